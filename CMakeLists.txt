@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(stridesim VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "A cycle-approximate NPU simulator with real tensor values")
+
+option(STRIDESIM_TESTS "Build the tests and benchmarks" ON)
+option(STRIDESIM_WERROR "Treat compiler warnings as errors" OFF)
+option(STRIDESIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/component.cmake)
+include(cmake/shipped_files.cmake)
+
+# One target a folder. USES lists the only folders that it may include.
+stridesim_component(base PUBLIC fmt::fmt PRIVATE Eigen3::Eigen yaml-cpp)
+stridesim_component(isa USES base PRIVATE yaml-cpp)
+stridesim_component(models USES base isa PUBLIC SystemC PRIVATE Eigen3::Eigen hwy::hwy)
+stridesim_component(sim/graph USES base PRIVATE Eigen3::Eigen)
+stridesim_component(sim/formats USES base isa graph PRIVATE Onnx yaml-cpp)
+stridesim_component(sim/lowering USES base isa graph)
+stridesim_component(sim/compiler USES base isa graph lowering)
+stridesim_component(sim/runner USES base isa models PRIVATE nlohmann_json::nlohmann_json)
+stridesim_component(sim/studies USES base isa graph formats lowering compiler runner
+  PRIVATE nlohmann_json::nlohmann_json yaml-cpp)
+stridesim_component(sim/report USES base isa lowering runner studies
+  PRIVATE nlohmann_json::nlohmann_json)
+stridesim_component(sim/cli USES base isa graph formats lowering compiler runner studies report
+  PRIVATE CLI11::CLI11)
+
+stridesim_ship_files(stridesim_base configs/*.yaml workloads/*.yaml)
+
+add_executable(stridesim sim/main.cpp)
+target_link_libraries(stridesim PRIVATE stridesim_cli)
+
+if(STRIDESIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace stridesim {
+
+using std::int64_t;
+
+/// A size for each axis, outermost first.
+using Shape = std::vector<int64_t>;
+
+/// The distance in bytes between neighbours along each axis.
+using Pitches = std::vector<int64_t>;
+
+inline constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
+
+/// Rounds toward minus infinity, for a positive divisor.
+constexpr int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+/// Rounds toward plus infinity, for a positive divisor.
+constexpr int64_t ceil_div(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
+
+constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, multiple) * multiple; }
+
+/// Multiplies sizes, sticking at kLargest so that a limit can be checked afterwards.
+constexpr int64_t saturating_mul(int64_t a, int64_t b) {
+  int64_t product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? kLargest : product;
+}
+
+/// The number of elements, sticking at kLargest.
+inline int64_t element_count(const Shape& shape) {
+  int64_t count = 1;
+  for (const int64_t size : shape) count = saturating_mul(count, size);
+  return count;
+}
+
+}  // namespace stridesim

@@ -1,0 +1,92 @@
+#include "base/tensor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace stridesim {
+namespace {
+
+// SplitMix64 (Steele, Lea and Flood, 2014). The standard distributions differ between libraries.
+std::uint64_t mix(std::uint64_t state) {
+  state = (state ^ (state >> 30)) * 0xbf58476d1ce4e5b9;
+  state = (state ^ (state >> 27)) * 0x94d049bb133111eb;
+  return state ^ (state >> 31);
+}
+constexpr std::uint64_t kMixStep = 0x9e3779b97f4a7c15;
+
+template <class T>
+const std::byte* bytes_at(const T* elements) {
+  return reinterpret_cast<const std::byte*>(elements);
+}
+
+}  // namespace
+
+Tensor::Tensor(ElementType type, Shape shape) : type_(type), shape_(std::move(shape)) {
+  bytes_.reset(new std::byte[size_bytes()], [](const std::byte* bytes) { delete[] bytes; });
+}
+
+Tensor::Tensor(ElementType type, Shape shape, std::shared_ptr<std::byte> bytes)
+    : type_(type), shape_(std::move(shape)), bytes_(std::move(bytes)) {}
+
+Tensor Tensor::from_reals(ElementType type, Shape shape, const std::vector<double>& elements) {
+  Tensor tensor(type, std::move(shape));
+  ensure(tensor.count() == std::ssize(elements), "a tensor's elements do not fill its shape");
+  convert(bytes_at(elements.data()), ElementType::fp64, tensor.data(), type, tensor.count());
+  return tensor;
+}
+
+Tensor Tensor::from_integers(Shape shape, const std::vector<int64_t>& elements) {
+  Tensor tensor(ElementType::int64, std::move(shape));
+  ensure(tensor.count() == std::ssize(elements), "a tensor's elements do not fill its shape");
+  convert(bytes_at(elements.data()), tensor.type(), tensor.data(), tensor.type(), tensor.count());
+  return tensor;
+}
+
+Tensor Tensor::random(ElementType type, Shape shape, double low, double high, std::uint64_t seed,
+                      std::string_view stream) {
+  std::uint64_t state = mix(seed + kMixStep);
+  for (const char letter : stream) state = mix(state + static_cast<unsigned char>(letter));
+
+  Tensor tensor(type, std::move(shape));
+  const int64_t count = tensor.count();
+  const double step = (high - low) * 0x1p-24;
+  std::array<float, 1024> chunk{};
+  for (int64_t done = 0; done < count; done += std::ssize(chunk)) {
+    const int64_t length = std::min(std::ssize(chunk), count - done);
+    for (int64_t i = 0; i < length; ++i) {
+      const auto draw = static_cast<std::int32_t>(mix(state += kMixStep) >> 40);
+      chunk[i] = static_cast<float>(low + step * draw);
+    }
+    convert(bytes_at(chunk.data()), ElementType::fp32, tensor.data() + done * bytes_of(type), type,
+            length);
+  }
+  return tensor;
+}
+
+Tensor Tensor::converted(ElementType type) const {
+  if (type == type_) return *this;
+  Tensor result(type, shape_);
+  convert(data(), type_, result.data(), type, count());
+  return result;
+}
+
+Tensor Tensor::reshaped(Shape shape) const {
+  ensure(element_count(shape) == count(), "a reshape changes the number of elements");
+  return {type_, std::move(shape), bytes_};
+}
+
+template <class T>
+std::vector<T> Tensor::elements_as(ElementType type) const {
+  std::vector<T> elements(count());
+  convert(data(), type_, reinterpret_cast<std::byte*>(elements.data()), type, count());
+  return elements;
+}
+
+std::vector<float> Tensor::floats() const { return elements_as<float>(ElementType::fp32); }
+std::vector<double> Tensor::reals() const { return elements_as<double>(ElementType::fp64); }
+std::vector<int64_t> Tensor::integers() const { return elements_as<int64_t>(ElementType::int64); }
+
+}  // namespace stridesim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/integers.hpp"
+
+namespace stridesim {
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// A whole decimal or 0x number. Refuses anything else.
+int64_t parse_integer(std::string_view text);
+
+/// A decimal number, inf or nan. Refuses anything else.
+double parse_real(std::string_view text);
+
+/// Text from a user's file with its control characters replaced, fit for a terminal.
+std::string printable(std::string_view text);
+
+/// "1×3×224×224", or "scalar".
+std::string describe(const Shape& shape);
+
+}  // namespace stridesim

@@ -1,0 +1,47 @@
+#include "base/yaml.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace stridesim {
+namespace {
+
+// Aliases let a short file stand for a huge or endless tree, so the expanded size is bounded.
+constexpr int64_t kNodeLimit = 2'000'000;
+
+void check_tree(const YAML::Node& root) {
+  std::vector<YAML::Node> nodes{root};
+  for (std::size_t next = 0; next < nodes.size(); ++next) {
+    const YAML::Node node = nodes[next];
+    std::set<std::string> keys;
+    for (const auto& child : node) {
+      if (node.IsMap() && !keys.insert(child.first.Scalar()).second) {
+        throw Error(line_of(child.first), fmt::format("'{}' is given twice", child.first.Scalar()));
+      }
+      nodes.push_back(node.IsMap() ? child.second : static_cast<const YAML::Node&>(child));
+    }
+    if (std::ssize(nodes) > kNodeLimit) {
+      throw Error("", fmt::format("it expands to more than {} YAML nodes", kNodeLimit));
+    }
+  }
+}
+
+}  // namespace
+
+YAML::Node parse_yaml(std::string_view text) {
+  try {
+    const YAML::Node root = YAML::Load(std::string(text));
+    check_tree(root);
+    return root;
+  } catch (const YAML::Exception& error) {
+    throw Error(fmt::format("line {}", error.mark.line + 1), "not valid YAML: " + error.msg);
+  }
+}
+
+std::string line_of(const YAML::Node& node) { return fmt::format("line {}", node.Mark().line + 1); }
+
+}  // namespace stridesim

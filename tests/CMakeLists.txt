@@ -1,0 +1,34 @@
+include(GoogleTest)
+
+# Tests are many and short: compiling them fast matters more than running them fast.
+add_library(stridesim_test_options INTERFACE)
+target_compile_options(stridesim_test_options INTERFACE -O0)
+target_include_directories(stridesim_test_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stridesim_test_options INTERFACE GTest::gmock rapidcheck)
+
+add_library(stridesim_test_main OBJECT support/main.cpp)
+target_link_libraries(stridesim_test_main PUBLIC stridesim_test_options)
+
+# Makes <folder>_tests from tests/<folder>. CTest gives each test a process, as SystemC needs.
+function(stridesim_tests folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT files)
+    return()
+  endif()
+  add_executable(${folder}_tests ${files})
+  target_link_libraries(${folder}_tests PRIVATE stridesim_test_main stridesim_${folder} ${ARGN})
+  gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
+endfunction()
+
+stridesim_tests(base)
+stridesim_tests(isa)
+stridesim_tests(models)
+stridesim_tests(graph)
+stridesim_tests(formats Onnx)
+stridesim_tests(lowering)
+stridesim_tests(compiler stridesim_studies)
+stridesim_tests(runner)
+stridesim_tests(studies)
+stridesim_tests(report)
+stridesim_tests(cli nlohmann_json::nlohmann_json)
