@@ -1,0 +1,127 @@
+#include "isa/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "isa/transfer.hpp"
+
+namespace stridesim::isa {
+namespace {
+
+/// How a tile is cut to the array. Every pixel streams through each pass.
+struct Passes {
+  int64_t reduction = 1;  ///< Loads of the rows that cover one output's products.
+  int64_t columns = 1;    ///< Loads of the columns that cover the output channels.
+};
+
+int64_t packed_taps(const Conv& conv, TapPacking packing) {
+  const ConvAxis& width = conv.axes[2];
+  if (packing == TapPacking::all) return conv.taps();
+  return packing == TapPacking::width && width.dilation == 1 ? width.kernel : 1;
+}
+
+Passes passes_with(const Conv& conv, int64_t taps_together, const Hardware& hardware) {
+  const int64_t depth = conv.channels * taps_together;
+  const int64_t groups_together =
+      std::min(hardware.conv_rows / depth, hardware.conv_cols / conv.filters);
+  const int64_t columns = hardware.conv_group_packing && groups_together > 1
+                              ? ceil_div(conv.groups, groups_together)
+                              : conv.groups * ceil_div(conv.filters, hardware.conv_cols);
+  return {conv.taps() / taps_together * ceil_div(depth, hardware.conv_rows), columns};
+}
+
+// Spare rows go to more taps or to more groups, whichever saves more.
+Passes passes_of(const Conv& conv, const Hardware& hardware) {
+  const Passes packed = passes_with(conv, packed_taps(conv, hardware.conv_tap_packing), hardware);
+  if (conv.groups == 1) return packed;
+  const Passes single = passes_with(conv, 1, hardware);
+  return single.reduction * single.columns < packed.reduction * packed.columns ? single : packed;
+}
+
+int64_t words(int64_t elements, ElementType type, const Hardware& hardware) {
+  return ceil_div(elements * bytes_of(type), hardware.sram_word_bytes);
+}
+
+// Elements share a word only along the innermost packed axes; a repeated element is read once.
+int64_t words(const Operand& operand, const Shape& shape, const Hardware& hardware) {
+  int64_t run = 1;
+  int64_t runs = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (runs == 1 && operand.pitches[axis] == run * bytes_of(operand.type)) {
+      run *= shape[axis];
+    } else if (operand.pitches[axis] != 0) {
+      runs *= shape[axis];
+    }
+  }
+  return runs * words(run, operand.type, hardware);
+}
+
+int64_t vector_cycles(int64_t elements, const Hardware& hardware) {
+  return hardware.vector_startup_cycles + ceil_div(elements, hardware.vector_lanes);
+}
+
+}  // namespace
+
+Demand demand(const Conv& conv, const Hardware& hardware) {
+  const Passes passes = passes_of(conv, hardware);
+  const int64_t count = passes.reduction * passes.columns;
+  const int64_t products = conv.taps() * conv.channels * conv.groups;
+  const int64_t rows_fed = ceil_div(products * ceil_div(conv.filters, hardware.conv_cols), count);
+  return {.cycles = hardware.conv_startup_cycles + count * conv.pixels(),
+          .sram_words = count * conv.pixels() * words(rows_fed, conv.input_type, hardware) +
+                        words(products * conv.filters, conv.weight_type, hardware)};
+}
+
+Demand demand(const Drain& drain, const Hardware& hardware) {
+  Demand result{cycles_at(element_count(drain.shape), hardware.output_elements_per_cycle),
+                words(drain.output, drain.shape, hardware)};
+  if (drain.residual) result.sram_words += words(*drain.residual, drain.shape, hardware);
+  if (drain.bias) result.sram_words += words(drain.shape.back(), drain.bias_type(), hardware);
+  if (drain.scales) result.sram_words += words(drain.shape.back(), ElementType::fp32, hardware);
+  return result;
+}
+
+Demand demand(const Map& map, const Hardware& hardware) {
+  Demand result{vector_cycles(element_count(map.shape), hardware),
+                words(map.output, map.shape, hardware)};
+  for (const Operand& input : map.inputs) result.sram_words += words(input, map.shape, hardware);
+  return result;
+}
+
+Demand demand(const Reduce& reduce, const Hardware& hardware) {
+  Shape loops = reduce.shape;
+  loops.insert(loops.end(), reduce.window.begin(), reduce.window.end());
+  // The lanes lie across the outputs or along the window, whichever is packed.
+  const int64_t input_words =
+      std::min(element_count(reduce.window) * words(reduce.input, reduce.shape, hardware),
+               words(reduce.input, loops, hardware));
+  Demand result{vector_cycles(element_count(loops), hardware),
+                input_words + words(reduce.output, reduce.shape, hardware)};
+  if (reduce.partial) result.sram_words += words(*reduce.partial, reduce.shape, hardware);
+  return result;
+}
+
+int64_t cycles_at(int64_t amount, double per_cycle) {
+  // A rate such as 25.6 has no exact binary form, and must not cost 256 bytes an eleventh cycle.
+  constexpr double kJustUnderOne = 1 - 1e-13;
+  return static_cast<int64_t>(std::ceil(static_cast<double>(amount) / per_cycle * kJustUnderOne));
+}
+
+int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware) {
+  const int64_t outer_loops = std::ssize(copy.levels) + 1 - hardware.dma_descriptor_rank;
+  int64_t count = 1;
+  for (int64_t level = 0; level < outer_loops; ++level) count *= copy.levels[level].count;
+  return count;
+}
+
+int64_t slice_cycles(const Transfer& transfer, const Hardware& hardware) {
+  if (!slices(transfer) || transfer.native_skip) return 0;
+  return cycles_at(source_bytes(transfer), hardware.slice_bytes_per_cycle);
+}
+
+int64_t pad_cycles(const Transfer& transfer, const Hardware& hardware) {
+  const int64_t passed_through = transfer.route == Route::move ? 0 : source_bytes(transfer);
+  return cycles_at(target_bytes(transfer) - passed_through, hardware.pad_bytes_per_cycle);
+}
+
+}  // namespace stridesim::isa

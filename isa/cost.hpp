@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/strided.hpp"
+#include "isa/hardware.hpp"
+#include "isa/instruction.hpp"
+
+// What each instruction asks of its unit when nothing is in its way. The hardware models add
+// contention to these rules, and the compiler plans with the same ones.
+namespace stridesim::isa {
+
+struct Demand {
+  int64_t cycles = 0;      ///< The unit's own time.
+  int64_t sram_words = 0;  ///< Port accesses spread over that time.
+};
+
+Demand demand(const Conv& conv, const Hardware& hardware);
+Demand demand(const Drain& drain, const Hardware& hardware);
+Demand demand(const Map& map, const Hardware& hardware);
+Demand demand(const Reduce& reduce, const Hardware& hardware);
+
+/// Whole cycles to do `amount` at a rate that may be fractional.
+int64_t cycles_at(int64_t amount, double per_cycle);
+
+/// How many of the DMA's descriptors one strided copy takes.
+int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware);
+
+/// The slice unit's time for a transfer; 0 if it takes no part.
+int64_t slice_cycles(const Transfer& transfer, const Hardware& hardware);
+
+/// The pad unit's time: the padding of a load, and every byte of a move.
+int64_t pad_cycles(const Transfer& transfer, const Hardware& hardware);
+
+}  // namespace stridesim::isa

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "base/element.hpp"
+#include "base/integers.hpp"
+#include "base/names.hpp"
+
+namespace stridesim::isa {
+
+enum class LargeStride { none, dense, skip };
+constexpr auto names_of(LargeStride /*tag*/) { return spelled("none", "dense", "skip"); }
+
+enum class TapPacking { none, width, all };
+constexpr auto names_of(TapPacking /*tag*/) { return spelled("none", "width", "all"); }
+
+using ElementTypes = std::vector<ElementType>;
+
+/// One NPU and its memory. hardware_keys.def declares and explains the members.
+struct Hardware {
+#define KEY(type, member, name, initial, range, unit, description) type member = initial;
+#include "isa/hardware_keys.def"
+#undef KEY
+
+  /// Whether the array multiplies `type`.
+  bool multiplies(ElementType type) const {
+    const ElementType listed = type == ElementType::uint8 ? ElementType::int8 : type;
+    for (const ElementType candidate : conv_types) {
+      if (candidate == listed) return true;
+    }
+    return false;
+  }
+
+  bool operator==(const Hardware&) const = default;
+};
+
+}  // namespace stridesim::isa

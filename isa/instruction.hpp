@@ -1,0 +1,193 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "base/element.hpp"
+#include "base/function.hpp"
+#include "base/integers.hpp"
+#include "base/names.hpp"
+
+// The NPU's instructions. Addresses and pitches are in bytes and never negative.
+namespace stridesim::isa {
+
+enum class Space { memory, sram, accumulators };
+constexpr auto names_of(Space /*tag*/) { return spelled("memory", "sram", "accumulators"); }
+
+/// Each queue starts and retires its instructions in program order. Ties break in this order.
+enum class Queue { load, move, conv, output, vector, store };
+constexpr auto names_of(Queue /*tag*/) {
+  return spelled("load", "move", "conv", "output", "vector", "store");
+}
+
+/// One axis of a transfer. Target position j takes the source position
+///     first + (j / kernel) · stride + (j % kernel) · dilation,
+/// or the fill value where that is outside [0, size).
+struct TransferAxis {
+  int64_t count = 1;  ///< Target positions; a multiple of `kernel`.
+  int64_t source_pitch = 0;
+  int64_t target_pitch = 0;
+  int64_t first = 0;
+  int64_t size = 1;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+
+  /// An axis that is copied as it is.
+  static TransferAxis plain(int64_t count, int64_t source_pitch, int64_t target_pitch) {
+    return {
+        .count = count, .source_pitch = source_pitch, .target_pitch = target_pitch, .size = count};
+  }
+
+  bool slices() const { return kernel != 1 || stride != 1; }
+  bool operator==(const TransferAxis&) const = default;
+};
+
+enum class Route {
+  load,     ///< memory → slice unit → pad unit → SRAM
+  discard,  ///< memory → nowhere: the skipped pixels that a `dense` engine fetches
+  move,     ///< SRAM → slice unit → pad unit → SRAM
+  store,    ///< SRAM → memory; neither slices nor pads
+};
+constexpr auto names_of(Route /*tag*/) { return spelled("load", "discard", "move", "store"); }
+
+struct Transfer {
+  Route route = Route::load;
+  ElementType type = ElementType::fp16;
+  int64_t source = 0;  ///< The address of source position 0 on every axis.
+  int64_t target = 0;
+  std::vector<TransferAxis> axes;  ///< Outermost first.
+  float fill = 0;                  ///< The stored value of padding.
+  bool native_skip = false;        ///< A `skip` engine does the slicing, not the slice unit.
+
+  bool operator==(const Transfer&) const = default;
+};
+
+struct ConvAxis {
+  int64_t outputs = 1;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  int64_t pitch = 0;  ///< Between input pixels.
+
+  bool operator==(const ConvAxis&) const = default;
+};
+
+/// Multiplies a tile in SRAM into the accumulators. There is no padding.
+///
+///     input         [batch][depth][height][width][group][channel], the last two packed
+///     weights       [block of channels][kd][kh][kw][channel in block][group][filter], packed;
+///                   the last block may be short
+///     accumulators  [batch][depth][height][width][group][filter], packed, fp32 or int32
+///
+/// Each output is one chain of fused multiply-adds in the weights' order.
+struct Conv {
+  ElementType input_type = ElementType::fp16;
+  ElementType weight_type = ElementType::fp16;  ///< Differs from the input's only in signedness.
+  int64_t input = 0;
+  int64_t weights = 0;
+  int64_t accumulators = 0;
+  int64_t batch = 1;
+  int64_t batch_pitch = 0;
+  std::array<ConvAxis, 3> axes;  ///< Depth, height, width.
+  int64_t groups = 1;
+  int64_t channels = 1;          ///< Inputs of a group.
+  int64_t filters = 1;           ///< Outputs of a group.
+  int64_t block = 1;             ///< Channels in a block of the weights' order.
+  bool accumulate = false;       ///< Continues the chains in the accumulators, or starts them at 0.
+  int64_t input_zero_point = 0;  ///< Taken from each integer input.
+  std::optional<int64_t> weight_zero_points;  ///< In SRAM: an int32 for each output channel.
+
+  int64_t pixels() const { return batch * axes[0].outputs * axes[1].outputs * axes[2].outputs; }
+  int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
+  int64_t macs() const { return pixels() * taps() * channels * groups * filters; }
+  bool operator==(const Conv&) const = default;
+};
+
+/// A strided array. The instruction gives its shape; a pitch of 0 repeats an element.
+struct Operand {
+  int64_t address = 0;
+  ElementType type = ElementType::fp16;
+  Pitches pitches;
+  std::optional<Quantization> quantization;  ///< Undone on reading and applied on writing.
+
+  bool operator==(const Operand&) const = default;
+};
+
+/// The output stage: accumulators → SRAM. The last axis is the channel, packed in every operand.
+///
+///     v = accumulator + bias
+///     v = v · scale, in fp32, if there are scales; for an 8-bit output, rounded to nearest even
+///         with `zero_point` added
+///     v = clamp(v as the output's type)
+///     v = residual_clamp(v + residual as the output's type), if there is a residual
+///
+/// Clamps and the residual work on stored values, and 8-bit results saturate.
+struct Drain {
+  Shape shape;
+  Operand accumulators;
+  Operand output;
+  std::optional<int64_t> bias;    ///< In SRAM, by channel: int32 for int32 sums, else as `output`.
+  std::optional<int64_t> scales;  ///< In SRAM, by channel: fp32.
+  int64_t zero_point = 0;
+  Clamp clamp;
+  std::optional<Operand> residual;
+  Clamp residual_clamp;
+
+  ElementType bias_type() const {
+    return is_float(accumulators.type) ? output.type : ElementType::int32;
+  }
+  bool operator==(const Drain&) const = default;
+};
+
+/// The vector unit applies a function to each element, in fp32, from SRAM to SRAM.
+struct Map {
+  Function function = Function::copy;
+  float alpha = 0;
+  float beta = 0;
+  Shape shape;
+  std::vector<Operand> inputs;
+  Operand output;
+
+  bool operator==(const Map&) const = default;
+};
+
+/// The vector unit folds a window into each output element, in fp32 and in row-major order of
+/// the window, from SRAM to SRAM.
+struct Reduce {
+  Reduction reduction = Reduction::sum;
+  Shape shape;
+  Shape window;
+  Operand input;                   ///< Its pitches cover `shape`, then `window`.
+  std::optional<Operand> partial;  ///< Where an earlier part of the window left its result.
+  float divisor = 1;               ///< Applied last.
+  Operand output;                  ///< May be `partial` itself.
+
+  bool operator==(const Reduce&) const = default;
+};
+
+using Operation = std::variant<Transfer, Conv, Drain, Map, Reduce>;
+
+/// What an instruction is for. It changes no behaviour: reports use it to name lost cycles.
+enum class Role { compute, input, weights, output, pad, slice };
+constexpr auto names_of(Role /*tag*/) {
+  return spelled("compute", "input", "weights", "output", "pad", "slice");
+}
+
+/// For each queue, a number of its instructions.
+using QueueCounts = PerEnum<Queue, int64_t>;
+
+struct Instruction {
+  Operation operation;
+  QueueCounts waits;  ///< It starts once each queue has retired this many.
+  int64_t layer = 0;  ///< An index into Program::layers. It never falls along the program.
+  Role role = Role::compute;
+
+  bool operator==(const Instruction&) const = default;
+};
+
+Queue queue_of(const Operation& operation);
+
+}  // namespace stridesim::isa

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "graph/graph.hpp"
+#include "isa/hardware.hpp"
+#include "isa/program.hpp"
+#include "lowering/options.hpp"
+
+namespace stridesim::compiler {
+
+/// Runs the graph passes, giving a graph that `hardware` can run. Refuses, by node, what it cannot.
+graph::Graph lower(const graph::Graph& source, const isa::Hardware& hardware,
+                   lowering::Lowering lowering, lowering::Precision precision);
+
+/// Tiles, schedules, allocates and synchronises a lowered graph. Leaves Program::lowering to the
+/// caller, who knows what was asked for.
+isa::Program compile(const graph::Graph& lowered, const isa::Hardware& hardware);
+
+/// False when the precision stands in for a quantisation that the model does not have, so that
+/// only the timing has meaning.
+bool has_values(const graph::Graph& source, const isa::Hardware& hardware,
+                lowering::Precision precision);
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/tensor.hpp"
+#include "graph/graph.hpp"
+
+namespace stridesim::formats {
+
+/// A tensor that the user gave for a network input.
+struct GivenTensor {
+  std::string path;
+  Tensor tensor;
+};
+
+struct LoadOptions {
+  /// By input name. These fix dynamic sizes, and one that fits no input is refused by its path.
+  std::map<std::string, GivenTensor> inputs;
+};
+
+/// Reads a shipped network by name, or an .onnx or .yaml file.
+graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options = {});
+
+/// Reads a YAML workload. `origin` names it in messages.
+graph::Graph parse_yaml_workload(std::string_view text, const std::string& origin,
+                                 const LoadOptions& options = {});
+
+}  // namespace stridesim::formats

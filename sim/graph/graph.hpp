@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/tensor.hpp"
+#include "graph/primitives.hpp"
+
+namespace stridesim::graph {
+
+inline constexpr int64_t kRankLimit = 8;
+inline constexpr int64_t kElementLimit = int64_t{1} << 32;  ///< In one tensor.
+inline constexpr int64_t kNodeLimit = 100'000;              ///< Source nodes in one network.
+
+using ValueId = int64_t;
+inline constexpr ValueId kNoValue = -1;
+
+/// A tensor that is made when first read, so that a timing-only run makes no weights.
+class Constant {
+ public:
+  explicit Constant(Tensor tensor);
+  explicit Constant(std::function<Tensor()> make);
+
+  const Tensor& get() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+struct Value {
+  Shape shape;
+  ElementType type = ElementType::fp32;
+  std::optional<Constant> constant;  ///< May hold another type, which its reader converts.
+  bool internal = false;             ///< Inside one source operator, so it stays fp32.
+};
+
+struct Node {
+  Primitive primitive;
+  std::vector<ValueId> inputs;
+  ValueId output = kNoValue;
+  int64_t source = 0;    ///< An index into Graph::sources.
+  bool in_load = false;  ///< A Pad or StrideSlice done in its reader's tile loads.
+};
+
+/// A node of the user's file.
+struct SourceNode {
+  std::string name;
+  std::string op;
+  int64_t macs = 0;
+  std::optional<int64_t> folded_into;  ///< The source node that now does its work.
+  std::string lowering;                ///< How its stride > kernel is run, once decided.
+};
+
+/// A network input or output.
+struct Terminal {
+  std::string name;
+  ValueId value = kNoValue;
+  ElementType model_type = ElementType::fp32;
+};
+
+/// Each value is a constant, a network input, or the output of one node. Nodes come after the
+/// nodes that they read, and those of one source node stand together.
+struct Graph {
+  std::string origin;  ///< The file or shipped name, for messages.
+  std::vector<Value> values;
+  std::vector<Node> nodes;
+  std::vector<SourceNode> sources;
+  std::vector<Terminal> inputs;
+  std::vector<Terminal> outputs;
+  std::vector<std::string> warnings;
+
+  /// Refuses a shape past the limits.
+  ValueId add_value(Value value);
+  ValueId add_constant(Tensor tensor);
+
+  /// Appends a node and gives its output, which has the first input's type unless told. If every
+  /// input is a constant, the result is a lazy constant and there is no node.
+  ValueId add(Primitive primitive, std::vector<ValueId> operands, int64_t source,
+              std::optional<ElementType> type = std::nullopt);
+
+  /// "node 'conv1' (Conv)", for messages.
+  std::string describe_source(int64_t source) const;
+};
+
+/// How many node inputs and network outputs read each value.
+std::vector<int64_t> count_readers(const Graph& graph);
+
+/// Raises an InternalFault unless the graph keeps the rules above and every shape is as inferred.
+void verify(const Graph& graph);
+
+}  // namespace stridesim::graph

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/element.hpp"
+#include "base/function.hpp"
+#include "base/window.hpp"
+
+// The few operations that a graph is made of. Every source operator is written in terms of these,
+// so the evaluator, the passes and the compiler know nothing of operators. Shapes are ONNX's:
+// batch, channel, then the spatial axes.
+namespace stridesim::graph {
+
+enum class AutoPad { notset, valid, same_upper, same_lower };
+constexpr auto names_of(AutoPad /*tag*/) {
+  return spelled("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER");
+}
+
+/// A convolution over 0 to 3 spatial axes; with none it is x[M, K] times the transpose of w[N, K].
+/// The result is residual_clamp(clamp(x ∗ w + bias) + residual).
+struct Conv {
+  /// Positions in Node::inputs, which has all four. The last two may be kNoValue.
+  enum Input { kInput, kWeights, kBias, kResidual };
+
+  std::vector<Window> windows;  ///< One for each spatial axis, with `auto_pad` resolved.
+  int64_t groups = 1;
+  AutoPad auto_pad = AutoPad::notset;  ///< As the source spelled it, for hardware limits.
+  Clamp clamp;
+  Clamp residual_clamp;
+};
+
+/// Folds a window into each output. Padding is 0 for a sum and the lowest value for a maximum.
+struct Pool {
+  Reduction reduction = Reduction::max;
+  std::vector<Window> windows;  ///< One for every axis, so reductions are pools too.
+  float divisor = 1;
+};
+
+/// Inputs broadcast as in NumPy.
+struct Elementwise {
+  Function function = Function::copy;
+  float alpha = 0;
+  float beta = 0;
+};
+
+struct Pad {
+  Shape before;  ///< For every axis; never negative.
+  Shape after;
+  float value = 0;
+};
+
+/// Keeps the taps of each whole window: out[o · kernel + t] = in[o · stride + t · dilation].
+struct StrideSlice {
+  std::vector<Window> windows;  ///< One for every axis, without padding.
+};
+
+/// The same elements in row-major order.
+struct Reshape {
+  Shape shape;
+};
+
+/// Output axis i is input axis order[i].
+struct Transpose {
+  std::vector<int64_t> order;
+};
+
+using Primitive = std::variant<Conv, Pool, Elementwise, Pad, StrideSlice, Reshape, Transpose>;
+
+/// The output's shape. Refuses inputs that do not fit, in words that make sense of the source
+/// operator. An absent optional input is null.
+Shape infer_shape(const Primitive& primitive, const std::vector<const Shape*>& inputs);
+
+}  // namespace stridesim::graph

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/integers.hpp"
+
+namespace stridesim::runner {
+
+/// How a job in a child process ended.
+struct Outcome {
+  enum class Status {
+    done,
+    refused,  ///< It threw an Error.
+    crashed,  ///< It threw anything else, or died.
+    timed_out,
+  };
+
+  Status status = Status::done;
+  std::string text;  ///< What the job returned, or the reason.
+
+  /// What the job returned. Throws its Error again, or an InternalFault for a crash or time-out.
+  const std::string& value() const;
+};
+
+struct ProcessOptions {
+  int64_t workers = 0;         ///< 0 for every core that this process may use.
+  double timeout_seconds = 0;  ///< For each job; 0 for none.
+};
+
+/// Runs job(0) to job(count − 1), each in a forked child of its own, and calls `finished` here as
+/// each ends, in any order. Children die with this process, or when `finished` throws.
+void run_in_processes(int64_t count, const std::function<std::string(int64_t)>& job,
+                      const std::function<void(int64_t, Outcome)>& finished,
+                      const ProcessOptions& options = {});
+
+}  // namespace stridesim::runner
