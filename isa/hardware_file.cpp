@@ -1,0 +1,110 @@
+#include "isa/hardware_file.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/shipped.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
+#include "isa/hardware_keys.hpp"
+
+namespace stridesim::isa {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kFolder = "configs/hardware";
+constexpr std::size_t kChainLimit = 64;
+
+/// A scalar, or a list as `--set` spells it.
+std::string text_of(const YAML::Node& value, const std::string& name) {
+  if (value.IsScalar()) return value.Scalar();
+  if (!value.IsSequence()) throw Error(name, "it needs a value");
+  std::vector<std::string> items;
+  for (const YAML::Node& item : value) items.push_back(item.Scalar());
+  return fmt::format("{}", fmt::join(items, ","));
+}
+
+/// Applies one file's keys on top of what it extends.
+class KeyReader {
+ public:
+  explicit KeyReader(Hardware& hardware) : hardware_(hardware) {}
+
+  void read(const YAML::Node& root) {
+    for (const auto& entry : root) {
+      const std::string name = lower_case(entry.first.Scalar());
+      if (entry.second.IsMap()) {
+        for (const auto& inner : entry.second) set(name + ".", inner.first, inner.second);
+      } else if (entry.first.Scalar() != "extends" && entry.first.Scalar() != "description") {
+        set("", entry.first, entry.second);
+      }
+    }
+  }
+
+ private:
+  void set(const std::string& prefix, const YAML::Node& key, const YAML::Node& value) {
+    const std::string name = prefix + lower_case(key.Scalar());
+    within(line_of(key), [&] {
+      const std::string hint = suggestion(name, spelled("extends", "description"));
+      if (!hint.empty() && name.find('.') == std::string::npos) {
+        throw Error("", fmt::format("unknown key '{}'{}", key.Scalar(), hint));
+      }
+      if (!seen_.insert(find_key(name).name).second) throw Error(name, "it is given twice");
+      set_key(hardware_, name, text_of(value, name));
+    });
+  }
+
+  Hardware& hardware_;
+  std::set<std::string_view> seen_;
+};
+
+/// The files whose `extends` led here.
+using Chain = std::set<fs::path>;
+
+Hardware load(const std::string& name, const fs::path& folder, Chain& chain);
+
+Hardware parse(std::string_view text, const fs::path& folder, Chain& chain) {
+  const YAML::Node root = parse_yaml(text);
+  if (!root.IsMap()) throw Error("", "expected hardware keys, such as 'conv: {rows: 16}'");
+  Hardware hardware;
+  if (const YAML::Node parent = root["extends"]) {
+    hardware = within(line_of(parent) + ": extends", [&] {
+      if (!parent.IsScalar()) throw Error("", "it takes one shipped name or path");
+      return load(parent.Scalar(), folder, chain);
+    });
+  }
+  KeyReader(hardware).read(root);
+  return hardware;
+}
+
+Hardware load(const std::string& name, const fs::path& folder, Chain& chain) {
+  if (const auto text = find_shipped(kFolder, name)) {
+    return within(name, [&] { return parse(*text, {}, chain); });
+  }
+  const fs::path path = folder / name;
+  std::error_code missing;
+  const fs::path identity = fs::canonical(path, missing);
+  if (missing) {
+    throw Error(path, fmt::format("no such hardware file; the shipped hardware is: {}",
+                                  fmt::join(shipped_names(kFolder), ", ")));
+  }
+  if (!chain.insert(identity).second) throw Error(path, "it extends itself, in a cycle");
+  if (chain.size() > kChainLimit) {
+    throw Error(path, fmt::format("more than {} files extend one another", kChainLimit));
+  }
+  const std::string text = read_file(path, kYamlLimitBytes);
+  return within(path, [&] { return parse(text, path.parent_path(), chain); });
+}
+
+}  // namespace
+
+Hardware load_hardware(const std::string& name_or_path) {
+  Chain chain;
+  return load(name_or_path, {}, chain);
+}
+
+}  // namespace stridesim::isa
