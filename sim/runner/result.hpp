@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/tensor.hpp"
@@ -37,6 +39,19 @@ struct Counters {
   PerEnum<Cause, int64_t> cycle_causes;
 
   bool operator==(const Counters&) const = default;
+};
+
+/// A counter's name in JSON and CSV.
+struct CounterField {
+  std::string_view name;
+  int64_t Counters::*member;
+};
+inline constexpr std::array kCounterFields = {
+    CounterField{"cycles", &Counters::cycles},
+    CounterField{"compute_cycles", &Counters::compute_cycles},
+    CounterField{"macs", &Counters::macs},
+    CounterField{"dram_read_bytes", &Counters::dram_read_bytes},
+    CounterField{"dram_write_bytes", &Counters::dram_write_bytes},
 };
 
 struct LayerResult {

@@ -1,0 +1,140 @@
+#include "runner/result_json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "isa/hardware_keys.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// "conv.rows" is the member "rows" of the section "conv".
+Json::json_pointer place_of(const isa::HardwareKey& key) {
+  std::string path = fmt::format("/{}", key.name);
+  std::ranges::replace(path, '.', '/');
+  return Json::json_pointer(path);
+}
+
+Json hardware_json(const isa::Hardware& hardware) {
+  Json json;
+  for (const isa::HardwareKey& key : isa::hardware_keys()) {
+    std::visit([&](const auto& value) { json[place_of(key)] = value; }, key.get(hardware));
+  }
+  return json;
+}
+
+/// A key that the result lacks keeps its default.
+isa::Hardware read_hardware(const Json& json) {
+  isa::Hardware hardware;
+  for (const isa::HardwareKey& key : isa::hardware_keys()) {
+    if (!json.contains(place_of(key))) continue;
+    const Json& value = json.at(place_of(key));
+    isa::set_key(hardware, key.name, value.is_string() ? value.get<std::string>() : value.dump());
+  }
+  return hardware;
+}
+
+void add_counters(Json& json, const Counters& counters) {
+  for (const CounterField& field : kCounterFields) json[field.name] = counters.*field.member;
+  for (const Cause cause : all_of<Cause>()) {
+    json["cycle_causes"][name_of(cause)] = counters.cycle_causes[cause];
+  }
+}
+
+Counters read_counters(const Json& json) {
+  Counters counters;
+  for (const CounterField& field : kCounterFields)
+    json.at(field.name).get_to(counters.*field.member);
+  for (const Cause cause : all_of<Cause>()) {
+    json.at("cycle_causes").at(name_of(cause)).get_to(counters.cycle_causes[cause]);
+  }
+  return counters;
+}
+
+Json layer_json(const LayerResult& result) {
+  const isa::Layer& layer = result.layer;
+  Json json = {{"name", layer.name}, {"op", layer.op}};
+  json["lowering"] = layer.lowering;
+  json["folded"] = layer.folded;
+  add_counters(json, result.counters);
+  return json;
+}
+
+LayerResult read_layer(const Json& json) {
+  LayerResult result{.counters = read_counters(json)};
+  json.at("name").get_to(result.layer.name);
+  json.at("op").get_to(result.layer.op);
+  json.at("macs").get_to(result.layer.macs);
+  json.at("lowering").get_to(result.layer.lowering);
+  json.at("folded").get_to(result.layer.folded);
+  return result;
+}
+
+Json tensor_json(const Tensor& tensor) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(tensor.data());
+  return {{"type", tensor.type()},
+          {"shape", tensor.shape()},
+          {"bytes", Json::binary(std::vector(bytes, bytes + tensor.size_bytes()))}};
+}
+
+Tensor read_tensor(const Json& json) {
+  Tensor tensor(json.at("type").get<ElementType>(), json.at("shape").get<Shape>());
+  const std::vector<std::uint8_t>& bytes = json.at("bytes").get_binary();
+  ensure(std::ssize(bytes) == tensor.size_bytes(), "a serialised tensor has the wrong length");
+  std::ranges::copy(bytes, reinterpret_cast<std::uint8_t*>(tensor.data()));
+  return tensor;
+}
+
+}  // namespace
+
+Json to_json(const Result& result) {
+  Json json = {{"schema", kResultSchema},
+               {"workload", result.workload},
+               {"hardware", hardware_json(result.hardware)},
+               {"lowering", result.lowering},
+               {"precision", result.precision}};
+  add_counters(json, result.total);
+  Json& layers = json["layers"] = Json::array();
+  for (const LayerResult& layer : result.layers) layers.push_back(layer_json(layer));
+  return json;
+}
+
+Result result_from_json(const Json& json) {
+  try {
+    if (json.at("schema") != kResultSchema) {
+      throw Error("schema", fmt::format("only version {} can be read", kResultSchema));
+    }
+    Result result{.hardware = read_hardware(json.at("hardware")), .total = read_counters(json)};
+    json.at("workload").get_to(result.workload);
+    json.at("lowering").get_to(result.lowering);
+    json.at("precision").get_to(result.precision);
+    for (const Json& layer : json.at("layers")) result.layers.push_back(read_layer(layer));
+    return result;
+  } catch (const Json::exception& problem) {
+    throw Error("", fmt::format("it is not the result of a run: {}", problem.what()));
+  }
+}
+
+// MessagePack carries tensors, and names that are not UTF-8, as they are.
+std::string serialise(const Result& result) {
+  Json json = to_json(result);
+  Json& outputs = json["outputs"] = Json::array();
+  for (const Tensor& output : result.outputs) outputs.push_back(tensor_json(output));
+  std::string bytes;
+  Json::to_msgpack(json, bytes);
+  return bytes;
+}
+
+Result deserialise(std::string_view bytes) {
+  const Json json = Json::from_msgpack(bytes);
+  Result result = result_from_json(json);
+  for (const Json& output : json.at("outputs")) result.outputs.push_back(read_tensor(output));
+  return result;
+}
+
+}  // namespace stridesim::runner
