@@ -8,18 +8,6 @@
 namespace stridesim::isa {
 namespace {
 
-// Order does not matter to a set of bytes, so loops are sorted, and those that repeat or overlap
-// their neighbours are absorbed.
-StridedCopy as_set(StridedCopy runs) {
-  std::erase_if(runs.levels, [](const Level& l) { return l.count == 1 || l.source_pitch == 0; });
-  std::ranges::sort(runs.levels, std::ranges::greater{}, &Level::source_pitch);
-  while (!runs.levels.empty() && runs.levels.back().source_pitch <= runs.run_bytes) {
-    runs.run_bytes += (runs.levels.back().count - 1) * runs.levels.back().source_pitch;
-    runs.levels.pop_back();
-  }
-  return runs;
-}
-
 class Collector {
  public:
   std::vector<Access> take() { return std::move(accesses_); }
@@ -108,6 +96,18 @@ class Collector {
 };
 
 }  // namespace
+
+// Order does not matter to a set of bytes, so loops are sorted, and those that repeat or overlap
+// their neighbours are absorbed.
+StridedCopy as_set(StridedCopy runs) {
+  std::erase_if(runs.levels, [](const Level& l) { return l.count == 1 || l.source_pitch == 0; });
+  std::ranges::sort(runs.levels, std::ranges::greater{}, &Level::source_pitch);
+  while (!runs.levels.empty() && runs.levels.back().source_pitch <= runs.run_bytes) {
+    runs.run_bytes += (runs.levels.back().count - 1) * runs.levels.back().source_pitch;
+    runs.levels.pop_back();
+  }
+  return runs;
+}
 
 int64_t Access::end() const {
   int64_t last = runs.source;

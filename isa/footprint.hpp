@@ -17,6 +17,9 @@ struct Access {
   int64_t end() const;  ///< One past the last byte.
 };
 
+/// The same set of source bytes, in fewer runs.
+StridedCopy as_set(StridedCopy runs);
+
 /// Reads come before writes.
 std::vector<Access> footprint(const Operation& operation);
 

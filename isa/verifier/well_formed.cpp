@@ -1,0 +1,233 @@
+#include "isa/verifier/well_formed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "isa/transfer.hpp"
+#include "isa/verifier/limits.hpp"
+
+namespace stridesim::isa {
+namespace {
+
+constexpr int64_t kSumBytes = 4;
+
+void require(bool condition, std::string_view rule) {
+  if (!condition) throw Error("", std::string(rule));
+}
+
+void check_count(std::string_view field, int64_t value) {
+  check_range(field, value, 1, kFieldLimit);
+}
+
+void check_offset(std::string_view field, int64_t value) {
+  check_range(field, value, 0, kFieldLimit);
+}
+
+void check_zero_point(std::string_view field, int64_t value) {
+  check_range(field, value, INT32_MIN, INT32_MAX);
+}
+
+int64_t reach(int64_t count, int64_t step) {
+  const int64_t product = saturating_mul(count, step);
+  require(product <= kReachLimit, "a count times its step reaches past every address space");
+  return product;
+}
+
+void check_shape(std::string_view field, const Shape& shape) {
+  check_range("the number of axes", std::ssize(shape), 0, kRankLimit);
+  for (const int64_t size : shape) check_count(field, size);
+}
+
+void check_layout(int64_t address, const Pitches& pitches, const Shape& shape) {
+  check_offset("address", address);
+  if (pitches.size() != shape.size()) {
+    throw Error("", fmt::format("it has {} pitches for {} axes", pitches.size(), shape.size()));
+  }
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    check_offset("a pitch", pitches[axis]);
+    reach(shape[axis], pitches[axis]);
+  }
+}
+
+void check_operand(const std::string& field, const Operand& operand, const Shape& shape) {
+  within(field, [&] {
+    check_layout(operand.address, operand.pitches, shape);
+    if (operand.quantization) check_zero_point("zero_point", operand.quantization->zero_point);
+  });
+}
+
+// A pitch of 0 must not let a result be larger than the space that holds it.
+void check_fits_sram(int64_t elements, ElementType type, const Hardware& hardware) {
+  const int64_t bytes = saturating_mul(elements, bytes_of(type));
+  if (bytes <= hardware.sram_bytes) return;
+  throw Error("", fmt::format("its result takes {} bytes, but sram.bytes is {}", bytes,
+                              hardware.sram_bytes));
+}
+
+bool is_8_bit(ElementType type) { return type == ElementType::int8 || type == ElementType::uint8; }
+bool is_16_or_32_bit_float(ElementType type) { return type <= ElementType::fp32; }
+
+/// Returns a bound on the axis's descriptors: one, and one for each window across an edge.
+int64_t check_axis(const TransferAxis& axis, Route route) {
+  check_count("count", axis.count);
+  check_count("kernel", axis.kernel);
+  check_count("stride", axis.stride);
+  check_count("dilation", axis.dilation);
+  check_offset("size", axis.size);
+  check_offset("source_pitch", axis.source_pitch);
+  check_offset("target_pitch", axis.target_pitch);
+  check_range("first", axis.first, -kFieldLimit, kFieldLimit);
+  require(axis.count % axis.kernel == 0, "count must be a multiple of kernel");
+
+  const int64_t windows = axis.count / axis.kernel;
+  const int64_t extent = reach(axis.kernel - 1, axis.dilation) + 1;
+  const int64_t span = reach(windows - 1, axis.stride) + extent;
+  reach(std::abs(axis.first) + span + axis.stride + axis.dilation, axis.source_pitch);
+  reach(axis.count, axis.target_pitch);
+
+  const int64_t before = std::max<int64_t>(0, -axis.first);
+  const int64_t after = std::max<int64_t>(0, axis.first + span - axis.size);
+  if (route == Route::store) {
+    require(!axis.slices(), "a store cannot slice; use a move first");
+    require(before == 0 && after == 0, "a store cannot pad; use a move first");
+  }
+  const auto crossing = [&](int64_t overhang) {
+    return ceil_div(std::min(overhang, extent - 1), axis.stride);
+  };
+  return std::min(windows, crossing(before) + 1 + crossing(after));
+}
+
+Effort check(const Transfer& transfer, const Hardware& hardware) {
+  check_offset("source", transfer.source);
+  check_offset("target", transfer.target);
+  check_range("the number of axes", std::ssize(transfer.axes), 0, kRankLimit);
+  Effort effort{.work = 1, .descriptors = 1};
+  for (const TransferAxis& axis : transfer.axes) {
+    effort.descriptors = saturating_mul(effort.descriptors, check_axis(axis, transfer.route));
+    effort.work = saturating_mul(effort.work, axis.count);
+  }
+  check_range("the number of descriptors", effort.descriptors, 1, kDescriptorLimit);
+  check_range("the number of bytes", target_bytes(transfer), 1, kMemoryLimitBytes);
+  if (transfer.route == Route::load || transfer.route == Route::move) {
+    check_fits_sram(effort.work, transfer.type, hardware);
+  }
+  return effort;
+}
+
+void check_axis(const ConvAxis& axis) {
+  check_count("outputs", axis.outputs);
+  check_count("kernel", axis.kernel);
+  check_count("stride", axis.stride);
+  check_count("dilation", axis.dilation);
+  check_offset("pitch", axis.pitch);
+  reach(reach(axis.outputs, axis.stride) + reach(axis.kernel, axis.dilation), axis.pitch);
+}
+
+Effort check(const Conv& conv, const Hardware& /*hardware*/) {
+  const bool integers = is_8_bit(conv.input_type) && is_8_bit(conv.weight_type);
+  require(
+      integers || (is_16_or_32_bit_float(conv.input_type) && conv.weight_type == conv.input_type),
+      "input_type and weight_type must both be fp16, both fp32, or each int8 or uint8");
+  require(integers || (conv.input_zero_point == 0 && !conv.weight_zero_points),
+          "only int8 and uint8 have zero points");
+  check_range("input_zero_point", conv.input_zero_point, INT8_MIN, UINT8_MAX);
+  check_offset("input", conv.input);
+  check_offset("weights", conv.weights);
+  check_offset("weight_zero_points", conv.weight_zero_points.value_or(0));
+  check_offset("accumulators", conv.accumulators);
+  require(conv.accumulators % kSumBytes == 0, "accumulators must be a multiple of 4");
+  check_count("batch", conv.batch);
+  check_offset("batch_pitch", conv.batch_pitch);
+  reach(conv.batch, conv.batch_pitch);
+  check_count("groups", conv.groups);
+  check_count("channels", conv.channels);
+  check_count("filters", conv.filters);
+  check_count("block", conv.block);
+
+  int64_t macs = element_count({conv.batch, conv.groups, conv.channels, conv.filters});
+  for (const ConvAxis& axis : conv.axes) {
+    check_axis(axis);
+    macs = saturating_mul(macs, saturating_mul(axis.outputs, axis.kernel));
+  }
+  return {.work = macs};
+}
+
+void check_channel_last(const std::string& field, const Operand& operand, const Shape& shape) {
+  check_operand(field, operand, shape);
+  if (shape.back() == 1 || operand.pitches.back() == bytes_of(operand.type)) return;
+  throw Error(field, fmt::format("the channel axis must be packed: make the last pitch {}",
+                                 bytes_of(operand.type)));
+}
+
+Effort check(const Drain& drain, const Hardware& hardware) {
+  require(!drain.shape.empty(), "shape needs a channel axis");
+  check_shape("shape", drain.shape);
+  check_channel_last("accumulators", drain.accumulators, drain.shape);
+  check_channel_last("output", drain.output, drain.shape);
+  if (drain.residual) check_channel_last("residual", *drain.residual, drain.shape);
+  check_offset("bias", drain.bias.value_or(0));
+  check_offset("scales", drain.scales.value_or(0));
+  check_zero_point("zero_point", drain.zero_point);
+
+  const ElementType sums = drain.accumulators.type;
+  const ElementType result = drain.output.type;
+  require(sums == accumulator_type(sums), "accumulators must be fp32 or int32");
+  require(is_16_or_32_bit_float(result) || is_8_bit(result) || result == sums,
+          "output must be fp16, fp32, int8, uint8 or the accumulators' type");
+  require(!drain.residual || drain.residual->type == result,
+          "residual must have the output's type");
+  check_fits_sram(element_count(drain.shape), result, hardware);
+  return {.work = element_count(drain.shape)};
+}
+
+Effort check(const Map& map, const Hardware& hardware) {
+  if (std::ssize(map.inputs) != arity(map.function)) {
+    throw Error("", fmt::format("{} takes {} inputs, not {}", name_of(map.function),
+                                arity(map.function), map.inputs.size()));
+  }
+  check_shape("shape", map.shape);
+  for (const Operand& input : map.inputs) check_operand("inputs", input, map.shape);
+  check_operand("output", map.output, map.shape);
+  check_fits_sram(element_count(map.shape), map.output.type, hardware);
+  return {.work = element_count(map.shape)};
+}
+
+Effort check(const Reduce& reduce, const Hardware& hardware) {
+  check_shape("shape", reduce.shape);
+  check_shape("window", reduce.window);
+  Shape loops = reduce.shape;
+  loops.insert(loops.end(), reduce.window.begin(), reduce.window.end());
+  check_operand("input", reduce.input, loops);
+  if (reduce.partial) check_operand("partial", *reduce.partial, reduce.shape);
+  check_operand("output", reduce.output, reduce.shape);
+  check_fits_sram(element_count(reduce.shape), reduce.output.type, hardware);
+  return {.work = element_count(loops)};
+}
+
+}  // namespace
+
+void check_range(std::string_view field, int64_t value, int64_t least, int64_t most) {
+  if (value >= least && value <= most) return;
+  throw Error("", fmt::format("{} is {}; it must be from {} to {}", field, value, least, most));
+}
+
+Effort check_well_formed(const Operation& operation, const Hardware& hardware) {
+  const Effort effort = std::visit([&](const auto& op) { return check(op, hardware); }, operation);
+  check_range("the number of products or elements", effort.work, 1, kWorkLimit);
+  return effort;
+}
+
+void check_well_formed(const Port& port) {
+  check_shape("shape", port.shape);
+  check_range("the number of elements", element_count(port.shape), 1, kPortElementLimit);
+  check_layout(port.address, port.pitches, port.shape);
+}
+
+void check_well_formed(const Segment& segment) {
+  check_offset("address", segment.address);
+  check_offset("bytes", segment.bytes);
+}
+
+}  // namespace stridesim::isa
