@@ -27,6 +27,11 @@ stridesim_component(sim/report USES base isa lowering runner studies
 stridesim_component(sim/cli USES base isa graph formats lowering compiler runner studies report
   PRIVATE CLI11::CLI11)
 
+# The datapath's loops vectorise only with these. Neither changes a value.
+file(GLOB datapath CONFIGURE_DEPENDS models/datapath/*.cpp)
+set_source_files_properties(${datapath} PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
+
 stridesim_ship_files(stridesim_base configs/*.yaml workloads/*.yaml)
 
 add_executable(stridesim sim/main.cpp)

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <cstring>
+
+#include "models/datapath/conv_input.hpp"
+#include "models/datapath/kernels.hpp"
+#include "models/datapath/rows.hpp"
+
+namespace stridesim::models {
+namespace {
+
+// A packed panel stays in the first-level cache while every pixel passes by it.
+constexpr int64_t kPanelBytes = 16384;
+
+struct Workspace {
+  ConvInput input;
+  ScratchBytes panel;
+  ScratchBytes edge_weights;
+  ScratchBytes edge_sums;
+  std::vector<std::int32_t> zero_points;
+};
+
+// Some steps of the chains of some output channels.
+struct Part {
+  int64_t first_step = 0;
+  int64_t steps = 0;
+  int64_t first_output = 0;
+  int64_t outputs = 0;
+  int64_t first_input = 0;  // The word of a pixel at which their inputs start.
+};
+
+TileForm form_for(const isa::Conv& conv, Simd simd) {
+  const auto lanes = [&](TileForm form) { return kernel_for(simd, conv.weight_type, form).lanes; };
+  if (conv.groups > 1 && 2 * conv.filters <= lanes(TileForm::shared)) return TileForm::per_lane;
+  if (conv.pixels() == 1 && conv.filters >= lanes(TileForm::single)) return TileForm::single;
+  return TileForm::shared;
+}
+
+// Cuts a Conv into panels. Those narrower than the kernel go through buffers of its full width.
+class Multiplier {
+ public:
+  Multiplier(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd,
+             Workspace& workspace)
+      : conv_(conv),
+        sram_(sram),
+        accumulators_(accumulators),
+        work_(workspace),
+        outputs_(conv.groups * conv.filters),
+        form_(form_for(conv, simd)),
+        kernel_(kernel_for(simd, conv.weight_type, form_)) {}
+
+  void run() {
+    const bool per_lane = form_ == TileForm::per_lane;
+    work_.input.load(conv_, sram_, per_lane, kernel_.lanes);
+    load_zero_points();
+    const int64_t steps = conv_.taps() * conv_.channels;
+    const int64_t panels = ceil_div(steps * kernel_.lanes * kWordBytes, kPanelBytes);
+    const int64_t panel_steps = ceil_div(steps, panels);
+    for (int64_t step = 0; step < steps; step += panel_steps) {
+      Part part{.first_step = step, .steps = std::min(panel_steps, steps - step)};
+      for (; part.first_output < outputs_; part.first_output += part.outputs) {
+        const int64_t group = part.first_output / conv_.filters;
+        const int64_t end = per_lane ? outputs_ : (group + 1) * conv_.filters;
+        part.outputs = std::min(kernel_.lanes, end - part.first_output);
+        part.first_input = per_lane ? part.first_output : group * conv_.channels;
+        advance(part, packed_weights(part));
+      }
+    }
+  }
+
+ private:
+  void load_zero_points() {
+    work_.zero_points.assign(outputs_ + kernel_.lanes, 0);
+    if (conv_.weight_zero_points) {
+      std::memcpy(work_.zero_points.data(), sram_.data() + *conv_.weight_zero_points,
+                  outputs_ * kWordBytes);
+    }
+  }
+
+  const std::byte* packed_weights(const Part& part) {
+    const int64_t bytes = bytes_of(conv_.weight_type);
+    const int64_t first = part.first_step * outputs_ + part.first_output;
+    Panel panel{.weights = sram_.data() + conv_.weights + first * bytes,
+                .pitch = outputs_ * bytes,
+                .steps = part.steps,
+                .zero_points = work_.zero_points.data() + part.first_output};
+    if (part.outputs < kernel_.lanes) {
+      const int64_t pitch = kernel_.lanes * bytes;
+      std::byte* padded = work_.edge_weights.reserve(part.steps * pitch);
+      std::memset(padded, 0, part.steps * pitch);
+      copy_rows(part.steps, part.outputs * bytes, panel.weights, panel.pitch, padded, pitch);
+      panel.weights = padded;
+      panel.pitch = pitch;
+    }
+    std::byte* words = work_.panel.reserve(kPanelBytes);
+    kernel_.pack(panel, words);
+    return words;
+  }
+
+  void advance(const Part& part, const std::byte* weights) {
+    std::byte* sums = accumulators_.data() + conv_.accumulators + part.first_output * kWordBytes;
+    const int64_t pitch = outputs_ * kWordBytes;
+    Sweep sweep{.inputs = work_.input.words() + part.first_input * kWordBytes,
+                .pixel_offsets = work_.input.pixel_offsets(),
+                .step_offsets = work_.input.step_offsets().subspan(part.first_step, part.steps),
+                .weights = weights,
+                .sums = sums,
+                .sums_pitch = pitch,
+                .accumulate = conv_.accumulate || part.first_step > 0};
+    if (part.outputs == kernel_.lanes) return kernel_.sweep(sweep);
+
+    const int64_t used_bytes = part.outputs * kWordBytes;
+    sweep.sums_pitch = kernel_.lanes * kWordBytes;
+    sweep.sums = work_.edge_sums.reserve(conv_.pixels() * sweep.sums_pitch);
+    if (sweep.accumulate) {
+      copy_rows(conv_.pixels(), used_bytes, sums, pitch, sweep.sums, sweep.sums_pitch);
+    }
+    kernel_.sweep(sweep);
+    copy_rows(conv_.pixels(), used_bytes, sweep.sums, sweep.sums_pitch, sums, pitch);
+  }
+
+  const isa::Conv& conv_;
+  ConstBytes sram_;
+  Bytes accumulators_;
+  Workspace& work_;
+  int64_t outputs_;
+  TileForm form_;
+  Kernel kernel_;
+};
+
+}  // namespace
+
+void execute(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd) {
+  thread_local Workspace workspace;
+  Multiplier(conv, sram, accumulators, simd, workspace).run();
+}
+
+void execute(const isa::Conv& conv, ConstBytes sram, Bytes accumulators) {
+  execute(conv, sram, accumulators, supported_simds().front());
+}
+
+}  // namespace stridesim::models

@@ -1,0 +1,95 @@
+#include "models/datapath/values.hpp"
+
+#include <limits>
+#include <type_traits>
+
+namespace stridesim::models {
+namespace {
+
+template <class Real>
+constexpr ElementType kTypeOf = std::is_same_v<Real, float> ? ElementType::fp32 : ElementType::fp64;
+
+// These two give what `convert` gives, in loops that vectorise.
+template <class Stored, class Real>
+void decode_bytes(const std::byte* from, Real* values, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) values[i] = static_cast<Stored>(from[i]);
+}
+
+template <class Stored, class Real>
+void encode_bytes(const Real* values, std::byte* to, int64_t count) {
+  using Range = std::numeric_limits<Stored>;
+  for (int64_t i = 0; i < count; ++i) {
+    const Real number = std::isnan(values[i]) ? 0 : values[i];
+    const auto whole = static_cast<int>(clamped<Real>(number, Range::min(), Range::max()));
+    to[i] = static_cast<std::byte>(whole);
+  }
+}
+
+template <class Real>
+void decode(const std::byte* from, ElementType type, Real* values, int64_t count) {
+  if (type == ElementType::int8) return decode_bytes<std::int8_t>(from, values, count);
+  if (type == ElementType::uint8) return decode_bytes<std::uint8_t>(from, values, count);
+  convert(from, type, reinterpret_cast<std::byte*>(values), kTypeOf<Real>, count);
+}
+
+template <class Real>
+void encode(const Real* values, ElementType type, std::byte* to, int64_t count) {
+  if (type == ElementType::int8) return encode_bytes<std::int8_t>(values, to, count);
+  if (type == ElementType::uint8) return encode_bytes<std::uint8_t>(values, to, count);
+  convert(reinterpret_cast<const std::byte*>(values), kTypeOf<Real>, to, type, count);
+}
+
+}  // namespace
+
+template <class Real>
+void read(ConstBytes memory, const isa::Operand& operand, const Patch& patch,
+          Values<Real>& values) {
+  const int64_t count = patch.count();
+  if (is_packed(patch, operand.type)) {
+    decode(memory.data() + patch.address, operand.type, values.data(), count);
+  } else {
+    PackedPatch packed;
+    gather(memory, patch, operand.type, packed.data());
+    decode(packed.data(), operand.type, values.data(), count);
+  }
+  if (!operand.quantization) return;
+  const float scale = operand.quantization->scale;
+  const auto zero_point = static_cast<Real>(operand.quantization->zero_point);
+  for (int64_t i = 0; i < count; ++i)
+    values[i] = static_cast<float>(values[i] - zero_point) * scale;
+}
+
+template <class Real>
+void write(Values<Real>& values, const isa::Operand& operand, const Patch& patch, Bytes memory) {
+  const int64_t count = patch.count();
+  if (operand.quantization) {
+    const float scale = operand.quantization->scale;
+    const auto zero_point = static_cast<Real>(operand.quantization->zero_point);
+    for (int64_t i = 0; i < count; ++i) {
+      values[i] = nearest_even(static_cast<float>(values[i]) / scale) + zero_point;
+    }
+  }
+  if (is_packed(patch, operand.type)) {
+    return encode(values.data(), operand.type, memory.data() + patch.address, count);
+  }
+  PackedPatch packed;
+  encode(values.data(), operand.type, packed.data(), count);
+  scatter(packed.data(), operand.type, patch, memory);
+}
+
+template <class Real>
+void round_to(ElementType type, Real* values, int64_t count) {
+  if (type == kTypeOf<Real>) return;
+  PackedPatch packed;
+  encode(values, type, packed.data(), count);
+  decode(packed.data(), type, values, count);
+}
+
+template void read(ConstBytes, const isa::Operand&, const Patch&, Values<float>&);
+template void read(ConstBytes, const isa::Operand&, const Patch&, Values<double>&);
+template void write(Values<float>&, const isa::Operand&, const Patch&, Bytes);
+template void write(Values<double>&, const isa::Operand&, const Patch&, Bytes);
+template void round_to(ElementType, float*, int64_t);
+template void round_to(ElementType, double*, int64_t);
+
+}  // namespace stridesim::models
