@@ -38,6 +38,9 @@ struct Value {
   bool internal = false;             ///< Inside one source operator, so it stays fp32.
 };
 
+/// The elements of a constant value, in the value's type.
+Tensor read_constant(const Value& value);
+
 struct Node {
   Primitive primitive;
   std::vector<ValueId> inputs;
@@ -81,6 +84,9 @@ struct Graph {
   /// input is a constant, the result is a lazy constant and there is no node.
   ValueId add(Primitive primitive, std::vector<ValueId> operands, int64_t source,
               std::optional<ElementType> type = std::nullopt);
+
+  /// Null for kNoValue, as infer_shape takes them.
+  std::vector<const Shape*> shapes_of(const std::vector<ValueId>& operands) const;
 
   /// "node 'conv1' (Conv)", for messages.
   std::string describe_source(int64_t source) const;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -23,8 +25,21 @@ struct OperatorCall {
   std::map<std::string, Attribute> attributes;
 };
 
+/// One reason why a network cannot be built.
+struct Problem {
+  std::optional<int64_t> source;  ///< None for a network input, constant or output.
+  std::string reason;
+};
+
+/// What could be built of a network. The graph can run only if there are no problems.
+struct Draft {
+  Graph graph;
+  std::vector<Problem> problems;
+  std::vector<int64_t> unchecked;  ///< Source nodes that read something that could not be built.
+};
+
 /// Builds a graph call by call. A call that cannot be built is recorded and building goes on, so
-/// that every unsupported node is reported at once.
+/// that every unsupported node is reported at once. Calls come after the calls that they read.
 class NetworkBuilder {
  public:
   NetworkBuilder(std::string origin, int64_t opset);
@@ -37,11 +52,26 @@ class NetworkBuilder {
   /// Null if nothing of that name was made.
   const Value* find(const std::string& name) const;
 
+  const Draft& draft() const { return draft_; }
+
   /// Refuses the network, listing every node that could not be built.
   Graph finish() &&;
 
  private:
-  Graph graph_;
+  struct Definition {
+    ValueId value = kNoValue;  ///< kNoValue if it could not be built.
+    int64_t fold_depth = 0;    ///< The longest chain of calls behind a folded constant.
+  };
+
+  ValueId add_named(std::string_view role, const std::string& name, Value value);
+  void build(const OperatorCall& call, int64_t source);
+  void define_outputs(const OperatorCall& call, const std::vector<ValueId>& results,
+                      int64_t fold_depth);
+  void define(const std::string& name, Definition definition);
+
+  Draft draft_;
+  int64_t opset_;
+  std::map<std::string, Definition> names_;
 };
 
 }  // namespace stridesim::graph

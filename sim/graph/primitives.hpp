@@ -68,6 +68,9 @@ struct Transpose {
 
 using Primitive = std::variant<Conv, Pool, Elementwise, Pad, StrideSlice, Reshape, Transpose>;
 
+/// Refuses a window that is malformed, or so large that its arithmetic could overflow.
+void check_window(const Window& window);
+
 /// The output's shape. Refuses inputs that do not fit, in words that make sense of the source
 /// operator. An absent optional input is null.
 Shape infer_shape(const Primitive& primitive, const std::vector<const Shape*>& inputs);

@@ -1,0 +1,88 @@
+#include "graph/evaluator.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "graph/reference/kernels.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+/// The tensors of one run, each kept until its last reader has taken it.
+class LiveTensors {
+ public:
+  explicit LiveTensors(const Graph& graph)
+      : graph_(graph), tensors_(graph.values.size()), readers_(count_readers(graph)) {}
+
+  void put(ValueId id, const Tensor& tensor) {
+    if (readers_[id] > 0) tensors_[id] = tensor.converted(graph_.values[id].type);
+  }
+
+  Tensor take(ValueId id) {
+    if (graph_.values[id].constant) return read_constant(graph_.values[id]);
+    Tensor tensor = tensors_[id];
+    if (--readers_[id] == 0) tensors_[id] = {};
+    return tensor;
+  }
+
+ private:
+  const Graph& graph_;
+  std::vector<Tensor> tensors_;
+  std::vector<int64_t> readers_;
+};
+
+Tensor evaluate_node(const Node& node, ElementType type, LiveTensors& live) {
+  std::vector<Tensor> tensors(node.inputs.size());
+  std::vector<const Tensor*> present(node.inputs.size());
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (node.inputs[i] == kNoValue) continue;
+    tensors[i] = live.take(node.inputs[i]);
+    present[i] = &tensors[i];
+  }
+  return evaluate(node.primitive, present, type);
+}
+
+void check_input(const Graph& graph, const Terminal& input, const Tensor& given) {
+  const Shape& shape = graph.values[input.value].shape;
+  if (given.shape() == shape) return;
+  throw Error(graph.origin,
+              fmt::format("input '{}' has shape {}, but was given {}", printable(input.name),
+                          describe(shape), describe(given.shape())));
+}
+
+}  // namespace
+
+Tensor evaluate(const Primitive& primitive, const std::vector<const Tensor*>& inputs,
+                ElementType type) {
+  std::vector<const Shape*> shapes;
+  shapes.reserve(inputs.size());
+  for (const Tensor* input : inputs) shapes.push_back(input == nullptr ? nullptr : &input->shape());
+
+  const reference::Operands operands{inputs, infer_shape(primitive, shapes), type};
+  if (element_count(operands.shape) == 0) return {type, operands.shape};
+  return std::visit([&](const auto& each) { return reference::compute(each, operands); },
+                    primitive);
+}
+
+std::vector<Tensor> evaluate(const Graph& graph, const std::vector<Tensor>& inputs) {
+  ensure(inputs.size() == graph.inputs.size(), "the evaluator needs a tensor for each input");
+  LiveTensors live(graph);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    check_input(graph, graph.inputs[i], inputs[i]);
+    live.put(graph.inputs[i].value, inputs[i]);
+  }
+  for (const Node& node : graph.nodes) {
+    within(graph.describe_source(node.source), [&] {
+      live.put(node.output, evaluate_node(node, graph.values[node.output].type, live));
+    });
+  }
+  std::vector<Tensor> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const Terminal& output : graph.outputs) {
+    outputs.push_back(live.take(output.value).converted(output.model_type));
+  }
+  return outputs;
+}
+
+}  // namespace stridesim::graph

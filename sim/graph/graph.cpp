@@ -1,0 +1,131 @@
+#include "graph/graph.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "graph/evaluator.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+void check_limits(const Value& value) {
+  const Shape& shape = value.shape;
+  if (std::ssize(shape) > kRankLimit) {
+    throw Error("", fmt::format("a tensor has {} axes; the limit is {}", shape.size(), kRankLimit));
+  }
+  const auto refuse = [&](const std::string& problem) {
+    throw Error("", fmt::format("a tensor of shape {} {}", describe(shape), problem));
+  };
+  int64_t count = 1;  // An empty axis counts as 1, so that no partial product can overflow either.
+  for (const int64_t size : shape) {
+    if (size < 0) refuse("has a negative size");
+    if (size == 0 && !value.constant) refuse("is empty, which only a constant may be");
+    count = saturating_mul(count, std::max<int64_t>(size, 1));
+  }
+  if (count > kElementLimit) refuse(fmt::format("is past the limit of {} elements", kElementLimit));
+}
+
+Constant folded(const Graph& graph, Primitive primitive, const std::vector<ValueId>& operands,
+                ElementType type) {
+  std::vector<Value> inputs;
+  inputs.reserve(operands.size());
+  for (const ValueId id : operands) inputs.push_back(id == kNoValue ? Value{} : graph.values[id]);
+
+  return Constant([primitive = std::move(primitive), inputs = std::move(inputs), type] {
+    std::vector<Tensor> tensors(inputs.size());
+    std::vector<const Tensor*> present(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (!inputs[i].constant) continue;
+      tensors[i] = read_constant(inputs[i]);
+      present[i] = &tensors[i];
+    }
+    return evaluate(primitive, present, type);
+  });
+}
+
+}  // namespace
+
+struct Constant::State {
+  std::mutex mutex;
+  std::function<Tensor()> make;
+  Tensor tensor;
+};
+
+Constant::Constant(Tensor tensor) : state_(std::make_shared<State>()) {
+  state_->tensor = std::move(tensor);
+}
+
+Constant::Constant(std::function<Tensor()> make) : state_(std::make_shared<State>()) {
+  state_->make = std::move(make);
+}
+
+const Tensor& Constant::get() const {
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->make) {
+    state_->tensor = state_->make();
+    state_->make = nullptr;  // Lets go of the tensors that it was made from.
+  }
+  return state_->tensor;
+}
+
+Tensor read_constant(const Value& value) {
+  ensure(value.constant.has_value(), "a computed value is read as a constant");
+  return value.constant->get().converted(value.type).reshaped(value.shape);
+}
+
+ValueId Graph::add_value(Value value) {
+  check_limits(value);
+  values.push_back(std::move(value));
+  return std::ssize(values) - 1;
+}
+
+ValueId Graph::add_constant(Tensor tensor) {
+  return add_value({tensor.shape(), tensor.type(), Constant(std::move(tensor))});
+}
+
+ValueId Graph::add(Primitive primitive, std::vector<ValueId> operands, int64_t source,
+                   std::optional<ElementType> type) {
+  Value result{.shape = infer_shape(primitive, shapes_of(operands))};
+  result.type = type.value_or(values[operands.front()].type);
+
+  const auto is_known = [&](ValueId id) { return id == kNoValue || values[id].constant; };
+  if (std::ranges::all_of(operands, is_known)) {
+    result.constant = folded(*this, std::move(primitive), operands, result.type);
+    return add_value(std::move(result));
+  }
+  const ValueId output = add_value(std::move(result));
+  nodes.push_back({std::move(primitive), std::move(operands), output, source});
+  return output;
+}
+
+std::vector<const Shape*> Graph::shapes_of(const std::vector<ValueId>& operands) const {
+  std::vector<const Shape*> shapes;
+  shapes.reserve(operands.size());
+  for (const ValueId id : operands) {
+    shapes.push_back(id == kNoValue ? nullptr : &values.at(id).shape);
+  }
+  return shapes;
+}
+
+std::string Graph::describe_source(int64_t source) const {
+  const SourceNode& node = sources.at(source);
+  return printable(fmt::format("node '{}' ({})", node.name, node.op));
+}
+
+std::vector<int64_t> count_readers(const Graph& graph) {
+  std::vector<int64_t> readers(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (const ValueId id : node.inputs) {
+      if (id != kNoValue) ++readers[id];
+    }
+  }
+  for (const Terminal& output : graph.outputs) ++readers[output.value];
+  return readers;
+}
+
+}  // namespace stridesim::graph

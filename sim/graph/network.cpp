@@ -1,0 +1,167 @@
+#include "graph/network.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "graph/operators/context.hpp"
+#include "graph/operators/table.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+// A folded constant is made by recursion, which must fit the stack.
+constexpr int64_t kFoldDepthLimit = 500;
+
+std::string describe_problem(const Graph& graph, const Problem& problem) {
+  const std::string reason = printable(problem.reason);
+  return problem.source ? graph.describe_source(*problem.source) + ": " + reason : reason;
+}
+
+std::string describe_problems(const Draft& draft) {
+  const bool several = draft.problems.size() > 1;
+  std::string text = several ? fmt::format("{} problems", draft.problems.size()) : "";
+  for (const Problem& problem : draft.problems) {
+    text += (several ? "\n  " : "") + describe_problem(draft.graph, problem);
+  }
+  if (const std::size_t count = draft.unchecked.size(); count > 0) {
+    text += fmt::format("\n  {} dependent {} not checked", count,
+                        count == 1 ? "node was" : "nodes were");
+  }
+  return text;
+}
+
+}  // namespace
+
+NetworkBuilder::NetworkBuilder(std::string origin, int64_t opset) : opset_(opset) {
+  if (opset < 1 || opset > kLatestOpset) {
+    throw Error(origin, fmt::format("opset {0} is not supported; export the model with opset {1} "
+                                    "or lower",
+                                    opset, kLatestOpset));
+  }
+  draft_.graph.origin = std::move(origin);
+}
+
+void NetworkBuilder::add_input(const std::string& name, Shape shape, ElementType type) {
+  const ValueId id = add_named("input", name, {std::move(shape), type});
+  if (id != kNoValue) draft_.graph.inputs.push_back({name, id, type});
+}
+
+void NetworkBuilder::add_constant(const std::string& name, Shape shape, ElementType type,
+                                  Constant constant) {
+  add_named("constant", name, {std::move(shape), type, std::move(constant)});
+}
+
+void NetworkBuilder::add_call(const OperatorCall& call) {
+  Graph& graph = draft_.graph;
+  const int64_t source = std::ssize(graph.sources);
+  if (source == kNodeLimit) {
+    throw Error(graph.origin, fmt::format("the network is past the limit of {} nodes", kNodeLimit));
+  }
+  const bool unnamed = call.name.empty() && !call.outputs.empty();
+  graph.sources.push_back({.name = unnamed ? call.outputs.front() : call.name, .op = call.op});
+
+  const std::size_t nodes_before = graph.nodes.size();
+  try {
+    build(call, source);
+  } catch (const Error& error) {
+    graph.nodes.resize(nodes_before);
+    draft_.problems.push_back({source, error.what()});
+  }
+  // Outputs that were not built still count as defined, so that their readers are not blamed.
+  for (const std::string& name : call.outputs) {
+    if (!name.empty()) names_.try_emplace(name);
+  }
+}
+
+void NetworkBuilder::add_output(const std::string& name) {
+  const auto found = names_.find(name);
+  if (found == names_.end()) {
+    draft_.problems.push_back({std::nullopt, fmt::format("output '{}' is never defined", name)});
+  } else if (const ValueId id = found->second.value; id != kNoValue) {
+    draft_.graph.outputs.push_back({name, id, draft_.graph.values[id].type});
+  }
+}
+
+const Value* NetworkBuilder::find(const std::string& name) const {
+  const auto found = names_.find(name);
+  if (found == names_.end() || found->second.value == kNoValue) return nullptr;
+  return &draft_.graph.values[found->second.value];
+}
+
+Graph NetworkBuilder::finish() && {
+  Graph& graph = draft_.graph;
+  if (!draft_.problems.empty()) throw Error(graph.origin, describe_problems(draft_));
+  if (graph.outputs.empty()) throw Error(graph.origin, "the network has no outputs");
+  verify(graph);
+  return std::move(graph);
+}
+
+ValueId NetworkBuilder::add_named(std::string_view role, const std::string& name, Value value) {
+  try {
+    const ValueId id = draft_.graph.add_value(std::move(value));
+    define(name, {id});
+    return id;
+  } catch (const Error& error) {
+    draft_.problems.push_back({std::nullopt, fmt::format("{} '{}': {}", role, name, error.what())});
+    names_.try_emplace(name);
+    return kNoValue;
+  }
+}
+
+void NetworkBuilder::build(const OperatorCall& call, int64_t source) {
+  const Operator& entry = find_operator(call.op);
+  std::vector<ValueId> inputs;
+  int64_t fold_depth = 0;
+  bool inputs_built = true;
+  for (const std::string& name : call.inputs) {
+    if (name.empty()) {
+      inputs.push_back(kNoValue);
+      continue;
+    }
+    const auto found = names_.find(name);
+    if (found == names_.end()) {
+      throw Error("", fmt::format("it reads '{}', which nothing before it defines", name));
+    }
+    inputs.push_back(found->second.value);
+    inputs_built = inputs_built && inputs.back() != kNoValue;
+    fold_depth = std::max(fold_depth, found->second.fold_depth);
+  }
+  if (!inputs_built) {
+    draft_.unchecked.push_back(source);
+    return;
+  }
+  Context context(draft_.graph, call, std::move(inputs), source, opset_);
+  const ValueId result = entry.build(context);
+  context.refuse_unread();
+  define_outputs(call, {result}, fold_depth + 1);
+}
+
+void NetworkBuilder::define_outputs(const OperatorCall& call, const std::vector<ValueId>& results,
+                                    int64_t fold_depth) {
+  if (call.outputs.empty()) throw Error("", "it has no output");
+  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
+    const std::string& name = call.outputs[i];
+    if (name.empty()) continue;
+    if (i >= results.size()) {
+      throw Error("", fmt::format("output {} ('{}') is not supported; remove it", i + 1, name));
+    }
+    const bool is_folded = draft_.graph.values[results[i]].constant.has_value();
+    if (is_folded && fold_depth > kFoldDepthLimit) {
+      throw Error("", fmt::format("a chain of nodes that read only constants is past the limit of "
+                                  "{}; store the result in the model",
+                                  kFoldDepthLimit));
+    }
+    define(name, {results[i], is_folded ? fold_depth : 0});
+  }
+}
+
+void NetworkBuilder::define(const std::string& name, Definition definition) {
+  if (names_.try_emplace(name, definition).second) return;
+  throw Error("", fmt::format("the name '{}' is defined twice; rename one", name));
+}
+
+}  // namespace stridesim::graph

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/network.hpp"
+
+namespace stridesim::graph {
+
+/// One call, as its operator's build function sees it. It notes which inputs and attributes are
+/// read, so that the rest can be refused. Refusals need not name the node.
+class Context {
+ public:
+  Context(Graph& graph, const OperatorCall& call, std::vector<ValueId> inputs, int64_t source,
+          int64_t opset);
+
+  int64_t opset() const { return opset_; }
+
+  ValueId input(std::size_t position);
+  ValueId optional_input(std::size_t position);  ///< kNoValue if absent.
+  Value constant_input(std::size_t position);    ///< Its elements are not made by this.
+  bool has_input(std::size_t position) const;
+
+  /// T is one of Attribute's types. Whole numbers serve as reals.
+  template <class T>
+  std::optional<T> attribute(const std::string& name);
+
+  int64_t integer(const std::string& name, int64_t otherwise);
+  bool flag(const std::string& name, bool otherwise = false);
+  float real(const std::string& name, float otherwise);
+  std::string text(const std::string& name, const std::string& otherwise);
+  std::vector<int64_t> integers(const std::string& name, std::vector<int64_t> otherwise = {});
+
+  /// A list that was an attribute until `input_since` and a constant input from that opset on.
+  std::optional<std::vector<int64_t>> moved_integers(const std::string& name, std::size_t position,
+                                                     int64_t input_since);
+  /// The same for one number.
+  float moved_real(const std::string& name, std::size_t position, int64_t input_since,
+                   float otherwise);
+
+  /// Refuses an attribute that has another value than `supported`.
+  void require(const std::string& name, int64_t supported);
+  /// Accepts an attribute that cannot change the result of inference.
+  void allow(const std::string& name) { attributes_read_.insert(name); }
+
+  Shape shape(ValueId id) const { return graph_.values.at(id).shape; }
+  int64_t rank(ValueId id) const { return std::ssize(graph_.values.at(id).shape); }
+  ElementType type(ValueId id) const { return graph_.values.at(id).type; }
+
+  /// The result has the first operand's type unless told.
+  ValueId emit(Primitive primitive, std::vector<ValueId> operands,
+               std::optional<ElementType> result_type = std::nullopt);
+  /// An arithmetic intermediate, which is not rounded to the network's precision.
+  ValueId emit_internal(Primitive primitive, std::vector<ValueId> operands);
+  /// Emits nothing if the shape is the same.
+  ValueId reshape(ValueId id, Shape new_shape);
+  ValueId constant(Tensor tensor) { return graph_.add_constant(std::move(tensor)); }
+  /// Coefficients that are made when first read, and stay fp32.
+  ValueId coefficients(const Shape& sizes, std::function<std::vector<double>()> make);
+  ValueId coefficient(double number);
+
+  void set_macs(int64_t macs) { graph_.sources[source_].macs = macs; }
+  void warn(const std::string& warning);
+
+  void refuse_unread() const;
+
+ private:
+  Graph& graph_;
+  const OperatorCall& call_;
+  std::vector<ValueId> inputs_;
+  int64_t source_;
+  int64_t opset_;
+  std::vector<bool> inputs_read_;
+  std::set<std::string> attributes_read_;
+};
+
+/// The position of an axis that may count from the end. Refuses one out of range.
+int64_t resolve_axis(int64_t axis, int64_t rank);
+
+}  // namespace stridesim::graph

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace stridesim::graph {
+
+class Context;
+
+/// A source operator. To add one, add an entry to its family's list.
+struct Operator {
+  std::string_view name;
+  std::string_view summary;    ///< One line for the operator page.
+  ValueId (*build)(Context&);  ///< Writes a call in primitives, and gives its output.
+};
+
+std::vector<Operator> product_operators();
+std::vector<Operator> pooling_operators();
+std::vector<Operator> arithmetic_operators();
+std::vector<Operator> layout_operators();
+
+/// Every family's operators, sorted by name.
+const std::vector<Operator>& all_operators();
+
+/// Refuses an unknown name, with the nearest spelling.
+const Operator& find_operator(std::string_view name);
+
+}  // namespace stridesim::graph

@@ -1,0 +1,171 @@
+#include "graph/primitives.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/overloaded.hpp"
+#include "base/text.hpp"
+#include "graph/graph.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+using Inputs = std::vector<const Shape*>;
+
+// With kernels of at most kElementLimit taps, a window's extent stays below 2^56.
+constexpr int64_t kStepLimit = int64_t{1} << 24;
+
+void check_range(std::string_view name, int64_t value, int64_t low, int64_t high) {
+  if (value >= low && value <= high) return;
+  throw Error("", fmt::format("a {} of {} is outside {} to {}", name, value, low, high));
+}
+
+int64_t count_windows(const Window& window, int64_t length, std::size_t axis) {
+  check_window(window);
+  const int64_t count = window.outputs(length);
+  if (count > 0) return count;
+  throw Error("", fmt::format("the kernel spans {} on axis {}, where the padded input has only {}",
+                              window.extent(), axis, window.padded(length)));
+}
+
+void check_weights(const Conv& conv, const Shape& input, const Shape& weights) {
+  const std::size_t rank = conv.windows.size() + 2;
+  if (input.size() != rank || weights.size() != rank) {
+    throw Error("", fmt::format("the input ({}) and the weights ({}) must both have {} axes",
+                                describe(input), describe(weights), rank));
+  }
+  if (element_count(weights) == 0) throw Error("", "the weights are empty");
+  if (conv.groups < 1 || weights[0] % conv.groups != 0) {
+    throw Error("", fmt::format("{} output channels do not divide into {} groups", weights[0],
+                                conv.groups));
+  }
+  const int64_t channels = saturating_mul(weights[1], conv.groups);
+  if (input[1] != channels) {
+    throw Error("", fmt::format("the input ({}) has {} channels, but the weights ({}) take {}",
+                                describe(input), input[1], describe(weights), channels));
+  }
+  for (std::size_t axis = 2; axis < rank; ++axis) {
+    const int64_t kernel = conv.windows[axis - 2].kernel;
+    if (kernel == weights[axis]) continue;
+    throw Error("", fmt::format("the kernel is {} on axis {}, but the weights are {}", kernel, axis,
+                                describe(weights)));
+  }
+}
+
+void check_optional(std::string_view name, const Shape* shape, const Shape& wanted) {
+  if (shape == nullptr || *shape == wanted) return;
+  throw Error("", fmt::format("the {} has shape {}, but must have shape {}", name, describe(*shape),
+                              describe(wanted)));
+}
+
+Shape shape_of(const Conv& conv, const Inputs& inputs) {
+  ensure(inputs.size() == 4 && inputs[Conv::kWeights] != nullptr, "a Conv has four inputs");
+  ensure(conv.windows.size() <= 3, "a Conv has at most three spatial axes");
+  const Shape& input = *inputs[Conv::kInput];
+  const Shape& weights = *inputs[Conv::kWeights];
+  check_weights(conv, input, weights);
+
+  Shape output{input[0], weights[0]};
+  for (std::size_t axis = 2; axis < input.size(); ++axis) {
+    output.push_back(count_windows(conv.windows[axis - 2], input[axis], axis));
+  }
+  check_optional("bias", inputs[Conv::kBias], {weights[0]});
+  check_optional("residual", inputs[Conv::kResidual], output);
+  return output;
+}
+
+Shape shape_of(const Elementwise& elementwise, const Inputs& inputs) {
+  ensure(std::ssize(inputs) == arity(elementwise.function), "a function has the wrong arity");
+  Shape output;
+  for (const Shape* input : inputs) {
+    ensure(input != nullptr, "a function lacks an input");
+    Shape joined = output;
+    if (input->size() > joined.size()) {
+      joined.insert(joined.begin(), input->size() - joined.size(), 1);
+    }
+    auto size = joined.end() - std::ssize(*input);
+    for (const int64_t other : *input) {
+      if (*size == 1) *size = other;
+      if (other != 1 && other != *size) {
+        throw Error("", fmt::format("the shapes {} and {} do not broadcast", describe(output),
+                                    describe(*input)));
+      }
+      ++size;
+    }
+    output = joined;
+  }
+  return output;
+}
+
+Shape shape_of(const Pool& pool, Shape shape) {
+  ensure(pool.windows.size() == shape.size(), "a Pool has a window for every axis");
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] = count_windows(pool.windows[axis], shape[axis], axis);
+  }
+  return shape;
+}
+
+Shape shape_of(const Pad& pad, Shape shape) {
+  ensure(pad.before.size() == shape.size() && pad.after.size() == shape.size(),
+         "a Pad has sizes for every axis");
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    check_range("pad", pad.before[axis], 0, kElementLimit);
+    check_range("pad", pad.after[axis], 0, kElementLimit);
+    shape[axis] += pad.before[axis] + pad.after[axis];
+  }
+  return shape;
+}
+
+Shape shape_of(const StrideSlice& slice, Shape shape) {
+  ensure(slice.windows.size() == shape.size(), "a StrideSlice has a window for every axis");
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Window& window = slice.windows[axis];
+    ensure(!window.pads(), "a StrideSlice does not pad");
+    shape[axis] = saturating_mul(count_windows(window, shape[axis], axis), window.kernel);
+  }
+  return shape;
+}
+
+Shape shape_of(const Reshape& reshape, const Shape& shape) {
+  if (element_count(reshape.shape) == element_count(shape)) return reshape.shape;
+  throw Error("", fmt::format("{} cannot be reshaped to {}: the numbers of elements differ",
+                              describe(shape), describe(reshape.shape)));
+}
+
+Shape shape_of(const Transpose& transpose, const Shape& shape) {
+  std::vector<int64_t> axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (!std::ranges::is_permutation(axes, transpose.order)) {
+    throw Error("", fmt::format("the order [{}] must name each axis of {} once",
+                                fmt::join(transpose.order, ", "), describe(shape)));
+  }
+  Shape output;
+  for (const int64_t axis : transpose.order) output.push_back(shape[axis]);
+  return output;
+}
+
+}  // namespace
+
+void check_window(const Window& window) {
+  check_range("kernel size", window.kernel, 1, kElementLimit);
+  check_range("stride", window.stride, 1, kStepLimit);
+  check_range("dilation", window.dilation, 1, kStepLimit);
+  check_range("pad", window.pad_before, 0, kElementLimit);
+  check_range("pad", window.pad_after, 0, kElementLimit);
+}
+
+Shape infer_shape(const Primitive& primitive, const Inputs& inputs) {
+  ensure(!inputs.empty() && inputs.front() != nullptr, "a primitive lacks its first input");
+  return std::visit(Overloaded{[&](const Conv& conv) { return shape_of(conv, inputs); },
+                               [&](const Elementwise& each) { return shape_of(each, inputs); },
+                               [&](const auto& unary) {
+                                 ensure(inputs.size() == 1, "a primitive has surplus inputs");
+                                 return shape_of(unary, *inputs.front());
+                               }},
+                    primitive);
+}
+
+}  // namespace stridesim::graph
