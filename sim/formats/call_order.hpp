@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/network.hpp"
+
+namespace stridesim::formats {
+
+/// Puts each call after those that it reads, and otherwise keeps their order. Refuses a cycle,
+/// naming its nodes.
+std::vector<graph::OperatorCall> in_dependency_order(std::vector<graph::OperatorCall> calls);
+
+}  // namespace stridesim::formats

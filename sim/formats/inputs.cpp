@@ -1,0 +1,107 @@
+#include "formats/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+using NamedSizes = std::map<std::string, int64_t>;
+
+std::string in_words(const std::vector<Dimension>& dimensions) {
+  std::vector<std::string> sizes;
+  for (const Dimension& dimension : dimensions) {
+    const std::string size =
+        std::visit([](const auto& held) { return fmt::format("{}", held); }, dimension);
+    sizes.push_back(size.empty() ? "?" : size);
+  }
+  return sizes.empty() ? "scalar" : fmt::format("{}", fmt::join(sizes, "×"));
+}
+
+const DeclaredInput& input_for(const std::string& name, const GivenTensor& given,
+                               const std::vector<DeclaredInput>& inputs) {
+  std::vector<std::string_view> names;
+  for (const DeclaredInput& input : inputs) {
+    if (input.name == name) return input;
+    names.push_back(input.name);
+  }
+  throw Error(given.path, fmt::format("the network has no input '{}'; its inputs are: {}", name,
+                                      fmt::join(names, ", ")));
+}
+
+void bind_sizes(const GivenTensor& given, const DeclaredInput& input, NamedSizes& sizes) {
+  if (!input.dimensions) return;
+  for (std::size_t axis = 0; axis < input.dimensions->size(); ++axis) {
+    const auto* name = std::get_if<std::string>(&input.dimensions->at(axis));
+    if (name == nullptr || name->empty()) continue;
+    const int64_t size = given.tensor.shape()[axis];
+    const int64_t bound = sizes.emplace(*name, size).first->second;
+    if (bound != size) {
+      throw Error(given.path,
+                  fmt::format("it makes the size '{}' {}, but it is already {}", *name, size, bound));
+    }
+  }
+}
+
+Shape resolve(const DeclaredInput& input, NamedSizes& sizes) {
+  const auto refusal = [&](const std::string& problem) {
+    return Error(fmt::format("input '{}'", input.name),
+                 fmt::format("{}; give a tensor with --input {}=FILE.npy", problem, input.name));
+  };
+  if (!input.dimensions) throw refusal("it has no shape");
+  Shape shape;
+  for (const Dimension& dimension : *input.dimensions) {
+    const auto* name = std::get_if<std::string>(&dimension);
+    if (name == nullptr) {
+      shape.push_back(std::get<int64_t>(dimension));
+    } else if (sizes.contains(*name)) {
+      shape.push_back(sizes.at(*name));
+    } else if (shape.empty()) {
+      shape.push_back(1);
+      if (!name->empty()) sizes.emplace(*name, 1);
+    } else {
+      throw refusal(fmt::format("its shape {} has a dynamic size", in_words(*input.dimensions)));
+    }
+  }
+  return shape;
+}
+
+}  // namespace
+
+void check_fit(const GivenTensor& given, const DeclaredInput& input) {
+  const Tensor& tensor = given.tensor;
+  if (is_float(tensor.type()) != is_float(input.type)) {
+    throw Error(given.path, fmt::format("it holds {}, but input '{}' takes {}",
+                                        name_of(tensor.type()), input.name, name_of(input.type)));
+  }
+  const auto allows = [](const Dimension& dimension, int64_t size) {
+    return std::holds_alternative<std::string>(dimension) || std::get<int64_t>(dimension) == size;
+  };
+  if (input.dimensions && !std::ranges::equal(*input.dimensions, tensor.shape(), allows)) {
+    throw Error(given.path,
+                fmt::format("its shape is {}, but input '{}' takes {}", describe(tensor.shape()),
+                            input.name, in_words(*input.dimensions)));
+  }
+}
+
+void add_inputs(graph::NetworkBuilder& builder, const std::vector<DeclaredInput>& inputs,
+                const LoadOptions& options) {
+  NamedSizes sizes;
+  for (const auto& [name, given] : options.inputs) {
+    const DeclaredInput& input = input_for(name, given, inputs);
+    check_fit(given, input);
+    bind_sizes(given, input, sizes);
+  }
+  for (const DeclaredInput& input : inputs) {
+    const auto given = options.inputs.find(input.name);
+    const bool is_given = given != options.inputs.end();
+    builder.add_input(input.name, is_given ? given->second.tensor.shape() : resolve(input, sizes),
+                      input.type);
+  }
+}
+
+}  // namespace stridesim::formats

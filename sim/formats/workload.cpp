@@ -1,0 +1,28 @@
+#include "formats/workload.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/shipped.hpp"
+#include "base/yaml.hpp"
+#include "formats/onnx_import.hpp"
+
+namespace stridesim::formats {
+
+graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options) {
+  constexpr std::string_view kFolder = "workloads";
+  if (const auto text = find_shipped(kFolder, name_or_path)) {
+    return parse_yaml_workload(*text, name_or_path, options);
+  }
+  const std::string& path = name_or_path;
+  const std::string extension = extension_of(path);
+  if (extension == ".onnx") return import_onnx(read_onnx_model(path), path, options);
+  if (extension == ".yaml" || extension == ".yml") {
+    return parse_yaml_workload(read_file(path, kYamlLimitBytes), path, options);
+  }
+  throw Error(path, fmt::format("a workload is an .onnx or .yaml file, or one of: {}",
+                                fmt::join(shipped_names(kFolder), ", ")));
+}
+
+}  // namespace stridesim::formats
