@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <cmath>
+
+#include "formats/workload.hpp"
+#include "graph/evaluator.hpp"
+#include "tests/support/expect.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+using graph::Graph;
+using test::Refuses;
+
+Graph parse(const std::string& text) { return parse_yaml_workload(text, "net.yaml"); }
+
+/// The layer is on line 3.
+Graph one_layer(const std::string& layer, const std::string& shape = "[1, 4, 10, 10]") {
+  return parse("inputs: {x: " + shape + "}\nlayers:\n  - " + layer + "\n");
+}
+
+Shape output_shape(const Graph& network) { return network.values[network.outputs[0].value].shape; }
+
+int64_t macs_of(const Graph& network) {
+  int64_t macs = 0;
+  for (const graph::SourceNode& source : network.sources) macs += source.macs;
+  return macs;
+}
+
+std::vector<float> run(const Graph& network) {
+  const Shape& shape = network.values[network.inputs[0].value].shape;
+  return evaluate(network, {Tensor::random(ElementType::fp32, shape, -1, 1, 0, "x")})[0].floats();
+}
+
+TEST(YamlWorkload, ShippedResNetsHaveTorchvisionsWork) {
+  EXPECT_EQ(macs_of(load_workload("resnet18")), 1'814'073'344);
+  const Graph resnet50 = load_workload("resnet50");
+  EXPECT_EQ(macs_of(resnet50), 4'089'184'256);
+  EXPECT_EQ(std::ranges::count(resnet50.sources, "layer2.0.downsample", &graph::SourceNode::name),
+            1);
+  EXPECT_EQ(output_shape(load_workload("strided")), (Shape{1, 10}));
+}
+
+TEST(YamlWorkload, ResNet50StaysWellInsideHalfPrecision) {
+  const std::vector<float> logits = run(load_workload("resnet50"));
+  EXPECT_THAT(logits, testing::Each(testing::FloatNear(0, 100)));
+  EXPECT_GT(std::ranges::max(logits), 0.3);  // The bias alone gives at most 0.1.
+}
+
+TEST(YamlWorkload, PadsGoToTheSidesNamed) {
+  const Graph network = one_layer(
+      "{op: Conv, filters: 2, kernel: [1, 2, 3], stride: 4, dilation: [1, 1, 2], groups: 2,"
+      " pad: {front: 1, back: 2, top: 3, bottom: 4, left: 5}}",
+      "[1, 4, 9, 9, 9]");
+  const auto& conv = std::get<graph::Conv>(network.nodes.at(0).primitive);
+  EXPECT_EQ(conv.windows, (std::vector<Window>{{1, 4, 1, 1, 2}, {2, 4, 1, 3, 4}, {3, 4, 2, 5, 0}}));
+  EXPECT_EQ(conv.groups, 2);
+}
+
+TEST(YamlWorkload, PassesAttributesAndConstantsThrough) {
+  EXPECT_EQ(
+      output_shape(one_layer("{op: ReduceMean, constants: [[2]], attributes: {keepdims: 0}}")),
+      (Shape{1, 4, 10}));
+  // ⌈10 / 3⌉ = 4.
+  EXPECT_EQ(output_shape(one_layer("{op: MaxPool, kernel: 2, stride: 3, auto_pad: same_upper}",
+                                   "[1, 4, 10]")),
+            (Shape{1, 4, 4}));
+  EXPECT_THAT(run(one_layer("{op: Clip, constants: [2, 3]}")), testing::Each(2));
+}
+
+TEST(YamlWorkload, WeightsFollowTheSeedAndNotTheLineEnds) {
+  const std::string text = "inputs: {x: [1, 8]}\nlayers:\n  - op: Gemm\n    features: 4\n";
+  const std::string windows =
+      "\xEF\xBB\xBFinputs: {x: [1, 8]}\r\nlayers:\r\n  - op: Gemm\r\n    features: 4\r\n";
+  EXPECT_EQ(run(parse(text)), run(parse(windows)));
+  EXPECT_NE(run(parse(text)), run(parse(text + "seed: 1\n")));
+}
+
+TEST(YamlWorkload, AGivenTensorFixesTheBatch) {
+  const Tensor images(ElementType::fp32, {3, 8, 190, 190});
+  EXPECT_EQ(output_shape(load_workload("strided", {{{"image", {"a.npy", images}}}})),
+            (Shape{3, 10}));
+}
+
+TEST(YamlWorkload, RefusalsNameTheLineAndTheRemedy) {
+  const auto layer = [](const std::string& text) { return [text] { one_layer(text); }; };
+  EXPECT_THAT(layer("{op: Conv, filters: 2, kernel: 1, strid: 2}"),
+              Refuses("net.yaml: line 3", "'stride'"));
+  EXPECT_THAT(layer("{op: Conv, kernel: 1}"), Refuses("line 3", "'filters' is missing"));
+  EXPECT_THAT(layer("{op: Conv, filters: 2, kernel: [1, 1, 1]}"), Refuses("2 spatial axes"));
+  EXPECT_THAT(layer("{op: Conv, filters: 2, kernel: 1, pad: {front: 1}}"), Refuses("'front'"));
+  EXPECT_THAT(layer("{op: Conv, filters: 3, kernel: 1, groups: 3}"), Refuses("groups"));
+  EXPECT_THAT(layer("{op: Gemm, features: 2}"), Refuses("Flatten"));
+  EXPECT_THAT(layer("{op: Relu, input: y}"), Refuses("line 3", "'y'"));
+  EXPECT_THAT(layer("{op: Frobnicate}\n  - {op: Gemm, features: 2}"), Refuses("Frobnicate"));
+  EXPECT_THAT([] { parse(""); }, Refuses("net.yaml"));
+  EXPECT_THAT([] { load_workload("resnet19"); }, Refuses("resnet19", "resnet18"));
+}
+
+TEST(YamlWorkload, BlocksAreCheckedAndBounded) {
+  const auto use = [](const std::string& keys, const std::string& body) {
+    return [=] {
+      one_layer("{block: b, " + keys + "}\nblocks: {b: {parameters: {count: null}, layers: [" +
+                body + "]}}");
+    };
+  };
+  EXPECT_THAT(use("repeat: 2", ""), Refuses("'count' is missing"));
+  EXPECT_THAT(use("cont: 2", ""), Refuses("did you mean 'count'"));
+  EXPECT_THAT(use("count: 2", "{block: b, count: $cont}"), Refuses("no parameter 'cont'"));
+  EXPECT_THAT(use("count: 2", "{block: b, count: $count}"), Refuses("contain itself"));
+  EXPECT_THAT(use("count: 2, repeat: 60000", "{op: Relu, when: false}"), Refuses("100000"));
+}
+
+}  // namespace
+}  // namespace stridesim::formats
