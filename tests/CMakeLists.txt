@@ -32,3 +32,5 @@ stridesim_tests(runner)
 stridesim_tests(studies)
 stridesim_tests(report)
 stridesim_tests(cli nlohmann_json::nlohmann_json)
+
+add_subdirectory(benchmarks)

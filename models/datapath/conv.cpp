@@ -8,25 +8,29 @@
 namespace stridesim::models {
 namespace {
 
-// A packed panel stays in the first-level cache while every pixel passes by it.
-constexpr int64_t kPanelBytes = 16384;
+// The inputs of this many pixels stay in the second-level cache while the panels pass by.
+constexpr int64_t kBandPixels = 252;
 
 struct Workspace {
   ConvInput input;
-  ScratchBytes panel;
   ScratchBytes edge_weights;
   ScratchBytes edge_sums;
-  std::vector<std::int32_t> zero_points;
+  std::vector<std::uint32_t> zero_points;
 };
 
-// Some steps of the chains of some output channels.
+// Some steps of the chains of some pixels and output channels.
 struct Part {
+  int64_t first_pixel = 0;
+  int64_t pixels = 0;
   int64_t first_step = 0;
   int64_t steps = 0;
   int64_t first_output = 0;
   int64_t outputs = 0;
   int64_t first_input = 0;  // The word of a pixel at which their inputs start.
 };
+
+// The size of the fewest pieces of at most `most` that cover `total`, leaving no short last one.
+int64_t even_share(int64_t total, int64_t most) { return ceil_div(total, ceil_div(total, most)); }
 
 TileForm form_for(const isa::Conv& conv, Simd simd) {
   const auto lanes = [&](TileForm form) { return kernel_for(simd, conv.weight_type, form).lanes; };
@@ -49,25 +53,37 @@ class Multiplier {
         kernel_(kernel_for(simd, conv.weight_type, form_)) {}
 
   void run() {
-    const bool per_lane = form_ == TileForm::per_lane;
-    work_.input.load(conv_, sram_, per_lane, kernel_.lanes);
+    work_.input.load(conv_, sram_, form_ == TileForm::per_lane, kernel_.lanes);
     load_zero_points();
+    const int64_t pixels = conv_.pixels();
     const int64_t steps = conv_.taps() * conv_.channels;
-    const int64_t panels = ceil_div(steps * kernel_.lanes * kWordBytes, kPanelBytes);
-    const int64_t panel_steps = ceil_div(steps, panels);
-    for (int64_t step = 0; step < steps; step += panel_steps) {
-      Part part{.first_step = step, .steps = std::min(panel_steps, steps - step)};
-      for (; part.first_output < outputs_; part.first_output += part.outputs) {
-        const int64_t group = part.first_output / conv_.filters;
-        const int64_t end = per_lane ? outputs_ : (group + 1) * conv_.filters;
-        part.outputs = std::min(kernel_.lanes, end - part.first_output);
-        part.first_input = per_lane ? part.first_output : group * conv_.channels;
-        advance(part, packed_weights(part));
+    const int64_t band_pixels = even_share(pixels, kBandPixels);
+    const int64_t panel_steps = even_share(steps, kernel_.most_steps);
+    for (int64_t pixel = 0; pixel < pixels; pixel += band_pixels) {
+      for (int64_t step = 0; step < steps; step += panel_steps) {
+        advance_all_outputs({.first_pixel = pixel,
+                             .pixels = std::min(band_pixels, pixels - pixel),
+                             .first_step = step,
+                             .steps = std::min(panel_steps, steps - step)});
       }
     }
   }
 
  private:
+  void advance_all_outputs(Part part) {
+    // Lanes with inputs of their own run across the groups.
+    const bool per_lane = form_ == TileForm::per_lane;
+    const int64_t width = per_lane ? outputs_ : conv_.filters;
+    for (int64_t group = 0; group * width < outputs_; ++group) {
+      for (int64_t lane = 0; lane < width; lane += kernel_.lanes) {
+        part.first_output = group * width + lane;
+        part.outputs = std::min(kernel_.lanes, width - lane);
+        part.first_input = per_lane ? lane : group * conv_.channels;
+        advance(part, panel_of(part));
+      }
+    }
+  }
+
   void load_zero_points() {
     work_.zero_points.assign(outputs_ + kernel_.lanes, 0);
     if (conv_.weight_zero_points) {
@@ -76,12 +92,11 @@ class Multiplier {
     }
   }
 
-  const std::byte* packed_weights(const Part& part) {
+  Panel panel_of(const Part& part) {
     const int64_t bytes = bytes_of(conv_.weight_type);
     const int64_t first = part.first_step * outputs_ + part.first_output;
     Panel panel{.weights = sram_.data() + conv_.weights + first * bytes,
                 .pitch = outputs_ * bytes,
-                .steps = part.steps,
                 .zero_points = work_.zero_points.data() + part.first_output};
     if (part.outputs < kernel_.lanes) {
       const int64_t pitch = kernel_.lanes * bytes;
@@ -91,31 +106,29 @@ class Multiplier {
       panel.weights = padded;
       panel.pitch = pitch;
     }
-    std::byte* words = work_.panel.reserve(kPanelBytes);
-    kernel_.pack(panel, words);
-    return words;
+    return panel;
   }
 
-  void advance(const Part& part, const std::byte* weights) {
-    std::byte* sums = accumulators_.data() + conv_.accumulators + part.first_output * kWordBytes;
+  void advance(const Part& part, const Panel& panel) {
+    const int64_t first = part.first_pixel * outputs_ + part.first_output;
+    std::byte* sums = accumulators_.data() + conv_.accumulators + first * kWordBytes;
     const int64_t pitch = outputs_ * kWordBytes;
     Sweep sweep{.inputs = work_.input.words() + part.first_input * kWordBytes,
-                .pixel_offsets = work_.input.pixel_offsets(),
+                .pixel_offsets = work_.input.pixel_offsets().subspan(part.first_pixel, part.pixels),
                 .step_offsets = work_.input.step_offsets().subspan(part.first_step, part.steps),
-                .weights = weights,
                 .sums = sums,
                 .sums_pitch = pitch,
                 .accumulate = conv_.accumulate || part.first_step > 0};
-    if (part.outputs == kernel_.lanes) return kernel_.sweep(sweep);
+    if (part.outputs == kernel_.lanes) return kernel_.multiply(panel, sweep);
 
     const int64_t used_bytes = part.outputs * kWordBytes;
     sweep.sums_pitch = kernel_.lanes * kWordBytes;
-    sweep.sums = work_.edge_sums.reserve(conv_.pixels() * sweep.sums_pitch);
+    sweep.sums = work_.edge_sums.reserve(part.pixels * sweep.sums_pitch);
     if (sweep.accumulate) {
-      copy_rows(conv_.pixels(), used_bytes, sums, pitch, sweep.sums, sweep.sums_pitch);
+      copy_rows(part.pixels, used_bytes, sums, pitch, sweep.sums, sweep.sums_pitch);
     }
-    kernel_.sweep(sweep);
-    copy_rows(conv_.pixels(), used_bytes, sweep.sums, sweep.sums_pitch, sums, pitch);
+    kernel_.multiply(panel, sweep);
+    copy_rows(part.pixels, used_bytes, sweep.sums, sweep.sums_pitch, sums, pitch);
   }
 
   const isa::Conv& conv_;

@@ -46,10 +46,11 @@ class OutputStage {
       }
       if (drain_.scales) scale(patch[kScales]);
       if (bytes_of(drain_.output.type) == 1) requantise(count);
-      round_and_clamp(drain_.clamp, count);
+      // With nothing after it, the rounding is left to the write.
+      if (drain_.residual || drain_.clamp != Clamp{}) round_and_clamp(drain_.clamp, count);
       if (drain_.residual) {
         add_residual(patch[kResidual]);
-        round_and_clamp(drain_.residual_clamp, count);
+        if (drain_.residual_clamp != Clamp{}) round_and_clamp(drain_.residual_clamp, count);
       }
       write(values_, operands_[kOutput], patch[kOutput], sram_);
     });
@@ -103,9 +104,10 @@ class OutputStage {
 
   // The bounds are rounded too, so the result is a value of the output's type.
   void round_and_clamp(Clamp clamp, int64_t count) {
+    round_to(drain_.output.type, values_.data(), count);
+    if (clamp == Clamp{}) return;
     std::array<Real, 2> bounds = {clamp.low, clamp.high};
     round_to(drain_.output.type, bounds.data(), 2);
-    round_to(drain_.output.type, values_.data(), count);
     const auto [low, high] = bounds;
     for (int64_t i = 0; i < count; ++i) values_[i] = clamped(values_[i], low, high);
   }

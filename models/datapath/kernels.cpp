@@ -1,5 +1,6 @@
 #include "models/datapath/kernels.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
@@ -31,6 +32,14 @@ using Vector = hn::Vec<Tag<Word>>;
 
 constexpr int64_t kLanes = hn::MaxLanes(Tag<float>{});
 constexpr int64_t kVectorBytes = kLanes * kWordBytes;
+
+// A packed panel is at most 16 KiB, to stay in the first-level cache while the pixels pass by.
+constexpr int kTileVectors = 2;
+constexpr int64_t kPackedSteps = 16384 / (kTileVectors * std::max<int64_t>(kVectorBytes, 32));
+
+// Each step of a streamed panel is a row of its own, and prefetchers follow only a few rows.
+constexpr int kStreamedVectors = 8;
+constexpr int64_t kStreamedSteps = 16;
 
 template <class Word>
 HWY_INLINE Vector<Word> load(const std::byte* from) {
@@ -64,41 +73,38 @@ HWY_INLINE Vector<float> multiply_add(Vector<float> x, Vector<float> w, Vector<f
 #endif
 }
 
-HWY_INLINE void widen_halves(const std::byte* from, std::byte* to) {
+HWY_INLINE Vector<float> load_halves(const std::byte* from) {
 #if HWY_TARGET == HWY_SCALAR
-  convert(from, ElementType::fp16, to, ElementType::fp32, 1);
+  std::array<std::byte, kWordBytes> word;
+  convert(from, ElementType::fp16, word.data(), ElementType::fp32, 1);
+  return load<float>(word.data());
 #else
   hn::Vec<hn::Rebind<hwy::float16_t, Tag<float>>> halves;
   std::memcpy(&halves.raw, from, sizeof halves.raw);
-  store(hn::PromoteTo(Tag<float>{}, halves), to);
+  return hn::PromoteTo(Tag<float>{}, halves);
 #endif
 }
 
-template <class Stored, int Vectors>
-void pack(const Panel& original, std::byte* words) {
-  const Panel panel = original;  // Stores of bytes could alias the original.
-  for (int64_t step = 0; step < panel.steps; ++step) {
-#pragma GCC unroll 8
-    for (int v = 0; v < Vectors; ++v, words += kVectorBytes) {
-      const std::byte* from = panel.weights + step * panel.pitch + v * kLanes * sizeof(Stored);
-      if constexpr (std::is_same_v<Stored, float>) {
-        store(load<float>(from), words);
-      } else if constexpr (std::is_same_v<Stored, hwy::float16_t>) {
-        widen_halves(from, words);
-      } else {
-        const Tag<std::int32_t> wide;
-        const hn::Rebind<Stored, Tag<std::int32_t>> narrow;
-        const auto bytes = hn::LoadU(narrow, reinterpret_cast<const Stored*>(from));
-        const auto zero_points = hn::LoadU(wide, panel.zero_points + v * kLanes);
-        store(hn::Sub(hn::PromoteTo(wide, bytes), zero_points), words);
-      }
-    }
+// Vector `v` of a panel's first step, as words.
+template <class Stored, class Word>
+HWY_INLINE Vector<Word> load_weights(const Panel& panel, int v) {
+  const std::byte* from = panel.weights + v * kLanes * sizeof(Stored);
+  if constexpr (std::is_same_v<Stored, Word>) {
+    return load<Word>(from);
+  } else if constexpr (std::is_same_v<Stored, hwy::float16_t>) {
+    return load_halves(from);
+  } else {
+    const Tag<std::int32_t> wide;
+    const hn::Rebind<Stored, Tag<std::int32_t>> narrow;
+    const auto bytes = hn::LoadU(narrow, reinterpret_cast<const Stored*>(from));
+    return hn::Sub(hn::BitCast(Tag<Word>{}, hn::PromoteTo(wide, bytes)),
+                   hn::LoadU(Tag<Word>{}, panel.zero_points + v * kLanes));
   }
 }
 
 // The chains of Pixels × Vectors stay in registers, which needs every inner loop unrolled.
-template <class Word, bool PerLane, int Pixels, int Vectors>
-void advance_tile(const Sweep& sweep, int64_t first_pixel) {
+template <class Stored, class Word, bool PerLane, int Pixels, int Vectors>
+HWY_INLINE void advance_tile(Panel panel, const Sweep& sweep, int64_t first_pixel) {
   std::byte* const memory = sweep.sums + first_pixel * sweep.sums_pitch;
   const int64_t pitch = sweep.sums_pitch;
   std::array<const std::byte*, Pixels> inputs;
@@ -112,7 +118,6 @@ void advance_tile(const Sweep& sweep, int64_t first_pixel) {
                                     : hn::Zero(Tag<Word>{});
     }
   }
-  const std::byte* weights = sweep.weights;
   for (const int64_t offset : sweep.step_offsets) {
 #pragma GCC unroll 8
     for (int p = 0; p < Pixels; ++p) {
@@ -120,10 +125,10 @@ void advance_tile(const Sweep& sweep, int64_t first_pixel) {
 #pragma GCC unroll 8
       for (int v = 0; v < Vectors; ++v) {
         const auto x = PerLane ? load<Word>(input + v * kVectorBytes) : broadcast<Word>(input);
-        sums[p][v] = multiply_add(x, load<Word>(weights + v * kVectorBytes), sums[p][v]);
+        sums[p][v] = multiply_add(x, load_weights<Stored, Word>(panel, v), sums[p][v]);
       }
     }
-    weights += Vectors * kVectorBytes;
+    panel.weights += panel.pitch;
   }
 #pragma GCC unroll 8
   for (int p = 0; p < Pixels; ++p) {
@@ -133,29 +138,47 @@ void advance_tile(const Sweep& sweep, int64_t first_pixel) {
 }
 
 // Covers the pixels from `pixel` on with tiles of `Pixels`, and the rest with smaller ones.
-template <class Word, bool PerLane, int Pixels, int Vectors>
-void advance_from(const Sweep& sweep, int64_t pixel) {
-  const int64_t end = std::ssize(sweep.pixel_offsets);
-  for (; pixel + Pixels <= end; pixel += Pixels) {
-    advance_tile<Word, PerLane, Pixels, Vectors>(sweep, pixel);
+template <class Word, bool PerLane, int Pixels>
+HWY_NOINLINE void advance_from(int64_t pixel, const std::byte* packed, const Sweep& sweep) {
+  const Panel panel{.weights = packed, .pitch = kTileVectors * kVectorBytes};
+  for (; pixel + Pixels <= std::ssize(sweep.pixel_offsets); pixel += Pixels) {
+    advance_tile<Word, Word, PerLane, Pixels, kTileVectors>(panel, sweep, pixel);
   }
   if constexpr (Pixels > 1) {
-    advance_from<Word, PerLane, (Pixels > 2 ? Pixels - 2 : 1), Vectors>(sweep, pixel);
+    advance_from<Word, PerLane, (Pixels > 2 ? Pixels - 2 : 1)>(pixel, packed, sweep);
   }
 }
 
-template <class Word, bool PerLane, int Pixels, int Vectors>
-void advance(const Sweep& sweep) {
-  advance_from<Word, PerLane, Pixels, Vectors>(sweep, 0);
+template <class Stored, class Word, bool PerLane>
+void multiply_packed(const Panel& stored, const Sweep& sweep) {
+  alignas(kVectorBytes) std::array<std::byte, kPackedSteps * kTileVectors * kVectorBytes> packed;
+  Panel panel = stored;
+  std::byte* to = packed.data();
+  for (std::size_t step = 0; step < sweep.step_offsets.size(); ++step) {
+    for (int v = 0; v < kTileVectors; ++v, to += kVectorBytes) {
+      store(load_weights<Stored, Word>(panel, v), to);
+    }
+    panel.weights += panel.pitch;
+  }
+  // Six pixels fill AVX2's 16 registers. Integer products and per-lane inputs need more of them.
+  constexpr int kPixels = std::is_same_v<Word, float> && !PerLane ? 6 : 4;
+  advance_from<Word, PerLane, kPixels>(0, packed.data(), sweep);
+}
+
+// One pixel uses each weight once, so packing would not pay.
+template <class Stored, class Word>
+void multiply_streamed(const Panel& panel, const Sweep& sweep) {
+  advance_tile<Stored, Word, false, 1, kStreamedVectors>(panel, sweep, 0);
 }
 
 template <class Stored, class Word>
 Kernel kernel_of(TileForm form) {
-  // Integer products need a register of their own before they are added.
-  constexpr int kPixels = std::is_same_v<Word, float> ? 6 : 4;
-  if (form == TileForm::single) return {8 * kLanes, pack<Stored, 8>, advance<Word, false, 1, 8>};
-  return {2 * kLanes, pack<Stored, 2>,
-          form == TileForm::shared ? advance<Word, false, kPixels, 2> : advance<Word, true, 4, 2>};
+  if (form == TileForm::single) {
+    return {kStreamedVectors * kLanes, kStreamedSteps, multiply_streamed<Stored, Word>};
+  }
+  return {kTileVectors * kLanes, kPackedSteps,
+          form == TileForm::per_lane ? multiply_packed<Stored, Word, true>
+                                     : multiply_packed<Stored, Word, false>};
 }
 
 Kernel kernel_for(ElementType weight_type, TileForm form) {

@@ -28,28 +28,26 @@ enum class TileForm {
 
 /// The weights of some consecutive steps of the chains, for `Kernel::lanes` output channels.
 struct Panel {
-  const std::byte* weights = nullptr;  ///< As stored.
-  int64_t pitch = 0;                   ///< Bytes between steps.
-  int64_t steps = 0;
-  const std::int32_t* zero_points = nullptr;  ///< One a lane; integers only.
+  const std::byte* weights = nullptr;          ///< As stored.
+  int64_t pitch = 0;                           ///< Bytes between steps.
+  const std::uint32_t* zero_points = nullptr;  ///< One a lane; integers only.
 };
 
-/// Advances the chains of every pixel by one packed panel. At step k, pixel p reads the word
+/// Advances the chains of every pixel by one panel. At step k, pixel p reads the word
 /// `inputs[pixel_offsets[p] + step_offsets[k]]`.
 struct Sweep {
   const std::byte* inputs = nullptr;
   std::span<const int64_t> pixel_offsets;
   std::span<const int64_t> step_offsets;
-  const std::byte* weights = nullptr;  ///< Words, [step][lane].
-  std::byte* sums = nullptr;           ///< Words, [pixel][lane].
-  int64_t sums_pitch = 0;              ///< Bytes between pixels.
+  std::byte* sums = nullptr;  ///< Words, [pixel][lane].
+  int64_t sums_pitch = 0;     ///< Bytes between pixels.
   bool accumulate = false;
 };
 
 struct Kernel {
   int64_t lanes = 0;
-  void (*pack)(const Panel& panel, std::byte* words) = nullptr;
-  void (*sweep)(const Sweep& sweep) = nullptr;
+  int64_t most_steps = 0;  ///< Of one call.
+  void (*multiply)(const Panel& panel, const Sweep& sweep) = nullptr;
 };
 
 Kernel kernel_for(Simd simd, ElementType weight_type, TileForm form);

@@ -36,7 +36,7 @@ class Folder {
   Folder(const isa::Reduce& reduce, Bytes sram) : reduce_(reduce), sram_(sram) {
     window_.pitches.assign(reduce.input.pitches.begin() + std::ssize(reduce.shape),
                            reduce.input.pitches.end());
-    taps_ = copy_between(reduce.window, 0, window_.pitches, Pitches(reduce.window.size())).levels;
+    taps_ = copy_between(reduce.window, 1, window_.pitches, Pitches(reduce.window.size())).levels;
   }
 
   void run() {
