@@ -9,6 +9,8 @@ target_link_libraries(stridesim_test_options INTERFACE GTest::gmock rapidcheck)
 add_library(stridesim_test_main OBJECT support/main.cpp)
 target_link_libraries(stridesim_test_main PUBLIC stridesim_test_options)
 
+add_custom_target(all_tests)  # Without the benchmarks.
+
 # Makes <folder>_tests from tests/<folder>. CTest gives each test a process, as SystemC needs.
 function(stridesim_tests folder)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -17,6 +19,7 @@ function(stridesim_tests folder)
   endif()
   add_executable(${folder}_tests ${files})
   target_link_libraries(${folder}_tests PRIVATE stridesim_test_main stridesim_${folder} ${ARGN})
+  add_dependencies(all_tests ${folder}_tests)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
 endfunction()

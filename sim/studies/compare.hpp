@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "studies/comparison.hpp"
+#include "studies/run.hpp"
+
+namespace stridesim::studies {
+
+/// Every lowering but `none`.
+std::vector<lowering::Lowering> rewriting_lowerings();
+
+/// Runs the untransformed network on both kinds of native hardware, and each of `lowerings` (in
+/// place of the target's own) on the target's, on all cores. Given inputs, it checks the values.
+/// Refuses the request if the hardware refuses a reference or every lowering.
+Comparison compare(const graph::Graph& source, const Target& target,
+                   const std::vector<lowering::Lowering>& lowerings,
+                   const runner::RunOptions& options);
+
+}  // namespace stridesim::studies

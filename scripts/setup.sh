@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the root of the source tree.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Debian 12's names. cmake/dependencies.cmake finds the libraries.
+readonly build_packages=(
+  g++ cmake ninja-build ccache pkg-config
+  libsystemc-dev libeigen3-dev libyaml-cpp-dev libfmt-dev nlohmann-json3-dev libcli11-dev
+  libhwy-dev libprotobuf-dev libonnx-dev
+  libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev
+)
+
+# Installs those of the named packages that are missing. Without apt it does nothing, and CMake
+# names the libraries that it cannot find.
+install_missing() {
+  command -v apt-get >/dev/null || return 0
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --no-install-recommends "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE_OPTION...]. A folder that is configured already keeps its generator.
+configure() {
+  install_missing "${build_packages[@]}"
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
+}
+
+# build FOLDER [BUILD_OPTION...]
+build() {
+  cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# run_tests FOLDER [CTEST_OPTION...]
+run_tests() {
+  ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
+}

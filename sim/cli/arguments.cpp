@@ -1,0 +1,116 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/shipped.hpp"
+#include "base/text.hpp"
+#include "cli/console.hpp"
+#include "formats/tensor_file.hpp"
+#include "isa/hardware_file.hpp"
+#include "isa/hardware_keys.hpp"
+
+namespace stridesim::cli {
+namespace {
+
+template <class Names>
+std::string listed(const Names& names) {
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+template <class Enum>
+void read_choice(const std::string& option, const std::optional<std::string>& text, Enum& choice) {
+  if (text) choice = within(option, [&] { return parse_name<Enum>(*text); });
+}
+
+}  // namespace
+
+std::vector<Option> WorkloadArguments::options() {
+  return {
+      {"WORKLOAD", "", "A network's file, or one of: " + listed(shipped_names("workloads")),
+       &workload},
+      {"--hw", "H", "A hardware file, or one of: " + listed(shipped_names("configs")), &hardware},
+      {"--set", "KEY=VALUE", "Override one hardware key; repeatable", &settings},
+      {"--lowering", "L", "How stride > kernel is run: " + listed(kNames<lowering::Lowering>),
+       &lowering},
+      {"--precision", "P", "The type to compute in: " + listed(kNames<lowering::Precision>),
+       &precision},
+      {"--input", "NAME=FILE", "A .npy or .pb tensor for a network input; repeatable", &inputs},
+      {"--timing-only", "", "No values or weights; the cycles are the same", &timing_only},
+      {"--json", "", "Print the result as JSON, and nothing else", &json},
+  };
+}
+
+bool WorkloadArguments::names_program() const { return extension_of(workload) == ".asm"; }
+
+isa::Hardware WorkloadArguments::load_hardware(const std::optional<isa::Hardware>& recorded) const {
+  isa::Hardware resolved =
+      recorded && !hardware ? *recorded : isa::load_hardware(hardware.value_or("default"));
+  for (const std::string& setting : settings) {
+    within("--set", [&] { isa::apply_setting(resolved, setting); });
+  }
+  return resolved;
+}
+
+studies::GivenInputs WorkloadArguments::load_inputs() const {
+  studies::GivenInputs given;
+  for (const std::string& input : inputs) {
+    const std::size_t equals = input.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == input.size()) {
+      throw Error("--input " + input, "write NAME=FILE, with the name of a network input");
+    }
+    const std::string name = input.substr(0, equals);
+    const std::string path = input.substr(equals + 1);
+    if (given.contains(name)) throw Error("--input", fmt::format("'{}' is given twice", name));
+    given[name] = {path, formats::load_tensor(path)};
+  }
+  return given;
+}
+
+Job WorkloadArguments::load_job() const {
+  if (names_program()) {
+    throw Error(workload,
+                "only `run` takes a compiled program; give the network that it came from");
+  }
+  Job job{.target = {.hardware = load_hardware(), .warn = warn}};
+  read_choice("--lowering", lowering, job.target.lowering);
+  read_choice("--precision", precision, job.target.precision);
+  job.inputs = load_inputs();
+  job.source = formats::load_workload(workload, {.inputs = job.inputs});
+  for (const std::string& warning : job.source.warnings) warn(warning);
+
+  job.with_values =
+      !timing_only && compiler::has_values(job.source, job.target.hardware, job.target.precision);
+  if (!timing_only && !job.with_values) {
+    warn(workload + " is not quantised, so in int8 it has no values: this is timing-only");
+  }
+  return job;
+}
+
+std::vector<Option> SimulationArguments::options() {
+  std::vector<Option> all = WorkloadArguments::options();
+  all.push_back({"--seed", "N",
+                 fmt::format("Seeds the inputs not given (default {})", studies::kDefaultSeed),
+                 &seed});
+  all.push_back({"--out", "DIR", "Also write the result into this folder", &out});
+  return all;
+}
+
+std::uint64_t SimulationArguments::input_seed() const {
+  if (!seed) return studies::kDefaultSeed;
+  return within("--seed", [&] { return parse_integer(*seed); });
+}
+
+std::optional<std::vector<Tensor>> SimulationArguments::inputs_of(const Job& job) const {
+  const std::uint64_t checked_seed = input_seed();
+  if (!job.with_values) return std::nullopt;
+  return studies::make_inputs(job.source, job.inputs, checked_seed);
+}
+
+std::optional<report::OutputFolder> SimulationArguments::open_folder() const {
+  if (!out) return std::nullopt;
+  return within("--out", [&] { return report::OutputFolder(*out); });
+}
+
+}  // namespace stridesim::cli

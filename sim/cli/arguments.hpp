@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "report/folder.hpp"
+#include "studies/inputs.hpp"
+#include "studies/run.hpp"
+
+// The options that several commands have, and what they resolve to.
+namespace stridesim::cli {
+
+/// A network, and how it is to be compiled.
+struct Job {
+  graph::Graph source;
+  studies::Target target;
+  studies::GivenInputs inputs;
+  bool with_values = true;
+};
+
+struct WorkloadArguments {
+  std::string workload;
+  std::optional<std::string> hardware;
+  std::vector<std::string> settings;
+  std::optional<std::string> lowering;
+  std::optional<std::string> precision;
+  std::vector<std::string> inputs;
+  bool timing_only = false;
+  bool json = false;
+
+  std::vector<Option> options();
+
+  /// Whether the workload is a compiled program and not a network.
+  bool names_program() const;
+
+  /// --hw, or else `recorded`, or else the default hardware; with --set on top.
+  isa::Hardware load_hardware(const std::optional<isa::Hardware>& recorded = std::nullopt) const;
+  studies::GivenInputs load_inputs() const;
+
+  /// Reads everything, and prints the network's warnings.
+  Job load_job() const;
+};
+
+struct SimulationArguments : WorkloadArguments {
+  std::optional<std::string> seed;
+  std::optional<std::string> out;
+
+  std::vector<Option> options();
+
+  std::uint64_t input_seed() const;
+
+  /// The job's input tensors, or none if it is timing-only.
+  std::optional<std::vector<Tensor>> inputs_of(const Job& job) const;
+  std::optional<report::OutputFolder> open_folder() const;
+};
+
+}  // namespace stridesim::cli

@@ -1,0 +1,47 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace stridesim::cli {
+namespace {
+
+constexpr const char* kClearLine = "\r\x1b[K";
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw Error("standard output", fmt::format("cannot write it: {}", std::strerror(errno)));
+  }
+}
+
+void complain(std::string_view kind, std::string_view message) {
+  std::string text = fmt::format("stridesim: {}: ", kind);
+  for (const std::string_view line : split(message, '\n')) text += printable(line) + '\n';
+  std::fputs(text.c_str(), stderr);
+}
+
+void warn(const std::string& message) { complain("warning", message); }
+
+ProgressLine::~ProgressLine() {
+  if (shown_ || is_due()) std::fputs(kClearLine, stderr);  // If it is due, a child may have drawn.
+}
+
+bool ProgressLine::is_due() const { return Clock::now() >= next_ && isatty(STDERR_FILENO) != 0; }
+
+void ProgressLine::show(double share) {
+  if (!is_due()) return;
+  std::fputs(fmt::format("{}{} {:.0f}%", kClearLine, activity_, share * 100).c_str(), stderr);
+  next_ = Clock::now() + std::chrono::milliseconds(200);
+  shown_ = true;
+}
+
+}  // namespace stridesim::cli

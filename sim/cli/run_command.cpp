@@ -1,0 +1,74 @@
+#include <memory>
+
+#include "base/error.hpp"
+#include "cli/arguments.hpp"
+#include "cli/console.hpp"
+#include "isa/program_file.hpp"
+#include "isa/verifier.hpp"
+#include "report/json.hpp"
+#include "report/terminal.hpp"
+
+namespace stridesim::cli {
+namespace {
+
+struct Simulation {
+  isa::Program program;
+  isa::Hardware hardware;
+  std::optional<std::vector<Tensor>> inputs;
+};
+
+Simulation from_network(const SimulationArguments& arguments) {
+  const Job job = arguments.load_job();
+  return {studies::build_program(job.source, job.target), job.target.hardware,
+          arguments.inputs_of(job)};
+}
+
+Simulation from_program(const SimulationArguments& arguments) {
+  const std::string& path = arguments.workload;
+  if (arguments.lowering || arguments.precision) {
+    throw Error(arguments.lowering ? "--lowering" : "--precision",
+                path + " is already compiled; give this option to `compile`");
+  }
+  isa::ProgramFile file = isa::load_program(path);
+  Simulation simulation{std::move(file.program), arguments.load_hardware(file.hardware)};
+  within(path, [&] { isa::verify(simulation.program, simulation.hardware); });
+
+  const studies::GivenInputs given = arguments.load_inputs();
+  const std::uint64_t seed = arguments.input_seed();
+  if (arguments.timing_only) {
+    if (!given.empty()) throw Error("--input", "a timing-only run of a program reads no input");
+    return simulation;
+  }
+  simulation.inputs = studies::make_inputs(simulation.program, given, seed);
+  return simulation;
+}
+
+runner::Result simulate(const Simulation& simulation) {
+  ProgressLine progress("Simulating");
+  return runner::simulate(simulation.program, simulation.hardware,
+                          {simulation.inputs, [&](double share) { progress.show(share); }});
+}
+
+Exit execute(const SimulationArguments& arguments) {
+  const Simulation simulation =
+      arguments.names_program() ? from_program(arguments) : from_network(arguments);
+  const std::optional<report::OutputFolder> folder = arguments.open_folder();
+  const runner::Result result = within(arguments.workload, [&] { return simulate(simulation); });
+  if (folder) folder->write(result);
+  print(arguments.json ? report::json_text(result) : report::to_text(result));
+  return Exit::done;
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto arguments = std::make_shared<SimulationArguments>();
+  return {.name = "run",
+          .summary = "Simulate a network, or a compiled .asm program, once",
+          .examples = {"resnet18 --lowering slice --set sram.bytes=512KiB --timing-only",
+                       "model.onnx --input x=image.npy --out results"},
+          .options = arguments->options(),
+          .execute = [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace stridesim::cli

@@ -1,0 +1,51 @@
+#include "report/csv.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using runner::Cause;
+
+std::string header() {
+  std::string line = "layer,op,lowering";
+  for (const runner::CounterField& field : runner::kCounterFields) {
+    line += fmt::format(",{}", field.name);
+  }
+  for (const Cause cause : all_of<Cause>()) line += fmt::format(",cause_{}_cycles", name_of(cause));
+  return line + '\n';
+}
+
+std::string rows(const runner::Result& result, std::string_view first_cells) {
+  std::string lines;
+  for (const auto& [layer, counters] : result.layers) {
+    lines += fmt::format("{}{},{},{}", first_cells, csv_text(layer.name), csv_text(layer.op),
+                         csv_text(layer.lowering));
+    for (const runner::CounterField& field : runner::kCounterFields) {
+      lines += fmt::format(",{}", counters.*field.member);
+    }
+    lines += fmt::format(",{}\n", fmt::join(counters.cycle_causes.values, ","));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string csv_text(std::string_view text) {
+  std::string cell = trimmed(text).find_first_of("=+-@.0123456789") == 0 ? "\"'" : "\"";
+  for (const char letter : printable(text)) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
+
+std::string layers_csv(const runner::Result& result) { return header() + rows(result, ""); }
+
+std::string layers_csv(const studies::Comparison& comparison) {
+  std::string lines = "variant," + header();
+  for (const auto& [name, result] : comparison.variants)
+    lines += rows(result, csv_text(name) + ',');
+  return lines;
+}
+
+}  // namespace stridesim::report

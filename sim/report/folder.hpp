@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "runner/result.hpp"
+#include "studies/comparison.hpp"
+
+namespace stridesim::report {
+
+/// The folder that --out names. Writing replaces an earlier run's files and touches no others.
+/// result.json goes first and comes last, so the files beside one are always its own.
+class OutputFolder {
+ public:
+  /// Makes the folder and refuses one that cannot be written, before any time goes to a run.
+  explicit OutputFolder(const std::string& path);
+
+  void write(const runner::Result& result) const;
+  void write(const studies::Comparison& comparison) const;
+
+ private:
+  void remove_earlier_results() const;
+
+  std::filesystem::path root_;
+};
+
+}  // namespace stridesim::report

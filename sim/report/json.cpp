@@ -1,0 +1,64 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "runner/result_json.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string dumped(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
+
+/// JSON has no number for these, so they are "inf", "-inf" and "nan".
+Json real(double value) { return std::isfinite(value) ? Json(value) : Json(std::to_string(value)); }
+
+Json values_json(const studies::ValueCheck& check) {
+  Json mismatches = Json::array();
+  for (const auto& [variant, against, output, element] : check.mismatches) {
+    mismatches.push_back({{"variant", variant},
+                          {"against", against},
+                          {"output", output},
+                          {"index", element.index},
+                          {"value", real(element.value)},
+                          {"expected", real(element.expected)}});
+  }
+  return {{"error", real(check.error)}, {"tolerance", check.tolerance}, {"mismatches", mismatches}};
+}
+
+}  // namespace
+
+std::string json_text(const runner::Result& result) { return dumped(runner::to_json(result)); }
+
+std::string json_text(const studies::Comparison& comparison) {
+  Json json = {{"schema", runner::kResultSchema},
+               {"outputs_match", nullptr},
+               {"values", nullptr},
+               {"refused", Json::object()}};
+  if (comparison.values) {
+    json["outputs_match"] = !comparison.has_mismatch();
+    json["values"] = values_json(*comparison.values);
+  }
+  for (const auto& [variant, reason] : comparison.refusals) json["refused"][variant] = reason;
+  for (const auto& [name, result] : comparison.variants) {
+    json["variants"][name] = runner::to_json(result);
+  }
+  return dumped(json);
+}
+
+std::string json_text(const isa::Program& program) {
+  return dumped({{"schema", runner::kResultSchema},
+                 {"workload", program.workload},
+                 {"lowering", program.lowering},
+                 {"precision", program.precision},
+                 {"layer_count", program.layers.size()},
+                 {"instruction_count", program.instructions.size()},
+                 {"memory_bytes", program.memory_bytes}});
+}
+
+}  // namespace stridesim::report

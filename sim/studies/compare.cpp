@@ -1,0 +1,142 @@
+#include "studies/compare.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "graph/evaluator.hpp"
+#include "runner/processes.hpp"
+#include "runner/result_json.hpp"
+#include "studies/shared_progress.hpp"
+
+namespace stridesim::studies {
+namespace {
+
+using lowering::Lowering;
+
+struct Plan {
+  std::string name;
+  Target target;
+};
+
+std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering>& lowerings) {
+  std::vector<Plan> plans;
+  const auto add = [&](std::string_view name, Lowering lowering, isa::LargeStride large_stride) {
+    Target& variant = plans.emplace_back(Plan{std::string(name), target}).target;
+    variant.lowering = lowering;
+    variant.hardware.conv_large_stride = large_stride;
+    if (lowering != lowerings.back()) variant.warn = nullptr;  // Each warning is wanted once.
+  };
+  add("reference", Lowering::none, isa::LargeStride::dense);
+  add("reference-skip", Lowering::none, isa::LargeStride::skip);
+  for (const Lowering lowering : lowerings) {
+    add(name_of(lowering), lowering, target.hardware.conv_large_stride);
+  }
+  return plans;
+}
+
+// The last byte of a job's answer says what the rest is.
+constexpr char kResult = 'r';
+constexpr char kReason = 'x';
+
+/// Only a refusal to build a lowering is an answer: any other failure ends the comparison.
+std::string run_variant(const graph::Graph& source, const Target& target,
+                        const runner::RunOptions& options) {
+  isa::Program program;
+  try {
+    program = build_program(source, target);
+  } catch (const Error& refusal) {
+    if (target.lowering == Lowering::none) throw;
+    return std::string(refusal.what()) + kReason;
+  }
+  return runner::serialise(runner::simulate_here(program, target.hardware, options)) + kResult;
+}
+
+/// An answer for each plan and then, if there are inputs, the evaluator's.
+std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<Plan>& plans,
+                                  const runner::RunOptions& options) {
+  std::vector<std::string> answers(plans.size() + (options.inputs ? 1 : 0));
+  SharedProgress shares(std::ssize(answers));
+  const auto advance = [&](int64_t job, double share) {
+    if (options.progress) options.progress(shares.update(job, share));
+  };
+  const auto work = [&](int64_t job) {
+    if (job == std::ssize(plans)) {
+      return runner::serialise({.outputs = graph::evaluate(source, *options.inputs)});
+    }
+    return run_variant(source, plans[job].target,
+                       {options.inputs, [&](double share) { advance(job, share); }});
+  };
+  runner::run_in_processes(std::ssize(answers), work,
+                           [&](int64_t job, const runner::Outcome& outcome) {
+                             answers[job] = outcome.value();
+                             advance(job, 1);
+                           });
+  return answers;
+}
+
+/// Holds the reference to the evaluator within rounding, and the others to the reference exactly.
+ValueCheck check_values(const graph::Graph& source, const Comparison& comparison,
+                        const std::vector<Tensor>& evaluated) {
+  const runner::Result& reference = comparison.reference().result;
+  ValueCheck check;
+  for (const Tensor& output : evaluated) {
+    check.tolerance =
+        std::max(check.tolerance, rounding_tolerance(reference.precision, output.type()));
+  }
+  for (const Variant& variant : comparison.variants) {
+    const bool is_reference = &variant.result == &reference;
+    const std::vector<Tensor>& expected = is_reference ? evaluated : reference.outputs;
+    for (std::size_t i = 0; i < source.outputs.size(); ++i) {
+      const Difference found = difference(variant.result.outputs.at(i), expected.at(i),
+                                          is_reference ? check.tolerance : 0);
+      if (is_reference) check.error = std::max(check.error, found.error);
+      if (!found.first_wrong) continue;
+      check.mismatches.push_back({variant.name, is_reference ? "evaluator" : "reference",
+                                  source.outputs[i].name, *found.first_wrong});
+      break;
+    }
+  }
+  return check;
+}
+
+}  // namespace
+
+std::vector<Lowering> rewriting_lowerings() {
+  std::vector<Lowering> lowerings;
+  for (const Lowering lowering : all_of<Lowering>()) {
+    if (lowering != Lowering::none) lowerings.push_back(lowering);
+  }
+  return lowerings;
+}
+
+Comparison compare(const graph::Graph& source, const Target& target,
+                   const std::vector<Lowering>& lowerings, const runner::RunOptions& options) {
+  ensure(!lowerings.empty(), "a comparison needs a lowering");
+  const std::vector<Plan> plans = plan_variants(target, lowerings);
+  const std::vector<std::string> answers = run_jobs(source, plans, options);
+
+  Comparison comparison;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    const std::string_view content(answers[i].data(), answers[i].size() - 1);
+    if (answers[i].back() == kResult) {
+      comparison.variants.push_back({plans[i].name, runner::deserialise(content)});
+    } else {
+      comparison.refusals.push_back({plans[i].name, std::string(content)});
+    }
+  }
+  if (comparison.lowered().empty()) {
+    std::string reasons = "no lowering can run on this hardware";
+    for (const Refusal& refusal : comparison.refusals) {
+      reasons += "\n  " + refusal.variant + ": " + refusal.reason;
+    }
+    throw Error("", reasons);
+  }
+  if (options.inputs) {
+    comparison.values =
+        check_values(source, comparison, runner::deserialise(answers.back()).outputs);
+  }
+  return comparison;
+}
+
+}  // namespace stridesim::studies

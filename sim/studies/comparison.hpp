@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runner/result.hpp"
+#include "studies/values.hpp"
+
+namespace stridesim::studies {
+
+struct Variant {
+  std::string name;
+  runner::Result result;
+};
+
+/// A lowering that cannot run the network on this hardware.
+struct Refusal {
+  std::string variant;
+  std::string reason;
+};
+
+struct Mismatch {
+  std::string variant;
+  std::string against;  ///< "reference", or "evaluator".
+  std::string output;
+  WrongElement element;
+};
+
+struct ValueCheck {
+  double error = 0;  ///< The reference's largest against the evaluator, as in Difference.
+  double tolerance = 0;
+  std::vector<Mismatch> mismatches;  ///< The first of each variant that has one.
+};
+
+struct Comparison {
+  std::vector<Variant> variants;  ///< `reference`, `reference-skip`, then at least one lowering.
+  std::vector<Refusal> refusals;
+  std::optional<ValueCheck> values;  ///< Absent if timing-only.
+
+  const Variant& reference() const { return variants.at(0); }
+  const Variant& reference_skip() const { return variants.at(1); }
+  std::span<const Variant> lowered() const { return std::span(variants).subspan(2); }
+  bool has_mismatch() const { return values && !values->mismatches.empty(); }
+};
+
+}  // namespace stridesim::studies

@@ -1,0 +1,71 @@
+#include "studies/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace stridesim::studies {
+namespace {
+
+Tensor noise(const isa::Port& port, std::uint64_t seed) {
+  const auto uniform = [&](double low, double high) {
+    return Tensor::random(port.model_type, port.shape, low, high, seed, "input " + port.name);
+  };
+  if (is_float(port.model_type)) return uniform(-1, 1);
+  if (port.model_type == ElementType::int8) return uniform(-128, 128);
+  if (port.model_type == ElementType::uint8) return uniform(0, 256);
+  return uniform(0, 2);  // Masks and indices: 0 and 1 are valid for nearly all.
+}
+
+void require_fit(const std::string& name, const formats::GivenTensor& given,
+                 const std::vector<isa::Port>& ports) {
+  const auto port = std::ranges::find(ports, name, &isa::Port::name);
+  if (port == ports.end()) {
+    std::vector<std::string_view> names(ports.size());
+    std::ranges::transform(ports, names.begin(), &isa::Port::name);
+    throw Error(given.path, fmt::format("there is no input '{}'; the inputs are {}", name,
+                                        fmt::join(names, ", ")));
+  }
+  if (given.tensor.shape() != port->shape) {
+    throw Error(given.path,
+                fmt::format("it is {}, but input '{}' is {}", describe(given.tensor.shape()), name,
+                            describe(port->shape)));
+  }
+}
+
+std::vector<Tensor> inputs_for(const std::vector<isa::Port>& ports, const GivenInputs& given,
+                               std::uint64_t seed) {
+  for (const auto& [name, tensor] : given) require_fit(name, tensor, ports);
+  std::vector<Tensor> inputs;
+  inputs.reserve(ports.size());
+  for (const isa::Port& port : ports) {
+    const auto found = given.find(port.name);
+    inputs.push_back(found == given.end() ? noise(port, seed)
+                                          : found->second.tensor.converted(port.model_type));
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Tensor> make_inputs(const graph::Graph& graph, const GivenInputs& given,
+                                std::uint64_t seed) {
+  std::vector<isa::Port> ports;
+  ports.reserve(graph.inputs.size());
+  for (const graph::Terminal& input : graph.inputs) {
+    ports.push_back({.name = input.name,
+                     .shape = graph.values[input.value].shape,
+                     .model_type = input.model_type});
+  }
+  return inputs_for(ports, given, seed);
+}
+
+std::vector<Tensor> make_inputs(const isa::Program& program, const GivenInputs& given,
+                                std::uint64_t seed) {
+  return inputs_for(program.inputs, given, seed);
+}
+
+}  // namespace stridesim::studies

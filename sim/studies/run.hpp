@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "compiler/pipeline.hpp"
+#include "runner/simulate.hpp"
+
+namespace stridesim::studies {
+
+/// The graph passes. They are a parameter so that tests can plant a fault in them.
+using Lower = std::function<graph::Graph(const graph::Graph&, const isa::Hardware&,
+                                         lowering::Lowering, lowering::Precision)>;
+
+/// How a network becomes a program.
+struct Target {
+  isa::Hardware hardware;
+  lowering::Lowering lowering = lowering::Lowering::automatic;
+  lowering::Precision precision = lowering::Precision::standard;
+  Lower lower = compiler::lower;
+
+  /// Hears the warnings that the passes add to the source's own.
+  std::function<void(const std::string&)> warn;
+};
+
+/// Lowers, compiles and verifies. A program that fails verification is an InternalFault.
+isa::Program build_program(const graph::Graph& source, const Target& target);
+
+/// Builds the program and simulates it in a child process.
+runner::Result run(const graph::Graph& source, const Target& target,
+                   const runner::RunOptions& options);
+
+}  // namespace stridesim::studies

@@ -1,0 +1,128 @@
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "report/csv.hpp"
+#include "report/folder.hpp"
+#include "report/json.hpp"
+#include "report/layout.hpp"
+#include "report/terminal.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using std::filesystem::exists;
+using testing::HasSubstr;
+using testing::Not;
+
+/// A strided layer that takes `cycles` and reads twice as many bytes, between two of 500 cycles.
+runner::Result result_of(const std::string& lowering, int64_t cycles,
+                         const std::string& name = "down") {
+  const runner::Counters plain{.cycles = 500, .dram_write_bytes = 50};
+  return {
+      .workload = "net",
+      .lowering = lowering,
+      .precision = "fp16",
+      .total = {.cycles = cycles + 1000, .dram_read_bytes = 2 * cycles, .dram_write_bytes = 100},
+      .layers = {{{"first", "Conv"}, plain},
+                 {{name, "Conv", 0, lowering}, {.cycles = cycles, .dram_read_bytes = 2 * cycles}},
+                 {{"last", "Gemm"}, plain}}};
+}
+
+studies::Comparison example(const std::string& name = "down") {
+  return {.variants = {{"reference", result_of("none", 1000, name)},
+                       {"reference-skip", result_of("none", 500, name)},
+                       {"slice", result_of("slice", 1500, name)},
+                       {"auto", result_of("fused", 600, name)}},
+          .values = studies::ValueCheck{.error = 0.001, .tolerance = 0.01}};
+}
+
+/// The words, one space apart.
+std::string words_of(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  const auto both_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  text.erase(std::unique(text.begin(), text.end(), both_spaces), text.end());
+  return text;
+}
+
+TEST(Layout, TablesAlignByCharactersNotBytes) {
+  Table table(1);
+  table.add({"a heading that is long"});
+  table.add({"éé", "1"});
+  table.add({"abc", grouped(1'234'567)});
+  EXPECT_EQ(table.text(), "a heading that is long\néé           1\nabc  1,234,567\n");
+  EXPECT_EQ(fitted("abcdéf", 4), "…déf");
+}
+
+TEST(Terminal, SetsEachVariantAgainstBothReferences) {
+  const std::string text = words_of(to_text(example()));
+  EXPECT_THAT(text, HasSubstr("down reference 1,000 = +100.00% 2,000 = +100.00%"));
+  EXPECT_THAT(text, HasSubstr("auto (fused) 600 -40.00% +20.00% 1,200 -40.00% +20.00%"));
+  EXPECT_THAT(text, HasSubstr("Other layers reference 1,000 = = 100 = ="));
+  // 2,500 cycles against 2,000 and 1,500; 3,100 bytes against 2,100 and 1,100.
+  EXPECT_THAT(text, HasSubstr("slice 2,500 +25.00% +66.67% 3,100 +47.62% +181.82%"));
+  EXPECT_THAT(text,
+              HasSubstr("Rewrote 1 layer with stride > kernel. The fastest lowering, auto, "
+                        "takes 400 cycles fewer than reference (-20.00%) and 100 cycles more"));
+  EXPECT_THAT(text, HasSubstr("The values match"));
+}
+
+TEST(Terminal, NamesMismatchesAndRefusals) {
+  studies::Comparison comparison = example();
+  comparison.values->mismatches = {{"slice", "reference", "y", {{0, 3}, 1.5, 2}}};
+  comparison.refusals = {{"fused", "no pad unit"}};
+  EXPECT_THAT(
+      to_text(comparison),
+      testing::AllOf(Not(HasSubstr("values match")), HasSubstr("fused cannot run: no pad unit"),
+                     HasSubstr("slice: output 'y' at [0, 3] is 1.5, but the reference gives 2.")));
+  EXPECT_THAT(json_text(comparison), HasSubstr(R"("outputs_match": false)"));
+}
+
+TEST(Terminal, GivesTheTimeAtTheClock) {
+  runner::Result result = result_of("slice", 1000);
+  result.hardware.clock_mhz = 500;
+  EXPECT_THAT(to_text(result), HasSubstr("2,000 (0.004 ms at 500 MHz)"));
+}
+
+TEST(Terminal, OddNamesStayTextAndFitThePage) {
+  const studies::Comparison comparison = example(std::string(300, 'n') + "\x1b[2J\n");
+  const std::string text = to_text(comparison) + to_text(comparison.reference().result);
+  EXPECT_THAT(text, Not(HasSubstr("\x1b")));
+  for (const std::string_view line : split(text, '\n')) EXPECT_EQ(fitted(line, kPageWidth), line);
+}
+
+TEST(Csv, HasUnitsAndKeepsNamesAsText) {
+  const std::string csv = layers_csv(example("=1+\"a\",b"));
+  EXPECT_THAT(csv, testing::StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,"
+                                       "dram_read_bytes,dram_write_bytes,cause_compute_cycles,"));
+  EXPECT_THAT(csv, HasSubstr(R"("auto","'=1+""a"",b","Conv","fused",600,0,0,1200,0,0,)"));
+  EXPECT_EQ(csv_text("1-2"), R"("'1-2")");
+}
+
+TEST(Json, ReplacesBytesThatAreNotUtf8) {
+  EXPECT_THAT(json_text(example("a\xff")), HasSubstr("\"a\uFFFD\""));
+}
+
+TEST(OutputFolder, RemovesStaleOutputsAndNothingElse) {
+  const test::Scratch scratch;
+  const std::string stale = scratch.write("out/outputs/1.npy", "old");
+  const std::string other = scratch.write("out/outputs/mine.npy", "mine");
+  runner::Result result = result_of("slice", 1);
+  result.outputs = {Tensor::from_reals(ElementType::fp32, {1}, {7})};
+  OutputFolder(scratch.path("out")).write(result);
+  EXPECT_FALSE(exists(stale));
+  EXPECT_TRUE(exists(other));
+  EXPECT_TRUE(exists(scratch.path("out/outputs/0.npy")));
+  EXPECT_EQ(read_file(scratch.path("out/result.json"), kLargest), json_text(result));
+  EXPECT_EQ(read_file(scratch.path("out/layers.csv"), kLargest), layers_csv(result));
+}
+
+TEST(OutputFolder, IsRefusedAtOnceIfItCannotBeMade) {
+  const test::Scratch scratch;
+  const std::string file = scratch.write("taken", "");
+  EXPECT_THAT([&] { return OutputFolder(file); }, test::Refuses("taken", "cannot make"));
+}
+
+}  // namespace
+}  // namespace stridesim::report

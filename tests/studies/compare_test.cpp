@@ -1,0 +1,119 @@
+#include "studies/compare.hpp"
+
+#include "graph/network.hpp"
+#include "studies/inputs.hpp"
+#include "tests/support/expect.hpp"
+
+namespace stridesim::studies {
+namespace {
+
+using lowering::Lowering;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::Field;
+
+/// One padded Conv with kernel 2 and stride 3.
+graph::Graph strided_conv() {
+  constexpr ElementType kType = ElementType::fp32;
+  const Tensor weights = Tensor::random(kType, {4, 3, 2, 2}, -1, 1, 1, "w");
+  graph::NetworkBuilder builder("strided", 13);
+  builder.add_input("x", {1, 3, 10, 10}, kType);
+  builder.add_constant("w", weights.shape(), kType, graph::Constant(weights));
+  builder.add_call({.name = "conv",
+                    .op = "Conv",
+                    .inputs = {"x", "w"},
+                    .outputs = {"y"},
+                    .attributes = {{"strides", Shape{3, 3}}, {"pads", Shape{1, 1, 1, 1}}}});
+  builder.add_output("y");
+  return std::move(builder).finish();
+}
+
+/// Compares with `fault` applied to the graphs that the lowerings in `faulty` make.
+Comparison compare_with(const std::vector<Lowering>& faulty,
+                        const std::function<void(graph::Graph&)>& fault) {
+  const auto lower = [&](const graph::Graph& source, const isa::Hardware& hardware,
+                         Lowering lowering, lowering::Precision precision) {
+    graph::Graph lowered = compiler::lower(source, hardware, lowering, precision);
+    if (std::ranges::count(faulty, lowering) > 0) fault(lowered);
+    return lowered;
+  };
+  const graph::Graph source = strided_conv();
+  return compare(source, {.lower = lower}, {Lowering::slice, Lowering::fused},
+                 {.inputs = make_inputs(source, {}, kDefaultSeed)});
+}
+
+/// Moves a column of padding from left to right, so that the slice starts one pixel late.
+void shift_one_pixel(graph::Graph& lowered) {
+  for (graph::Node& node : lowered.nodes) {
+    if (auto* pad = std::get_if<graph::Pad>(&node.primitive)) {
+      --pad->before.back();
+      ++pad->after.back();
+    }
+  }
+}
+
+void refuse(graph::Graph& /*lowered*/) { throw Error("conv", "no such unit"); }
+
+auto named(const char* name) { return Field(&Variant::name, name); }
+
+TEST(Compare, EveryLoweringMatchesBothReferences) {
+  const graph::Graph source = strided_conv();
+  const Comparison comparison =
+      compare(source, {}, rewriting_lowerings(), {.inputs = make_inputs(source, {}, kDefaultSeed)});
+  EXPECT_EQ(comparison.reference().result.hardware.conv_large_stride, isa::LargeStride::dense);
+  EXPECT_EQ(comparison.reference_skip().result.hardware.conv_large_stride, isa::LargeStride::skip);
+  EXPECT_EQ(comparison.lowered().size(), kCount<Lowering> - 1);
+  ASSERT_TRUE(comparison.values);
+  EXPECT_FALSE(comparison.has_mismatch());
+  EXPECT_GT(comparison.values->error, 0);  // The hardware rounds to fp16; the evaluator does not.
+  for (const Variant& variant : comparison.variants) {
+    EXPECT_EQ(variant.result.total.macs, 4 * 4 * 4 * 3 * 2 * 2);  // 4×4×4 outputs of 3×2×2 taps.
+  }
+}
+
+TEST(Compare, TimingOnlyChecksNoValuesAndAgreesWithOneRun) {
+  const Comparison comparison = compare(strided_conv(), {}, {Lowering::slice}, {});
+  EXPECT_FALSE(comparison.values);
+  ASSERT_THAT(comparison.variants,
+              ElementsAre(named("reference"), named("reference-skip"), named("slice")));
+  EXPECT_EQ(comparison.variants[2].result.total,
+            run(strided_conv(), {.lowering = Lowering::slice}, {}).total);
+}
+
+TEST(Compare, CatchesASliceThatIsOffByOnePixel) {
+  for (const Lowering lowering : {Lowering::slice, Lowering::fused}) {
+    const Comparison comparison = compare_with({lowering}, shift_one_pixel);
+    ASSERT_THAT(
+        comparison.values->mismatches,
+        ElementsAre(AllOf(Field(&Mismatch::variant, name_of(lowering)),
+                          Field(&Mismatch::against, "reference"), Field(&Mismatch::output, "y"))));
+    EXPECT_EQ(comparison.values->mismatches[0].element.index, (Shape{0, 0, 0, 0}));
+  }
+}
+
+TEST(Compare, TheEvaluatorCatchesAFaultThatAllVariantsShare) {
+  const auto add_relu = [](graph::Graph& lowered) {
+    for (graph::Node& node : lowered.nodes) {
+      if (auto* conv = std::get_if<graph::Conv>(&node.primitive)) conv->clamp.low = 0;
+    }
+  };
+  const Comparison comparison =
+      compare_with({Lowering::none, Lowering::slice, Lowering::fused}, add_relu);
+  EXPECT_THAT(comparison.values->mismatches, ElementsAre(Field(&Mismatch::against, "evaluator")));
+}
+
+TEST(Compare, ListsARefusedLoweringAndGoesOn) {
+  const Comparison comparison = compare_with({Lowering::slice}, refuse);
+  EXPECT_THAT(comparison.refusals, ElementsAre(testing::FieldsAre("slice", "conv: no such unit")));
+  ASSERT_EQ(comparison.lowered().size(), 1);
+  EXPECT_EQ(comparison.lowered()[0].name, "fused");
+}
+
+TEST(Compare, NeedsTheReferencesAndOneLowering) {
+  EXPECT_THAT([] { compare_with({Lowering::none}, refuse); }, test::Refuses("no such unit"));
+  const auto refuse_both = [] { compare_with({Lowering::slice, Lowering::fused}, refuse); };
+  EXPECT_THAT(refuse_both, test::Refuses("no lowering", "slice: conv", "fused: conv"));
+}
+
+}  // namespace
+}  // namespace stridesim::studies
