@@ -1,0 +1,169 @@
+#pragma once
+
+#include <optional>
+#include <type_traits>
+
+#include "isa/program.hpp"
+
+// The fields of the text form, each named once for both the printer and the parser.
+//
+//     field(name, member)           is left out while it holds the struct's default
+//     field(name, member, earlier)  is left out while it equals an earlier member
+namespace stridesim::isa::text {
+
+inline constexpr std::string_view kFormatName = "stridesim-program";
+inline constexpr int64_t kFormatVersion = 1;
+
+/// A `segment` line. Its content is `values`, or the weights file's if there is a checksum.
+struct SegmentLine {
+  int64_t address = 0;
+  int64_t bytes = 0;
+  std::optional<int64_t> checksum;
+  ElementType type = ElementType::fp16;
+  std::vector<double> values;
+};
+
+template <class T>
+using Of = std::type_identity<T>;
+
+void fields(Of<TransferAxis> /*tag*/, auto& field) {
+  field("count", &TransferAxis::count);
+  field("source_pitch", &TransferAxis::source_pitch);
+  field("target_pitch", &TransferAxis::target_pitch);
+  field("first", &TransferAxis::first);
+  field("size", &TransferAxis::size, &TransferAxis::count);
+  field("kernel", &TransferAxis::kernel);
+  field("stride", &TransferAxis::stride);
+  field("dilation", &TransferAxis::dilation);
+}
+
+/// The route is the line's keyword.
+void fields(Of<Transfer> /*tag*/, auto& field) {
+  field("type", &Transfer::type);
+  field("source", &Transfer::source);
+  field("target", &Transfer::target);
+  field("axes", &Transfer::axes);
+  field("fill", &Transfer::fill);
+  field("native_skip", &Transfer::native_skip);
+}
+
+void fields(Of<ConvAxis> /*tag*/, auto& field) {
+  field("outputs", &ConvAxis::outputs);
+  field("kernel", &ConvAxis::kernel);
+  field("stride", &ConvAxis::stride);
+  field("dilation", &ConvAxis::dilation);
+  field("pitch", &ConvAxis::pitch);
+}
+
+void fields(Of<Conv> /*tag*/, auto& field) {
+  field("input_type", &Conv::input_type);
+  field("weight_type", &Conv::weight_type, &Conv::input_type);
+  field("input", &Conv::input);
+  field("weights", &Conv::weights);
+  field("accumulators", &Conv::accumulators);
+  field("batch", &Conv::batch);
+  field("batch_pitch", &Conv::batch_pitch);
+  field("axes", &Conv::axes);
+  field("groups", &Conv::groups);
+  field("channels", &Conv::channels);
+  field("filters", &Conv::filters);
+  field("block", &Conv::block);
+  field("accumulate", &Conv::accumulate);
+  field("input_zero_point", &Conv::input_zero_point);
+  field("weight_zero_points", &Conv::weight_zero_points);
+}
+
+void fields(Of<Quantization> /*tag*/, auto& field) {
+  field("scale", &Quantization::scale);
+  field("zero_point", &Quantization::zero_point);
+}
+
+void fields(Of<Clamp> /*tag*/, auto& field) {
+  field("low", &Clamp::low);
+  field("high", &Clamp::high);
+}
+
+void fields(Of<Operand> /*tag*/, auto& field) {
+  field("address", &Operand::address);
+  field("type", &Operand::type);
+  field("pitches", &Operand::pitches);
+  field("quantization", &Operand::quantization);
+}
+
+void fields(Of<Drain> /*tag*/, auto& field) {
+  field("shape", &Drain::shape);
+  field("accumulators", &Drain::accumulators);
+  field("output", &Drain::output);
+  field("bias", &Drain::bias);
+  field("scales", &Drain::scales);
+  field("zero_point", &Drain::zero_point);
+  field("clamp", &Drain::clamp);
+  field("residual", &Drain::residual);
+  field("residual_clamp", &Drain::residual_clamp);
+}
+
+void fields(Of<Map> /*tag*/, auto& field) {
+  field("function", &Map::function);
+  field("alpha", &Map::alpha);
+  field("beta", &Map::beta);
+  field("shape", &Map::shape);
+  field("inputs", &Map::inputs);
+  field("output", &Map::output);
+}
+
+void fields(Of<Reduce> /*tag*/, auto& field) {
+  field("reduction", &Reduce::reduction);
+  field("shape", &Reduce::shape);
+  field("window", &Reduce::window);
+  field("input", &Reduce::input);
+  field("partial", &Reduce::partial);
+  field("divisor", &Reduce::divisor);
+  field("output", &Reduce::output);
+}
+
+void fields(Of<QueueCounts> /*tag*/, auto& field) {
+  for (const Queue queue : all_of<Queue>()) {
+    field(
+        name_of(queue), [queue](auto& counts) -> auto& { return counts[queue]; });
+  }
+}
+
+/// These follow the operation's own fields. The layer is that of the last `layer` line.
+void fields(Of<Instruction> /*tag*/, auto& field) {
+  field("role", &Instruction::role);
+  field("waits", &Instruction::waits);
+}
+
+void fields(Of<Layer> /*tag*/, auto& field) {
+  field("name", &Layer::name);
+  field("op", &Layer::op);
+  field("macs", &Layer::macs);
+  field("lowering", &Layer::lowering);
+  field("folded", &Layer::folded);
+}
+
+void fields(Of<Port> /*tag*/, auto& field) {
+  field("name", &Port::name);
+  field("shape", &Port::shape);
+  field("model_type", &Port::model_type);
+  field("type", &Port::type);
+  field("address", &Port::address);
+  field("pitches", &Port::pitches);
+}
+
+void fields(Of<SegmentLine> /*tag*/, auto& field) {
+  field("address", &SegmentLine::address);
+  field("bytes", &SegmentLine::bytes);
+  field("checksum", &SegmentLine::checksum);
+  field("type", &SegmentLine::type);
+  field("values", &SegmentLine::values);
+}
+
+void fields(Of<Program> /*tag*/, auto& field) {
+  field("workload", &Program::workload);
+  field("lowering", &Program::lowering);
+  field("precision", &Program::precision);
+  field("memory_bytes", &Program::memory_bytes);
+}
+
+}  // namespace stridesim::isa::text
