@@ -30,6 +30,15 @@ void check_tree(const YAML::Node& root) {
   }
 }
 
+/// The usual causes of a syntax error that an editor does not show.
+std::string invisible_cause(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (has("\n\t")) return "; indent with spaces, not tabs";
+  if (has("\u00a0")) return "; replace the file's non-breaking spaces with plain ones";
+  if (has("\r") && !has("\n")) return "; save it with LF or CRLF line ends, not CR alone";
+  return "";
+}
+
 }  // namespace
 
 YAML::Node parse_yaml(std::string_view text) {
@@ -38,7 +47,8 @@ YAML::Node parse_yaml(std::string_view text) {
     check_tree(root);
     return root;
   } catch (const YAML::Exception& error) {
-    throw Error(fmt::format("line {}", error.mark.line + 1), "not valid YAML: " + error.msg);
+    throw Error(fmt::format("line {}", error.mark.line + 1),
+                "not valid YAML: " + error.msg + invisible_cause(text));
   }
 }
 

@@ -96,6 +96,12 @@ TEST(YamlWorkload, RefusalsNameTheLineAndTheRemedy) {
   EXPECT_THAT([] { load_workload("resnet19"); }, Refuses("resnet19", "resnet18"));
 }
 
+TEST(YamlWorkload, NamesInvisibleCausesOfBadSyntax) {
+  EXPECT_THAT([] { parse("seed: 1\ninputs:\n\tx: [1]\n"); }, Refuses("tabs"));
+  EXPECT_THAT([] { parse("seed:\u00a01\ninputs: {}\n"); }, Refuses("non-breaking"));
+  EXPECT_THAT([] { parse("seed: 1\rinputs: {}\r"); }, Refuses("line ends"));
+}
+
 TEST(YamlWorkload, BlocksAreCheckedAndBounded) {
   const auto use = [](const std::string& keys, const std::string& body) {
     return [=] {
