@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+
+#include "models/sram.hpp"
+#include "models/unit.hpp"
+
+namespace stridesim::models {
+
+/// Runs one instruction at a time, for its own cycles or as long as the SRAM's ports make it.
+class ComputeUnit : public sc_core::sc_module, public Unit {
+ public:
+  SC_HAS_PROCESS(ComputeUnit);
+  ComputeUnit(const sc_core::sc_module_name& name, const Wiring& wiring);
+
+  bool accepts(isa::Queue /*queue*/) const final { return !task_; }
+  void start(const Task& task) final;
+
+ protected:
+  const isa::Hardware& hardware() const { return wiring_.hardware; }
+
+ private:
+  /// Throws an Error if the unit cannot do the operation.
+  virtual isa::Demand demand(const isa::Operation& operation) const = 0;
+  virtual void compute(const isa::Operation& operation, std::span<std::byte> sram) = 0;
+
+  void finish();
+
+  Wiring wiring_;
+  std::optional<Task> task_;
+  sc_core::sc_event done_;
+};
+
+/// The array of multipliers, and its accumulators.
+class ConvEngine final : public ComputeUnit {
+ public:
+  using ComputeUnit::ComputeUnit;
+
+  /// Backs the first `bytes` of the accumulators with poison.
+  void reset(int64_t bytes) { accumulators_.assign(bytes, kPoison); }
+  std::span<const std::byte> accumulators() const { return accumulators_; }
+
+ private:
+  isa::Demand demand(const isa::Operation& operation) const override;
+  void compute(const isa::Operation& operation, std::span<std::byte> sram) override;
+
+  std::vector<std::byte> accumulators_;
+};
+
+/// Drains the engine's accumulators into the SRAM.
+class OutputStage final : public ComputeUnit {
+ public:
+  OutputStage(const sc_core::sc_module_name& name, const Wiring& wiring, const ConvEngine& engine)
+      : ComputeUnit(name, wiring), engine_(engine) {}
+
+ private:
+  isa::Demand demand(const isa::Operation& operation) const override;
+  void compute(const isa::Operation& operation, std::span<std::byte> sram) override;
+
+  const ConvEngine& engine_;
+};
+
+/// Maps and reduces, from SRAM to SRAM.
+class VectorUnit final : public ComputeUnit {
+ public:
+  using ComputeUnit::ComputeUnit;
+
+ private:
+  isa::Demand demand(const isa::Operation& operation) const override;
+  void compute(const isa::Operation& operation, std::span<std::byte> sram) override;
+};
+
+}  // namespace stridesim::models

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+
+#include "models/initiator.hpp"
+#include "models/rules/server.hpp"
+#include "models/sram.hpp"
+#include "models/unit.hpp"
+
+namespace stridesim::models {
+
+/// Moves bytes between the memory and the SRAM, on a load channel and a store channel.
+class Dma : public sc_core::sc_module {
+ public:
+  tlm::tlm_initiator_socket<> socket{"socket"};
+
+  /// Called in each channel's order as a task's last answer arrives, before any later task's
+  /// bytes reach the SRAM.
+  std::function<void(const Task&)> on_done;
+
+  SC_HAS_PROCESS(Dma);
+  Dma(const sc_core::sc_module_name& name, const Wiring& wiring);
+
+  /// Where a program's memory address 0 is on the bus.
+  void set_base(int64_t address) { base_ = address; }
+
+  /// A channel takes a task once the one before has sent all its requests.
+  bool accepts(isa::Queue queue) const { return channels_[channel_of(queue)].stream.empty(); }
+  void start(const Task& task, std::vector<StridedCopy> descriptors);
+
+ private:
+  struct Job {
+    Task task;
+    isa::Route route = isa::Route::load;
+    int64_t unanswered = 0;
+  };
+
+  struct Flight {
+    Transaction* transaction = nullptr;
+    int64_t sram_words = 0;
+    int64_t sram_cycle = 0;  ///< When the DMA's SRAM port has had time for them.
+
+    int64_t end() const { return std::max(transaction->answer_cycle, sram_cycle); }
+  };
+
+  struct Channel {
+    RequestStream stream;  ///< Of the newest job.
+    std::deque<Job> jobs;
+    std::deque<Flight> flights;  ///< Answers are taken in the order of the requests.
+    int64_t send_cycle = 0;      ///< The earliest for the next request.
+  };
+
+  static std::size_t channel_of(isa::Queue queue) { return queue == isa::Queue::store ? 1 : 0; }
+
+  void step();
+  int64_t next_send(const Channel& channel) const;
+  void send(Channel& channel, int64_t cycle);
+  void describe(Transaction& transaction, const Request& request, isa::Route route);
+  void gather(Transaction& transaction);
+  void collect(Channel& channel, int64_t cycle);
+  void deliver(const Transaction& transaction, const Job& job);
+
+  Wiring wiring_;
+  Clock clock_;
+  sc_core::sc_event wake_;
+  Initiator initiator_;
+  std::array<Channel, 2> channels_;  ///< Loads first, so that they win ties.
+  Server sram_port_;                 ///< Its time is in words, `sram.banks` to a cycle.
+  int64_t base_ = 0;
+};
+
+}  // namespace stridesim::models

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "isa/hardware.hpp"
+
+namespace stridesim::models {
+
+struct MemoryAccess {
+  bool writes = false;
+  int64_t address = 0;
+  int64_t bytes = 0;
+};
+
+/// When a memory answers. Each kind of memory is one implementation.
+class MemoryTiming {
+ public:
+  virtual ~MemoryTiming() = default;
+
+  /// Books an access that arrives in cycle `arrival`, and gives the cycle of its answer.
+  virtual int64_t answer(const MemoryAccess& access, int64_t arrival) = 0;
+};
+
+/// The rule that the hardware's `memory` keys describe.
+std::unique_ptr<MemoryTiming> make_memory_timing(const isa::Hardware& hardware);
+
+}  // namespace stridesim::models

@@ -1,0 +1,35 @@
+#include "models/rules/abilities.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+
+namespace stridesim::models {
+
+void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
+  for (const ElementType type : {conv.input_type, conv.weight_type}) {
+    if (hardware.multiplies(type)) continue;
+    throw Error("", fmt::format("the conv engine does not multiply {}; add it to conv.types, or "
+                                "compile at another precision",
+                                name_of(type)));
+  }
+  if (hardware.conv_large_stride != isa::LargeStride::none) return;
+
+  constexpr auto kAxisNames = spelled("depth", "height", "width");
+  for (std::size_t i = 0; i < conv.axes.size(); ++i) {
+    const isa::ConvAxis& axis = conv.axes[i];
+    if (axis.stride <= axis.kernel) continue;
+    throw Error("", fmt::format("the conv engine faults on stride {} > kernel {} along the {}; "
+                                "lower the layer, or set conv.large_stride to dense or skip",
+                                axis.stride, axis.kernel, kAxisNames[i]));
+  }
+}
+
+void require_ability(const isa::Transfer& transfer, const isa::Hardware& hardware) {
+  if (transfer.native_skip && hardware.conv_large_stride != isa::LargeStride::skip) {
+    throw Error(
+        "", "this engine cannot skip pixels; lower the layer, or set conv.large_stride to skip");
+  }
+}
+
+}  // namespace stridesim::models

@@ -1,0 +1,50 @@
+#include "models/rules/queues.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace stridesim::models {
+
+using isa::Queue;
+
+std::string describe_instruction(const isa::Program& program, int64_t index) {
+  const isa::Instruction& instruction = program.instructions[index];
+  return fmt::format("instruction {} ({}, layer '{}')", index,
+                     name_of(isa::queue_of(instruction.operation)),
+                     printable(program.layers.at(instruction.layer).name));
+}
+
+Queues::Queues(const isa::Program& program) : program_(program) {
+  for (int64_t index = 0; index < std::ssize(program.instructions); ++index) {
+    members_[isa::queue_of(program.instructions[index].operation)].push_back(index);
+  }
+}
+
+std::optional<int64_t> Queues::ready(Queue queue) const {
+  if (started_[queue] == std::ssize(members_[queue])) return std::nullopt;
+  const int64_t index = members_[queue][started_[queue]];
+  const isa::QueueCounts& waits = program_.instructions[index].waits;
+  for (const Queue other : all_of<Queue>()) {
+    if (retired_[other] < waits[other]) return std::nullopt;
+  }
+  return index;
+}
+
+std::string Queues::describe_blocked() const {
+  std::vector<std::string> reasons;
+  for (const Queue queue : all_of<Queue>()) {
+    if (started_[queue] == std::ssize(members_[queue])) continue;
+    const int64_t index = members_[queue][started_[queue]];
+    const isa::QueueCounts& waits = program_.instructions[index].waits;
+    for (const Queue other : all_of<Queue>()) {
+      if (retired_[other] >= waits[other]) continue;
+      reasons.push_back(fmt::format(
+          "the {} queue, at {}, waits for {} to retire {} and it has retired {}", name_of(queue),
+          describe_instruction(program_, index), name_of(other), waits[other], retired_[other]));
+    }
+  }
+  return fmt::format("{}", fmt::join(reasons, "; "));
+}
+
+}  // namespace stridesim::models

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "isa/program.hpp"
+
+namespace stridesim::models {
+
+/// "instruction 12 (conv, layer 'stem')".
+std::string describe_instruction(const isa::Program& program, int64_t index);
+
+/// A program dealt into its in-order queues, and how far each has come.
+class Queues {
+ public:
+  explicit Queues(const isa::Program& program);
+
+  /// The next instruction of `queue`, if there is one and its waits are over.
+  std::optional<int64_t> ready(isa::Queue queue) const;
+
+  void start(isa::Queue queue) { ++started_[queue]; }
+  void retire(isa::Queue queue) { ++retired_[queue]; }
+
+  /// Whether everything that started has retired.
+  bool idle() const { return started_ == retired_; }
+
+  /// Each queue that has instructions left, and what it waits for.
+  std::string describe_blocked() const;
+
+ private:
+  const isa::Program& program_;
+  PerEnum<isa::Queue, std::vector<int64_t>> members_;
+  isa::QueueCounts started_;
+  isa::QueueCounts retired_;
+};
+
+}  // namespace stridesim::models

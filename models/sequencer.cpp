@@ -1,0 +1,82 @@
+#include "models/sequencer.hpp"
+
+namespace stridesim::models {
+namespace {
+
+constexpr int64_t kRetirementsPerProgress = 64;
+
+}  // namespace
+
+Sequencer::Sequencer(const sc_core::sc_module_name& name, const isa::Hardware& hardware)
+    : sc_module(name), clock_(hardware.clock_mhz) {
+  SC_METHOD(dispatch);
+  sensitive << wake_;
+  dont_initialize();
+}
+
+void Sequencer::run(const isa::Program& program, const sc_core::sc_time& delay) {
+  program_ = &program;
+  queues_.emplace(program);
+  report_ = {.timeline = Timeline(program.instructions.size())};
+  first_cycle_ = clock_.after(delay);
+  wake_.notify(clock_.until(first_cycle_));
+}
+
+void Sequencer::retire(const Task& task) {
+  task.record->end = clock_.now();
+  queues_->retire(task.queue);
+  report_.cycles = task.record->end - first_cycle_;
+  report_.dram_read_bytes += task.record->dram_read_bytes;
+  report_.dram_write_bytes += task.record->dram_write_bytes;
+  if (++report_.retired % kRetirementsPerProgress == 0 && on_progress) {
+    on_progress(static_cast<double>(report_.retired) /
+                static_cast<double>(report_.timeline.size()));
+  }
+  offer();
+}
+
+// A delta cycle later, every unit has made this cycle's retirements, in whatever order.
+void Sequencer::offer() { wake_.notify(sc_core::SC_ZERO_TIME); }
+
+void Sequencer::fault(const Task& task, const std::string& problem) {
+  if (!report_.fault) report_.fault = describe_instruction(*program_, task.index) + ": " + problem;
+}
+
+void Sequencer::dispatch() {
+  for (const isa::Queue queue : all_of<isa::Queue>()) start_ready(queue);
+  if (queues_->idle()) end();
+}
+
+void Sequencer::start_ready(isa::Queue queue) {
+  Unit& unit = *units_[queue];
+  while (!report_.fault && unit.accepts(queue)) {
+    const std::optional<int64_t> index = queues_->ready(queue);
+    if (!index) return;
+    const int64_t cycle = clock_.now();
+    Record& record = report_.timeline[*index];
+    record = {.start = cycle, .dma_end = cycle, .slice_end = cycle, .pad_end = cycle};
+    const Task task{*index, queue, &program_->instructions[*index].operation, &record};
+    try {
+      unit.start(task);
+      queues_->start(queue);
+    } catch (const Error& error) {
+      fault(task, error.what());
+    }
+  }
+}
+
+void Sequencer::end() {
+  if (!report_.fault && report_.retired < std::ssize(report_.timeline)) {
+    report_.fault = "the program stalled: " + queues_->describe_blocked();
+  }
+  for (Record& record : report_.timeline) {
+    for (int64_t* cycle :
+         {&record.start, &record.end, &record.dma_end, &record.slice_end, &record.pad_end}) {
+      *cycle -= first_cycle_;
+    }
+  }
+  queues_.reset();
+  ended_.notify();
+}
+
+}  // namespace stridesim::models

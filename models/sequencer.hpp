@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "models/clock.hpp"
+#include "models/rules/queues.hpp"
+#include "models/unit.hpp"
+
+namespace stridesim::models {
+
+/// What the current or the last run of a program has done.
+struct RunReport {
+  int64_t cycles = 0;  ///< From the start to the latest retirement.
+  int64_t retired = 0;
+  int64_t dram_read_bytes = 0;
+  int64_t dram_write_bytes = 0;
+  std::optional<std::string> fault;  ///< Why it stopped early.
+  Timeline timeline;                 ///< Valid once the run has ended without a fault.
+};
+
+/// Starts each instruction on its unit when its waits are over.
+class Sequencer : public sc_core::sc_module, public Supervisor {
+ public:
+  /// Called now and then with the share of the instructions that have retired.
+  std::function<void(double)> on_progress;
+
+  SC_HAS_PROCESS(Sequencer);
+  Sequencer(const sc_core::sc_module_name& name, const isa::Hardware& hardware);
+
+  void connect(isa::Queue queue, Unit& unit) { units_[queue] = &unit; }
+
+  /// Begins at the first clock edge that is at least `delay` away.
+  void run(const isa::Program& program, const sc_core::sc_time& delay);
+
+  const sc_core::sc_event& ended() const { return ended_; }
+  const RunReport& report() const { return report_; }
+
+  void retire(const Task& task) override;
+  void offer() override;
+  void fault(const Task& task, const std::string& problem) override;
+
+ private:
+  void dispatch();
+  void start_ready(isa::Queue queue);
+  void end();
+
+  Clock clock_;
+  PerEnum<isa::Queue, Unit*> units_;
+  const isa::Program* program_ = nullptr;
+  std::optional<Queues> queues_;
+  int64_t first_cycle_ = 0;
+  RunReport report_;
+  sc_core::sc_event wake_;
+  sc_core::sc_event ended_;
+};
+
+}  // namespace stridesim::models

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+
+#include "isa/hardware.hpp"
+#include "isa/instruction.hpp"
+#include "models/timeline.hpp"
+
+// What the sequencer and the units know of each other.
+namespace stridesim::models {
+
+/// Whether bytes are moved and computed. The cycles are the same either way.
+enum class Mode { values, timing_only };
+
+/// An instruction in the hands of a unit.
+struct Task {
+  int64_t index = 0;
+  isa::Queue queue = isa::Queue::load;
+  const isa::Operation* operation = nullptr;
+  Record* record = nullptr;
+};
+
+class Unit {
+ public:
+  virtual ~Unit() = default;
+
+  /// Whether the next instruction of `queue` could start now.
+  virtual bool accepts(isa::Queue queue) const = 0;
+
+  /// Throws an Error, having started nothing, if the unit cannot do the task.
+  virtual void start(const Task& task) = 0;
+};
+
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  virtual void retire(const Task& task) = 0;
+
+  /// A unit can take another instruction, though it has retired none.
+  virtual void offer() = 0;
+
+  /// Nothing more starts. The tasks under way, this one included, must still retire.
+  virtual void fault(const Task& task, const std::string& problem) = 0;
+};
+
+class Sram;
+
+/// What every unit is wired to.
+struct Wiring {
+  const isa::Hardware& hardware;
+  Mode mode;
+  Supervisor& supervisor;
+  Sram& sram;
+};
+
+}  // namespace stridesim::models

@@ -1,0 +1,70 @@
+#include "runner/simulate.hpp"
+
+#include <cstdlib>
+
+#include "models/memory/image.hpp"
+#include "models/memory/memory.hpp"
+#include "models/npu.hpp"
+#include "runner/accounting.hpp"
+#include "runner/host.hpp"
+#include "runner/processes.hpp"
+#include "runner/result_json.hpp"
+
+// SystemC's library refers to this entry point. A program that starts through it brings its own.
+extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return EXIT_FAILURE; }
+
+namespace stridesim::runner {
+namespace {
+
+/// One NPU, its memory and its host.
+struct Platform : sc_core::sc_module {
+  Platform(const sc_core::sc_module_name& name, const isa::Program& program,
+           const isa::Hardware& hardware, models::Mode mode)
+      : sc_module(name),
+        memory("memory", hardware, program.memory_bytes, mode),
+        npu("npu", hardware, mode),
+        host("host", npu.install(program)) {
+    npu.memory.bind(memory.socket);
+    host.socket.bind(npu.registers);
+    npu.interrupt.bind(interrupt);
+    host.interrupt.bind(interrupt);
+  }
+
+  models::Memory memory;
+  models::Npu npu;
+  Host host;
+  sc_core::sc_signal<bool> interrupt{"interrupt"};
+};
+
+}  // namespace
+
+Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
+                     const RunOptions& options) {
+  ensure(sc_core::sc_get_status() == sc_core::SC_ELABORATION, "a process can simulate only once");
+  Platform platform("platform", program, hardware,
+                    options.inputs ? models::Mode::values : models::Mode::timing_only);
+  platform.npu.on_progress(options.progress);
+  if (options.inputs) models::write_image(program, *options.inputs, platform.memory.bytes());
+
+  sc_core::sc_start();
+  const models::RunReport& report = platform.npu.report();
+  if (report.fault) throw Error("", *report.fault);
+  ensure(platform.host.status() == models::Status::done, "the NPU never raised its interrupt");
+
+  Result result{program.workload, program.lowering, program.precision, hardware};
+  result.layers = account(program, hardware, report.timeline);
+  result.total = total_of(result.layers);
+  if (options.inputs) result.outputs = models::read_outputs(program, platform.memory.bytes());
+  return result;
+}
+
+Result simulate(const isa::Program& program, const isa::Hardware& hardware,
+                const RunOptions& options) {
+  Result result;
+  run_in_processes(
+      1, [&](int64_t /*job*/) { return serialise(simulate_here(program, hardware, options)); },
+      [&](int64_t /*job*/, const Outcome& outcome) { result = deserialise(outcome.value()); });
+  return result;
+}
+
+}  // namespace stridesim::runner
