@@ -45,7 +45,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 int64_t parse_integer(std::string_view text) {
   const std::string_view digits = trimmed(text);
-  const bool hex = digits.starts_with("0x") || digits.starts_with("0X");
+  const bool hex = (digits.starts_with("0x") || digits.starts_with("0X")) &&
+                   digits.find('-') == std::string_view::npos;
   int64_t number = 0;
   if (parse_all(digits.substr(hex ? 2 : 0), number, hex ? 16 : 10)) return number;
   throw Error("", fmt::format("'{}' is not a whole number", text));

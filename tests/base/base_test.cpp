@@ -1,0 +1,84 @@
+#include <cmath>
+
+#include "base/strided.hpp"
+#include "base/tensor.hpp"
+#include "base/text.hpp"
+#include "base/window.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace stridesim {
+namespace {
+
+using test::Refuses;
+using testing::ElementsAre;
+
+TEST(Integers, RoundTowardInfinityAndSaturate) {
+  EXPECT_EQ(floor_div(-7, 2), -4);
+  EXPECT_EQ(ceil_div(-7, 2), -3);
+  EXPECT_EQ(ceil_div(7, 2), 4);
+  EXPECT_EQ(element_count({kLargest / 2, 3}), kLargest);
+}
+
+TEST(Window, CountsOutputs) {
+  // ⌊(3 + 224 + 3 − 7) / 2⌋ + 1
+  EXPECT_EQ((Window{7, 2, 1, 3, 3}.outputs(224)), 112);
+  EXPECT_EQ((Window{3, 4, 2}.outputs(4)), 0);
+}
+
+TEST(Element, HalvesRoundToEvenInVectorsAndInTheTail) {
+  // Above 2048, fp16 has only even numbers.
+  const Tensor singles =
+      Tensor::from_reals(ElementType::fp32, {10}, {2049, 2051, 1e6, 0, 0, 0, 0, 0, 2049, 2051});
+  EXPECT_THAT(singles.converted(ElementType::fp16).floats(),
+              ElementsAre(2048, 2052, INFINITY, 0, 0, 0, 0, 0, 2048, 2052));
+}
+
+TEST(Element, IntegersTruncateAndSaturate) {
+  EXPECT_THAT(Tensor::from_reals(ElementType::int8, {4}, {-1.9, 300, -300, NAN}).integers(),
+              ElementsAre(-1, 127, -128, 0));
+}
+
+TEST(Tensor, NoiseRepeatsAndStreamsDiffer) {
+  const auto noise = [](std::string_view stream) {
+    return Tensor::random(ElementType::fp32, {50}, 2, 3, 1, stream).floats();
+  };
+  EXPECT_EQ(noise("a"), noise("a"));
+  EXPECT_NE(noise("a"), noise("b"));
+  EXPECT_THAT(noise("a"), testing::Each(testing::FloatNear(2.5, 0.5)));
+}
+
+TEST(Strided, MergesPackedAxesAndTransposes) {
+  const Pitches dense = dense_pitches({2, 3}, 1);
+  EXPECT_EQ(copy_between({2, 3}, 1, dense, dense), StridedCopy{.run_bytes = 6});
+  std::string target(6, ' ');
+  perform(copy_between({2, 3}, 1, dense, {1, 2}), reinterpret_cast<const std::byte*>("abcdef"),
+          reinterpret_cast<std::byte*>(target.data()));
+  EXPECT_EQ(target, "adbecf");
+}
+
+TEST(Text, ParsesWholeNumbersOnly) {
+  EXPECT_EQ(parse_integer(" 0x1F\r"), 31);
+  for (const char* text : {"", "1.5", "12k", "0x-5", "9223372036854775808"}) {
+    EXPECT_THAT([&] { parse_integer(text); }, Refuses("not a whole number"));
+  }
+  EXPECT_EQ(printable("a\x1b[0m"), "a?[0m");
+}
+
+TEST(Names, IgnoreCaseAndSuggestOnlyWhatIsNear) {
+  EXPECT_EQ(parse_name<ElementType>(" FP32"), ElementType::fp32);
+  EXPECT_EQ(suggestion("strid", spelled("kernel", "stride")), "; did you mean 'stride'?");
+  EXPECT_EQ(suggestion("colour", spelled("kernel", "stride")), "");
+}
+
+TEST(Files, RefuseWhatIsMissingOrTooLong) {
+  const test::Scratch scratch;
+  const std::string path = scratch.write("new/file", "abc");
+  EXPECT_EQ(read_file(path, 3), "abc");
+  EXPECT_THAT([&] { read_file(path, 2); }, Refuses(path, "limit is 2"));
+  EXPECT_THAT([&] { read_file(scratch.path("absent"), 2); }, Refuses("absent", "cannot read"));
+  EXPECT_THAT([&] { write_file(scratch.path("new"), ""); }, Refuses("not a regular file"));
+}
+
+}  // namespace
+}  // namespace stridesim
