@@ -10,7 +10,7 @@ namespace {
 template <std::size_t Bytes>
 void perform_short(const StridedCopy& copy, const std::byte* source, std::byte* target) {
   for_each_run(copy,
-               [=](int64_t from, int64_t to) { std::memcpy(target + to, source + from, Bytes); });
+               [=](int64_t from, int64_t to) { std::memmove(target + to, source + from, Bytes); });
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ void perform(const StridedCopy& copy, const std::byte* source, std::byte* target
   if (copy.run_bytes == 2) return perform_short<2>(copy, source, target);
   if (copy.run_bytes == 4) return perform_short<4>(copy, source, target);
   for_each_run(copy, [&](int64_t from, int64_t to) {
-    std::memcpy(target + to, source + from, copy.run_bytes);
+    std::memmove(target + to, source + from, copy.run_bytes);
   });
 }
 

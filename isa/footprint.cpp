@@ -10,6 +10,8 @@ namespace {
 
 class Collector {
  public:
+  Collector() { accesses_.reserve(kUsualAccesses); }
+
   std::vector<Access> take() { return std::move(accesses_); }
 
   void operator()(const Transfer& transfer) {
@@ -19,6 +21,7 @@ class Collector {
     }
     if (transfer.route == Route::discard) return;
     StridedCopy target{.source = transfer.target, .run_bytes = bytes_of(transfer.type)};
+    target.levels.reserve(transfer.axes.size());
     for (const TransferAxis& axis : transfer.axes) {
       target.levels.push_back({axis.count, axis.target_pitch});
     }
@@ -63,11 +66,13 @@ class Collector {
   }
 
  private:
+  static constexpr std::size_t kUsualAccesses = 5;
   static constexpr bool kReads = false;
   static constexpr bool kWrites = true;
 
   static StridedCopy runs_of(const Operand& operand, const Shape& shape) {
     StridedCopy runs{.source = operand.address, .run_bytes = bytes_of(operand.type)};
+    runs.levels.reserve(shape.size());
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       runs.levels.push_back({shape[axis], operand.pitches[axis]});
     }

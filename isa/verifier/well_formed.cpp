@@ -116,16 +116,19 @@ Effort check(const Transfer& transfer, const Hardware& hardware) {
   return effort;
 }
 
-void check_axis(const ConvAxis& axis) {
+/// Returns the input positions that the engine holds for the axis.
+int64_t check_axis(const ConvAxis& axis) {
   check_count("outputs", axis.outputs);
   check_count("kernel", axis.kernel);
   check_count("stride", axis.stride);
   check_count("dilation", axis.dilation);
   check_offset("pitch", axis.pitch);
   reach(reach(axis.outputs, axis.stride) + reach(axis.kernel, axis.dilation), axis.pitch);
+  const int64_t span = (axis.outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+  return std::min(span, saturating_mul(axis.outputs, axis.kernel));
 }
 
-Effort check(const Conv& conv, const Hardware& /*hardware*/) {
+Effort check(const Conv& conv, const Hardware& hardware) {
   const bool integers = is_8_bit(conv.input_type) && is_8_bit(conv.weight_type);
   require(
       integers || (is_16_or_32_bit_float(conv.input_type) && conv.weight_type == conv.input_type),
@@ -146,11 +149,15 @@ Effort check(const Conv& conv, const Hardware& /*hardware*/) {
   check_count("filters", conv.filters);
   check_count("block", conv.block);
 
-  int64_t macs = element_count({conv.batch, conv.groups, conv.channels, conv.filters});
+  int64_t inputs = element_count({conv.batch, conv.groups, conv.channels});
+  int64_t macs = saturating_mul(inputs, conv.filters);
   for (const ConvAxis& axis : conv.axes) {
-    check_axis(axis);
+    inputs = saturating_mul(inputs, check_axis(axis));
     macs = saturating_mul(macs, saturating_mul(axis.outputs, axis.kernel));
   }
+  // Only pitches that repeat pixels can make an input larger than the SRAM.
+  check_range("the number of input elements", inputs, 1,
+              std::max(hardware.sram_bytes, kRepeatedInputLimit));
   return {.work = macs};
 }
 
