@@ -1,0 +1,233 @@
+#include "models/npu.hpp"
+
+#include <gmock/gmock.h>
+#include <tlm_utils/peq_with_cb_and_phase.h>
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "models/memory/memory.hpp"
+#include "tests/support/programs.hpp"
+
+// The NPU as part of someone else's platform. Each test needs a process of its own.
+namespace stridesim::models {
+namespace {
+
+using isa::Queue;
+using isa::Route;
+using sc_core::SC_NS;
+using sc_core::sc_time;
+
+/// An NPU, with registers for the test to use between calls of sc_start.
+struct Device : sc_core::sc_module {
+  Device(const sc_core::sc_module_name& name, Mode mode = Mode::values)
+      : sc_module(name), npu("npu", test::round_hardware(), mode) {
+    sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
+    socket.bind(npu.registers);
+    npu.interrupt.bind(interrupt);
+  }
+
+  bool access(tlm::tlm_command command, Register address, std::uint64_t& value) {
+    tlm::tlm_generic_payload payload;
+    payload.set_command(command);
+    payload.set_address(static_cast<std::uint64_t>(address));
+    payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
+    payload.set_data_length(sizeof value);
+    payload.set_streaming_width(sizeof value);
+    sc_time delay;
+    socket->b_transport(payload, delay);
+    return payload.is_response_ok();
+  }
+
+  bool write(Register address, std::uint64_t value = 0) {
+    return access(tlm::TLM_WRITE_COMMAND, address, value);
+  }
+
+  std::uint64_t read(Register address) {
+    std::uint64_t value = 0;
+    EXPECT_TRUE(access(tlm::TLM_READ_COMMAND, address, value));
+    return value;
+  }
+
+  Status status() { return static_cast<Status>(read(Register::status)); }
+
+  void start(const isa::Program& program, std::uint64_t base = 0) {
+    EXPECT_TRUE(write(Register::program, npu.install(program)));
+    EXPECT_TRUE(write(Register::memory_base, base));
+    EXPECT_TRUE(write(Register::start));
+  }
+
+  Npu npu;
+  tlm_utils::simple_initiator_socket<Device> socket{"socket"};
+  sc_core::sc_signal<bool> interrupt{"interrupt"};
+};
+
+/// How a target ends the request phase.
+enum class Manner { calls_back, returns_end_of_request, only_responds, returns_response };
+
+/// Takes 3 ns to accept a request, if it says so at all, and responds after 10 ns.
+struct FourPhaseMemory : sc_core::sc_module {
+  FourPhaseMemory(const sc_core::sc_module_name& name, Manner how) : sc_module(name), manner(how) {
+    socket.register_nb_transport_fw(this, &FourPhaseMemory::forward);
+  }
+
+  tlm::tlm_sync_enum forward(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                             sc_time& delay) {
+    if (phase == tlm::END_RESP) {
+      --open_transactions;
+      return tlm::TLM_COMPLETED;
+    }
+    EXPECT_GE(sc_core::sc_time_stamp(), closed_until) << "the request exclusion rule is broken";
+    EXPECT_TRUE(payload.has_mm());
+    ++open_transactions;
+    serve(payload);
+
+    const bool accepts_first =
+        manner == Manner::calls_back || manner == Manner::returns_end_of_request;
+    const sc_time accepting(accepts_first ? 3 : 10, SC_NS);
+    closed_until = sc_core::sc_time_stamp() + accepting;
+    if (manner != Manner::returns_response)
+      calls.notify(payload, tlm::BEGIN_RESP, sc_time(10, SC_NS));
+    if (manner == Manner::calls_back) calls.notify(payload, tlm::END_REQ, accepting);
+    if (manner == Manner::calls_back || manner == Manner::only_responds) return tlm::TLM_ACCEPTED;
+    phase = accepts_first ? tlm::END_REQ : tlm::BEGIN_RESP;
+    delay = accepting;
+    return tlm::TLM_UPDATED;
+  }
+
+  void serve(tlm::tlm_generic_payload& payload) {
+    unsigned char* stored = &bytes.at(payload.get_address());
+    unsigned char* data = payload.get_data_ptr();
+    std::memcpy(payload.is_write() ? stored : data, payload.is_write() ? data : stored,
+                payload.get_data_length());
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+
+  void call_back(tlm::tlm_generic_payload& payload, const tlm::tlm_phase& due) {
+    tlm::tlm_phase phase = due;
+    sc_time delay;
+    if (socket->nb_transport_bw(payload, phase, delay) == tlm::TLM_COMPLETED) --open_transactions;
+  }
+
+  Manner manner;
+  tlm_utils::simple_target_socket<FourPhaseMemory> socket{"socket"};
+  tlm_utils::peq_with_cb_and_phase<FourPhaseMemory> calls{this, &FourPhaseMemory::call_back};
+  std::vector<unsigned char> bytes = std::vector<unsigned char>(2048);
+  sc_time closed_until;
+  int open_transactions = 0;
+};
+
+/// Copies the first 512 bytes of memory to 1024: two requests each way.
+isa::Program round_trip() {
+  return test::program_of({{test::copy(Route::load, 0, 0, 512)},
+                           {test::copy(Route::store, 0, 1024, 512), test::after(Queue::load)}});
+}
+
+class ForeignMemory : public testing::TestWithParam<Manner> {};
+
+TEST_P(ForeignMemory, CarriesTheBytes) {
+  Device device("device");
+  FourPhaseMemory memory("memory", GetParam());
+  device.npu.memory.bind(memory.socket);
+  std::iota(memory.bytes.begin(), memory.bytes.begin() + 512, 1);
+  const isa::Program program = round_trip();
+
+  sc_core::sc_start(1, SC_NS);
+  device.start(program);
+  sc_core::sc_start();
+
+  EXPECT_EQ(device.status(), Status::done);
+  EXPECT_EQ(std::memcmp(memory.bytes.data(), &memory.bytes[1024], 512), 0);
+  EXPECT_EQ(memory.open_transactions, 0);
+  // Each way: 5 of set-up, 3 or 10 until the second request may go, and 10 for its answer.
+  const bool accepts_first = GetParam() <= Manner::returns_end_of_request;
+  EXPECT_EQ(device.read(Register::cycles), accepts_first ? 36 : 50);
+}
+
+INSTANTIATE_TEST_SUITE_P(Manners, ForeignMemory,
+                         testing::Values(Manner::calls_back, Manner::returns_end_of_request,
+                                         Manner::only_responds, Manner::returns_response));
+
+class Embedded : public testing::Test {
+ protected:
+  void SetUp() override { first.npu.memory.bind(memory.socket); }
+
+  Memory memory{"memory", test::round_hardware(), 4096, Mode::values};
+  Device first{"first"};
+  const isa::Program program = round_trip();
+};
+
+// Each way: 5 of set-up, 20 of latency, and 8 lines of 4.
+constexpr std::uint64_t kRoundTripCycles = 114;
+
+TEST_F(Embedded, StartsAtAnyTimeAndAgain) {
+  for (int run = 0; run < 2; ++run) {
+    sc_core::sc_start(12.3, SC_NS);
+    EXPECT_FALSE(first.interrupt.read());
+    first.start(program);
+    EXPECT_EQ(first.status(), Status::running);
+    EXPECT_FALSE(first.write(Register::start));
+    sc_core::sc_start();
+
+    EXPECT_TRUE(first.interrupt.read());
+    EXPECT_EQ(first.read(Register::cycles), kRoundTripCycles);
+    EXPECT_EQ(first.read(Register::dram_read_bytes), 512);
+    EXPECT_EQ(first.read(Register::dram_write_bytes), 512);
+    first.write(Register::interrupt_clear);
+  }
+}
+
+TEST_F(Embedded, RefusesBadRegisterAccesses) {
+  sc_core::sc_start(1, SC_NS);
+  EXPECT_FALSE(first.write(Register::start));
+  EXPECT_FALSE(first.write(Register::cycles));
+  EXPECT_EQ(first.status(), Status::idle);
+}
+
+TEST_F(Embedded, TwoShareAMemoryAndSlowEachOther) {
+  Device second("second");
+  second.npu.memory.bind(memory.socket);
+  memory.bytes()[0] = std::byte{1};
+  memory.bytes()[2048] = std::byte{2};
+
+  sc_core::sc_start(1, SC_NS);
+  first.start(program);
+  second.start(program, 2048);
+  sc_core::sc_start();
+
+  EXPECT_EQ(memory.bytes()[1024], std::byte{1});
+  EXPECT_EQ(memory.bytes()[3072], std::byte{2});
+  EXPECT_GT(first.read(Register::cycles), kRoundTripCycles);
+  EXPECT_GT(second.read(Register::cycles), kRoundTripCycles);
+}
+
+TEST_F(Embedded, ATimingOnlyNpuLeavesTheMemoryAlone) {
+  Device second("second", Mode::timing_only);
+  second.npu.memory.bind(memory.socket);
+  memory.bytes()[1100] = std::byte{9};
+
+  sc_core::sc_start(1, SC_NS);
+  second.start(program);
+  sc_core::sc_start();
+
+  EXPECT_EQ(second.read(Register::cycles), kRoundTripCycles);
+  EXPECT_EQ(memory.bytes()[1100], std::byte{9});
+}
+
+TEST_F(Embedded, FaultsOnAnErrorResponseAndRecovers) {
+  sc_core::sc_start(1, SC_NS);
+  first.start(program, 4096);
+  sc_core::sc_start();
+  EXPECT_EQ(first.status(), Status::faulted);
+  EXPECT_TRUE(first.interrupt.read());
+  EXPECT_THAT(first.npu.report().fault.value(),
+              testing::HasSubstr("TLM_ADDRESS_ERROR_RESPONSE at address 0x1000"));
+
+  first.start(program);
+  sc_core::sc_start();
+  EXPECT_EQ(first.status(), Status::done);
+}
+
+}  // namespace
+}  // namespace stridesim::models

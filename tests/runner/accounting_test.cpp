@@ -1,0 +1,50 @@
+#include "runner/accounting.hpp"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/programs.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+using isa::Role;
+using isa::Route;
+
+std::vector<LayerResult> account_three_layers(std::vector<isa::Instruction> instructions,
+                                              const models::Timeline& timeline) {
+  isa::Program program = test::program_of(std::move(instructions));
+  program.layers = {{.macs = 1}, {.macs = 2}, {.macs = 4}};
+  return account(program, test::round_hardware(), timeline);
+}
+
+TEST(Accounting, ALayerBoundaryCutsAConvExactly) {
+  // The conv would fill 12 cycles, is busy for 36 and lasts 40. Layer 0 ends a quarter way in.
+  const auto layers = account_three_layers(
+      {{test::copy(Route::store, 0, 0, 64)}, {test::pointwise(16, 12, 4), {}, 2}},
+      {{.end = 10, .dma_end = 10}, {.end = 40, .busy_cycles = 36}});
+  const auto& causes = layers[0].counters.cycle_causes;
+  EXPECT_EQ(causes[Cause::compute], 3);
+  EXPECT_EQ(causes[Cause::array_underuse], 6);
+  EXPECT_EQ(causes[Cause::sram_conflict], 1);
+  EXPECT_EQ(layers[1].counters.cycles, 0);
+  EXPECT_EQ(layers[2].counters.cycles, 30);
+
+  const Counters total = total_of(layers);
+  EXPECT_EQ(total.cycle_causes[Cause::compute], 12);
+  EXPECT_EQ(total.cycle_causes[Cause::array_underuse], 24);
+  EXPECT_EQ(total.cycle_causes[Cause::sram_conflict], 4);
+  EXPECT_EQ(total.macs, 7);
+}
+
+TEST(Accounting, APrefetchIsNotBlamedForTheLayerBefore) {
+  const auto layers = account_three_layers(
+      {{test::copy(Route::store, 0, 0, 64), {}, 0, Role::output},
+       {test::copy(Route::load, 64, 64, 64), {}, 1, Role::weights}},
+      {{.end = 30, .dma_end = 30}, {.end = 50, .dram_read_bytes = 64, .dma_end = 50}});
+  EXPECT_EQ(layers[0].counters.cycle_causes[Cause::store_wait], 30);
+  EXPECT_EQ(layers[1].counters.cycle_causes[Cause::weight_wait], 20);
+  EXPECT_EQ(layers[1].counters.dram_read_bytes, 64);
+}
+
+}  // namespace
+}  // namespace stridesim::runner
