@@ -39,7 +39,7 @@ TileForm form_for(const isa::Conv& conv, Simd simd) {
   return TileForm::shared;
 }
 
-// Cuts a Conv into panels. Those narrower than the kernel go through buffers of its full width.
+// Cuts a Conv into panels. One that is narrower than the kernel drops the spare lanes.
 class Multiplier {
  public:
   Multiplier(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd,
@@ -98,10 +98,11 @@ class Multiplier {
     Panel panel{.weights = sram_.data() + conv_.weights + first * bytes,
                 .pitch = outputs_ * bytes,
                 .zero_points = work_.zero_points.data() + part.first_output};
-    if (part.outputs < kernel_.lanes) {
+    // Spare lanes may read their neighbours' bytes, but nothing past the end of SRAM.
+    const int64_t end = first + (part.steps - 1) * outputs_ + kernel_.lanes;
+    if (conv_.weights + end * bytes > std::ssize(sram_)) {
       const int64_t pitch = kernel_.lanes * bytes;
       std::byte* padded = work_.edge_weights.reserve(part.steps * pitch);
-      std::memset(padded, 0, part.steps * pitch);
       copy_rows(part.steps, part.outputs * bytes, panel.weights, panel.pitch, padded, pitch);
       panel.weights = padded;
       panel.pitch = pitch;

@@ -39,7 +39,7 @@ constexpr int64_t kPackedSteps = 16384 / (kTileVectors * std::max<int64_t>(kVect
 
 // Each step of a streamed panel is a row of its own, and prefetchers follow only a few rows.
 constexpr int kStreamedVectors = 8;
-constexpr int64_t kStreamedSteps = 16;
+constexpr int64_t kStreamedSteps = 8;
 
 template <class Word>
 HWY_INLINE Vector<Word> load(const std::byte* from) {

@@ -1,6 +1,5 @@
 #include "models/datapath/values.hpp"
 
-#include <limits>
 #include <type_traits>
 
 namespace stridesim::models {
@@ -15,13 +14,13 @@ void decode_bytes(const std::byte* from, Real* values, int64_t count) {
   for (int64_t i = 0; i < count; ++i) values[i] = static_cast<Stored>(from[i]);
 }
 
-template <class Stored, class Real>
-void encode_bytes(const Real* values, std::byte* to, int64_t count) {
-  using Range = std::numeric_limits<Stored>;
+// Were the bounds known, GCC would select among bytes rather than use the min and max instructions.
+template <class Real>
+[[gnu::noinline]] void encode_bytes(const Real* values, Real low, std::byte* to, int64_t count) {
+  const Real high = low + 255;
   for (int64_t i = 0; i < count; ++i) {
     const Real number = std::isnan(values[i]) ? 0 : values[i];
-    const auto whole = static_cast<int>(clamped<Real>(number, Range::min(), Range::max()));
-    to[i] = static_cast<std::byte>(whole);
+    to[i] = static_cast<std::byte>(static_cast<int>(clamped(number, low, high)));
   }
 }
 
@@ -34,8 +33,9 @@ void decode(const std::byte* from, ElementType type, Real* values, int64_t count
 
 template <class Real>
 void encode(const Real* values, ElementType type, std::byte* to, int64_t count) {
-  if (type == ElementType::int8) return encode_bytes<std::int8_t>(values, to, count);
-  if (type == ElementType::uint8) return encode_bytes<std::uint8_t>(values, to, count);
+  if (type == ElementType::int8 || type == ElementType::uint8) {
+    return encode_bytes<Real>(values, type == ElementType::int8 ? -128 : 0, to, count);
+  }
   convert(reinterpret_cast<const std::byte*>(values), kTypeOf<Real>, to, type, count);
 }
 
