@@ -1,0 +1,73 @@
+#include "lowering/precision.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/error.hpp"
+
+namespace stridesim::lowering {
+namespace {
+
+using graph::Graph;
+using graph::Node;
+using graph::ValueId;
+
+bool computes(const Node& node) {
+  return std::holds_alternative<graph::Conv>(node.primitive) ||
+         std::holds_alternative<graph::Pool>(node.primitive) ||
+         std::holds_alternative<graph::Elementwise>(node.primitive);
+}
+
+ValueId as_type(Graph& graph, ValueId id, ElementType type, int64_t source) {
+  graph::Value value = graph.values[id];
+  if (value.type == type) return id;
+  if (!value.constant) return graph.add(graph::Elementwise{}, {id}, source, type);
+  value.type = type;
+  return graph.add_value(std::move(value));
+}
+
+// Values that stay fp32 inside an operator may reach a Conv, or a node that only moves data.
+void reconcile_types(Graph& graph, std::optional<ElementType> type) {
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    const ElementType first = graph.values[node.inputs[0]].type;
+    if (!computes(node)) {
+      graph.values[node.output].type = first;
+      for (ValueId& input : node.inputs) input = as_type(graph, input, first, node.source);
+    } else if (std::holds_alternative<graph::Conv>(node.primitive) &&
+               is_float(graph.values[node.inputs[graph::Conv::kWeights]].type)) {
+      for (const auto input : {graph::Conv::kInput, graph::Conv::kWeights}) {
+        node.inputs[input] = as_type(graph, node.inputs[input], type.value_or(first), node.source);
+      }
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+}
+
+}  // namespace
+
+std::optional<ElementType> float_type(const isa::Hardware& hardware, Precision precision) {
+  switch (precision) {
+    case Precision::fp16: return ElementType::fp16;
+    case Precision::fp32: return ElementType::fp32;
+    case Precision::int8: return ElementType::int8;
+    case Precision::standard: return hardware.conv_types.front();
+    case Precision::keep: break;
+  }
+  return std::nullopt;
+}
+
+void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precision) {
+  const std::optional<ElementType> type = float_type(hardware, precision);
+  if (type && !hardware.multiplies(*type)) {
+    throw Error(fmt::format("--precision {}", name_of(precision)),
+                "conv.types does not list it; choose another, or add it with --set conv.types=…");
+  }
+  for (graph::Value& value : graph.values) {
+    if (!is_float(value.type)) continue;
+    value.type = value.internal ? ElementType::fp32 : type.value_or(value.type);
+  }
+  reconcile_types(graph, type);
+}
+
+}  // namespace stridesim::lowering

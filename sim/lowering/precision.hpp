@@ -1,0 +1,16 @@
+#pragma once
+
+#include "graph/graph.hpp"
+#include "isa/hardware.hpp"
+#include "lowering/options.hpp"
+
+namespace stridesim::lowering {
+
+/// The type that the model's floats are run in; none when they keep their own.
+std::optional<ElementType> float_type(const isa::Hardware& hardware, Precision precision);
+
+/// Gives every float value the type that it has on the device, and each Conv operands of one
+/// type. Refuses a precision that the array lacks.
+void set_precision(graph::Graph& graph, const isa::Hardware& hardware, Precision precision);
+
+}  // namespace stridesim::lowering

@@ -1,0 +1,80 @@
+#include "lowering/strides.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "lowering/stride_rules.hpp"
+
+namespace stridesim::lowering {
+namespace {
+
+using graph::Conv;
+using graph::Graph;
+using graph::Node;
+using graph::ValueId;
+
+constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
+
+class Rewriter {
+ public:
+  explicit Rewriter(Graph& graph) : graph_(graph) {}
+
+  void rewrite(Node& node, Lowering lowering) {
+    switch (lowering) {
+      case Lowering::none: return;
+      case Lowering::slice: return insert_slice(node, /*in_load=*/false);
+      case Lowering::fused: return insert_slice(node, /*in_load=*/true);
+      case Lowering::automatic: break;
+    }
+    throw InternalFault("no lowering was chosen");
+  }
+
+ private:
+  void insert_slice(Node& node, bool in_load) {
+    Conv& conv = std::get<Conv>(node.primitive);
+    const bool pads = std::ranges::any_of(conv.windows, &Window::pads);
+    graph::Pad pad{.before = Shape(kLeadingAxes), .after = Shape(kLeadingAxes)};
+    graph::StrideSlice slice{std::vector<Window>(kLeadingAxes)};
+    for (Window& window : conv.windows) {
+      pad.before.push_back(window.pad_before);
+      pad.after.push_back(window.pad_after);
+      slice.windows.push_back(sliced(window).slice);
+      window = sliced(window).conv;
+    }
+    ValueId& input = node.inputs[Conv::kInput];
+    if (pads) input = insert(std::move(pad), input, node.source, in_load);
+    input = insert(std::move(slice), input, node.source, in_load);
+  }
+
+  ValueId insert(graph::Primitive primitive, ValueId input, int64_t source, bool in_load) {
+    const ValueId output = graph_.add(std::move(primitive), {input}, source);
+    if (!graph_.values[output].constant) graph_.nodes.back().in_load = in_load;
+    return output;
+  }
+
+  Graph& graph_;
+};
+
+}  // namespace
+
+bool has_large_stride(const Node& node) {
+  const auto* conv = std::get_if<Conv>(&node.primitive);
+  return conv != nullptr && std::ranges::any_of(conv->windows, &Window::has_large_stride);
+}
+
+void rewrite_strides(Graph& graph, const Chooser& choose) {
+  Rewriter rewriter(graph);
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    if (has_large_stride(node)) {
+      within(graph.describe_source(node.source), [&] {
+        const Lowering lowering = choose(graph, node);
+        graph.sources[node.source].lowering = name_of(lowering);
+        rewriter.rewrite(node, lowering);
+      });
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+}
+
+}  // namespace stridesim::lowering
