@@ -1,0 +1,134 @@
+#include "compiler/assembler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "isa/transfer.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+/// `order` is that of the side in memory, so that requests go out in address order.
+isa::Transfer transfer_of(isa::Route route, const View& source, const TileRead& read,
+                          const View& target, const AxisOrder& order) {
+  isa::Transfer transfer{.route = route,
+                         .type = source.type,
+                         .source = source.address,
+                         .target = target.address,
+                         .fill = read.fill};
+  transfer.axes.reserve(order.size());
+  for (const int64_t axis : order) {
+    const AxisRead& along = read.axes[axis];
+    isa::TransferAxis step{along.count,  source.pitches[axis], target.pitches[axis],
+                           along.first,  source.shape[axis],   along.kernel,
+                           along.stride, along.dilation};
+    // An axis that needs neither unit is written plainly, or left out, to keep programs readable.
+    if (!step.slices() && step.first >= 0 && step.first + step.count <= step.size) {
+      transfer.source += step.first * step.source_pitch;
+      step = isa::TransferAxis::plain(step.count, step.source_pitch, step.target_pitch);
+      if (step.count == 1 && axis != order.back()) continue;
+    }
+    transfer.axes.push_back(step);
+  }
+  transfer.native_skip = read.native_skip && slices(transfer);
+  return transfer;
+}
+
+}  // namespace
+
+TileRead TileRead::of(std::span<const Range> box) {
+  TileRead read;
+  read.axes.reserve(box.size());
+  for (const Range& range : box) read.axes.push_back({range.first, range.count});
+  return read;
+}
+
+TileRead TileRead::whole(const Shape& shape) {
+  TileRead read;
+  read.axes.reserve(shape.size());
+  for (const int64_t size : shape) read.axes.push_back({.count = size});
+  return read;
+}
+
+Shape TileRead::shape() const {
+  Shape counts;
+  counts.reserve(axes.size());
+  for (const AxisRead& axis : axes) counts.push_back(axis.count);
+  return counts;
+}
+
+std::optional<View> TileRead::in_place(const View& source) const {
+  std::vector<Range> box;
+  box.reserve(axes.size());
+  for (const AxisRead& axis : axes) {
+    const bool pads = axis.first < 0 || axis.first + axis.count > source.shape[box.size()];
+    if (pads || axis.kernel != 1 || axis.stride != 1) return std::nullopt;
+    box.push_back({axis.first, axis.count});
+  }
+  return source.part(box);
+}
+
+int64_t Assembler::allocate_memory(int64_t bytes) {
+  const int64_t alignment = std::max(hardware_.dma_burst_bytes, hardware_.memory_line_bytes);
+  const int64_t address = program_.memory_bytes;
+  program_.memory_bytes += round_up(bytes, alignment);
+  if (program_.memory_bytes > isa::kMemoryLimitBytes) {
+    throw Error("", fmt::format("the network needs more than the limit of {} GiB of memory",
+                                isa::kMemoryLimitBytes >> 30));
+  }
+  return address;
+}
+
+int64_t Assembler::add_segment(int64_t bytes, std::function<void(std::span<std::byte>)> fill) {
+  const int64_t address = allocate_memory(bytes);
+  program_.segments.push_back({address, bytes, std::move(fill)});
+  return address;
+}
+
+void Assembler::expect_instructions(int64_t count) const {
+  if (count <= isa::kInstructionLimit - std::ssize(program_.instructions)) return;
+  throw Error("", fmt::format("the program passes the limit of {} instructions; raise sram.bytes "
+                              "or conv.accumulator_bytes, or use a smaller input",
+                              isa::kInstructionLimit));
+}
+
+void Assembler::emit(isa::Operation operation, isa::Role role) {
+  expect_instructions(1);
+  program_.instructions.push_back(
+      {.operation = std::move(operation), .layer = std::ssize(program_.layers) - 1, .role = role});
+}
+
+void Assembler::fetch(const View& source, const TileRead& read, const View& target,
+                      isa::Role role) {
+  const isa::Route route = source.in_sram() ? isa::Route::move : isa::Route::load;
+  emit(transfer_of(route, source, read, target, source.order()), role);
+}
+
+void Assembler::discard(const View& source, const TileRead& read) {
+  // Padding that is dropped need not be made.
+  TileRead inside = read;
+  for (std::size_t axis = 0; axis < inside.axes.size(); ++axis) {
+    const AxisRead& along = read.axes[axis];
+    const int64_t first = std::max<int64_t>(along.first, 0);
+    const int64_t end = std::min(along.first + along.count, source.shape[axis]);
+    if (end <= first) return;
+    inside.axes[axis] = {first, end - first};
+  }
+  const View nowhere{.pitches = Pitches(source.shape.size())};
+  emit(transfer_of(isa::Route::discard, source, inside, nowhere, source.order()), isa::Role::input);
+}
+
+void Assembler::store(const View& source, const View& target, isa::Role role) {
+  const TileRead whole = TileRead::whole(source.shape);
+  emit(transfer_of(isa::Route::store, source, whole, target, target.order()), role);
+}
+
+void refuse_small_sram(int64_t needed_bytes, const isa::Hardware& hardware) {
+  throw Error("", fmt::format("its smallest tiles need {} bytes of SRAM, but sram.bytes is {}",
+                              needed_bytes, hardware.sram_bytes));
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,77 @@
+#include "compiler/conv/describe.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
+
+/// The Conv's window along a spatial axis, as it lies in the tensor that the loads read.
+Window window_before_loads(const FusedConv& nodes, std::size_t axis) {
+  Window window = std::get<graph::Conv>(nodes.conv->primitive).windows[axis];
+  if (nodes.slice != nullptr) {
+    const Window& slice =
+        std::get<graph::StrideSlice>(nodes.slice->primitive).windows[kLeadingAxes + axis];
+    if (slice != Window{}) {
+      ensure(window == Window{slice.kernel, slice.kernel}, "a fused slice does not suit its Conv");
+      window = slice;
+    }
+  }
+  if (nodes.pad != nullptr) {
+    const auto& pad = std::get<graph::Pad>(nodes.pad->primitive);
+    window.pad_before += pad.before[kLeadingAxes + axis];
+    window.pad_after += pad.after[kLeadingAxes + axis];
+  }
+  return window;
+}
+
+Sampling sampling_of(const ConvProblem& problem, const FusedConv& nodes,
+                     const isa::Hardware& hardware) {
+  if (std::ranges::none_of(problem.windows, &Window::has_large_stride)) return Sampling::none;
+  if (nodes.slice != nullptr) return Sampling::slice_unit;
+  return hardware.conv_large_stride == isa::LargeStride::skip ? Sampling::skip : Sampling::dense;
+}
+
+}  // namespace
+
+graph::ValueId FusedConv::input() const {
+  return (pad != nullptr ? pad : slice != nullptr ? slice : conv)->inputs[0];
+}
+
+ConvProblem describe_conv(const graph::Graph& graph, const FusedConv& nodes, const View& input,
+                          const View& output, const isa::Hardware& hardware) {
+  const auto& conv = std::get<graph::Conv>(nodes.conv->primitive);
+  const graph::Value& weights = graph.values[nodes.conv->inputs[graph::Conv::kWeights]];
+  ConvProblem problem{.input = pixel_view(input),
+                      .output = pixel_view(output),
+                      .weight_type = weights.type,
+                      .groups = conv.groups,
+                      .channels = weights.shape[1],
+                      .filters = weights.shape[0] / conv.groups,
+                      .clamp = conv.clamp,
+                      .residual_clamp = conv.residual_clamp};
+  for (std::size_t axis = 0; axis < conv.windows.size(); ++axis) {
+    problem.windows[kPixelAxes - conv.windows.size() + axis] = window_before_loads(nodes, axis);
+  }
+  std::copy_n(problem.output.shape.begin(), kPixelAxes, problem.outputs.begin());
+  problem.sampling = sampling_of(problem, nodes, hardware);
+  if (nodes.pad != nullptr) problem.fill = std::get<graph::Pad>(nodes.pad->primitive).value;
+  return problem;
+}
+
+View pixel_view(const View& tensor) {
+  return with_three_spatial_axes(tensor).transposed(channels_last(kPixelAxes + 1));
+}
+
+View with_three_spatial_axes(const View& tensor) {
+  View view = tensor;
+  const std::size_t missing = kPixelAxes + 1 - tensor.shape.size();
+  view.shape.insert(view.shape.begin() + kLeadingAxes, missing, 1);
+  view.pitches.insert(view.pitches.begin() + kLeadingAxes, missing, tensor.pitches[0]);
+  return view;
+}
+
+}  // namespace stridesim::compiler

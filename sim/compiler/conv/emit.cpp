@@ -1,0 +1,196 @@
+#include "compiler/conv/emit.hpp"
+
+#include "compiler/conv/input.hpp"
+#include "compiler/conv/plan.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+using Box = std::vector<Range>;
+
+std::vector<Box> all_tiles(const Shape& shape, const Shape& tile) {
+  std::vector<Box> boxes;
+  for_each_tile(shape, tile, row_major(shape.size()),
+                [&](const Box& box) { boxes.push_back(box); });
+  return boxes;
+}
+
+/// Walks a plan's loop nest in program order. Running ahead is left to the queues: a load starts
+/// as soon as its slot is free.
+class TileEmitter {
+ public:
+  TileEmitter(Assembler& assembler, const ConvProblem& problem, WeightLoader& weights)
+      : assembler_(assembler),
+        problem_(problem),
+        weights_(weights),
+        plan_(plan_conv(problem, assembler.sram().working_bytes(), assembler.hardware())),
+        sliced_(sliced_axes(problem, plan_.tile, assembler.hardware())),
+        groups_{problem.groups, plan_.tile.columns.groups},
+        filters_{problem.filters, plan_.tile.columns.filters},
+        channels_{problem.channels, plan_.tile.reduction.channels},
+        slots_(place_slots(assembler.sram(), {plan_.buffers.begin(), plan_.buffers.end()})) {
+    list_tiles();
+  }
+
+  void emit() {
+    const int64_t pixels = std::ssize(pixels_);
+    const int64_t filters = filters_.count();
+    for (int64_t group = 0; group < groups_.count(); ++group) {
+      for (int64_t turn = 0; turn < pixels * filters; ++turn) {
+        emit_output(plan_.pixels_outer ? Position{group, turn / filters, turn % filters}
+                                       : Position{group, turn % pixels, turn / pixels});
+      }
+    }
+  }
+
+ private:
+  /// An output tile, by its index along each loop.
+  struct Position {
+    int64_t group = 0;
+    int64_t pixel = 0;
+    int64_t filter = 0;
+  };
+
+  void list_tiles() {
+    const auto shape = [](const PerPixelAxis<int64_t>& sizes) {
+      return Shape(sizes.begin(), sizes.end());
+    };
+    const Shape kernel = kernel_of(problem_.windows);
+    const Shape taps = shape(plan_.tile.reduction.taps);
+    assembler_.expect_instructions(element_count(
+        {groups_.count(), filters_.count(), channels_.count(), tile_count(kernel, taps),
+         tile_count(shape(problem_.outputs), shape(plan_.tile.pixels))}));
+    pixels_ = all_tiles(shape(problem_.outputs), shape(plan_.tile.pixels));
+    taps_ = all_tiles(kernel, taps);
+  }
+
+  int64_t reductions() const { return channels_.count() * std::ssize(taps_); }
+  int64_t column_tile(const Position& at) const { return at.group * filters_.count() + at.filter; }
+
+  Range columns(const Position& at) const {
+    return {groups_[at.group].first * problem_.filters + filters_[at.filter].first,
+            groups_[at.group].count * filters_[at.filter].count};
+  }
+
+  int64_t next_accumulators() {
+    const int64_t half = assembler_.hardware().conv_accumulator_bytes / 8 * 4;
+    return turn_++ % plan_.accumulator_slots * half;
+  }
+
+  void emit_output(const Position& at) {
+    const int64_t accumulators = next_accumulators();
+    for (int64_t step = 0; step < reductions(); ++step) emit_conv(at, step, accumulators);
+    emit_drain(at, accumulators);
+  }
+
+  void emit_conv(const Position& at, int64_t step, int64_t accumulators) {
+    const Range channels = channels_[step / std::ssize(taps_)];
+    const Box& taps = taps_[step % std::ssize(taps_)];
+    const Box& pixels = pixels_[at.pixel];
+    const Range groups = groups_[at.group];
+
+    // Weights go first: unlike the input, they never wait for the layer before.
+    const TileSlots::Claim weights =
+        slots_[ConvPlan::kWeights].claim(column_tile(at) * reductions() + step);
+    if (!weights.loaded) {
+      weights_.load(problem_, plan_.tile.columns,
+                    {columns(at), channels, {taps[0], taps[1], taps[2], taps[3]}}, weights.address);
+    }
+    const InputTile tile(
+        problem_, pixels, taps,
+        {groups.first * problem_.channels + channels.first, groups.count * channels.count},
+        sliced_);
+    const View input =
+        input_view(tile, (at.group * std::ssize(pixels_) + at.pixel) * reductions() + step);
+
+    isa::Conv conv{.input_type = input.type,
+                   .weight_type = problem_.weight_type,
+                   .input = input.address,
+                   .weights = weights.address,
+                   .accumulators = accumulators,
+                   .batch = pixels[0].count,
+                   .batch_pitch = input.pitches[0],
+                   .groups = groups.count,
+                   .channels = channels.count,
+                   .filters = filters_[at.filter].count,
+                   .block = assembler_.hardware().conv_rows,
+                   .accumulate = step > 0};
+    for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
+      conv.axes[axis - 1] = {pixels[axis].count, taps[axis].count, tile.along(axis).stride,
+                             tile.along(axis).dilation, input.pitches[axis]};
+    }
+    assembler_.emit(conv);
+  }
+
+  View input_view(const InputTile& tile, int64_t number) {
+    if (std::optional<View> view = tile.in_place()) return *std::move(view);
+    const TileSlots::Claim slot = slots_[ConvPlan::kInput].claim(number);
+    View buffer = tile.buffered_at(slot.address);
+    if (!slot.loaded) tile.fetch(assembler_, buffer);
+    return buffer;
+  }
+
+  void emit_drain(const Position& at, int64_t accumulators) {
+    Box box = pixels_[at.pixel];
+    box.push_back(columns(at));
+    const View sums =
+        View::packed(isa::Space::accumulators, accumulators, accumulator_type(problem_.input.type),
+                     shape_of(box), row_major(box.size()));
+    isa::Drain drain{.shape = sums.shape,
+                     .accumulators = operand(sums),
+                     .clamp = problem_.clamp,
+                     .residual_clamp = problem_.residual_clamp};
+    if (problem_.bias) drain.bias = load_bias(at);
+    if (problem_.residual) drain.residual = operand(load_residual(box));
+    write_tile(assembler_, problem_.output.part(box), slots_[ConvPlan::kOutput], isa::Role::output,
+               [&](const View& result) {
+                 drain.output = operand(result);
+                 assembler_.emit(std::move(drain));
+               });
+  }
+
+  int64_t load_bias(const Position& at) {
+    const std::array box{columns(at)};
+    const TileSlots::Claim slot = slots_[ConvPlan::kBias].claim(column_tile(at));
+    if (!slot.loaded) {
+      assembler_.fetch(*problem_.bias, TileRead::of(box),
+                       problem_.bias->part(box).buffered_at(slot.address), isa::Role::weights);
+    }
+    return slot.address;
+  }
+
+  View load_residual(const Box& box) {
+    View part = problem_.residual->part(box);
+    if (part.in_sram()) return part;
+    View buffer = part.buffered_at(slots_[ConvPlan::kResidual].next());
+    assembler_.fetch(*problem_.residual, TileRead::of(box), buffer, isa::Role::input);
+    return buffer;
+  }
+
+  static isa::Operand operand(const View& view) {
+    isa::Operand result{view.address, view.type, view.pitches};
+    result.pitches.back() = bytes_of(view.type);  // A lone channel may have any pitch in a view.
+    return result;
+  }
+
+  Assembler& assembler_;
+  const ConvProblem& problem_;
+  WeightLoader& weights_;
+  ConvPlan plan_;
+  PerPixelAxis<bool> sliced_;
+  Split groups_;
+  Split filters_;
+  Split channels_;
+  std::vector<TileSlots> slots_;
+  std::vector<Box> pixels_;
+  std::vector<Box> taps_;
+  int64_t turn_ = 0;
+};
+
+}  // namespace
+
+void emit_tiles(Assembler& assembler, const ConvProblem& problem, WeightLoader& weights) {
+  TileEmitter(assembler, problem, weights).emit();
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "compiler/assembler.hpp"
+#include "compiler/conv/problem.hpp"
+
+namespace stridesim::compiler {
+
+/// The input of some outputs and some taps of a Conv.
+class InputTile {
+ public:
+  InputTile(const ConvProblem& problem, std::span<const Range> pixels, std::span<const Range> taps,
+            Range channels, const PerPixelAxis<bool>& sliced);
+
+  /// How the windows lie in the tile.
+  const WindowTile& along(std::size_t axis) const { return windows_[axis]; }
+
+  /// The tile where it lies, if the engine can read it there.
+  std::optional<View> in_place() const;
+
+  int64_t bytes() const;
+  View buffered_at(int64_t sram_address) const;
+  void fetch(Assembler& assembler, const View& buffer) const;
+
+ private:
+  void discard_gaps(Assembler& assembler) const;
+
+  const ConvProblem& problem_;
+  PerPixelAxis<WindowTile> windows_;
+  PerPixelAxis<int64_t> next_first_{};  ///< Where the next tile along each axis starts.
+  TileRead read_;
+};
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <variant>
+
+#include "compiler/view.hpp"
+#include "graph/graph.hpp"
+
+namespace stridesim::compiler {
+
+/// Every Conv is compiled over batch, depth, height and width, with the channel axis after them.
+inline constexpr std::size_t kPixelAxes = 4;
+inline constexpr std::size_t kChannelAxis = kPixelAxes;
+
+template <class T>
+using PerPixelAxis = std::array<T, kPixelAxes>;
+
+/// How the input is fetched along the axes with stride > kernel.
+enum class Sampling {
+  none,        ///< There is no such axis.
+  slice_unit,  ///< The slice unit keeps the taps.
+  skip,        ///< The engine's own logic keeps the taps.
+  dense,       ///< Every pixel from the first window to the last is fetched.
+};
+
+/// A Conv with its operands placed: all that tiling and code generation need to know.
+struct ConvProblem {
+  View input;
+  View output;
+  std::optional<View> residual;
+  std::optional<View> bias;
+
+  /// [output channel][channel][kd][kh][kw]. A constant is packed to suit the tiles.
+  std::variant<View, graph::Constant> weights;
+  ElementType weight_type = ElementType::fp16;
+
+  PerPixelAxis<Window> windows;
+  PerPixelAxis<int64_t> outputs{};
+  int64_t groups = 1;
+  int64_t channels = 1;  ///< Inputs of a group.
+  int64_t filters = 1;   ///< Outputs of a group.
+  Sampling sampling = Sampling::none;
+  float fill = 0;
+  Clamp clamp;
+  Clamp residual_clamp;
+
+  int64_t pixels() const { return outputs[0] * outputs[1] * outputs[2] * outputs[3]; }
+  int64_t taps() const { return windows[1].kernel * windows[2].kernel * windows[3].kernel; }
+  bool pads() const { return std::ranges::any_of(windows, &Window::pads); }
+};
+
+}  // namespace stridesim::compiler

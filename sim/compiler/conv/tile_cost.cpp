@@ -1,0 +1,122 @@
+#include "compiler/conv/tile_cost.hpp"
+
+#include <algorithm>
+
+#include "compiler/traffic.hpp"
+#include "isa/cost.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+double ratio(int64_t a, int64_t b) { return static_cast<double>(a) / static_cast<double>(b); }
+
+/// The positions from a tile's first to the next tile's, which a `dense` engine fetches.
+int64_t dense_extent(const Window& window, int64_t outputs, int64_t taps) {
+  return taps == window.kernel ? outputs * window.stride
+                               : (outputs - 1) * window.stride + taps * window.dilation;
+}
+
+OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
+                       const isa::Hardware& hardware) {
+  const View& input = problem.input;
+  const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, hardware);
+  const bool slices = std::ranges::count(sliced, true) > 0;
+  if (input.in_sram() && !slices && !problem.pads()) return {};
+
+  const int64_t channels = tile.columns.groups * tile.reduction.channels;
+  OperandCost cost{.bytes = channels * bytes_of(input.type)};
+  Traffic traffic(bytes_of(input.type));
+  traffic.repeat(channels, input.pitches[kChannelAxis]);
+  for (std::size_t axis = kPixelAxes; axis-- > 0;) {
+    const Window& window = problem.windows[axis];
+    const int64_t outputs = tile.pixels[axis];
+    const int64_t taps = tile.reduction.taps[axis];
+    int64_t extent = window_tile(window, {0, outputs}, {0, taps}, sliced[axis]).read.count;
+    cost.bytes = saturating_mul(cost.bytes, extent);
+    if (sliced[axis]) {
+      traffic.repeat(taps, window.dilation * input.pitches[axis]);
+      traffic.repeat(outputs, window.stride * input.pitches[axis]);
+      continue;
+    }
+    if (problem.sampling == Sampling::dense && outputs < problem.outputs[axis]) {
+      extent = std::max(extent, dense_extent(window, outputs, taps));
+    }
+    traffic.repeat(std::min(extent, input.shape[axis]), input.pitches[axis]);
+  }
+
+  const auto bytes = static_cast<double>(cost.bytes);
+  const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
+  const bool uses_slice_unit = slices && problem.sampling != Sampling::skip;
+  cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
+                              uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
+  if (!input.in_sram()) cost.memory_cycles = traffic.cycles(hardware);
+  return cost;
+}
+
+OperandCost output_cost(const View& view, const ConvTile& tile, const isa::Hardware& hardware) {
+  if (view.in_sram()) return {};
+  Traffic traffic(bytes_of(view.type));
+  traffic.repeat(tile.columns.count(), view.pitches[kChannelAxis]);
+  for (std::size_t axis = kPixelAxes; axis-- > 0;) {
+    traffic.repeat(std::min(tile.pixels[axis], view.shape[axis]), view.pitches[axis]);
+  }
+  return {.bytes = product(tile.pixels) * tile.columns.count() * bytes_of(view.type),
+          .memory_cycles = traffic.cycles(hardware)};
+}
+
+// Channels and filters are counted in whole rows and columns, as the array takes them.
+double array_cycles(const ConvProblem& problem, const ConvTile& tile, const TileCost& cost,
+                    const isa::Hardware& hardware) {
+  isa::Conv conv{.input_type = problem.input.type,
+                 .weight_type = problem.weight_type,
+                 .batch = tile.pixels[0],
+                 .groups = tile.columns.groups,
+                 .channels = tile.reduction.channels,
+                 .filters = tile.columns.filters};
+  const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, hardware);
+  for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
+    conv.axes[axis - 1] = {.outputs = tile.pixels[axis],
+                           .kernel = tile.reduction.taps[axis],
+                           .dilation = sliced[axis] ? 1 : problem.windows[axis].dilation};
+  }
+  const isa::Demand demand = isa::demand(conv, hardware);
+  const int64_t busy = std::max(demand.cycles, ceil_div(demand.sram_words, hardware.sram_banks));
+
+  const auto share = [](int64_t total, int64_t part, int64_t unit) {
+    return ratio(ceil_div(total, unit), ceil_div(part, unit));
+  };
+  const double full_tiles = ratio(problem.pixels(), conv.pixels()) *
+                            ratio(problem.taps(), conv.taps()) *
+                            share(problem.groups, conv.groups, groups_in_array(problem, hardware)) *
+                            share(problem.channels, conv.channels, hardware.conv_rows) *
+                            share(problem.filters, conv.filters, hardware.conv_cols);
+  const auto startup = static_cast<double>(hardware.conv_startup_cycles);
+  return (static_cast<double>(busy) - startup) * full_tiles + startup * cost.steps();
+}
+
+}  // namespace
+
+TileCost cost_of(const ConvProblem& problem, const ConvTile& tile, const isa::Hardware& hardware) {
+  TileCost cost{.group_tiles = ceil_div(problem.groups, tile.columns.groups),
+                .filter_tiles = ceil_div(problem.filters, tile.columns.filters),
+                .reduction_tiles = ceil_div(problem.channels, tile.reduction.channels)};
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    cost.pixel_tiles *= ceil_div(problem.outputs[axis], tile.pixels[axis]);
+    cost.reduction_tiles *= ceil_div(problem.windows[axis].kernel, tile.reduction.taps[axis]);
+  }
+  cost.fullness = ratio(problem.pixels(), cost.pixel_tiles * product(tile.pixels));
+
+  cost.input = input_cost(problem, tile, hardware);
+  cost.weights.bytes = tile.reduction.channels * product(tile.reduction.taps) *
+                       tile.columns.count() * bytes_of(problem.weight_type);
+  cost.weights.memory_cycles = Traffic(cost.weights.bytes).cycles(hardware);
+  cost.output = output_cost(problem.output, tile, hardware);
+  if (problem.residual) cost.residual = output_cost(*problem.residual, tile, hardware);
+
+  cost.array_cycles = array_cycles(problem, tile, cost, hardware);
+  cost.output_cycles =
+      static_cast<double>(element_count(problem.output.shape)) / hardware.output_elements_per_cycle;
+  return cost;
+}
+
+}  // namespace stridesim::compiler

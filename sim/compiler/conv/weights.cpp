@@ -1,0 +1,120 @@
+#include "compiler/conv/weights.hpp"
+
+#include "base/strided.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+/// A range of channels as its whole blocks, then its short last block.
+struct Blocks {
+  int64_t first_channel = 0;
+  int64_t count = 0;
+  int64_t channels = 0;  ///< In each.
+};
+
+std::vector<Blocks> blocks_of(Range channels, int64_t block) {
+  std::vector<Blocks> parts;
+  const int64_t rest = channels.count % block;
+  if (channels.count >= block) parts.push_back({channels.first, channels.count / block, block});
+  if (rest > 0) parts.push_back({channels.end() - rest, 1, rest});
+  return parts;
+}
+
+struct Packing {
+  graph::Constant weights;
+  ElementType type = ElementType::fp16;
+  int64_t channels = 1;
+  int64_t taps = 1;
+  int64_t block = 1;
+  Split groups;
+  Split filters;
+
+  void operator()(std::span<std::byte> memory) const {
+    const Tensor& source = weights.get();
+    const int64_t depth = channels * taps;
+    std::vector<std::byte> rows(groups.tile * filters.tile * depth * bytes_of(type));
+    int64_t column = 0;
+    for (int64_t tile = 0; tile < groups.count() * filters.count(); ++tile) {
+      const int64_t width =
+          groups[tile / filters.count()].count * filters[tile % filters.count()].count;
+      convert(source.data() + column * depth * bytes_of(source.type()), source.type(), rows.data(),
+              type, width * depth);
+      transpose_panel(rows.data(), width, &memory[column * depth * bytes_of(type)]);
+      column += width;
+    }
+  }
+
+  /// [column][channel][tap] → [block][tap][channel in block][column]
+  void transpose_panel(const std::byte* rows, int64_t width, std::byte* panel) const {
+    const int64_t size = bytes_of(type);
+    const int64_t row = width * size;
+    for (const Blocks& blocks : blocks_of({0, channels}, block)) {
+      const int64_t skipped = blocks.first_channel * taps;
+      perform({.source = skipped * size,
+               .target = skipped * row,
+               .run_bytes = size,
+               .levels = {{blocks.count, block * taps * size, block * taps * row},
+                          {blocks.channels, taps * size, row},
+                          {taps, size, blocks.channels * row},
+                          {width, channels * taps * size, size}}},
+              rows, panel);
+    }
+  }
+};
+
+/// The products of a chain that come before those of `box`.
+int64_t products_before(const ConvProblem& problem, const WeightBox& box) {
+  int64_t tap = 0;
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    tap = tap * problem.windows[axis].kernel + box.taps[axis].first;
+  }
+  return box.channels.first * problem.taps() + tap * box.channels.count;
+}
+
+// Weights that the network computes cannot be packed beforehand, so the DMA gathers them.
+void gather(Assembler& assembler, const View& weights, const WeightBox& box, int64_t address) {
+  const AxisOrder engine_order{1, 3, 4, 5, 2, 0};
+  for (const Blocks& blocks : blocks_of(box.channels, assembler.hardware().conv_rows)) {
+    View source = weights.part(std::array{box.columns, Range{blocks.first_channel, blocks.channels},
+                                          box.taps[1], box.taps[2], box.taps[3]});
+    source.shape.insert(source.shape.begin() + 1, blocks.count);
+    source.pitches.insert(source.pitches.begin() + 1, blocks.channels * weights.pitches[1]);
+    const View target =
+        View::packed(isa::Space::sram, address, weights.type, source.shape, engine_order);
+    assembler.fetch(source, TileRead::whole(source.shape), target, isa::Role::weights);
+    address += target.bytes();
+  }
+}
+
+}  // namespace
+
+void WeightLoader::load(const ConvProblem& problem, const ColumnTile& panel, const WeightBox& box,
+                        int64_t sram_address) {
+  if (const View* view = std::get_if<View>(&problem.weights)) {
+    return gather(assembler_, *view, box, sram_address);
+  }
+  const int64_t size = bytes_of(problem.weight_type);
+  const int64_t skipped = box.columns.first * problem.channels * problem.taps() +
+                          products_before(problem, box) * box.columns.count;
+  const int64_t count = box.columns.count * box.channels.count * element_count(shape_of(box.taps));
+  assembler_.emit(isa::Transfer{.type = problem.weight_type,
+                                .source = packed_address(problem, panel) + skipped * size,
+                                .target = sram_address,
+                                .axes = {isa::TransferAxis::plain(count, size, size)}},
+                  isa::Role::weights);
+}
+
+int64_t WeightLoader::packed_address(const ConvProblem& problem, const ColumnTile& panel) {
+  if (const auto found = packed_.find(panel.count()); found != packed_.end()) return found->second;
+  const Packing packing{std::get<graph::Constant>(problem.weights),
+                        problem.weight_type,
+                        problem.channels,
+                        problem.taps(),
+                        assembler_.hardware().conv_rows,
+                        {problem.groups, panel.groups},
+                        {problem.filters, panel.filters}};
+  const int64_t count = problem.groups * problem.filters * problem.channels * problem.taps();
+  return packed_[panel.count()] = assembler_.add_segment(count * bytes_of(packing.type), packing);
+}
+
+}  // namespace stridesim::compiler

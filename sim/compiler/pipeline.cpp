@@ -1,0 +1,67 @@
+#include "compiler/pipeline.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/error.hpp"
+#include "compiler/choose_lowering.hpp"
+#include "compiler/schedule.hpp"
+#include "compiler/synchronise.hpp"
+#include "lowering/folding.hpp"
+#include "lowering/precision.hpp"
+#include "lowering/strides.hpp"
+#include "lowering/support.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+using graph::Graph;
+using lowering::Lowering;
+using lowering::Precision;
+
+/// The type that the first Conv multiplies, or else that of the first output.
+ElementType leading_type(const Graph& graph) {
+  for (const graph::Node& node : graph.nodes) {
+    if (std::holds_alternative<graph::Conv>(node.primitive))
+      return graph.values[node.inputs[0]].type;
+  }
+  return graph.outputs.empty() ? ElementType::fp32 : graph.values[graph.outputs[0].value].type;
+}
+
+}  // namespace
+
+Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
+            Precision precision) {
+  const lowering::Chooser choose = [&](const Graph& graph, const graph::Node& conv) {
+    return lowering == Lowering::automatic ? cheapest_lowering(graph, conv, hardware) : lowering;
+  };
+  const std::vector<std::function<void(Graph&)>> passes{
+      lowering::fold_into_convs,
+      [&](Graph& graph) { lowering::set_precision(graph, hardware, precision); },
+      [&](Graph& graph) { lowering::rewrite_strides(graph, choose); },
+      [&](Graph& graph) { lowering::require_support(graph, hardware); },
+  };
+  Graph graph = source;
+  for (const auto& pass : passes) {
+    within(graph.origin, [&] { pass(graph); });
+    verify(graph);
+  }
+  return graph;
+}
+
+isa::Program compile(const Graph& lowered, const isa::Hardware& hardware) {
+  isa::Program program = within(lowered.origin, [&] { return schedule(lowered, hardware); });
+  derive_waits(program.instructions);
+  program.workload = lowered.origin;
+  program.precision = name_of(leading_type(lowered));
+  return program;
+}
+
+bool has_values(const Graph& source, const isa::Hardware& hardware, Precision precision) {
+  const std::optional<ElementType> type = lowering::float_type(hardware, precision);
+  return !type || is_float(*type) || std::ranges::none_of(source.values, [](const auto& value) {
+    return is_float(value.type);
+  });
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,125 @@
+#include "compiler/placement.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/strided.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+using graph::ValueId;
+
+bool may_be_view(const graph::Node& node) {
+  return std::holds_alternative<graph::Reshape>(node.primitive) ||
+         std::holds_alternative<graph::Transpose>(node.primitive);
+}
+
+/// The SRAM that kept tensors must leave to tile buffers: enough for the smallest tiles of any
+/// step, and a share of the whole, below which reloading costs more than keeping saves.
+int64_t reserve_bytes(const isa::Hardware& hardware) {
+  const int64_t block_bytes =
+      (hardware.conv_rows + 4) * (hardware.conv_cols + 4) * bytes_of(ElementType::fp32);
+  return std::max({hardware.sram_bytes / 5, 4 * block_bytes, int64_t{4096}});
+}
+
+}  // namespace
+
+Placement::Placement(const graph::Graph& graph, Assembler& assembler)
+    : graph_(graph),
+      assembler_(assembler),
+      views_(graph.values.size()),
+      readers_left_(count_readers(graph)),
+      ends_in_memory_(graph.values.size()) {
+  for (const graph::Terminal& output : graph.outputs) ends_in_memory_[output.value] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (may_be_view(*node) && ends_in_memory_[node->output])
+      ends_in_memory_[node->inputs[0]] = true;
+  }
+  place_inputs();
+}
+
+// An image is channels-last. Three axes may be a 1-D image or a batch of matrices.
+void Placement::place_inputs() {
+  std::vector<bool> is_image(graph_.values.size());
+  for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
+    if (std::holds_alternative<graph::Conv>(node->primitive) ||
+        (is_image[node->output] && !may_be_view(*node))) {
+      is_image[node->inputs[0]] = true;
+    }
+  }
+  for (const graph::Terminal& input : graph_.inputs) {
+    const graph::Value& value = graph_.values[input.value];
+    const std::size_t rank = value.shape.size();
+    const bool image = rank > 3 || is_image[input.value];
+    views_[input.value] =
+        in_memory(value.shape, value.type, image ? channels_last(rank) : row_major(rank));
+  }
+}
+
+View Placement::of(ValueId id, const AxisOrder& order) {
+  std::optional<View>& view = views_[id];
+  if (!view) {
+    const graph::Value& value = graph_.values[id];
+    const std::size_t rank = value.shape.size();
+    view = place_constant(id, value.type, order.size() == rank ? order : row_major(rank));
+  }
+  return *view;
+}
+
+View Placement::place_constant(ValueId id, ElementType type, const AxisOrder& order) {
+  const graph::Value& value = graph_.values[id];
+  ensure(value.constant.has_value(), "a value is read while it has no place");
+  View view = View::packed(isa::Space::memory, 0, type, value.shape, order);
+  const StridedCopy copy = copy_between(view.shape, bytes_of(type),
+                                        dense_pitches(view.shape, bytes_of(type)), view.pitches);
+  view.address = assembler_.add_segment(
+      view.bytes(), [constant = *value.constant, type, copy](std::span<std::byte> memory) {
+        perform(copy, constant.get().converted(type).data(), memory.data());
+      });
+  return view;
+}
+
+View Placement::create(ValueId id, const AxisOrder& order) {
+  const graph::Value& value = graph_.values[id];
+  views_[id] = ends_in_memory_[id] ? in_memory(value.shape, value.type, order)
+                                   : create_temporary(value.shape, value.type, order);
+  return *views_[id];
+}
+
+View Placement::create_temporary(const Shape& shape, ElementType type, const AxisOrder& order) {
+  const isa::Hardware& hardware = assembler_.hardware();
+  View view = View::packed(isa::Space::sram, 0, type, shape, order);
+  if (hardware.sram_keeps_tensors) {
+    view.lease = assembler_.sram().keep(view.bytes(), reserve_bytes(hardware));
+  }
+  if (!view.lease) return in_memory(shape, type, order);
+  view.address = view.lease->first;
+  return view;
+}
+
+bool Placement::may_overwrite(ValueId operand, ValueId result) const {
+  const std::optional<View>& view = views_[operand];
+  return view && view->lease.use_count() == 1 && readers_left_[operand] == 1 &&
+         !ends_in_memory_[result];
+}
+
+void Placement::finish(const graph::Node& node) {
+  for (const ValueId input : node.inputs) {
+    if (input != graph::kNoValue && --readers_left_[input] == 0) views_[input].reset();
+  }
+  if (readers_left_[node.output] == 0) views_[node.output].reset();
+}
+
+isa::Port Placement::port(const graph::Terminal& terminal) {
+  const View view = of(terminal.value);
+  return {terminal.name, view.shape, terminal.model_type, view.type, view.address, view.pitches};
+}
+
+View Placement::in_memory(const Shape& shape, ElementType type, const AxisOrder& order) {
+  View view = View::packed(isa::Space::memory, 0, type, shape, order);
+  view.address = assembler_.allocate_memory(view.bytes());
+  return view;
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,36 @@
+#include "compiler/traffic.hpp"
+
+#include <algorithm>
+
+namespace stridesim::compiler {
+
+void Traffic::repeat(int64_t count, int64_t pitch) {
+  if (count == 1) return;
+  if (runs_ == 1 && pitch == run_bytes_) {
+    run_bytes_ *= count;
+    return;
+  }
+  if (runs_ == 1) spacing_bytes_ = pitch;
+  runs_ *= static_cast<double>(count);
+}
+
+double Traffic::cycles(const isa::Hardware& hardware) const {
+  const int64_t line = hardware.memory_line_bytes;
+  const bool aligned = spacing_bytes_ == kLargest || spacing_bytes_ % line == 0;
+  const int64_t lines_bytes = aligned ? round_up(run_bytes_, line) : run_bytes_ + line - 1;
+
+  // Runs that share lines merge into full bursts.
+  const bool merged = spacing_bytes_ <= lines_bytes;
+  const double bytes =
+      runs_ * static_cast<double>(merged ? std::max(run_bytes_, spacing_bytes_) : lines_bytes);
+  const double requests =
+      std::max(bytes / static_cast<double>(hardware.dma_burst_bytes), merged ? 1 : runs_);
+  const double cycles_per_request =
+      std::max(1.0, static_cast<double>(hardware.memory_latency_cycles) /
+                        static_cast<double>(hardware.dma_requests_in_flight));
+  return std::max(
+      bytes / hardware.memory_bytes_per_cycle,
+      requests * cycles_per_request + static_cast<double>(hardware.dma_descriptor_cycles));
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "isa/hardware.hpp"
+
+namespace stridesim::compiler {
+
+/// An estimate of the memory's time for one strided transfer, described from the inside out.
+class Traffic {
+ public:
+  explicit Traffic(int64_t run_bytes) : run_bytes_(run_bytes) {}
+
+  /// Wraps a loop around what has been described so far.
+  void repeat(int64_t count, int64_t pitch);
+
+  double useful_bytes() const { return runs_ * static_cast<double>(run_bytes_); }
+
+  /// In a stream of such transfers, so without the latency of the first.
+  double cycles(const isa::Hardware& hardware) const;
+
+ private:
+  int64_t run_bytes_;
+  double runs_ = 1;
+  int64_t spacing_bytes_ = kLargest;  ///< From one run to the next.
+};
+
+}  // namespace stridesim::compiler

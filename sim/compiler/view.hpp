@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compiler/tiling.hpp"
+#include "isa/instruction.hpp"
+
+namespace stridesim::compiler {
+
+AxisOrder row_major(std::size_t rank);
+AxisOrder channels_last(std::size_t rank);
+
+/// Where a tensor, or a part of one, lies on the device.
+struct View {
+  isa::Space space = isa::Space::memory;
+  int64_t address = 0;
+  ElementType type = ElementType::fp16;
+  Shape shape;
+  Pitches pitches;
+  std::shared_ptr<const Range> lease;  ///< Holds a tensor's place in SRAM while a view of it lives.
+
+  static View packed(isa::Space space, int64_t address, ElementType type, Shape shape,
+                     const AxisOrder& order);
+
+  bool in_sram() const { return space == isa::Space::sram; }
+  int64_t bytes() const { return element_count(shape) * bytes_of(type); }
+  AxisOrder order() const;
+
+  /// Whether neighbours along `axis` are adjacent.
+  bool is_packed_along(std::size_t axis) const;
+
+  View part(std::span<const Range> box) const;
+
+  /// A packed tile in SRAM with this view's type and order of axes, and its shape unless told.
+  View buffered_at(int64_t sram_address) const { return buffered_at(sram_address, shape); }
+  View buffered_at(int64_t sram_address, Shape tile_shape) const;
+
+  View transposed(const AxisOrder& axes) const;
+
+  /// The same elements in row-major order under another shape, if pitches alone can express that.
+  std::optional<View> reshaped(const Shape& new_shape) const;
+
+  /// The same with unit axes in front, up to `rank`.
+  View with_rank(std::size_t rank) const;
+
+  /// As an instruction's operand, its axes in `loops`' order and its unit axes repeating.
+  isa::Operand operand(const AxisOrder& loops) const;
+};
+
+/// items[order[0]], items[order[1]], …
+Shape permuted(const Shape& items, const AxisOrder& order);
+
+}  // namespace stridesim::compiler
