@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 
 // Highway's other targets do not fuse MulAdd, so they would change values.
+#define HWY_BROKEN_EMU128 1  // Makes HWY_SCALAR the fallback on every compiler.
 #define HWY_BASELINE_TARGETS HWY_SCALAR
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SCALAR))
 
