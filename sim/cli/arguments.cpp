@@ -30,7 +30,8 @@ std::vector<Option> WorkloadArguments::options() {
   return {
       {"WORKLOAD", "", "A network's file, or one of: " + listed(shipped_names("workloads")),
        &workload},
-      {"--hw", "H", "A hardware file, or one of: " + listed(shipped_names("configs")), &hardware},
+      {"--hw", "H", "A hardware file, or one of: " + listed(shipped_names("configs/hardware")),
+       &hardware},
       {"--set", "KEY=VALUE", "Override one hardware key; repeatable", &settings},
       {"--lowering", "L", "How stride > kernel is run: " + listed(kNames<lowering::Lowering>),
        &lowering},

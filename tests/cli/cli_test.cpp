@@ -67,6 +67,7 @@ layers:
 TEST_F(Cli, GivesHelpAndTheVersion) {
   EXPECT_THAT(call({"--help"}).out, HasSubstr("stridesim compare resnet18"));
   EXPECT_THAT(call({"run", "--help"}).out, AllOf(HasSubstr("--timing-only"), HasSubstr("fused")));
+  EXPECT_THAT(call({"run", "--help"}).out, testing::ContainsRegex("--hw[^\n]*default"));
   EXPECT_THAT(call({"--version"}).out, testing::MatchesRegex("stridesim [0-9.]+\n"));
 }
 
