@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "isa/transfer.hpp"
 
 namespace stridesim::models {
 
@@ -26,6 +27,9 @@ void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
 }
 
 void require_ability(const isa::Transfer& transfer, const isa::Hardware& hardware) {
+  if (!hardware.slice_enabled && !transfer.native_skip && slices(transfer)) {
+    throw Error("", "it needs the slice unit, but slice.enabled is false");
+  }
   if (transfer.native_skip && hardware.conv_large_stride != isa::LargeStride::skip) {
     throw Error(
         "", "this engine cannot skip pixels; lower the layer, or set conv.large_stride to skip");

@@ -29,6 +29,16 @@ struct Conv {
   AutoPad auto_pad = AutoPad::notset;  ///< As the source spelled it, for hardware limits.
   Clamp clamp;
   Clamp residual_clamp;
+
+  /// For each spatial axis, only every nth output is kept, from the first. Empty keeps them all.
+  Shape keep_every;
+
+  /// The windows of the kept outputs along a spatial axis.
+  Window kept_windows(std::size_t axis) const {
+    Window window = windows[axis];
+    if (!keep_every.empty()) window.stride *= keep_every[axis];
+    return window;
+  }
 };
 
 /// Folds a window into each output. Padding is 0 for a sum and the lowest value for a maximum.
@@ -49,11 +59,15 @@ struct Pad {
   Shape before;  ///< For every axis; never negative.
   Shape after;
   float value = 0;
+
+  bool operator==(const Pad&) const = default;
 };
 
 /// Keeps the taps of each whole window: out[o · kernel + t] = in[o · stride + t · dilation].
 struct StrideSlice {
   std::vector<Window> windows;  ///< One for every axis, without padding.
+
+  bool operator==(const StrideSlice&) const = default;
 };
 
 /// The same elements in row-major order.

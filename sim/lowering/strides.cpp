@@ -1,6 +1,7 @@
 #include "lowering/strides.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/error.hpp"
@@ -25,6 +26,8 @@ class Rewriter {
       case Lowering::none: return;
       case Lowering::slice: return insert_slice(node, /*in_load=*/false);
       case Lowering::fused: return insert_slice(node, /*in_load=*/true);
+      case Lowering::inflate: return inflate(node);
+      case Lowering::subsample: return subsample(node);
       case Lowering::automatic: break;
     }
     throw InternalFault("no lowering was chosen");
@@ -43,17 +46,45 @@ class Rewriter {
       window = sliced(window).conv;
     }
     ValueId& input = node.inputs[Conv::kInput];
-    if (pads) input = insert(std::move(pad), input, node.source, in_load);
-    input = insert(std::move(slice), input, node.source, in_load);
+    if (pads) input = insert(pad, input, node.source, in_load);
+    input = insert(slice, input, node.source, in_load);
   }
 
-  ValueId insert(graph::Primitive primitive, ValueId input, int64_t source, bool in_load) {
-    const ValueId output = graph_.add(std::move(primitive), {input}, source);
-    if (!graph_.values[output].constant) graph_.nodes.back().in_load = in_load;
+  void inflate(Node& node) {
+    graph::Pad zero_taps{.before = Shape(kLeadingAxes), .after = Shape(kLeadingAxes)};
+    for (Window& window : std::get<Conv>(node.primitive).windows) {
+      zero_taps.before.push_back(0);
+      zero_taps.after.push_back(inflated(window).kernel - window.kernel);
+      window = inflated(window);
+    }
+    ValueId& weights = node.inputs[Conv::kWeights];
+    weights = graph_.add(std::move(zero_taps), {weights}, node.source);
+  }
+
+  static void subsample(Node& node) {
+    Conv& conv = std::get<Conv>(node.primitive);
+    for (Window& window : conv.windows) {
+      conv.keep_every.push_back(subsampled(window).keep_every);
+      window = subsampled(window).conv;
+    }
+  }
+
+  /// A step of its own is shared with an earlier Conv that needed the same.
+  template <class Step>
+  ValueId insert(const Step& step, ValueId input, int64_t source, bool in_load) {
+    for (const std::size_t position : shareable_[input]) {
+      const Step* earlier = std::get_if<Step>(&graph_.nodes[position].primitive);
+      if (!in_load && earlier != nullptr && *earlier == step) return graph_.nodes[position].output;
+    }
+    const ValueId output = graph_.add(step, {input}, source);
+    if (graph_.values[output].constant) return output;
+    graph_.nodes.back().in_load = in_load;
+    if (!in_load) shareable_[input].push_back(graph_.nodes.size() - 1);
     return output;
   }
 
   Graph& graph_;
+  std::map<ValueId, std::vector<std::size_t>> shareable_;  ///< Inserted nodes, by their input.
 };
 
 }  // namespace

@@ -23,16 +23,21 @@ std::vector<std::string> reasons_against(const graph::Graph& graph, const graph:
         "its stride exceeds its kernel, which the engine cannot run; choose another --lowering, "
         "or --set conv.large_stride=dense");
   }
+  if (std::holds_alternative<graph::StrideSlice>(node.primitive) && !hardware.slice_enabled) {
+    reasons.emplace_back(
+        "its lowering needs the slice unit, but slice.enabled is false; use --lowering inflate or "
+        "subsample");
+  }
   return reasons;
 }
 
 }  // namespace
 
 std::vector<Lowering> available_lowerings(const isa::Hardware& hardware) {
-  std::vector<Lowering> lowerings{Lowering::fused, Lowering::slice};
-  if (hardware.conv_large_stride != isa::LargeStride::none) {
-    lowerings.insert(lowerings.begin(), Lowering::none);
-  }
+  std::vector<Lowering> lowerings;
+  if (hardware.conv_large_stride != isa::LargeStride::none) lowerings.push_back(Lowering::none);
+  if (hardware.slice_enabled) lowerings.insert(lowerings.end(), {Lowering::fused, Lowering::slice});
+  lowerings.insert(lowerings.end(), {Lowering::subsample, Lowering::inflate});
   return lowerings;
 }
 

@@ -35,10 +35,14 @@ void expect_right_however_tiled(const Graph& graph) {
   const Tensor expected = evaluate(graph, studies::make_inputs(graph, {}, 1))[0];
   EXPECT_LT(studies::difference(roomy, expected, 0).error, 1e-5);
 
-  const std::array<std::pair<const char*, Lowering>, 6> variants{
+  const std::array<std::pair<const char*, Lowering>, 10> variants{
       {{"conv.large_stride=dense", Lowering::none},
        {"conv.large_stride=skip", Lowering::none},
        {"conv.cols=3", Lowering::slice},
+       {"slice.enabled=false", Lowering::inflate},
+       {"slice.enabled=false", Lowering::subsample},
+       {"conv.accumulator_bytes=48", Lowering::subsample},
+       {"conv.wait_for_input=true", Lowering::subsample},
        {"conv.cols=4", Lowering::fused},
        {"conv.accumulator_bytes=32", Lowering::fused},
        {"conv.wait_for_input=true", Lowering::fused}}};

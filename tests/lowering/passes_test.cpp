@@ -68,6 +68,37 @@ TEST(Strides, StrideEqualToKernelIsLeftAlone) {
   EXPECT_EQ(graph.sources[0].lowering, "");
 }
 
+TEST(Strides, InflateGrowsTheKernelAndTheEndPadding) {
+  const Graph source = network(
+      {1, 2, 9, 12}, {"op: Conv, filters: 3, kernel: [3, 2], stride: [2, 5], dilation: 2, pad: 1"});
+  const Graph graph = rewritten(source, Lowering::inflate);
+  ASSERT_EQ(graph.nodes.size(), 1);
+  // Three more taps, two apart, need six more columns.
+  EXPECT_THAT(std::get<graph::Conv>(graph.nodes[0].primitive).windows,
+              ElementsAre(Window{3, 2, 2, 1, 1}, Window{5, 5, 2, 1, 7}));
+  expect_same_values(graph, source);
+}
+
+TEST(Strides, SubsampleTakesTheLargestLegalDivisor) {
+  const Graph source = network({1, 2, 20, 20}, {"op: Conv, filters: 3, kernel: 4, stride: [6, 7]"});
+  const Graph graph = rewritten(source, Lowering::subsample);
+  const auto& conv = std::get<graph::Conv>(graph.nodes[0].primitive);
+  EXPECT_THAT(conv.windows, ElementsAre(Window{4, 3}, Window{4, 1}));
+  EXPECT_THAT(conv.keep_every, ElementsAre(2, 7));
+  expect_same_values(graph, source);
+}
+
+TEST(Strides, ConvsThatNeedTheSameSliceShareIt) {
+  const Graph source =
+      network({1, 2, 10}, {"name: a, op: Conv, filters: 3, kernel: 2, stride: 4, pad: 1",
+                           "name: b, input: x, op: Conv, filters: 3, kernel: 2, stride: 4, pad: 1",
+                           "name: c, input: x, op: Conv, filters: 3, kernel: 1, stride: 4, pad: 1",
+                           "name: d, op: Add, input: [a, b]", "op: Add, input: [c, d]"});
+  const Graph graph = rewritten(source, Lowering::slice);
+  EXPECT_EQ(graph.nodes.size(), source.nodes.size() + 3);  // One Pad and two StrideSlices.
+  expect_same_values(graph, source);
+}
+
 TEST(Folding, AResidualBlockBecomesTwoConvs) {
   const Graph source =
       network({1, 4, 6, 6}, {"name: a, op: Conv, filters: 5, kernel: 1, batch_norm: true",

@@ -30,12 +30,12 @@ ConvProblem band_of(const ConvProblem& problem, std::span<const Range> pixels,
                     const InputTile& input, const View& staged) {
   ConvProblem band = problem;
   band.input = staged;
-  band.output = problem.output.part(pixels);
-  if (problem.residual) band.residual = problem.residual->part(pixels);
+
   if (problem.sampling != Sampling::dense) band.sampling = Sampling::none;
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     band.windows[axis] = {problem.windows[axis].kernel, input.along(axis).stride,
                           input.along(axis).dilation};
+    band.origin[axis] = pixels[axis].first;
     band.outputs[axis] = pixels[axis].count;
   }
   return band;

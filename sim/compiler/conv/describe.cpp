@@ -54,9 +54,13 @@ ConvProblem describe_conv(const graph::Graph& graph, const FusedConv& nodes, con
                       .clamp = conv.clamp,
                       .residual_clamp = conv.residual_clamp};
   for (std::size_t axis = 0; axis < conv.windows.size(); ++axis) {
-    problem.windows[kPixelAxes - conv.windows.size() + axis] = window_before_loads(nodes, axis);
+    const std::size_t pixel_axis = kPixelAxes - conv.windows.size() + axis;
+    problem.windows[pixel_axis] = window_before_loads(nodes, axis);
+    if (!conv.keep_every.empty()) problem.keep_every[pixel_axis] = conv.keep_every[axis];
   }
-  std::copy_n(problem.output.shape.begin(), kPixelAxes, problem.outputs.begin());
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    problem.outputs[axis] = (problem.output.shape[axis] - 1) * problem.keep_every[axis] + 1;
+  }
   problem.sampling = sampling_of(problem, nodes, hardware);
   if (nodes.pad != nullptr) problem.fill = std::get<graph::Pad>(nodes.pad->primitive).value;
   return problem;

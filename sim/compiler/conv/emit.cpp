@@ -133,9 +133,12 @@ class TileEmitter {
   void emit_drain(const Position& at, int64_t accumulators) {
     Box box = pixels_[at.pixel];
     box.push_back(columns(at));
-    const View sums =
+    View sums =
         View::packed(isa::Space::accumulators, accumulators, accumulator_type(problem_.input.type),
                      shape_of(box), row_major(box.size()));
+    drop_surplus(box, sums);
+    if (element_count(sums.shape) == 0) return;
+
     isa::Drain drain{.shape = sums.shape,
                      .accumulators = operand(sums),
                      .clamp = problem_.clamp,
@@ -147,6 +150,19 @@ class TileEmitter {
                  drain.output = operand(result);
                  assembler_.emit(std::move(drain));
                });
+  }
+
+  /// Narrows a tile's computed outputs, and their sums, to those that are kept.
+  void drop_surplus(Box& box, View& sums) const {
+    for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+      const int64_t step = problem_.keep_every[axis];
+      const Range kept = problem_.kept(axis, box[axis]);
+      sums.address +=
+          (kept.first * step - problem_.origin[axis] - box[axis].first) * sums.pitches[axis];
+      sums.pitches[axis] *= step;
+      sums.shape[axis] = kept.count;
+      box[axis] = kept;
+    }
   }
 
   int64_t load_bias(const Position& at) {

@@ -88,6 +88,7 @@ class Planner {
       // The channels of neighbouring groups are adjacent only when each has all of them.
       if (tile.columns.groups > 1 && reduction.channels < problem_.channels) return;
       tile.reduction = reduction;
+      if (!hardware_.slice_enabled && needs_slice_unit(problem_, tile, hardware_)) continue;
       const TileCost cost = cost_of(problem_, tile, hardware_);
       if (cost.array_cycles + kCyclesPerStep * cost.steps() >= best_.cycles) return;
       for (const Loops& loops : kLoops) try_plan(tile, cost, loops, accumulator_slots);

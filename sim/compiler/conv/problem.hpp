@@ -36,7 +36,9 @@ struct ConvProblem {
   ElementType weight_type = ElementType::fp16;
 
   PerPixelAxis<Window> windows;
-  PerPixelAxis<int64_t> outputs{};
+  PerPixelAxis<int64_t> outputs{};               ///< Those that are computed.
+  PerPixelAxis<int64_t> keep_every{1, 1, 1, 1};  ///< Those that `output` holds.
+  PerPixelAxis<int64_t> origin{};  ///< The first computed output, if this is a band of a layer.
   int64_t groups = 1;
   int64_t channels = 1;  ///< Inputs of a group.
   int64_t filters = 1;   ///< Outputs of a group.
@@ -47,6 +49,12 @@ struct ConvProblem {
 
   int64_t pixels() const { return outputs[0] * outputs[1] * outputs[2] * outputs[3]; }
   int64_t taps() const { return windows[1].kernel * windows[2].kernel * windows[3].kernel; }
+  /// The positions in `output` of the kept ones among some computed outputs; there may be none.
+  Range kept(std::size_t axis, Range computed) const {
+    const int64_t first = ceil_div(computed.first + origin[axis], keep_every[axis]);
+    return {first, ceil_div(computed.end() + origin[axis], keep_every[axis]) - first};
+  }
+
   bool pads() const { return std::ranges::any_of(windows, &Window::pads); }
 };
 

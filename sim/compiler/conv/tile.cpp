@@ -99,4 +99,10 @@ PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
   return sliced;
 }
 
+bool needs_slice_unit(const ConvProblem& problem, const ConvTile& tile,
+                      const isa::Hardware& hardware) {
+  return problem.sampling != Sampling::skip &&
+         sliced_axes(problem, tile, hardware) != PerPixelAxis<bool>{};
+}
+
 }  // namespace stridesim::compiler

@@ -46,22 +46,27 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
 
   const auto bytes = static_cast<double>(cost.bytes);
   const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
-  const bool uses_slice_unit = slices && problem.sampling != Sampling::skip;
+  const bool uses_slice_unit = needs_slice_unit(problem, tile, hardware);
   cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
                               uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
   if (!input.in_sram()) cost.memory_cycles = traffic.cycles(hardware);
   return cost;
 }
 
-OperandCost output_cost(const View& view, const ConvTile& tile, const isa::Hardware& hardware) {
+OperandCost output_cost(const ConvProblem& problem, const View& view, const ConvTile& tile,
+                        const isa::Hardware& hardware) {
   if (view.in_sram()) return {};
   Traffic traffic(bytes_of(view.type));
   traffic.repeat(tile.columns.count(), view.pitches[kChannelAxis]);
+  double written_share =
+      1;  // Under `subsample` a tile has fewer kept outputs on average than at most.
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
-    traffic.repeat(std::min(tile.pixels[axis], view.shape[axis]), view.pitches[axis]);
+    const int64_t most = ceil_div(tile.pixels[axis], problem.keep_every[axis]);
+    traffic.repeat(most, view.pitches[axis]);
+    written_share *= ratio(tile.pixels[axis], most * problem.keep_every[axis]);
   }
-  return {.bytes = product(tile.pixels) * tile.columns.count() * bytes_of(view.type),
-          .memory_cycles = traffic.cycles(hardware)};
+  return {.bytes = static_cast<int64_t>(traffic.useful_bytes()),
+          .memory_cycles = traffic.cycles(hardware) * written_share};
 }
 
 // Channels and filters are counted in whole rows and columns, as the array takes them.
@@ -110,12 +115,15 @@ TileCost cost_of(const ConvProblem& problem, const ConvTile& tile, const isa::Ha
   cost.weights.bytes = tile.reduction.channels * product(tile.reduction.taps) *
                        tile.columns.count() * bytes_of(problem.weight_type);
   cost.weights.memory_cycles = Traffic(cost.weights.bytes).cycles(hardware);
-  cost.output = output_cost(problem.output, tile, hardware);
-  if (problem.residual) cost.residual = output_cost(*problem.residual, tile, hardware);
+  cost.output = output_cost(problem, problem.output, tile, hardware);
+  if (problem.residual) cost.residual = output_cost(problem, *problem.residual, tile, hardware);
 
   cost.array_cycles = array_cycles(problem, tile, cost, hardware);
-  cost.output_cycles =
-      static_cast<double>(element_count(problem.output.shape)) / hardware.output_elements_per_cycle;
+  int64_t kept = problem.groups * problem.filters;
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    kept *= problem.kept(axis, {0, problem.outputs[axis]}).count;
+  }
+  cost.output_cycles = static_cast<double>(kept) / hardware.output_elements_per_cycle;
   return cost;
 }
 

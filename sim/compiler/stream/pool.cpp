@@ -40,7 +40,9 @@ class PoolEmitter {
   // The vector unit takes any stride, so slicing only saves the memory's time.
   WindowTile along(std::size_t axis, Range outputs, Range taps) const {
     const Window& window = pool_.windows[axis];
-    return window_tile(window, outputs, taps, window.has_large_stride() && !input_.in_sram());
+    const bool sliced =
+        window.has_large_stride() && !input_.in_sram() && assembler_.hardware().slice_enabled;
+    return window_tile(window, outputs, taps, sliced);
   }
 
   std::vector<SlotRequest> requests(const StreamTile& tile) const {

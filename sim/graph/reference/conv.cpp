@@ -31,7 +31,7 @@ int64_t offset_in_plane(const Conv& conv, const Shape& lengths, const Shape& pix
                         const Shape& tap) {
   int64_t offset = 0;
   for (std::size_t axis = 0; axis < lengths.size(); ++axis) {
-    const int64_t position = tap_position(conv.windows[axis], pixel[axis], tap[axis]);
+    const int64_t position = tap_position(conv.kept_windows(axis), pixel[axis], tap[axis]);
     if (position < 0 || position >= lengths[axis]) return kPadding;
     offset = offset * lengths[axis] + position;
   }
