@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/element.hpp"
@@ -15,6 +16,10 @@ enum class TapPacking { none, width, all };
 constexpr auto names_of(TapPacking /*tag*/) { return spelled("none", "width", "all"); }
 
 using ElementTypes = std::vector<ElementType>;
+
+/// Without a value, these are "unlimited".
+using Limit = std::optional<int64_t>;
+using TypeLimit = std::optional<ElementTypes>;
 
 /// One NPU and its memory. hardware_keys.def declares and explains the members.
 struct Hardware {

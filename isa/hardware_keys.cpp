@@ -24,6 +24,11 @@ constexpr Range power_of_two(double low, double high) { return {low, high, true}
 
 constexpr std::array kArrayTypes{ElementType::fp16, ElementType::fp32, ElementType::int8};
 
+constexpr std::string_view kUnlimited = "unlimited";
+
+template <class T>
+constexpr bool kIsLimit = std::is_same_v<T, Limit> || std::is_same_v<T, TypeLimit>;
+
 std::string list_of(std::span<const ElementType> types) {
   std::vector<std::string_view> names;
   for (const ElementType type : types) names.push_back(name_of(type));
@@ -34,6 +39,8 @@ template <class T>
 std::string in_words(const Range& range) {
   if constexpr (std::is_same_v<T, bool>) {
     return "true, false";
+  } else if constexpr (kIsLimit<T>) {
+    return fmt::format("{}, or {}", in_words<typename T::value_type>(range), kUnlimited);
   } else if constexpr (std::is_same_v<T, ElementTypes>) {
     return "a list of " + list_of(kArrayTypes);
   } else if constexpr (std::is_enum_v<T>) {
@@ -84,6 +91,9 @@ template <class T>
 T parse(std::string_view text, const Range& range, std::string_view unit) {
   if constexpr (std::is_same_v<T, bool>) {
     return choose(text, spelled("false", "true")) == 1;
+  } else if constexpr (kIsLimit<T>) {
+    if (lower_case(text) == kUnlimited) return std::nullopt;
+    return parse<typename T::value_type>(text, range, unit);
   } else if constexpr (std::is_same_v<T, ElementTypes>) {
     return parse_types(text);
   } else if constexpr (std::is_enum_v<T>) {
@@ -99,6 +109,8 @@ template <class T>
 KeyValue value_of(const T& member) {
   if constexpr (std::is_same_v<T, ElementTypes>) {
     return list_of(member);
+  } else if constexpr (kIsLimit<T>) {
+    return member ? value_of(*member) : KeyValue(std::string(kUnlimited));
   } else if constexpr (std::is_enum_v<T>) {
     return std::string(name_of(member));
   } else {

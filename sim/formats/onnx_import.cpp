@@ -74,7 +74,8 @@ class Importer {
   /// A tensor given under the initializer's name replaces it, and is taken out of `options`.
   void add_initializer(const onnx::TensorProto& proto, LoadOptions& options) {
     const std::string& name = proto.name();
-    StoredTensor stored = within(fmt::format("initializer '{}'", name), [&] { return open(proto); });
+    StoredTensor stored =
+        within(fmt::format("initializer '{}'", name), [&] { return open(proto); });
     if (const auto given = options.inputs.extract(name)) {
       check_fit(given.mapped(), {name, stored.type,
                                  std::vector<Dimension>(stored.shape.begin(), stored.shape.end())});
@@ -99,7 +100,8 @@ class Importer {
       case AttributeProto::INT: return proto.i();
       case AttributeProto::FLOAT: return double{proto.f()};
       case AttributeProto::STRING: return proto.s();
-      case AttributeProto::INTS: return std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
+      case AttributeProto::INTS:
+        return std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
       case AttributeProto::FLOATS:
         return std::vector<double>(proto.floats().begin(), proto.floats().end());
       case AttributeProto::TENSOR: return open(proto.t()).elements.get();
@@ -134,6 +136,7 @@ class Importer {
 graph::Graph import_onnx(const std::shared_ptr<const onnx::ModelProto>& model,
                          const std::string& path, const LoadOptions& options) {
   graph::NetworkBuilder builder(path, opset_of(*model));
+  builder.record_opset();
   within(path, [&] { Importer(model, path, builder).run(options); });
   return std::move(builder).finish();
 }

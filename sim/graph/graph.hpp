@@ -56,6 +56,7 @@ struct SourceNode {
   int64_t macs = 0;
   std::optional<int64_t> folded_into;  ///< The source node that now does its work.
   std::string lowering;                ///< How its stride > kernel is run, once decided.
+  bool is_constant = false;            ///< Its result is known without running the network.
 };
 
 /// A network input or output.
@@ -75,6 +76,7 @@ struct Graph {
   std::vector<Terminal> inputs;
   std::vector<Terminal> outputs;
   std::vector<std::string> warnings;
+  std::optional<int64_t> opset;  ///< That of an ONNX file.
 
   /// Refuses a shape past the limits.
   ValueId add_value(Value value);

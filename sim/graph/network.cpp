@@ -36,6 +36,10 @@ std::string describe_problems(const Draft& draft) {
 
 }  // namespace
 
+IncompleteNetwork::IncompleteNetwork(Draft draft)
+    : Error(draft.graph.origin, describe_problems(draft)),
+      draft_(std::make_shared<const Draft>(std::move(draft))) {}
+
 NetworkBuilder::NetworkBuilder(std::string origin, int64_t opset) : opset_(opset) {
   if (opset < 1 || opset > kLatestOpset) {
     throw Error(origin, fmt::format("opset {0} is not supported; export the model with opset {1} "
@@ -94,7 +98,7 @@ const Value* NetworkBuilder::find(const std::string& name) const {
 
 Graph NetworkBuilder::finish() && {
   Graph& graph = draft_.graph;
-  if (!draft_.problems.empty()) throw Error(graph.origin, describe_problems(draft_));
+  if (!draft_.problems.empty()) throw IncompleteNetwork(std::move(draft_));
   if (graph.outputs.empty()) throw Error(graph.origin, "the network has no outputs");
   verify(graph);
   return std::move(graph);
@@ -155,6 +159,7 @@ void NetworkBuilder::define_outputs(const OperatorCall& call, const std::vector<
                                   "{}; store the result in the model",
                                   kFoldDepthLimit));
     }
+    draft_.graph.sources.back().is_constant = is_folded;
     define(name, {results[i], is_folded ? fold_depth : 0});
   }
 }

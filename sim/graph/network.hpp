@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.hpp"
 #include "graph/graph.hpp"
 
 // What a file format hands over: named operators with ONNX's attributes and meaning.
@@ -38,6 +39,17 @@ struct Draft {
   std::vector<int64_t> unchecked;  ///< Source nodes that read something that could not be built.
 };
 
+/// The refusal of a network with problems, which keeps what could be built of it.
+class IncompleteNetwork : public Error {
+ public:
+  explicit IncompleteNetwork(Draft draft);
+
+  const Draft& draft() const { return *draft_; }
+
+ private:
+  std::shared_ptr<const Draft> draft_;  // Copying an exception must not throw.
+};
+
 /// Builds a graph call by call. A call that cannot be built is recorded and building goes on, so
 /// that every unsupported node is reported at once. Calls come after the calls that they read.
 class NetworkBuilder {
@@ -51,6 +63,9 @@ class NetworkBuilder {
 
   /// Null if nothing of that name was made.
   const Value* find(const std::string& name) const;
+
+  /// Records the opset in the graph, for a format whose files state one.
+  void record_opset() { draft_.graph.opset = opset_; }
 
   const Draft& draft() const { return draft_; }
 
