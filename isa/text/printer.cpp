@@ -29,8 +29,8 @@ struct FieldPrinter {
   std::string printed;
 
   void operator()(std::string_view name, auto member) {
-    static const T kDefaults{};
-    print(name, std::invoke(member, object), std::invoke(member, kDefaults));
+    static const T defaults{};
+    print(name, std::invoke(member, object), std::invoke(member, defaults));
   }
 
   void operator()(std::string_view name, auto member, auto earlier) {

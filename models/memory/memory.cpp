@@ -51,7 +51,8 @@ bool Memory::holds(const tlm::tlm_generic_payload& payload) const {
   return payload.get_address() <= size && payload.get_data_length() <= size - payload.get_address();
 }
 
-void Memory::move_data(tlm::tlm_generic_payload& payload, std::span<const unsigned char> enables) {
+void Memory::move_data(tlm::tlm_generic_payload& payload,
+                       std::span<const unsigned char> enables) const {
   if (bytes().empty()) return;
   auto* stored = reinterpret_cast<unsigned char*>(bytes().data()) + payload.get_address();
   const unsigned char* from = payload.is_write() ? payload.get_data_ptr() : stored;

@@ -31,7 +31,7 @@ class Memory : public sc_core::sc_module {
   unsigned debug_transport(int initiator, tlm::tlm_generic_payload& payload);
 
   bool holds(const tlm::tlm_generic_payload& payload) const;
-  void move_data(tlm::tlm_generic_payload& payload, std::span<const unsigned char> enables);
+  void move_data(tlm::tlm_generic_payload& payload, std::span<const unsigned char> enables) const;
 
   Clock clock_;
   int64_t size_bytes_;

@@ -102,7 +102,7 @@ class Scheduler {
     const graph::Value& weights = graph_.values[id];
     if (weights.constant) return *weights.constant;
     AxisOrder columns_last = row_major(weights.shape.size());
-    std::ranges::rotate(columns_last, columns_last.begin() + 1);
+    std::rotate(columns_last.begin(), columns_last.begin() + 1, columns_last.end());
     return with_three_spatial_axes(operand(id, columns_last));
   }
 

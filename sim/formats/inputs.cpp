@@ -41,8 +41,8 @@ void bind_sizes(const GivenTensor& given, const DeclaredInput& input, NamedSizes
     const int64_t size = given.tensor.shape()[axis];
     const int64_t bound = sizes.emplace(*name, size).first->second;
     if (bound != size) {
-      throw Error(given.path,
-                  fmt::format("it makes the size '{}' {}, but it is already {}", *name, size, bound));
+      throw Error(given.path, fmt::format("it makes the size '{}' {}, but it is already {}", *name,
+                                          size, bound));
     }
   }
 }

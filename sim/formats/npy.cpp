@@ -30,8 +30,9 @@ ElementType type_in(std::string_view header) {
       return type;
     }
   }
-  throw Error("", fmt::format("its type {} is not supported; save it as little-endian {}",
-                              text.substr(0, text.find(',')), fmt::join(kNames<ElementType>, ", ")));
+  throw Error("",
+              fmt::format("its type {} is not supported; save it as little-endian {}",
+                          text.substr(0, text.find(',')), fmt::join(kNames<ElementType>, ", ")));
 }
 
 Shape shape_in(std::string_view header) {

@@ -98,8 +98,9 @@ std::shared_ptr<onnx::ModelProto> read_onnx_model(const std::string& path) {
 Tensor read_onnx_tensor(const std::string& path) {
   const auto proto = std::make_shared<TensorProto>();
   parse_file(path, *proto, "tensor");
-  return within(path,
-                [&] { return Tensor(open_tensor(proto, fs::path(path).parent_path()).elements.get()); });
+  return within(path, [&] {
+    return Tensor(open_tensor(proto, fs::path(path).parent_path()).elements.get());
+  });
 }
 
 ElementType from_onnx_type(int data_type) {

@@ -31,7 +31,8 @@ struct StoredTensor {
   graph::Constant elements;
 };
 
-/// The elements alias `proto` wherever it holds them packed. External data must lie inside `folder`.
+/// The elements alias `proto` wherever it holds them packed. External data must lie inside
+/// `folder`.
 StoredTensor open_tensor(const std::shared_ptr<const onnx::TensorProto>& proto,
                          const std::filesystem::path& folder);
 

@@ -17,7 +17,8 @@ static_assert(std::endian::native == std::endian::little, "files' bytes are used
 /// sizes overflows.
 inline void check_shape(const Shape& shape) {
   if (std::ssize(shape) > graph::kRankLimit) {
-    throw Error("", fmt::format("it has {} axes; the limit is {}", shape.size(), graph::kRankLimit));
+    throw Error("",
+                fmt::format("it has {} axes; the limit is {}", shape.size(), graph::kRankLimit));
   }
   int64_t count = 1;
   for (const int64_t size : shape) {

@@ -31,7 +31,8 @@ std::string Field::text() const {
 }
 
 bool Field::flag() const {
-  return parsed([](std::string_view value) { return choose(value, spelled("false", "true")); }) == 1;
+  return parsed([](std::string_view value) { return choose(value, spelled("false", "true")); }) ==
+         1;
 }
 
 int64_t Field::integer(int64_t least) const {

@@ -96,8 +96,8 @@ class LayerWriter {
 
   void gemm() {
     if (shape_.size() != 2) {
-      throw layer_.refusal(fmt::format("a Gemm takes a matrix, not {}; put a Flatten before it",
-                                       describe(shape_)));
+      throw layer_.refusal(
+          fmt::format("a Gemm takes a matrix, not {}; put a Flatten before it", describe(shape_)));
     }
     call_.attributes.emplace("transB", int64_t{1});
     add_weights_and_bias({layer_.at("features").integer(1), shape_[1]});
@@ -131,7 +131,8 @@ class LayerWriter {
     for (const double bound : {0.0, 6.0}) add_constant(Tensor::from_reals(type_, {}, {bound}));
   }
 
-  /// He et al. (2015): a variance of 1 / fan-in keeps the signal's power, and a rectifier halves it.
+  /// He et al. (2015): a variance of 1 / fan-in keeps the signal's power, and a rectifier halves
+  /// it.
   void add_weights_and_bias(const Shape& weights) {
     const auto fan_in = static_cast<double>(element_count({weights.begin() + 1, weights.end()}));
     const double variance = (activation_ == Activation::none ? 1 : 2) / fan_in;
@@ -159,7 +160,8 @@ class LayerWriter {
 
   /// A list of whole numbers is a shape or axes. Other numbers have the input's type.
   Tensor tensor_of(const Field& field) const {
-    if (!field.node().IsSequence()) return Tensor::from_reals(type_, {}, {field.parsed(parse_real)});
+    if (!field.node().IsSequence())
+      return Tensor::from_reals(type_, {}, {field.parsed(parse_real)});
     const graph::Attribute list = literal(field);
     if (const auto* whole = std::get_if<Shape>(&list)) {
       return Tensor::from_integers({std::ssize(*whole)}, *whole);

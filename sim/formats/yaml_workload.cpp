@@ -181,7 +181,8 @@ class Expander {
 };
 
 void read_network(const Field& root, const LoadOptions& options, graph::NetworkBuilder& builder) {
-  if (root.integer_or("version", 1, 1) != 1) throw root.at("version").refusal("only 1 is supported");
+  if (root.integer_or("version", 1, 1) != 1)
+    throw root.at("version").refusal("only 1 is supported");
   root.allow_only({"version", "description", "seed", "inputs", "blocks", "layers", "outputs"});
 
   Scope scope;
@@ -196,7 +197,8 @@ void read_network(const Field& root, const LoadOptions& options, graph::NetworkB
 
   Expander(root, builder).add_layers(root.at("layers"), scope);
   const auto outputs = root.find("outputs");
-  for (const std::string& output : outputs ? scope.look_up(*outputs) : std::vector{scope.previous}) {
+  for (const std::string& output :
+       outputs ? scope.look_up(*outputs) : std::vector{scope.previous}) {
     builder.add_output(output);
   }
 }

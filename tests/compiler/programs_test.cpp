@@ -93,6 +93,25 @@ TEST(Tiling, TooLittleRoomIsRefusedByItsKey) {
   EXPECT_THAT(on("conv.accumulator_bytes=64"), Refuses("128", "conv.accumulator_bytes"));
 }
 
+TEST(Tiling, TheExtremesFitASmallSram) {
+  const isa::Hardware hardware = hardware_with({"sram.bytes=32KiB"});
+  for (const Graph& graph :
+       {network({1, 2, 256, 256}, {"op: Conv, filters: 2, kernel: 255"}),
+        network({1, 2, 2, 4096},
+                {"op: Conv, filters: 2, kernel: 2, stride: 63, dilation: 255, pad: 255"})}) {
+    const Tensor expected = evaluate(graph, studies::make_inputs(graph, {}, 1))[0];
+    EXPECT_LT(studies::difference(output_on(graph, target(hardware)), expected, 0).error, 1e-4);
+  }
+}
+
+TEST(Baselines, ALayerThatIsNotRewrittenTakesTheSameTime) {
+  const Graph graph = network({1, 8, 40, 40}, {"op: Conv, filters: 8, kernel: 9, stride: 8"});
+  const auto cycles = [&](const char* setting) {
+    return timed(graph, target(hardware_with({"sram.bytes=4096", setting}))).cycles;
+  };
+  EXPECT_EQ(cycles("conv.large_stride=dense"), cycles("conv.large_stride=none"));
+}
+
 TEST(Baselines, DenseFetchesEveryPixelHoweverItIsTiled) {
   // A pixel is one 64-byte line, and the weights are 16 lines.
   const Graph graph =

@@ -55,13 +55,9 @@ class TileEmitter {
     const auto shape = [](const PerPixelAxis<int64_t>& sizes) {
       return Shape(sizes.begin(), sizes.end());
     };
-    const Shape kernel = kernel_of(problem_.windows);
-    const Shape taps = shape(plan_.tile.reduction.taps);
-    assembler_.expect_instructions(element_count(
-        {groups_.count(), filters_.count(), channels_.count(), tile_count(kernel, taps),
-         tile_count(shape(problem_.outputs), shape(plan_.tile.pixels))}));
+    assembler_.expect_instructions(static_cast<int64_t>(std::min(plan_.instructions, 1e18)));
     pixels_ = all_tiles(shape(problem_.outputs), shape(plan_.tile.pixels));
-    taps_ = all_tiles(kernel, taps);
+    taps_ = all_tiles(kernel_of(problem_.windows), shape(plan_.tile.reduction.taps));
   }
 
   int64_t reductions() const { return channels_.count() * std::ssize(taps_); }

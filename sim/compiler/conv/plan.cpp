@@ -127,6 +127,8 @@ class Planner {
     plan.cycles = estimate(plan, cost, loops, input, weights) + kCyclesPerStep * cost.steps();
     if (plan.cycles < best_.cycles) {
       best_ = plan;
+      best_.instructions =
+          cost.steps() + weights.loads + (cost.input.memory_cycles > 0 ? input.loads : 0);
       weight_loads_ = weights.loads;
     }
   }

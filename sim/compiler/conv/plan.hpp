@@ -14,7 +14,8 @@ struct ConvPlan {
   bool pixels_outer = true;  ///< Or filters.
   std::array<SlotRequest, kBufferCount> buffers{};
   int64_t accumulator_slots = 1;
-  double cycles = 0;  ///< Estimated.
+  double instructions = 0;  ///< At least.
+  double cycles = 0;        ///< Estimated.
 };
 
 /// The plan with the least estimated cycles whose buffers fit `sram_bytes`.

@@ -84,14 +84,17 @@ std::vector<ReductionTile> reduction_tiles(const ConvProblem& problem,
 PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
                                const isa::Hardware& hardware) {
   const bool read_in_place = problem.input.in_sram() && !problem.pads();
+  // A legal stride can still exceed the taps of a tile, and then that tile is sliced too.
+  const bool slices_tiles =
+      problem.sampling != Sampling::dense &&
+      (hardware.slice_enabled || hardware.conv_large_stride == isa::LargeStride::none);
   PerPixelAxis<bool> sliced{};
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     const Window& window = problem.windows[axis];
     if (window.has_large_stride()) {
       sliced[axis] = problem.sampling == Sampling::slice_unit ||
                      (problem.sampling == Sampling::skip && !read_in_place);
-    } else if (hardware.conv_large_stride == isa::LargeStride::none && tile.pixels[axis] > 1) {
-      // A legal stride can still exceed the taps of a tile.
+    } else if (slices_tiles && tile.pixels[axis] > 1) {
       const Split taps{window.kernel, tile.reduction.taps[axis]};
       sliced[axis] = window.stride > taps[taps.count() - 1].count;
     }

@@ -10,7 +10,7 @@ namespace {
 float lowest_value(ElementType type) {
   if (is_float(type)) return -std::numeric_limits<float>::infinity();
   if (type == ElementType::int8) return std::numeric_limits<std::int8_t>::lowest();
-  return bytes_of(type) == 1 ? 0.0F : std::numeric_limits<std::int32_t>::lowest();
+  return bytes_of(type) == 1 ? 0 : static_cast<float>(std::numeric_limits<std::int32_t>::lowest());
 }
 
 class PoolEmitter {
