@@ -62,6 +62,10 @@ std::vector<StridedCopy> descriptors(const Transfer& transfer) {
     for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
       extend(copy, transfer.axes[axis], segments[axis][chosen[axis]]);
     }
+    // A discard has no target, so its source alone decides which runs are contiguous.
+    if (transfer.route == Route::discard) {
+      for (Level& level : copy.levels) level.target_pitch = level.source_pitch;
+    }
     copies.push_back(simplified(std::move(copy)));
   } while (next_index(chosen, choices));
   return copies;

@@ -82,6 +82,16 @@ TEST(Transfer, DescriptorsAndFootprintFollowTheAxisFormula) {
   }
 }
 
+TEST(Descriptors, DiscardAContiguousStretchAsOneRun) {
+  const std::vector<StridedCopy> copies =
+      descriptors({.route = Route::discard,
+                   .type = ElementType::fp16,
+                   .axes = {TransferAxis::plain(190, 16, 0), TransferAxis::plain(8, 2, 0)}});
+  ASSERT_EQ(copies.size(), 1U);
+  EXPECT_EQ(copies[0].runs(), 1);
+  EXPECT_EQ(copies[0].run_bytes, 3040);  // 190 pixels of 8 channels, at 2 bytes each.
+}
+
 /// Each access as "r" or "w", its space, and its runs.
 std::vector<std::string> touched(std::string_view line) {
   std::vector<std::string> result;
