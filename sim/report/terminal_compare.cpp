@@ -99,15 +99,37 @@ std::string cycles_against(const Variant& variant, const Variant& base) {
                      change(variant.result.total.cycles, base.result.total.cycles));
 }
 
-std::string cost_verdict(const Comparison& comparison, int64_t rewritten) {
-  if (rewritten == 0) return "No Conv has stride > kernel, so nothing was rewritten.\n";
+/// A rewrite changes what stays in SRAM, and so how its neighbours are scheduled. When that is most
+/// of the difference, the total alone would credit or blame the rewrite itself.
+std::string knock_on(const Variant& variant, const Variant& base,
+                     const std::vector<std::string>& rewritten) {
+  const std::set<std::string> names(rewritten.begin(), rewritten.end());
+  const auto own_cycles = [&](const Variant& of) {
+    int64_t cycles = 0;
+    for (const auto& [layer, counters] : of.result.layers) {
+      if (names.contains(layer.name)) cycles += counters.cycles;
+    }
+    return cycles;
+  };
+  const int64_t own = own_cycles(variant) - own_cycles(base);
+  const int64_t others = variant.result.total.cycles - base.result.total.cycles - own;
+  if (std::abs(others) <= std::abs(own)) return "";
+  return fmt::format(
+      " The difference from {} comes mostly from how the other layers are scheduled ({} {}).",
+      base.name, counted(std::abs(others), "cycle"), others > 0 ? "more" : "fewer");
+}
+
+std::string cost_verdict(const Comparison& comparison, const std::vector<std::string>& rewritten) {
+  if (rewritten.empty()) return "No Conv has stride > kernel, so nothing was rewritten.\n";
   const Variant& best = *std::ranges::min_element(
       comparison.lowered(), {}, [](const Variant& variant) { return variant.result.total.cycles; });
-  return paragraph(fmt::format(
-      "Rewrote {} with stride > kernel. {} {}, takes {} and {}.", counted(rewritten, "layer"),
-      comparison.lowered().size() > 1 ? "The fastest lowering," : "The lowering,", best.name,
-      cycles_against(best, comparison.reference()),
-      cycles_against(best, comparison.reference_skip())));
+  return paragraph(
+      fmt::format("Rewrote {} with stride > kernel. {} {}, takes {} and {}.{}",
+                  counted(std::ssize(rewritten), "layer"),
+                  comparison.lowered().size() > 1 ? "The fastest lowering," : "The lowering,",
+                  best.name, cycles_against(best, comparison.reference()),
+                  cycles_against(best, comparison.reference_skip()),
+                  knock_on(best, comparison.reference_skip(), rewritten)));
 }
 
 std::string value_verdict(const Comparison& comparison) {
@@ -141,7 +163,7 @@ std::string to_text(const Comparison& comparison) {
     text +=
         paragraph(fmt::format("{} cannot run: {}", variant, fmt::join(split(reason, '\n'), " ")));
   }
-  return text + cost_verdict(comparison, std::ssize(rewritten)) + value_verdict(comparison);
+  return text + cost_verdict(comparison, rewritten) + value_verdict(comparison);
 }
 
 }  // namespace stridesim::report

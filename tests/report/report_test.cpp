@@ -68,6 +68,19 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
   EXPECT_THAT(text, HasSubstr("The values match"));
 }
 
+TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {
+  studies::Comparison comparison = example();
+  EXPECT_THAT(words_of(to_text(comparison)), Not(HasSubstr("comes mostly from")));
+
+  // Against reference-skip, the rewritten layer of auto loses 100 cycles and the last gains 300.
+  runner::Result& result = comparison.variants.back().result;
+  auto& [layer, counters] = result.layers.back();
+  counters.cycles -= 300;
+  result.total.cycles -= 300;
+  EXPECT_THAT(words_of(to_text(comparison)),
+              HasSubstr("from how the other layers are scheduled (300 cycles fewer)."));
+}
+
 TEST(Terminal, NamesMismatchesAndRefusals) {
   studies::Comparison comparison = example();
   comparison.values->mismatches = {{"slice", "reference", "y", {{0, 3}, 1.5, 2}}};
