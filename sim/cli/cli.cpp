@@ -16,7 +16,7 @@ namespace stridesim::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {compare_command(), run_command(), compile_command()};
+  return {compare_command(), run_command(), lower_command(), compile_command()};
 }
 
 void declare(CLI::App& parser, const Option& option) {

@@ -31,5 +31,6 @@ struct Command {
 Command compare_command();
 Command run_command();
 Command compile_command();
+Command lower_command();
 
 }  // namespace stridesim::cli

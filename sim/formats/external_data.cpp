@@ -9,17 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path locate(const std::string& location, const fs::path& folder) {
-  std::error_code failure;
-  const fs::path root = fs::canonical(folder / ".", failure);
-  fs::path path = fs::canonical(root / location, failure);
-  if (failure) throw Error("", failure.message() + "; keep it beside the model");
-  if (std::ranges::mismatch(root, path).in1 != root.end()) {
-    throw Error("", "it is outside the model's folder; copy it there");
-  }
-  return path;
-}
-
 Tensor read(const fs::path& path, int64_t offset_bytes, ElementType type, const Shape& shape) {
   Tensor tensor(type, shape);
   std::ifstream file(path, std::ios::binary);
@@ -31,10 +20,21 @@ Tensor read(const fs::path& path, int64_t offset_bytes, ElementType type, const 
 
 }  // namespace
 
+fs::path locate_external(const std::string& location, const fs::path& folder) {
+  std::error_code failure;
+  const fs::path root = fs::canonical(folder / ".", failure);
+  fs::path path = fs::canonical(root / location, failure);
+  if (failure) throw Error("", failure.message() + "; keep it beside the model");
+  if (std::ranges::mismatch(root, path).in1 != root.end()) {
+    throw Error("", "it is outside the model's folder; copy it there");
+  }
+  return path;
+}
+
 graph::Constant open_external(const ExternalData& data, const fs::path& folder, ElementType type,
                               const Shape& shape) {
   return within(fmt::format("external data '{}'", data.location), [&] {
-    const fs::path path = locate(data.location, folder);
+    const fs::path path = locate_external(data.location, folder);
     std::error_code failure;
     const auto file_bytes = static_cast<int64_t>(fs::file_size(path, failure));
     if (failure) throw Error("", "cannot read it: " + failure.message());

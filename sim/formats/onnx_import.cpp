@@ -8,20 +8,10 @@
 #include "base/error.hpp"
 #include "formats/call_order.hpp"
 #include "formats/inputs.hpp"
+#include "formats/onnx_node.hpp"
 
 namespace stridesim::formats {
 namespace {
-
-using onnx::AttributeProto;
-
-bool is_standard(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-int64_t opset_of(const onnx::ModelProto& model) {
-  for (const onnx::OperatorSetIdProto& opset : model.opset_import()) {
-    if (is_standard(opset.domain())) return opset.version();
-  }
-  return 1;  // What ONNX implies for a model that names none.
-}
 
 DeclaredInput declaration_of(const onnx::ValueInfoProto& info) {
   if (!info.type().has_tensor_type()) throw Error("", "only tensors are supported");
@@ -61,7 +51,7 @@ class Importer {
     add_inputs(builder_, declared_inputs(), options);
 
     std::vector<graph::OperatorCall> calls;
-    for (const onnx::NodeProto& node : network.node()) calls.push_back(call_of(node));
+    for (const onnx::NodeProto& node : network.node()) calls.push_back(call_of(model_, node, folder_));
     for (const auto& call : in_dependency_order(std::move(calls))) builder_.add_call(call);
     for (const onnx::ValueInfoProto& output : network.output()) builder_.add_output(output.name());
   }
@@ -93,36 +83,6 @@ class Importer {
           within(fmt::format("input '{}'", info.name()), [&] { return declaration_of(info); }));
     }
     return inputs;
-  }
-
-  graph::Attribute value_of(const AttributeProto& proto) const {
-    switch (proto.type()) {
-      case AttributeProto::INT: return proto.i();
-      case AttributeProto::FLOAT: return double{proto.f()};
-      case AttributeProto::STRING: return proto.s();
-      case AttributeProto::INTS:
-        return std::vector<int64_t>(proto.ints().begin(), proto.ints().end());
-      case AttributeProto::FLOATS:
-        return std::vector<double>(proto.floats().begin(), proto.floats().end());
-      case AttributeProto::TENSOR: return open(proto.t()).elements.get();
-      // No supported operator takes a subgraph or the like. With a stand-in, the builder refuses
-      // this node along with all the others.
-      default: return fmt::format("<{}>", AttributeProto::AttributeType_Name(proto.type()));
-    }
-  }
-
-  graph::OperatorCall call_of(const onnx::NodeProto& node) const {
-    graph::OperatorCall call{
-        .name = node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name(),
-        .op = is_standard(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type(),
-        .inputs = {node.input().begin(), node.input().end()},
-        .outputs = {node.output().begin(), node.output().end()},
-    };
-    for (const AttributeProto& proto : node.attribute()) {
-      within(fmt::format("node '{}' ({}): {}", call.name, call.op, proto.name()),
-             [&] { call.attributes.emplace(proto.name(), value_of(proto)); });
-    }
-    return call;
   }
 
   std::shared_ptr<const onnx::ModelProto> model_;

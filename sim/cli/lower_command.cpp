@@ -1,0 +1,46 @@
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "report/lowered_model.hpp"
+
+namespace stridesim::cli {
+namespace {
+
+struct LowerArguments {
+  std::string model;
+  std::string out;
+  std::optional<std::string> lowering;
+  bool json = false;
+};
+
+Exit execute(const LowerArguments& arguments) {
+  for (const std::string& path : {arguments.model, arguments.out}) {
+    if (extension_of(path) != ".onnx") throw Error(path, "`lower` reads and writes .onnx files");
+  }
+  const auto lowering = within("--lowering", [&] {
+    return parse_name<studies::GraphLowering>(arguments.lowering.value_or("slice"));
+  });
+  const studies::LoweredModel model = studies::lower_model(arguments.model, arguments.out, lowering);
+  for (const std::string& warning : model.warnings) warn(warning);
+  print(arguments.json ? report::json_text(model) : report::terminal_text(model));
+  return Exit::done;
+}
+
+}  // namespace
+
+Command lower_command() {
+  const auto arguments = std::make_shared<LowerArguments>();
+  return {.name = "lower",
+          .summary = "Write the rewritten network as standard ONNX",
+          .examples = {"model.onnx -o lowered.onnx"},
+          .options = {{"model", "MODEL.onnx", "The network to rewrite", &arguments->model},
+                      {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
+                      {"--lowering", "L", "slice (default), fused, inflate or subsample", &arguments->lowering},
+                      {"--json", "", "Print the result as JSON", &arguments->json}},
+          .execute = [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace stridesim::cli

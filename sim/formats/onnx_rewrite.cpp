@@ -1,0 +1,169 @@
+#include "formats/onnx_rewrite.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "base/error.hpp"
+#include "formats/onnx_additions.hpp"
+#include "formats/onnx_node.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+constexpr int64_t kSliceStepsOpset = 10;
+constexpr int64_t kPadInputsOpset = 11;  // Also the first in which Pad takes integers.
+constexpr int64_t kIndexLimit = 1 << 24;
+constexpr int64_t kFirstSpatialAxis = 2;
+
+Shape tap_positions(const Selection& selection, int64_t axis) {
+  const Window& window = selection.window;
+  if (!selection.length) {
+    throw Error("", fmt::format("the size of its input's axis {} is unknown; export the model with "
+                                "fixed sizes and run onnx.shape_inference on it{}",
+                                axis, window.kernel == 1 ? ", or use opset 10 or later" : ""));
+  }
+  const int64_t windows = window.outputs(*selection.length);
+  if (windows < 1) throw Error("", fmt::format("no window fits its input's axis {}", axis));
+  if (saturating_mul(windows, window.kernel) > kIndexLimit) {
+    throw Error("", fmt::format("axis {} is past the limit of {} indices", axis, kIndexLimit));
+  }
+  Shape positions;
+  for (int64_t output = 0; output < windows; ++output) {
+    for (int64_t tap = 0; tap < window.kernel; ++tap) {
+      positions.push_back(output * window.stride + tap * window.dilation);
+    }
+  }
+  return positions;
+}
+
+/// Appends one convolution, and the nodes around it, to the graph.
+class ConvWriter {
+ public:
+  ConvWriter(onnx::ModelProto& model, Additions& additions, const ConvRewrite& rewrite)
+      : graph_(*model.mutable_graph()),
+        opset_(opset_of(model)),
+        additions_(additions),
+        rewrite_(rewrite),
+        name_(rewrite.site.call.name) {}
+
+  void write(onnx::NodeProto conv) {
+    const ConvOperands operands = conv_operands(conv.op_type()).value();
+    if (conv.input_size() <= operands.weights || conv.output_size() != 1) {
+      throw Error("", "it needs an input, weights and one output");
+    }
+    const auto operand = [&](std::optional<int> position) {
+      return position && *position < conv.input_size() ? conv.input(*position) : "";
+    };
+    const std::string padded =
+        pad(conv.input(0), &AxisRewrite::input_padding, operand(operands.data_zero_point));
+    conv.set_input(0, select(padded, &AxisRewrite::input));
+    conv.set_input(operands.weights, pad(conv.input(operands.weights), &AxisRewrite::weight_padding,
+                                         operand(operands.weight_zero_point)));
+    set_windows(conv);
+
+    const std::string result = conv.output(0);
+    const auto drops = [](const AxisRewrite& axis) { return axis.output.window != Window{}; };
+    if (std::ranges::any_of(rewrite_.axes, drops)) {
+      conv.set_output(0, additions_.fresh_name(name_ + "/dense_output"));
+    }
+    *graph_.add_node() = conv;
+    select(conv.output(0), &AxisRewrite::output);
+    graph_.mutable_node()->rbegin()->set_output(0, result);
+  }
+
+ private:
+  /// An empty `fill` pads with 0.
+  std::string pad(const std::string& tensor, Padding AxisRewrite::*part, const std::string& fill) {
+    Shape pads(kFirstSpatialAxis, 0);
+    for (const AxisRewrite& axis : rewrite_.axes) pads.push_back((axis.*part).before);
+    pads.insert(pads.end(), kFirstSpatialAxis, 0);
+    for (const AxisRewrite& axis : rewrite_.axes) pads.push_back((axis.*part).after);
+    if (std::ranges::max(pads) == 0) return tensor;
+
+    onnx::NodeProto node = make_node("Pad", {tensor});
+    if (opset_ >= kPadInputsOpset) {
+      node.add_input(additions_.constant(pads, name_ + "/pads"));
+      if (!fill.empty()) node.add_input(fill);
+    } else if (rewrite_.site.call.op == "Conv") {
+      set_attribute(node, opset_ == 1 ? "paddings" : "pads", pads);
+    } else {
+      throw Error("", "Pad takes no integers in this opset; convert the model to opset 11 or later");
+    }
+    return additions_.add(node, name_);
+  }
+
+  /// One Slice for all the axes with a kernel of 1, and a Gather for each of the others.
+  std::string select(std::string tensor, Selection AxisRewrite::*part) {
+    Shape axes;
+    Shape steps;
+    for (int64_t i = 0; i < std::ssize(rewrite_.axes); ++i) {
+      const Selection& selection = rewrite_.axes[i].*part;
+      const int64_t axis = kFirstSpatialAxis + i;
+      if (selection.window == Window{}) continue;
+      if (selection.window.kernel == 1 && opset_ >= kSliceStepsOpset) {
+        axes.push_back(axis);
+        steps.push_back(selection.window.stride);
+        continue;
+      }
+      const auto indices = additions_.constant(tap_positions(selection, axis), name_ + "/indices");
+      onnx::NodeProto gather = make_node("Gather", {tensor, indices});
+      set_attribute(gather, "axis", axis);
+      tensor = additions_.add(gather, name_);
+    }
+    if (axes.empty()) return tensor;
+    const Shape ends(axes.size(), std::numeric_limits<int64_t>::max());
+    return additions_.add(
+        make_node("Slice", {tensor, additions_.constant(Shape(axes.size(), 0), name_ + "/starts"),
+                            additions_.constant(ends, name_ + "/ends"),
+                            additions_.constant(axes, name_ + "/axes"),
+                            additions_.constant(steps, name_ + "/steps")}),
+        name_);
+  }
+
+  Shape each(int64_t Window::*field) const {
+    Shape values;
+    for (const AxisRewrite& axis : rewrite_.axes) values.push_back(axis.conv.*field);
+    return values;
+  }
+
+  void set_windows(onnx::NodeProto& conv) const {
+    Shape pads = each(&Window::pad_before);
+    for (const int64_t after : each(&Window::pad_after)) pads.push_back(after);
+    remove_attribute(conv, "auto_pad");
+    set_attribute(conv, "dilations", each(&Window::dilation));
+    set_attribute(conv, "kernel_shape", each(&Window::kernel));
+    set_attribute(conv, "pads", pads);
+    set_attribute(conv, "strides", each(&Window::stride));
+  }
+
+  onnx::GraphProto& graph_;
+  int64_t opset_;
+  Additions& additions_;
+  const ConvRewrite& rewrite_;
+  std::string name_;
+};
+
+}  // namespace
+
+int64_t rewrite_convs(onnx::ModelProto& model, const std::vector<ConvRewrite>& rewrites) {
+  std::map<int, const ConvRewrite*> by_node;
+  for (const ConvRewrite& rewrite : rewrites) by_node[rewrite.site.node.value()] = &rewrite;
+
+  Additions additions(model);
+  onnx::GraphProto& network = *model.mutable_graph();
+  google::protobuf::RepeatedPtrField<onnx::NodeProto> nodes;
+  nodes.Swap(network.mutable_node());
+  for (int i = 0; i < nodes.size(); ++i) {
+    const auto found = by_node.find(i);
+    if (found == by_node.end()) {
+      *network.add_node() = std::move(nodes[i]);
+      continue;
+    }
+    const ConvRewrite& rewrite = *found->second;
+    within(rewrite.site.describe(), [&] { ConvWriter(model, additions, rewrite).write(nodes[i]); });
+  }
+  return network.node_size() - nodes.size();
+}
+
+}  // namespace stridesim::formats

@@ -1,0 +1,66 @@
+#include "report/lowered_model.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "report/layout.hpp"
+#include "runner/result_json.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Shape each(const std::vector<Window>& windows, int64_t Window::*field) {
+  Shape values;
+  for (const Window& window : windows) values.push_back(window.*field);
+  return values;
+}
+
+Json windows_json(const std::vector<Window>& windows) {
+  return {{"kernel", each(windows, &Window::kernel)}, {"stride", each(windows, &Window::stride)}};
+}
+
+}  // namespace
+
+std::string terminal_text(const studies::LoweredModel& model) {
+  constexpr int64_t kNameWidth = 50;
+  std::string text;
+  if (model.convs.empty()) {
+    text = paragraph("Wrote " + model.output + " unchanged: no convolution has stride > kernel.");
+  } else {
+    Table table(1);
+    table.add({"Node", "Kernel", "Stride", "New kernel", "New stride"});
+    for (const studies::RewrittenConv& conv : model.convs) {
+      table.add({fitted(conv.name, kNameWidth), describe(each(conv.before, &Window::kernel)),
+                 describe(each(conv.before, &Window::stride)),
+                 describe(each(conv.after, &Window::kernel)),
+                 describe(each(conv.after, &Window::stride))});
+    }
+    text = table.text() + "\n" +
+           paragraph(fmt::format("Wrote {}: {} rewritten by {}, {} added.", model.output,
+                                 counted(std::ssize(model.convs), "convolution"),
+                                 name_of(model.lowering), counted(model.added_nodes, "node")));
+  }
+  if (model.data_files.empty()) return text;
+  return text + paragraph("Its external data is in " +
+                          counted(std::ssize(model.data_files), "file") + " beside it.");
+}
+
+std::string json_text(const studies::LoweredModel& model) {
+  Json rewritten = Json::array();
+  for (const studies::RewrittenConv& conv : model.convs) {
+    rewritten.push_back({{"name", conv.name},
+                         {"op", conv.op},
+                         {"before", windows_json(conv.before)},
+                         {"after", windows_json(conv.after)}});
+  }
+  const Json json = {{"schema", runner::kResultSchema}, {"workload", model.source},
+                     {"output", model.output},          {"lowering", name_of(model.lowering)},
+                     {"rewritten", rewritten},          {"added_nodes", model.added_nodes},
+                     {"data_files", model.data_files}};
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace stridesim::report

@@ -1,0 +1,136 @@
+#include "studies/lower.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "formats/onnx_rewrite.hpp"
+#include "formats/onnx_save.hpp"
+#include "graph/operators/windows.hpp"
+#include "lowering/stride_rules.hpp"
+
+namespace stridesim::studies {
+namespace {
+
+using formats::AxisRewrite;
+using formats::ConvSite;
+using formats::PartialShape;
+
+constexpr std::string_view kFixSizes =
+    "export the model with fixed sizes and run onnx.shape_inference on it";
+
+PartialShape spatial_part(const PartialShape& shape) {
+  return shape.size() > 2 ? PartialShape(shape.begin() + 2, shape.end()) : PartialShape{};
+}
+
+Shape kernel_of(graph::Context& call, const ConvSite& site) {
+  const PartialShape sizes = spatial_part(site.weights);
+  Shape stored;
+  for (const auto& size : sizes) stored.push_back(size.value_or(0));
+  if (std::ranges::count(stored, 0) > 0) stored.clear();
+  Shape kernel = call.integers("kernel_shape", stored);
+  if (kernel.empty()) throw Error("", "its kernel's size is unknown; give it a kernel_shape");
+  if (!stored.empty() && kernel != stored) throw Error("", "kernel_shape differs from the weights");
+  return kernel;
+}
+
+/// A convolution's attributes, as the simulator reads them.
+struct Geometry {
+  std::vector<Window> windows;
+  PartialShape lengths;
+  std::vector<std::string> warnings;
+};
+
+/// None unless the convolution has stride > kernel.
+std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
+  graph::Graph notes{.sources = {{.name = site.call.name, .op = site.call.op}}};
+  graph::Context call(notes, site.call, {}, 0, graph::kLatestOpset);
+  const Shape strides = call.integers("strides", {1});
+  if (!strides.empty() && std::ranges::max(strides) == 1) return std::nullopt;
+
+  const Shape kernel = kernel_of(call, site);
+  PartialShape lengths = site.input.empty() ? PartialShape(kernel.size()) : spatial_part(site.input);
+  Shape assumed;
+  for (const auto& length : lengths) assumed.push_back(length.value_or(1));
+  std::vector<Window> windows = graph::read_windows(call, assumed, kernel);
+  if (std::ranges::none_of(windows, &Window::has_large_stride)) return std::nullopt;
+
+  // SAME padding depends on the length, unless the kernel or the stride is 1.
+  const graph::AutoPad mode = graph::read_auto_pad(call);
+  const bool same = mode == graph::AutoPad::same_upper || mode == graph::AutoPad::same_lower;
+  for (std::size_t i = 0; same && site.node && i < windows.size(); ++i) {
+    if (lengths[i] || windows[i].kernel == 1 || windows[i].stride == 1) continue;
+    throw Error("", fmt::format("auto_pad needs the size of its input's axis {}, which is unknown; {}",
+                                i + 2, kFixSizes));
+  }
+  return Geometry{std::move(windows), std::move(lengths), std::move(notes.warnings)};
+}
+
+AxisRewrite rewrite_axis(const Window& window, std::optional<int64_t> length,
+                         GraphLowering lowering) {
+  AxisRewrite axis;
+  if (lowering == GraphLowering::inflate) {
+    axis.conv = lowering::inflated(window);
+    axis.weight_padding.after = axis.conv.kernel - window.kernel;
+  } else if (lowering == GraphLowering::subsample) {
+    const auto [conv, keep_every] = lowering::subsampled(window);
+    axis.conv = conv;
+    axis.output.window.stride = keep_every;
+    if (length) axis.output.length = conv.outputs(*length);
+  } else {
+    const auto [slice, conv] = lowering::sliced(window);
+    axis.conv = conv;
+    axis.input_padding = {window.pad_before, window.pad_after};
+    axis.input.window = slice;
+    if (length) axis.input.length = window.padded(*length);
+  }
+  return axis;
+}
+
+void require_rewritable(const ConvSite& site, GraphLowering lowering) {
+  if (!site.node) {
+    throw Error("", "it has stride > kernel inside a subgraph or function; move it to the main "
+                    "graph, as onnx.inliner does for functions");
+  }
+  if (lowering == GraphLowering::inflate && site.has_channel_zero_points) {
+    throw Error("", "inflate needs one zero point for all its weights; use slice or subsample");
+  }
+}
+
+/// Decides the rewrites, and notes them in `result`.
+std::vector<formats::ConvRewrite> plan(const std::vector<ConvSite>& sites, LoweredModel& result) {
+  std::vector<formats::ConvRewrite> rewrites;
+  for (const ConvSite& site : sites) {
+    const std::string where = site.describe();
+    const auto geometry = within(where, [&] { return geometry_to_rewrite(site); });
+    if (!geometry) continue;
+    within(where, [&] { require_rewritable(site, result.lowering); });
+
+    formats::ConvRewrite rewrite{.site = site};
+    RewrittenConv conv{.name = site.call.name, .op = site.call.op, .before = geometry->windows};
+    for (std::size_t i = 0; i < conv.before.size(); ++i) {
+      rewrite.axes.push_back(rewrite_axis(conv.before[i], geometry->lengths[i], result.lowering));
+      conv.after.push_back(rewrite.axes.back().conv);
+    }
+    rewrites.push_back(std::move(rewrite));
+    result.convs.push_back(std::move(conv));
+    std::ranges::copy(geometry->warnings, std::back_inserter(result.warnings));
+  }
+  return rewrites;
+}
+
+}  // namespace
+
+LoweredModel lower_model(const std::string& source, const std::string& output,
+                         GraphLowering lowering) {
+  LoweredModel result{.source = source, .output = output, .lowering = lowering};
+  const auto model = formats::read_onnx_model(source);
+  const std::vector<ConvSite> sites = formats::find_convs(model, source);
+  result.added_nodes =
+      within(source, [&] { return formats::rewrite_convs(*model, plan(sites, result)); });
+  result.data_files = formats::save_onnx_model(*model, source, output);
+  return result;
+}
+
+}  // namespace stridesim::studies
