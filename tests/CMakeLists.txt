@@ -32,7 +32,7 @@ stridesim_tests(formats Onnx)
 stridesim_tests(lowering stridesim_formats)
 stridesim_tests(compiler stridesim_report)
 stridesim_tests(runner)
-stridesim_tests(studies)
+stridesim_tests(studies Onnx)
 stridesim_tests(report)
 stridesim_tests(cli nlohmann_json::nlohmann_json)
 

@@ -58,8 +58,8 @@ class ConvWriter {
     const std::string padded =
         pad(conv.input(0), &AxisRewrite::input_padding, operand(operands.data_zero_point));
     conv.set_input(0, select(padded, &AxisRewrite::input));
-    conv.set_input(operands.weights, pad(conv.input(operands.weights), &AxisRewrite::weight_padding,
-                                         operand(operands.weight_zero_point)));
+    conv.set_input(operands.weights,
+                   pad_weights(conv.input(operands.weights), operand(operands.weight_zero_point)));
     set_windows(conv);
 
     const std::string result = conv.output(0);
@@ -88,9 +88,20 @@ class ConvWriter {
     } else if (rewrite_.site.call.op == "Conv") {
       set_attribute(node, opset_ == 1 ? "paddings" : "pads", pads);
     } else {
-      throw Error("", "Pad takes no integers in this opset; convert the model to opset 11 or later");
+      throw Error("",
+                  "Pad takes no integers in this opset; convert the model to opset 11 or later");
     }
     return additions_.add(node, name_);
+  }
+
+  /// onnxruntime merges a Pad into the Conv that reads it, even as weights, and then rejects the
+  /// model. A Concat of one tensor keeps the two apart.
+  std::string pad_weights(const std::string& weights, const std::string& fill) {
+    const std::string padded = pad(weights, &AxisRewrite::weight_padding, fill);
+    if (padded == weights) return weights;
+    onnx::NodeProto copy = make_node("Concat", {padded});
+    set_attribute(copy, "axis", 0);
+    return additions_.add(copy, name_);
   }
 
   /// One Slice for all the axes with a kernel of 1, and a Gather for each of the others.
