@@ -12,7 +12,8 @@ using graph::ValueId;
 
 bool may_be_view(const graph::Node& node) {
   return std::holds_alternative<graph::Reshape>(node.primitive) ||
-         std::holds_alternative<graph::Transpose>(node.primitive);
+         std::holds_alternative<graph::Transpose>(node.primitive) ||
+         std::holds_alternative<graph::Slice>(node.primitive);
 }
 
 /// The SRAM that kept tensors must leave to tile buffers: enough for the smallest tiles of any

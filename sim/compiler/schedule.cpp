@@ -113,11 +113,7 @@ class Scheduler {
 
   void emit(const graph::Elementwise& step, const Node& node) {
     const Shape& shape = graph_.values[node.output].shape;
-    const auto leads = std::ranges::find_if(node.inputs, [&](ValueId input) {
-      return graph_.values[input].shape == shape && !graph_.values[input].constant;
-    });
-    const AxisOrder order =
-        leads == node.inputs.end() ? row_major(shape.size()) : placement_.of(*leads).order();
+    const AxisOrder order = leading_order(node, [&](const Shape& input) { return input == shape; });
     std::vector<View> inputs;
     for (const ValueId input : node.inputs) inputs.push_back(placement_.of(input, order));
     const View output = placement_.create(node.output, order);
@@ -147,6 +143,32 @@ class Scheduler {
     placement_.assign(node.output, placement_.of(node.inputs[0]).transposed(transpose.order));
   }
 
+  void emit(const graph::Slice& slice, const Node& node) {
+    View view = placement_.of(node.inputs[0]);
+    for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+      view = view.every(axis, slice.first[axis], slice.step[axis], slice.count[axis]);
+    }
+    placement_.assign(node.output, std::move(view));
+  }
+
+  void emit(const graph::Gather& gather, const Node& node) {
+    const View input = placement_.of(node.inputs[0]);
+    emit_gather(assembler_, gather, input, placement_.create(node.output, input.order()));
+  }
+
+  void emit(const graph::Concat& concat, const Node& node) {
+    const AxisOrder order = leading_order(node, [](const Shape&) { return true; });
+    const View output = placement_.create(node.output, order);
+    int64_t position = 0;
+    for (const ValueId id : node.inputs) {
+      const int64_t length = graph_.values[id].shape[concat.axis];
+      if (length == 0) continue;
+      emit_copy(assembler_, placement_.of(id, order),
+                output.every(concat.axis, position, 1, length));
+      position += length;
+    }
+  }
+
   void emit(const graph::Reshape& /*reshape*/, const Node& node) {
     const View input = placement_.of(node.inputs[0]);
     const Shape& shape = graph_.values[node.output].shape;
@@ -155,6 +177,16 @@ class Scheduler {
     }
     const View output = placement_.create(node.output, row_major(shape.size()));
     emit_map(assembler_, {}, {input}, output.reshaped(input.shape).value());
+  }
+
+  /// A result is laid out as the first computed input whose shape `suits`, or else row by row.
+  template <class Predicate>
+  AxisOrder leading_order(const Node& node, Predicate suits) {
+    for (const ValueId input : node.inputs) {
+      const graph::Value& value = graph_.values[input];
+      if (!value.constant && suits(value.shape)) return placement_.of(input).order();
+    }
+    return row_major(graph_.values[node.output].shape.size());
   }
 
   /// A value that is packed along the last axis of `order` and has `type`, if given. The vector

@@ -62,6 +62,14 @@ View View::buffered_at(int64_t sram_address, Shape tile_shape) const {
   return packed(isa::Space::sram, sram_address, type, std::move(tile_shape), order());
 }
 
+View View::every(std::size_t axis, int64_t first, int64_t step, int64_t count) const {
+  View result = *this;
+  result.address += first * pitches[axis];
+  result.shape[axis] = count;
+  if (count > 1) result.pitches[axis] *= step;
+  return result;
+}
+
 View View::transposed(const AxisOrder& axes) const {
   View result = *this;
   result.shape = permuted(shape, axes);

@@ -38,6 +38,9 @@ struct View {
   View buffered_at(int64_t sram_address) const { return buffered_at(sram_address, shape); }
   View buffered_at(int64_t sram_address, Shape tile_shape) const;
 
+  /// `count` positions along one axis, from `first` in steps of `step`; a step of 0 repeats one.
+  View every(std::size_t axis, int64_t first, int64_t step, int64_t count) const;
+
   View transposed(const AxisOrder& axes) const;
 
   /// The same elements in row-major order under another shape, if pitches alone can express that.

@@ -147,6 +147,42 @@ Shape shape_of(const Transpose& transpose, const Shape& shape) {
   return output;
 }
 
+Shape shape_of(const Slice& slice, const Shape& shape) {
+  ensure(slice.first.size() == shape.size() && slice.step.size() == shape.size() &&
+             slice.count.size() == shape.size(),
+         "a Slice has a range for every axis");
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (slice.count[axis] == 0) continue;
+    check_range("step", slice.step[axis], 1, kElementLimit);
+    check_range("start", slice.first[axis], 0, shape[axis] - 1);
+    check_range("length", slice.count[axis], 1,
+                ceil_div(shape[axis] - slice.first[axis], slice.step[axis]));
+  }
+  return slice.count;
+}
+
+Shape shape_of(const Gather& gather, Shape shape) {
+  int64_t& length = shape.at(gather.axis);
+  for (const int64_t index : gather.indices) check_range("position", index, 0, length - 1);
+  length = std::ssize(gather.indices);
+  return shape;
+}
+
+Shape shape_of(const Concat& concat, const Inputs& inputs) {
+  Shape output = *inputs.front();
+  int64_t length = 0;
+  for (const Shape* input : inputs) {
+    if (input->size() == output.size()) output.at(concat.axis) = input->at(concat.axis);
+    if (*input != output) {
+      throw Error("", fmt::format("the shapes {} and {} may differ only on axis {}",
+                                  describe(*inputs.front()), describe(*input), concat.axis));
+    }
+    length += output[concat.axis];
+  }
+  output[concat.axis] = length;
+  return output;
+}
+
 }  // namespace
 
 void check_window(const Window& window) {
@@ -161,6 +197,7 @@ Shape infer_shape(const Primitive& primitive, const Inputs& inputs) {
   ensure(!inputs.empty() && inputs.front() != nullptr, "a primitive lacks its first input");
   return std::visit(Overloaded{[&](const Conv& conv) { return shape_of(conv, inputs); },
                                [&](const Elementwise& each) { return shape_of(each, inputs); },
+                               [&](const Concat& concat) { return shape_of(concat, inputs); },
                                [&](const auto& unary) {
                                  ensure(inputs.size() == 1, "a primitive has surplus inputs");
                                  return shape_of(unary, *inputs.front());

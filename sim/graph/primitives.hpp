@@ -80,7 +80,26 @@ struct Transpose {
   std::vector<int64_t> order;
 };
 
-using Primitive = std::variant<Conv, Pool, Elementwise, Pad, StrideSlice, Reshape, Transpose>;
+/// Along each axis, `count` positions from `first` in steps of `step`, which is positive.
+struct Slice {
+  Shape first;
+  Shape step;
+  Shape count;
+};
+
+/// Output position i along `axis` is input position indices[i].
+struct Gather {
+  int64_t axis = 0;
+  std::vector<int64_t> indices;
+};
+
+/// Joins any number of inputs along `axis`.
+struct Concat {
+  int64_t axis = 0;
+};
+
+using Primitive = std::variant<Conv, Pool, Elementwise, Pad, StrideSlice, Reshape, Transpose, Slice,
+                               Gather, Concat>;
 
 /// Refuses a window that is malformed, or so large that its arithmetic could overflow.
 void check_window(const Window& window);

@@ -49,4 +49,19 @@ void emit_copy(Assembler& assembler, const std::vector<Window>& windows, float f
                 });
 }
 
+void emit_copy(Assembler& assembler, const View& input, const View& output) {
+  emit_copy(assembler, std::vector<Window>(input.shape.size()), 0, input, output, isa::Role::input);
+}
+
+void emit_gather(Assembler& assembler, const graph::Gather& gather, const View& input,
+                 const View& output) {
+  const std::vector<int64_t>& indices = gather.indices;
+  for (int64_t first = 0, end = 1; first < std::ssize(indices); first = end++) {
+    const int64_t step = end < std::ssize(indices) ? indices[end] - indices[first] : 0;
+    while (step >= 0 && end < std::ssize(indices) && indices[end] - indices[end - 1] == step) ++end;
+    emit_copy(assembler, input.every(gather.axis, indices[first], step, end - first),
+              output.every(gather.axis, first, 1, end - first));
+  }
+}
+
 }  // namespace stridesim::compiler

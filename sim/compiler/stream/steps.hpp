@@ -16,9 +16,15 @@ void emit_map(Assembler& assembler, const graph::Elementwise& step, const std::v
 void emit_pool(Assembler& assembler, const graph::Pool& pool, const View& input,
                const View& output);
 
-/// On the DMA and the slice and pad units: the taps of each window, side by side. Identity windows
-/// make it a plain copy.
+/// On the DMA and the slice and pad units: the taps of each window, side by side.
 void emit_copy(Assembler& assembler, const std::vector<Window>& windows, float fill,
                const View& input, const View& output, isa::Role role);
+
+/// On the DMA, or within SRAM on the pad unit.
+void emit_copy(Assembler& assembler, const View& input, const View& output);
+
+/// A copy for each stretch of evenly spaced indices.
+void emit_gather(Assembler& assembler, const graph::Gather& gather, const View& input,
+                 const View& output);
 
 }  // namespace stridesim::compiler

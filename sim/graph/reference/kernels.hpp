@@ -24,6 +24,9 @@ Tensor compute(const Pad& pad, const Operands& operands);
 Tensor compute(const StrideSlice& slice, const Operands& operands);
 Tensor compute(const Reshape& reshape, const Operands& operands);
 Tensor compute(const Transpose& transpose, const Operands& operands);
+Tensor compute(const Slice& slice, const Operands& operands);
+Tensor compute(const Gather& selection, const Operands& operands);
+Tensor compute(const Concat& concat, const Operands& operands);
 
 /// A tensor seen as an array of float, double or int64_t.
 template <class T>

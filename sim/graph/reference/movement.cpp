@@ -11,13 +11,25 @@ Pitches pitches_of(const Tensor& tensor) {
 }
 
 // The elements that the loops `counts` visit in `source`, in that order, as a tensor of `shape`.
-Tensor gather(const Tensor& source, const Shape& counts, const Pitches& pitches,
-              const Shape& shape) {
+Tensor gather(const Tensor& source, const Shape& counts, const Pitches& pitches, const Shape& shape,
+              int64_t offset_bytes = 0) {
   Tensor result(source.type(), shape);
   const int64_t element_bytes = bytes_of(source.type());
   perform(copy_between(counts, element_bytes, pitches, dense_pitches(counts, element_bytes)),
-          source.data(), result.data());
+          source.data() + offset_bytes, result.data());
   return result;
+}
+
+// Copies `count` positions along `axis` between tensors that agree on the other axes.
+void copy_slab(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t axis,
+               int64_t count) {
+  const int64_t pitch = pitches_of(target)[axis];
+  const int64_t rows = element_count({target.shape().begin(), target.shape().begin() + axis});
+  perform({from * pitch,
+           to * pitch,
+           count * pitch,
+           {{rows, source.shape()[axis] * pitch, target.shape()[axis] * pitch}}},
+          source.data(), target.data());
 }
 
 }  // namespace
@@ -61,6 +73,37 @@ Tensor compute(const Transpose& transpose, const Operands& operands) {
   Pitches pitches;
   for (const int64_t axis : transpose.order) pitches.push_back(dense[axis]);
   return gather(input, operands.shape, pitches, operands.shape);
+}
+
+Tensor compute(const Slice& slice, const Operands& operands) {
+  const Tensor input = operands.inputs[0]->converted(operands.type);
+  Pitches pitches = pitches_of(input);
+  int64_t offset_bytes = 0;
+  for (std::size_t axis = 0; axis < pitches.size(); ++axis) {
+    offset_bytes += slice.first[axis] * pitches[axis];
+    if (slice.count[axis] > 1) pitches[axis] *= slice.step[axis];
+  }
+  return gather(input, operands.shape, pitches, operands.shape, offset_bytes);
+}
+
+Tensor compute(const Gather& selection, const Operands& operands) {
+  const Tensor input = operands.inputs[0]->converted(operands.type);
+  Tensor result(operands.type, operands.shape);
+  int64_t position = 0;
+  for (const int64_t index : selection.indices)
+    copy_slab(input, index, result, position++, selection.axis, 1);
+  return result;
+}
+
+Tensor compute(const Concat& concat, const Operands& operands) {
+  Tensor result(operands.type, operands.shape);
+  int64_t position = 0;
+  for (const Tensor* input : operands.inputs) {
+    const int64_t length = input->shape()[concat.axis];
+    copy_slab(input->converted(operands.type), 0, result, position, concat.axis, length);
+    position += length;
+  }
+  return result;
 }
 
 }  // namespace stridesim::graph::reference
