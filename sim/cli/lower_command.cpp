@@ -23,7 +23,8 @@ Exit execute(const LowerArguments& arguments) {
   const auto lowering = within("--lowering", [&] {
     return parse_name<studies::GraphLowering>(arguments.lowering.value_or("slice"));
   });
-  const studies::LoweredModel model = studies::lower_model(arguments.model, arguments.out, lowering);
+  const studies::LoweredModel model =
+      studies::lower_model(arguments.model, arguments.out, lowering);
   for (const std::string& warning : model.warnings) warn(warning);
   print(arguments.json ? report::json_text(model) : report::terminal_text(model));
   return Exit::done;
@@ -38,7 +39,8 @@ Command lower_command() {
           .examples = {"model.onnx -o lowered.onnx"},
           .options = {{"model", "MODEL.onnx", "The network to rewrite", &arguments->model},
                       {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
-                      {"--lowering", "L", "slice (default), fused, inflate or subsample", &arguments->lowering},
+                      {"--lowering", "L", "slice (default), fused, inflate or subsample",
+                       &arguments->lowering},
                       {"--json", "", "Print the result as JSON", &arguments->json}},
           .execute = [arguments] { return execute(*arguments); }};
 }

@@ -16,7 +16,8 @@ struct ExternalData {
 };
 
 /// The canonical path of a file of external data. Refuses one that is missing or outside `folder`.
-std::filesystem::path locate_external(const std::string& location, const std::filesystem::path& folder);
+std::filesystem::path locate_external(const std::string& location,
+                                      const std::filesystem::path& folder);
 
 /// Checks that the data is there, and reads it when it is first used. Refuses a file outside
 /// `folder`, so that a model cannot read the user's other files.

@@ -32,13 +32,16 @@ void set_attribute(onnx::NodeProto& node, const std::string& name, int64_t value
 }
 
 void set_attribute(onnx::NodeProto& node, const std::string& name, const Shape& values) {
-  blank_attribute(node, name, AttributeProto::INTS).mutable_ints()->Add(values.begin(), values.end());
+  blank_attribute(node, name, AttributeProto::INTS)
+      .mutable_ints()
+      ->Add(values.begin(), values.end());
 }
 
 void remove_attribute(onnx::NodeProto& node, const std::string& name) {
   auto& attributes = *node.mutable_attribute();
   const auto is_named = [&](const AttributeProto& attribute) { return attribute.name() == name; };
-  attributes.erase(std::remove_if(attributes.begin(), attributes.end(), is_named), attributes.end());
+  attributes.erase(std::remove_if(attributes.begin(), attributes.end(), is_named),
+                   attributes.end());
 }
 
 Additions::Additions(onnx::ModelProto& model) : model_(model) {

@@ -27,7 +27,8 @@ Declarations declarations_of(const onnx::GraphProto& network) {
       const onnx::TypeProto::Tensor& type = info.type().tensor_type();
       if (!type.has_shape()) continue;
       PartialShape shape;
-      for (const auto& dimension : type.shape().dim()) shape.push_back(usable(dimension.dim_value()));
+      for (const auto& dimension : type.shape().dim())
+        shape.push_back(usable(dimension.dim_value()));
       declared[info.name()] = shape;
     }
   }
@@ -141,7 +142,8 @@ std::vector<ConvSite> main_convs(const SharedModel& model, const std::string& pa
   const Inference pair(model, path, calls, declared, 2);
   const auto shape_of = [&](const std::string& name) {
     const graph::Value* value = single.find(name);
-    return value != nullptr ? common_sizes(*value, pair.find(name)) : declared_shape(declared, name);
+    return value != nullptr ? common_sizes(*value, pair.find(name))
+                            : declared_shape(declared, name);
   };
   for (ConvSite& site : sites) {
     const ConvOperands operands = conv_operands(site.call.op).value();

@@ -51,7 +51,8 @@ class Importer {
     add_inputs(builder_, declared_inputs(), options);
 
     std::vector<graph::OperatorCall> calls;
-    for (const onnx::NodeProto& node : network.node()) calls.push_back(call_of(model_, node, folder_));
+    for (const onnx::NodeProto& node : network.node())
+      calls.push_back(call_of(model_, node, folder_));
     for (const auto& call : in_dependency_order(std::move(calls))) builder_.add_call(call);
     for (const onnx::ValueInfoProto& output : network.output()) builder_.add_output(output.name());
   }

@@ -50,7 +50,8 @@ std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
   if (!strides.empty() && std::ranges::max(strides) == 1) return std::nullopt;
 
   const Shape kernel = kernel_of(call, site);
-  PartialShape lengths = site.input.empty() ? PartialShape(kernel.size()) : spatial_part(site.input);
+  PartialShape lengths =
+      site.input.empty() ? PartialShape(kernel.size()) : spatial_part(site.input);
   Shape assumed;
   for (const auto& length : lengths) assumed.push_back(length.value_or(1));
   std::vector<Window> windows = graph::read_windows(call, assumed, kernel);
@@ -61,8 +62,9 @@ std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
   const bool same = mode == graph::AutoPad::same_upper || mode == graph::AutoPad::same_lower;
   for (std::size_t i = 0; same && site.node && i < windows.size(); ++i) {
     if (lengths[i] || windows[i].kernel == 1 || windows[i].stride == 1) continue;
-    throw Error("", fmt::format("auto_pad needs the size of its input's axis {}, which is unknown; {}",
-                                i + 2, kFixSizes));
+    throw Error("",
+                fmt::format("auto_pad needs the size of its input's axis {}, which is unknown; {}",
+                            i + 2, kFixSizes));
   }
   return Geometry{std::move(windows), std::move(lengths), std::move(notes.warnings)};
 }
@@ -90,8 +92,9 @@ AxisRewrite rewrite_axis(const Window& window, std::optional<int64_t> length,
 
 void require_rewritable(const ConvSite& site, GraphLowering lowering) {
   if (!site.node) {
-    throw Error("", "it has stride > kernel inside a subgraph or function; move it to the main "
-                    "graph, as onnx.inliner does for functions");
+    throw Error("",
+                "it has stride > kernel inside a subgraph or function; move it to the main "
+                "graph, as onnx.inliner does for functions");
   }
   if (lowering == GraphLowering::inflate && site.has_channel_zero_points) {
     throw Error("", "inflate needs one zero point for all its weights; use slice or subsample");

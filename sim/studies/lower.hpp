@@ -31,7 +31,8 @@ struct LoweredModel {
   std::vector<std::string> warnings;
 };
 
-/// Writes the ONNX model at `source` to `output`, with no convolution left that has stride > kernel.
+/// Writes the ONNX model at `source` to `output`, with no convolution left that has stride >
+/// kernel.
 LoweredModel lower_model(const std::string& source, const std::string& output,
                          GraphLowering lowering);
 
