@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 
 #include "base/error.hpp"
 #include "base/strided.hpp"
@@ -89,6 +91,51 @@ T quotient(T x, T y) {
   return x / y;
 }
 
+// The rest of a division that rounds toward zero, or else down.
+template <class T>
+T rest_of(T x, T y, bool rounds_down) {
+  T rest = 0;
+  if constexpr (std::is_integral_v<T>) {
+    rest = static_cast<T>(wrapping(x) - wrapping(quotient(x, y)) * y);
+  } else {
+    rest = std::fmod(x, y);
+  }
+  return rounds_down && rest != 0 && std::signbit(rest) != std::signbit(y) ? rest + y : rest;
+}
+
+// The functions that have no exact form on integers, straight from their definitions.
+Tensor compute_curve(const Elementwise& elementwise, const Operands& operands) {
+  const double alpha = elementwise.alpha;
+  const double beta = elementwise.beta;
+  const auto each = [&](auto curve) {
+    return broadcast<double>(operands, [=](double x, double, double) { return curve(x); });
+  };
+  switch (elementwise.function) {
+    case Function::leaky_relu: return each([=](double x) { return x >= 0 ? x : alpha * x; });
+    case Function::hard_sigmoid:
+      return each([=](double x) { return std::clamp(alpha * x + beta, 0.0, 1.0); });
+    case Function::hard_swish:
+      return each([](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); });
+    case Function::sigmoid: return each([](double x) { return 1 / (1 + std::exp(-x)); });
+    case Function::tanh: return each([](double x) { return std::tanh(x); });
+    case Function::erf: return each([](double x) { return std::erf(x); });
+    case Function::gelu:
+      return each([](double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; });
+    case Function::gelu_tanh:
+      return each([scale = std::sqrt(2 / std::numbers::pi)](double x) {
+        return x * (1 + std::tanh(scale * (x + 0.044715 * x * x * x))) / 2;
+      });
+    case Function::exp: return each([](double x) { return std::exp(x); });
+    case Function::log: return each([](double x) { return std::log(x); });
+    case Function::sqrt: return each([](double x) { return std::sqrt(x); });
+    case Function::floor: return each([](double x) { return std::floor(x); });
+    case Function::ceil: return each([](double x) { return std::ceil(x); });
+    case Function::power:
+      return broadcast<double>(operands, [](double x, double y, double) { return std::pow(x, y); });
+    default: throw InternalFault("the evaluator lacks an element-wise function");
+  }
+}
+
 template <class T>
 Tensor compute_in(const Elementwise& elementwise, const Operands& operands) {
   const Array<T> parameters(
@@ -105,8 +152,18 @@ Tensor compute_in(const Elementwise& elementwise, const Operands& operands) {
     case Function::multiply: return each([](T x, T y, T) -> T { return wrapping(x) * y; });
     case Function::divide: return each([](T x, T y, T) { return quotient(x, y); });
     case Function::affine: return each([](T x, T y, T z) -> T { return wrapping(x) * y + z; });
+    case Function::abs: return each([](T x, T, T) -> T { return x < 0 ? -wrapping(x) : x; });
+    case Function::subtract: return each([](T x, T y, T) -> T { return wrapping(x) - y; });
+    case Function::modulo: return each([](T x, T y, T) { return rest_of(x, y, true); });
+    case Function::fmod: return each([](T x, T y, T) { return rest_of(x, y, false); });
+    case Function::minimum: return each([](T x, T y, T) { return std::min(x, y); });
+    case Function::maximum: return each([](T x, T y, T) { return std::max(x, y); });
+    case Function::prelu: return each([](T x, T y, T) -> T { return x < 0 ? wrapping(x) * y : x; });
+    case Function::equal: return each([](T x, T y, T) -> T { return x == y; });
+    case Function::less: return each([](T x, T y, T) -> T { return x < y; });
+    case Function::select: return each([](T x, T y, T z) { return x != 0 ? y : z; });
+    default: return compute_curve(elementwise, operands);
   }
-  throw InternalFault("the evaluator lacks an element-wise function");
 }
 
 }  // namespace
