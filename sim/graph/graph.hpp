@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,6 +42,13 @@ struct Value {
 /// The elements of a constant value, in the value's type.
 Tensor read_constant(const Value& value);
 
+/// The integers behind a real value: it is (stored − zero point) · scale.
+struct Dequantized {
+  ValueId stored = kNoValue;
+  std::vector<Quantization> quantizations;  ///< One in all, or one for each position along `axis`.
+  int64_t axis = 0;
+};
+
 struct Node {
   Primitive primitive;
   std::vector<ValueId> inputs;
@@ -77,6 +85,9 @@ struct Graph {
   std::vector<Terminal> outputs;
   std::vector<std::string> warnings;
   std::optional<int64_t> opset;  ///< That of an ONNX file.
+
+  /// The constants that were folded from quantised ones, which a Conv can multiply as they were.
+  std::map<ValueId, Dequantized> dequantized;
 
   /// Refuses a shape past the limits.
   ValueId add_value(Value value);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -18,6 +20,23 @@ constexpr auto names_of(AutoPad /*tag*/) {
   return spelled("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER");
 }
 
+/// What a Conv on 8-bit operands adds. Its sums and bias are int32; its result is those, or those
+/// times `scales` as a float, or that rounded to 8 bits. Its clamps work on stored values.
+struct IntegerConv {
+  int64_t input_zero_point = 0;             ///< Taken from each input, and so the padding.
+  std::vector<int64_t> weight_zero_points;  ///< For each output channel. Empty if all are 0.
+  std::vector<float> scales;                ///< For each output channel. Empty for int32 results.
+  int64_t output_zero_point = 0;
+};
+
+/// Which operands of a step on real numbers are stored as quantised integers.
+struct QuantizedOperands {
+  std::array<std::optional<Quantization>, 3> inputs;
+  std::optional<Quantization> output;
+
+  bool operator==(const QuantizedOperands&) const = default;
+};
+
 /// A convolution over 0 to 3 spatial axes; with none it is x[M, K] times the transpose of w[N, K].
 /// The result is residual_clamp(clamp(x ∗ w + bias) + residual).
 struct Conv {
@@ -33,6 +52,8 @@ struct Conv {
   /// For each spatial axis, only every nth output is kept, from the first. Empty keeps them all.
   Shape keep_every;
 
+  IntegerConv integer;
+
   /// The windows of the kept outputs along a spatial axis.
   Window kept_windows(std::size_t axis) const {
     Window window = windows[axis];
@@ -46,6 +67,7 @@ struct Pool {
   Reduction reduction = Reduction::max;
   std::vector<Window> windows;  ///< One for every axis, so reductions are pools too.
   float divisor = 1;
+  QuantizedOperands quantized;
 };
 
 /// Inputs broadcast as in NumPy.
@@ -53,6 +75,7 @@ struct Elementwise {
   Function function = Function::copy;
   float alpha = 0;
   float beta = 0;
+  QuantizedOperands quantized;
 };
 
 struct Pad {
