@@ -69,14 +69,19 @@ studies::GivenInputs WorkloadArguments::load_inputs() const {
   return given;
 }
 
-Job WorkloadArguments::load_job() const {
+studies::Target WorkloadArguments::load_target() const {
   if (names_program()) {
     throw Error(workload,
                 "only `run` takes a compiled program; give the network that it came from");
   }
-  Job job{.target = {.hardware = load_hardware(), .warn = warn}};
-  read_choice("--lowering", lowering, job.target.lowering);
-  read_choice("--precision", precision, job.target.precision);
+  studies::Target target{.hardware = load_hardware(), .warn = warn};
+  read_choice("--lowering", lowering, target.lowering);
+  read_choice("--precision", precision, target.precision);
+  return target;
+}
+
+Job WorkloadArguments::load_job() const {
+  Job job{.target = load_target()};
   job.inputs = load_inputs();
   job.source = formats::load_workload(workload, {.inputs = job.inputs});
   for (const std::string& warning : job.source.warnings) warn(warning);

@@ -39,6 +39,9 @@ struct WorkloadArguments {
   isa::Hardware load_hardware(const std::optional<isa::Hardware>& recorded = std::nullopt) const;
   studies::GivenInputs load_inputs() const;
 
+  /// The hardware, lowering and precision for a network. Refuses a compiled program.
+  studies::Target load_target() const;
+
   /// Reads everything, and prints the network's warnings.
   Job load_job() const;
 };

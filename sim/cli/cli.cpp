@@ -16,7 +16,8 @@ namespace stridesim::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {compare_command(), run_command(), lower_command(), compile_command()};
+  return {compare_command(), run_command(),     check_command(),
+          lower_command(),   compile_command(), diff_command()};
 }
 
 void declare(CLI::App& parser, const Option& option) {

@@ -30,6 +30,8 @@ struct Command {
 
 Command compare_command();
 Command run_command();
+Command check_command();
+Command diff_command();
 Command compile_command();
 Command lower_command();
 

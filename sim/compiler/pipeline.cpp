@@ -30,8 +30,8 @@ ElementType leading_type(const Graph& graph) {
 
 }  // namespace
 
-Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
-            Precision precision) {
+Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
+                  Precision precision) {
   const lowering::Chooser choose = [&](const Graph& graph, const graph::Node& conv) {
     return lowering == Lowering::automatic ? cheapest_lowering(graph, conv, hardware) : lowering;
   };
@@ -39,14 +39,22 @@ Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowerin
       lowering::fold_into_convs,
       [&](Graph& graph) { lowering::set_precision(graph, hardware, precision); },
       [&](Graph& graph) { lowering::rewrite_strides(graph, choose); },
-      [&](Graph& graph) { lowering::require_support(graph, hardware); },
   };
   Graph graph = source;
   for (const auto& pass : passes) {
     within(graph.origin, [&] { pass(graph); });
     verify(graph);
   }
-  return graph;
+  auto objections =
+      lowering::objections_to(graph, hardware, lowering::limits_broken_by_source(source, hardware));
+  return {std::move(graph), std::move(objections)};
+}
+
+Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
+            Precision precision) {
+  Attempt attempt = try_lower(source, hardware, lowering, precision);
+  within(source.origin, [&] { lowering::require_none(attempt.objections, attempt.graph); });
+  return std::move(attempt.graph);
 }
 
 isa::Program compile(const Graph& lowered, const isa::Hardware& hardware) {

@@ -3,9 +3,20 @@
 #include "graph/graph.hpp"
 #include "isa/hardware.hpp"
 #include "isa/program.hpp"
+#include "lowering/limits.hpp"
 #include "lowering/options.hpp"
 
 namespace stridesim::compiler {
+
+/// A lowered graph, which can run only if there are no objections.
+struct Attempt {
+  graph::Graph graph;
+  std::vector<lowering::Objection> objections;
+};
+
+/// Runs the graph passes, and gathers the objections to the source and to the result.
+Attempt try_lower(const graph::Graph& source, const isa::Hardware& hardware,
+                  lowering::Lowering lowering, lowering::Precision precision);
 
 /// Runs the graph passes, giving a graph that `hardware` can run. Refuses, by node, what it cannot.
 graph::Graph lower(const graph::Graph& source, const isa::Hardware& hardware,

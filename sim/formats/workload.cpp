@@ -25,4 +25,12 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
                                 fmt::join(shipped_names(kFolder), ", ")));
 }
 
+graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& options) {
+  try {
+    return {.graph = load_workload(name_or_path, options)};
+  } catch (const graph::IncompleteNetwork& refusal) {
+    return refusal.draft();
+  }
+}
+
 }  // namespace stridesim::formats

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/tensor.hpp"
-#include "graph/graph.hpp"
+#include "graph/network.hpp"
 
 namespace stridesim::formats {
 
@@ -21,6 +21,9 @@ struct LoadOptions {
 
 /// Reads a shipped network by name, or an .onnx or .yaml file.
 graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options = {});
+
+/// The same, but a network with nodes that cannot be built is returned with its problems.
+graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& options = {});
 
 /// Reads a YAML workload. `origin` names it in messages.
 graph::Graph parse_yaml_workload(std::string_view text, const std::string& origin,

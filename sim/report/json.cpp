@@ -11,10 +11,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string dumped(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
-}
-
 /// JSON has no number for these, so they are "inf", "-inf" and "nan".
 Json real(double value) { return std::isfinite(value) ? Json(value) : Json(std::to_string(value)); }
 
@@ -32,6 +28,10 @@ Json values_json(const studies::ValueCheck& check) {
 }
 
 }  // namespace
+
+std::string dumped(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
 
 std::string json_text(const runner::Result& result) { return dumped(runner::to_json(result)); }
 

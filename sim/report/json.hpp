@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <string>
 
 #include "isa/program.hpp"
@@ -8,6 +10,8 @@
 
 // What --json prints. Bytes in names that are not UTF-8 become U+FFFD.
 namespace stridesim::report {
+
+std::string dumped(const nlohmann::ordered_json& json);
 
 std::string json_text(const runner::Result& result);
 std::string json_text(const studies::Comparison& comparison);

@@ -1,0 +1,149 @@
+#include "lowering/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "isa/hardware_keys.hpp"
+#include "lowering/options.hpp"
+
+namespace stridesim::lowering {
+namespace {
+
+using graph::Conv;
+using graph::Graph;
+using graph::Node;
+
+const Conv* spatial_conv(const Graph& graph, const Node& node) {
+  const auto* conv = std::get_if<Conv>(&node.primitive);
+  const bool is_conv = conv != nullptr && !conv->windows.empty() &&
+                       graph.sources[node.source].op.find("Conv") != std::string::npos;
+  return is_conv ? conv : nullptr;
+}
+
+int64_t largest(std::span<const Window> windows, int64_t Window::*field) {
+  return std::ranges::max(windows, {}, field).*field;
+}
+
+/// Holds one node against the limits.
+class NodeCheck {
+ public:
+  /// `lowering` is empty for a node of the source graph.
+  NodeCheck(const Graph& graph, const Node& node, const isa::Hardware& hardware,
+            std::string_view lowering, std::vector<Objection>& found)
+      : graph_(graph), node_(node), hardware_(hardware), lowering_(lowering), found_(found) {}
+
+  void width(std::string_view what, graph::ValueId value) {
+    at_most("limits.width", hardware_.limits_width, what, graph_.values[value].shape.back(),
+            "split the input along its width");
+  }
+
+  void sizes(const Conv& conv) {
+    const std::span<const Window> all = conv.windows;
+    const auto plane = all.last(std::min<std::size_t>(all.size(), 2));  // Height and width.
+    width("input width", node_.inputs[Conv::kInput]);
+    at_most("limits.kernel", hardware_.limits_kernel, "kernel", largest(plane, &Window::kernel),
+            "split it into a sum of smaller Convs");
+    at_most("limits.stride", hardware_.limits_stride, "stride", largest(plane, &Window::stride),
+            "slice the input first");
+    at_most("limits.dilation", hardware_.limits_dilation, "dilation",
+            largest(plane, &Window::dilation), "slice the input first");
+    at_most("limits.pad", hardware_.limits_pad, "padding",
+            std::max(largest(all, &Window::pad_before), largest(all, &Window::pad_after)),
+            "move the padding into a Pad node");
+  }
+
+  void form(const Conv& conv) {
+    at_most("limits.groups", hardware_.limits_groups, "group count", conv.groups,
+            "use one Conv for each group");
+    if (conv.windows.size() == 1 && !hardware_.limits_allow_1d) {
+      object("limits.allow_1d", "it has one spatial axis", "reshape it to a height of 1");
+    }
+    const bool same =
+        conv.auto_pad == graph::AutoPad::same_upper || conv.auto_pad == graph::AutoPad::same_lower;
+    if (conv.windows.size() == 3 && same && !hardware_.limits_allow_same_3d) {
+      object("limits.allow_same_3d",
+             fmt::format("it has three spatial axes and auto_pad {}", name_of(conv.auto_pad)),
+             "give explicit pads");
+    }
+  }
+
+  void type(const Conv& conv) {
+    const bool is_3d = conv.windows.size() == 3;
+    const isa::TypeLimit& allowed = is_3d ? hardware_.limits_types_3d : hardware_.limits_types_2d;
+    const ElementType given = graph_.values[node_.inputs[Conv::kInput]].type;
+    const ElementType listed = given == ElementType::uint8 ? ElementType::int8 : given;
+    if (!allowed || std::ranges::count(*allowed, listed) > 0) return;
+    object(is_3d ? "limits.types_3d" : "limits.types_2d",
+           fmt::format("its input is {}", name_of(given)), "export the model in a listed type");
+  }
+
+  void opset() {
+    if (!graph_.opset) return;
+    const int64_t opset = *graph_.opset;
+    at_most("limits.newest_opset", hardware_.limits_newest_opset, "opset", opset,
+            "export the model with an older opset");
+    if (opset < hardware_.limits_oldest_opset.value_or(opset)) {
+      object("limits.oldest_opset", fmt::format("its opset is {}", opset),
+             "export the model with a newer opset");
+    }
+  }
+
+ private:
+  void at_most(std::string_view key, isa::Limit limit, std::string_view what, int64_t value,
+               std::string_view remedy) {
+    if (limit && value > *limit) object(key, fmt::format("its {} is {}", what, value), remedy);
+  }
+
+  void object(std::string_view key, const std::string& fact, std::string_view remedy) {
+    const bool lowered = !lowering_.empty();
+    const std::string stage =
+        lowered ? fmt::format("after lowering by {}", lowering_) : "in the source";
+    found_.push_back(
+        {node_.source, key,
+         fmt::format("{}, {}, but {} is {}; {}", stage, fact, key,
+                     isa::to_text(isa::find_key(key).get(hardware_)),
+                     lowered ? "choose another --lowering, or raise the limit" : remedy)});
+  }
+
+  const Graph& graph_;
+  const Node& node_;
+  const isa::Hardware& hardware_;
+  std::string_view lowering_;
+  std::vector<Objection>& found_;
+};
+
+}  // namespace
+
+std::vector<Objection> limits_broken_by_source(const Graph& source, const isa::Hardware& hardware) {
+  std::vector<Objection> found;
+  for (const Node& node : source.nodes) {
+    const Conv* conv = spatial_conv(source, node);
+    if (conv == nullptr) continue;
+    NodeCheck check(source, node, hardware, "", found);
+    check.sizes(*conv);
+    check.form(*conv);
+    check.type(*conv);
+    check.opset();
+  }
+  return found;
+}
+
+std::vector<Objection> limits_broken_by_lowering(const Graph& lowered,
+                                                 const isa::Hardware& hardware) {
+  std::vector<Objection> found;
+  for (const Node& node : lowered.nodes) {
+    const std::string& lowering = lowered.sources[node.source].lowering;
+    if (lowering.empty() || lowering == name_of(Lowering::none)) continue;
+    NodeCheck check(lowered, node, hardware, lowering, found);
+    if (const Conv* conv = spatial_conv(lowered, node)) check.sizes(*conv);
+    // Padding that is done in a load never makes a tensor.
+    if (std::holds_alternative<graph::Pad>(node.primitive) && !node.in_load) {
+      check.width("padded width", node.output);
+    }
+  }
+  return found;
+}
+
+}  // namespace stridesim::lowering

@@ -1,0 +1,91 @@
+#include "studies/check.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace stridesim::studies {
+namespace {
+
+using graph::Graph;
+
+NodeSupport fate_of(const Graph& lowered, const graph::SourceNode& source, bool has_nodes) {
+  const auto fate = [&](Support status, std::string note) {
+    return NodeSupport{source.name, source.op, status, {std::move(note)}};
+  };
+  if (source.folded_into) {
+    return fate(Support::folded,
+                fmt::format("into '{}'", lowered.sources[*source.folded_into].name));
+  }
+  if (!has_nodes) {
+    return fate(Support::folded,
+                source.is_constant ? "into a constant" : "into an alias of its input");
+  }
+  if (source.lowering.empty() || source.lowering == name_of(lowering::Lowering::none)) {
+    return {source.name, source.op};
+  }
+  return fate(Support::rewritten, "stride > kernel, lowered by " + source.lowering);
+}
+
+std::vector<NodeSupport> fates_of(const Graph& lowered) {
+  std::vector<bool> has_nodes(lowered.sources.size());
+  for (const graph::Node& node : lowered.nodes) has_nodes[node.source] = true;
+  std::vector<NodeSupport> fates;
+  for (std::size_t i = 0; i < has_nodes.size(); ++i) {
+    fates.push_back(fate_of(lowered, lowered.sources[i], has_nodes[i]));
+  }
+  return fates;
+}
+
+void mark(NodeSupport& node, Support status, std::string note) {
+  if (node.status != status) node.notes.clear();
+  node.status = status;
+  node.notes.push_back(std::move(note));
+}
+
+/// Files a refusal under the node that it begins with, or else under the network.
+void blame(SupportCheck& check, const Graph& graph, const std::string& refusal) {
+  for (int64_t source = 0; source < std::ssize(check.nodes); ++source) {
+    const std::string where = fmt::format("{}: {}: ", graph.origin, graph.describe_source(source));
+    if (!refusal.starts_with(where)) continue;
+    mark(check.nodes[source], Support::unsupported, refusal.substr(where.size()));
+    return;
+  }
+  check.problems.push_back(refusal);
+}
+
+}  // namespace
+
+int64_t SupportCheck::count(Support status) const {
+  return std::ranges::count(nodes, status, &NodeSupport::status);
+}
+
+SupportCheck check_support(const graph::Draft& draft, const Target& target) {
+  const compiler::Attempt attempt =
+      compiler::try_lower(draft.graph, target.hardware, target.lowering, target.precision);
+  SupportCheck check{.workload = draft.graph.origin, .nodes = fates_of(attempt.graph)};
+  for (const int64_t source : draft.unchecked) {
+    mark(check.nodes[source], Support::unchecked, "it depends on something unsupported");
+  }
+  for (const graph::Problem& problem : draft.problems) {
+    if (problem.source) {
+      mark(check.nodes[*problem.source], Support::unsupported, problem.reason);
+    } else {
+      check.problems.push_back(problem.reason);
+    }
+  }
+  for (const lowering::Objection& objection : attempt.objections) {
+    mark(check.nodes[objection.source], Support::unsupported, objection.reason);
+  }
+  if (!check.runs()) return check;
+  try {
+    build_program(draft.graph, target);
+  } catch (const Error& refusal) {
+    blame(check, draft.graph, refusal.what());
+  }
+  return check;
+}
+
+}  // namespace stridesim::studies

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/network.hpp"
+#include "studies/run.hpp"
+
+namespace stridesim::studies {
+
+/// `unchecked` nodes read the result of a node that could not be built.
+enum class Support { native, rewritten, folded, unsupported, unchecked };
+constexpr auto names_of(Support /*tag*/) {
+  return spelled("native", "rewritten", "folded", "unsupported", "unchecked");
+}
+
+struct NodeSupport {
+  std::string name;
+  std::string op;
+  Support status = Support::native;
+  std::vector<std::string> notes;  ///< How, into what, or every reason with its remedy.
+};
+
+struct SupportCheck {
+  std::string workload;
+  std::vector<NodeSupport> nodes;     ///< One for each source node, in order.
+  std::vector<std::string> problems;  ///< Those that belong to no node.
+
+  int64_t count(Support status) const;
+  bool runs() const { return problems.empty() && count(Support::unsupported) == 0; }
+};
+
+/// What becomes of each node on the target. A network that passes is also compiled, so the
+/// verdict is that of a run.
+SupportCheck check_support(const graph::Draft& draft, const Target& target);
+
+}  // namespace stridesim::studies
