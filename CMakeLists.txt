@@ -13,10 +13,10 @@ include(cmake/shipped_files.cmake)
 
 # One target a folder. USES lists the only folders that it may include.
 stridesim_component(base PUBLIC fmt::fmt PRIVATE Eigen3::Eigen yaml-cpp)
-stridesim_component(isa USES base PRIVATE yaml-cpp)
+stridesim_component(isa USES base PRIVATE yaml-cpp PkgConfig::inih)
 stridesim_component(models USES base isa PUBLIC SystemC PRIVATE Eigen3::Eigen hwy::hwy)
 stridesim_component(sim/graph USES base PRIVATE Eigen3::Eigen)
-stridesim_component(sim/formats USES base isa graph PRIVATE Onnx yaml-cpp)
+stridesim_component(sim/formats USES base isa graph PRIVATE Onnx yaml-cpp ${CSV_LIBRARY})
 stridesim_component(sim/lowering USES base isa graph)
 stridesim_component(sim/compiler USES base isa graph lowering)
 stridesim_component(sim/runner USES base isa models PRIVATE nlohmann_json::nlohmann_json)

@@ -60,16 +60,64 @@ int64_t vector_cycles(int64_t elements, const Hardware& hardware) {
   return hardware.vector_startup_cycles + ceil_div(elements, hardware.vector_lanes);
 }
 
-}  // namespace
+/// From the first operand entering one corner of a systolic array to its reaching the other.
+int64_t skew_cycles(const Hardware& hardware) {
+  return hardware.conv_rows + hardware.conv_cols - 2;
+}
 
-Demand demand(const Conv& conv, const Hardware& hardware) {
+/// Each pass holds a block of weights, and every pixel streams through it.
+Demand holding_weights(const Conv& conv, int64_t cycles_between_passes, const Hardware& hardware) {
   const Passes passes = passes_of(conv, hardware);
   const int64_t count = passes.reduction * passes.columns;
   const int64_t products = conv.taps() * conv.channels * conv.groups;
   const int64_t rows_fed = ceil_div(products * ceil_div(conv.filters, hardware.conv_cols), count);
-  return {.cycles = hardware.conv_startup_cycles + count * conv.pixels(),
+  return {.cycles = count * (conv.pixels() + cycles_between_passes),
           .sram_words = count * conv.pixels() * words(rows_fed, conv.input_type, hardware) +
                         words(products * conv.filters, conv.weight_type, hardware)};
+}
+
+/// Each pass holds the sums of rows pixels by cols filters, and both operands stream through it.
+Demand holding_outputs(const Conv& conv, const Hardware& hardware) {
+  const int64_t products = conv.taps() * conv.channels;
+  const int64_t pixel_folds = ceil_div(conv.pixels(), hardware.conv_rows);
+  const int64_t filter_folds = ceil_div(conv.filters, hardware.conv_cols);
+  const int64_t inputs = conv.pixels() * words(products, conv.input_type, hardware);
+  const int64_t weights = words(products * conv.filters, conv.weight_type, hardware);
+  return {.cycles = conv.groups * pixel_folds * filter_folds * (products + skew_cycles(hardware)),
+          .sram_words = conv.groups * (filter_folds * inputs + pixel_folds * weights)};
+}
+
+/// Each pass holds rows products of cols pixels, and every filter streams through it.
+Demand holding_inputs(const Conv& conv, const Hardware& hardware) {
+  const int64_t products = conv.taps() * conv.channels;
+  const int64_t folds =
+      passes_with(conv, packed_taps(conv, hardware.conv_tap_packing), hardware).reduction;
+  const int64_t pixel_folds = ceil_div(conv.pixels(), hardware.conv_cols);
+  const int64_t rows_fed = ceil_div(products, folds);
+  const int64_t inputs = conv.pixels() * words(rows_fed, conv.input_type, hardware);
+  const int64_t weights = conv.filters * words(rows_fed, conv.weight_type, hardware);
+  const int64_t pass_cycles = hardware.conv_rows + conv.filters + skew_cycles(hardware);
+  return {.cycles = conv.groups * folds * pixel_folds * pass_cycles,
+          .sram_words = conv.groups * folds * (inputs + pixel_folds * weights)};
+}
+
+Demand array_demand(const Conv& conv, const Hardware& hardware) {
+  switch (hardware.conv_array) {
+    case ArrayKind::weight_stationary:  // The weights shift in first, one row a cycle.
+      return holding_weights(conv, hardware.conv_rows + skew_cycles(hardware), hardware);
+    case ArrayKind::output_stationary: return holding_outputs(conv, hardware);
+    case ArrayKind::input_stationary: return holding_inputs(conv, hardware);
+    case ArrayKind::dot_product: break;
+  }
+  return holding_weights(conv, 0, hardware);
+}
+
+}  // namespace
+
+Demand demand(const Conv& conv, const Hardware& hardware) {
+  Demand result = array_demand(conv, hardware);
+  result.cycles += hardware.conv_startup_cycles;
+  return result;
 }
 
 Demand demand(const Drain& drain, const Hardware& hardware) {

@@ -9,6 +9,11 @@
 
 namespace stridesim::isa {
 
+enum class ArrayKind { dot_product, weight_stationary, output_stationary, input_stationary };
+constexpr auto names_of(ArrayKind /*tag*/) {
+  return spelled("dot-product", "weight-stationary", "output-stationary", "input-stationary");
+}
+
 enum class LargeStride { none, dense, skip };
 constexpr auto names_of(LargeStride /*tag*/) { return spelled("none", "dense", "skip"); }
 
