@@ -3,10 +3,7 @@
 #include <limits>
 
 #include "base/error.hpp"
-#include "compiler/conv/describe.hpp"
-#include "compiler/conv/plan.hpp"
-#include "compiler/traffic.hpp"
-#include "isa/cost.hpp"
+#include "compiler/estimator.hpp"
 #include "lowering/strides.hpp"
 #include "lowering/support.hpp"
 
@@ -32,45 +29,13 @@ Graph alone(const Graph& graph, Node conv) {
   return layer;
 }
 
-View in_memory(const graph::Value& value) {
-  return View::packed(isa::Space::memory, 0, value.type, value.shape,
-                      channels_last(value.shape.size()));
-}
-
-/// A Pad or StrideSlice as a step of its own: it reads, passes its unit, and writes its result.
-double step_cycles(const Graph& layer, const Node& node, const isa::Hardware& hardware) {
-  const View input = in_memory(layer.values[node.inputs[0]]);
-  const View output = in_memory(layer.values[node.output]);
-  const auto* slice = std::get_if<graph::StrideSlice>(&node.primitive);
-  Traffic reads(bytes_of(input.type));
-  const AxisOrder order = input.order();
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    const Window window = slice != nullptr ? slice->windows[*axis] : Window{};
-    reads.repeat(window.kernel, window.dilation * input.pitches[*axis]);
-    reads.repeat(window.outputs(input.shape[*axis]), window.stride * input.pitches[*axis]);
-  }
-  const int64_t unit_cycles =
-      slice != nullptr
-          ? isa::cycles_at(output.bytes(), hardware.slice_bytes_per_cycle)
-          : isa::cycles_at(output.bytes() - input.bytes(), hardware.pad_bytes_per_cycle);
-  return std::max(reads.cycles(hardware) + Traffic(output.bytes()).cycles(hardware),
-                  static_cast<double>(unit_cycles)) +
-         2 * static_cast<double>(hardware.memory_latency_cycles);
-}
-
 double estimate(const Graph& layer, const isa::Hardware& hardware) {
+  const Estimator estimator(layer, hardware);
   double cycles = 0;
-  FusedConv nodes{&layer.nodes.back()};
   for (const Node& node : layer.nodes) {
-    if (node.in_load) {
-      (std::holds_alternative<graph::Pad>(node.primitive) ? nodes.pad : nodes.slice) = &node;
-    } else if (&node != nodes.conv) {
-      cycles += step_cycles(layer, node, hardware);
-    }
+    cycles += estimator.cycles(node, {[](graph::ValueId) { return false; }, hardware.sram_bytes});
   }
-  const ConvProblem problem = describe_conv(layer, nodes, in_memory(layer.values[nodes.input()]),
-                                            in_memory(layer.values[nodes.conv->output]), hardware);
-  return cycles + plan_conv(problem, hardware.sram_bytes, hardware).cycles;
+  return cycles;
 }
 
 }  // namespace

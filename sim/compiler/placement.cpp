@@ -10,18 +10,12 @@ namespace {
 
 using graph::ValueId;
 
-bool may_be_view(const graph::Node& node) {
-  return std::holds_alternative<graph::Reshape>(node.primitive) ||
-         std::holds_alternative<graph::Transpose>(node.primitive) ||
-         std::holds_alternative<graph::Slice>(node.primitive);
-}
-
 /// The SRAM that kept tensors must leave to tile buffers: enough for the smallest tiles of any
-/// step, and a share of the whole, below which reloading costs more than keeping saves.
+/// step, and a share of the whole for the steps that Residency does not weigh.
 int64_t reserve_bytes(const isa::Hardware& hardware) {
   const int64_t block_bytes =
       (hardware.conv_rows + 4) * (hardware.conv_cols + 4) * bytes_of(ElementType::fp32);
-  return std::max({hardware.sram_bytes / 5, 4 * block_bytes, int64_t{4096}});
+  return std::max({hardware.sram_bytes / 8, 4 * block_bytes, int64_t{4096}});
 }
 
 }  // namespace
@@ -31,12 +25,7 @@ Placement::Placement(const graph::Graph& graph, Assembler& assembler)
       assembler_(assembler),
       views_(graph.values.size()),
       readers_left_(count_readers(graph)),
-      ends_in_memory_(graph.values.size()) {
-  for (const graph::Terminal& output : graph.outputs) ends_in_memory_[output.value] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (may_be_view(*node) && ends_in_memory_[node->output])
-      ends_in_memory_[node->inputs[0]] = true;
-  }
+      residency_(graph, assembler.hardware()) {
   place_inputs();
 }
 
@@ -83,18 +72,33 @@ View Placement::place_constant(ValueId id, ElementType type, const AxisOrder& or
 
 View Placement::create(ValueId id, const AxisOrder& order) {
   const graph::Value& value = graph_.values[id];
-  views_[id] = ends_in_memory_[id] ? in_memory(value.shape, value.type, order)
-                                   : create_temporary(value.shape, value.type, order);
-  return *views_[id];
+  std::optional<View> view;
+  if (residency_.may_keep(id)) view = in_sram(value.shape, value.type, order);
+  if (!view || !residency_.pays_to_keep(id, assembler_.sram().working_bytes())) {
+    view = in_memory(value.shape, value.type, order);
+  }
+  assign(id, *view);
+  return *view;
 }
 
 View Placement::create_temporary(const Shape& shape, ElementType type, const AxisOrder& order) {
+  std::optional<View> view = in_sram(shape, type, order);
+  return view ? *std::move(view) : in_memory(shape, type, order);
+}
+
+void Placement::assign(ValueId id, View view) {
+  if (view.in_sram()) residency_.note_kept(id);
+  views_[id] = std::move(view);
+}
+
+std::optional<View> Placement::in_sram(const Shape& shape, ElementType type,
+                                       const AxisOrder& order) {
   const isa::Hardware& hardware = assembler_.hardware();
   View view = View::packed(isa::Space::sram, 0, type, shape, order);
   if (hardware.sram_keeps_tensors) {
     view.lease = assembler_.sram().keep(view.bytes(), reserve_bytes(hardware));
   }
-  if (!view.lease) return in_memory(shape, type, order);
+  if (!view.lease) return std::nullopt;
   view.address = view.lease->first;
   return view;
 }
@@ -102,7 +106,7 @@ View Placement::create_temporary(const Shape& shape, ElementType type, const Axi
 bool Placement::may_overwrite(ValueId operand, ValueId result) const {
   const std::optional<View>& view = views_[operand];
   return view && view->lease.use_count() == 1 && readers_left_[operand] == 1 &&
-         !ends_in_memory_[result];
+         residency_.may_keep(result);
 }
 
 void Placement::finish(const graph::Node& node) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/assembler.hpp"
+#include "compiler/residency.hpp"
 #include "graph/graph.hpp"
 
 namespace stridesim::compiler {
@@ -20,16 +21,16 @@ class Placement {
   /// Puts a constant in memory as `type`.
   View place_constant(graph::ValueId id, ElementType type, const AxisOrder& order);
 
-  /// A place for a node's result: in SRAM if that leaves room to work, and otherwise in memory.
+  /// A place for a node's result: in SRAM if it fits and that pays, and otherwise in memory.
   View create(graph::ValueId id, const AxisOrder& order);
 
-  /// The same for a tensor that is no value of the graph.
+  /// A place for a tensor that is no value of the graph: in SRAM if it fits.
   View create_temporary(const Shape& shape, ElementType type, const AxisOrder& order);
 
   /// Whether a result may take the SRAM of `operand`, which nothing else reads from now on.
   bool may_overwrite(graph::ValueId operand, graph::ValueId result) const;
 
-  void assign(graph::ValueId id, View view) { views_[id] = std::move(view); }
+  void assign(graph::ValueId id, View view);
 
   /// Counts a node's reads.
   void finish(const graph::Node& node);
@@ -37,6 +38,7 @@ class Placement {
   isa::Port port(const graph::Terminal& terminal);
 
  private:
+  std::optional<View> in_sram(const Shape& shape, ElementType type, const AxisOrder& order);
   View in_memory(const Shape& shape, ElementType type, const AxisOrder& order);
   void place_inputs();
 
@@ -44,7 +46,7 @@ class Placement {
   Assembler& assembler_;
   std::vector<std::optional<View>> views_;
   std::vector<int64_t> readers_left_;
-  std::vector<bool> ends_in_memory_;  ///< A network output, or what one is a view of.
+  Residency residency_;
 };
 
 }  // namespace stridesim::compiler

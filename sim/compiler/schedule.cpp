@@ -19,7 +19,7 @@ using graph::ValueId;
 class Scheduler {
  public:
   Scheduler(const graph::Graph& graph, const isa::Hardware& hardware)
-      : graph_(graph), assembler_(hardware), placement_(graph, assembler_) {
+      : graph_(graph), assembler_(hardware), placement_(graph, assembler_), fusion_(graph) {
     for (const graph::SourceNode& source : graph.sources) {
       if (source.folded_into) folded_[*source.folded_into].push_back(source.name);
     }
@@ -46,16 +46,13 @@ class Scheduler {
       assembler_.program().layers.push_back(
           {source.name, source.op, source.macs, source.lowering, folded_[node.source]});
     }
-    if (node.in_load) {
-      in_load_[node.output] = &node;
-      return;
-    }
+    if (node.in_load) return;
     std::visit([&](const auto& primitive) { emit(primitive, node); }, node.primitive);
     placement_.finish(node);
   }
 
   void emit(const graph::Conv& /*conv*/, const Node& node) {
-    const FusedConv nodes = fused_with_loads(node);
+    const FusedConv nodes = fusion_.of(node);
     const AxisOrder order = channels_last(graph_.values[node.output].shape.size());
     const View input = operand(nodes.input(), order);
     const View output = conv_output(node, order);
@@ -72,18 +69,6 @@ class Scheduler {
     for (const Node* fused : {nodes.slice, nodes.pad}) {
       if (fused != nullptr) placement_.finish(*fused);
     }
-  }
-
-  FusedConv fused_with_loads(const Node& conv) const {
-    FusedConv nodes{&conv};
-    while (in_load_.contains(nodes.input())) {
-      const Node* before = in_load_.at(nodes.input());
-      const bool pads = std::holds_alternative<graph::Pad>(before->primitive);
-      ensure(nodes.pad == nullptr && (pads || nodes.slice == nullptr),
-             "a load can only pad and then slice");
-      (pads ? nodes.pad : nodes.slice) = before;
-    }
-    return nodes;
   }
 
   View conv_output(const Node& node, const AxisOrder& order) {
@@ -205,8 +190,9 @@ class Scheduler {
   const graph::Graph& graph_;
   Assembler assembler_;
   Placement placement_;
+  LoadFusion fusion_;
   std::map<int64_t, std::vector<std::string>> folded_;  ///< Names, by the source that took them.
-  std::map<ValueId, const Node*> in_load_;              ///< By output.
+
   int64_t source_ = -1;
 };
 

@@ -12,6 +12,9 @@ void Traffic::repeat(int64_t count, int64_t pitch) {
   }
   if (runs_ == 1) spacing_bytes_ = pitch;
   runs_ *= static_cast<double>(count);
+  if (pitch != next_pitch_ || loops_ == 0) ++loops_;
+  runs_within_.at(loops_) = runs_;
+  next_pitch_ = count * pitch;
 }
 
 double Traffic::cycles(const isa::Hardware& hardware) const {
@@ -23,14 +26,16 @@ double Traffic::cycles(const isa::Hardware& hardware) const {
   const bool merged = spacing_bytes_ <= lines_bytes;
   const double bytes =
       runs_ * static_cast<double>(merged ? std::max(run_bytes_, spacing_bytes_) : lines_bytes);
+  const double descriptors =
+      runs_ / runs_within_[std::min<std::size_t>(loops_, hardware.dma_descriptor_rank - 1)];
   const double requests =
-      std::max(bytes / static_cast<double>(hardware.dma_burst_bytes), merged ? 1 : runs_);
-  const double cycles_per_request =
-      std::max(1.0, static_cast<double>(hardware.memory_latency_cycles) /
-                        static_cast<double>(hardware.dma_requests_in_flight));
+      std::max(bytes / static_cast<double>(hardware.dma_burst_bytes), merged ? descriptors : runs_);
+  const double cycles_per_request = static_cast<double>(hardware.memory_latency_cycles) /
+                                    static_cast<double>(hardware.dma_requests_in_flight);
+  const double issuing =
+      requests + descriptors * static_cast<double>(hardware.dma_descriptor_cycles);
   return std::max(
-      bytes / hardware.memory_bytes_per_cycle,
-      requests * cycles_per_request + static_cast<double>(hardware.dma_descriptor_cycles));
+      {bytes / hardware.memory_bytes_per_cycle, requests * cycles_per_request, issuing});
 }
 
 }  // namespace stridesim::compiler

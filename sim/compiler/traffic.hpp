@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "isa/hardware.hpp"
 
 namespace stridesim::compiler {
@@ -20,6 +22,9 @@ class Traffic {
  private:
   int64_t run_bytes_;
   double runs_ = 1;
+  std::array<double, 17> runs_within_{1};  ///< By the number of loops around the run.
+  std::size_t loops_ = 0;
+  int64_t next_pitch_ = 0;            ///< A loop with this pitch continues the last one.
   int64_t spacing_bytes_ = kLargest;  ///< From one run to the next.
 };
 
