@@ -24,6 +24,20 @@ void read_choice(const std::string& option, const std::optional<std::string>& te
   if (text) choice = within(option, [&] { return parse_name<Enum>(*text); });
 }
 
+std::map<std::string, int64_t> parse_sizes(const std::vector<std::string>& settings) {
+  std::map<std::string, int64_t> sizes;
+  for (const std::string& setting : settings) {
+    const std::string where = "--dim " + setting;
+    const std::size_t equals = setting.rfind('=');
+    if (equals == std::string::npos) throw Error(where, "write NAME=SIZE, such as batch=4");
+    const int64_t size = within(where, [&] { return parse_integer(setting.substr(equals + 1)); });
+    if (size < 1) throw Error(where, "a size must be 1 or more");
+    const std::string name(trimmed(std::string_view(setting).substr(0, equals)));
+    if (!sizes.emplace(name, size).second) throw Error(where, "that size is given twice");
+  }
+  return sizes;
+}
+
 }  // namespace
 
 std::vector<Option> WorkloadArguments::options() {
@@ -38,6 +52,7 @@ std::vector<Option> WorkloadArguments::options() {
       {"--precision", "P", "The type to compute in: " + listed(kNames<lowering::Precision>),
        &precision},
       {"--input", "NAME=FILE", "A .npy or .pb tensor for a network input; repeatable", &inputs},
+      {"--dim", "NAME=SIZE", "Set a named dynamic size of the inputs; repeatable", &sizes},
       {"--timing-only", "", "No values or weights; the cycles are the same", &timing_only},
       {"--json", "", "Print the result as JSON, and nothing else", &json},
   };
@@ -80,10 +95,15 @@ studies::Target WorkloadArguments::load_target() const {
   return target;
 }
 
+formats::LoadOptions WorkloadArguments::load_options() const {
+  return {.inputs = load_inputs(), .sizes = parse_sizes(sizes)};
+}
+
 Job WorkloadArguments::load_job() const {
   Job job{.target = load_target()};
-  job.inputs = load_inputs();
-  job.source = formats::load_workload(workload, {.inputs = job.inputs});
+  const formats::LoadOptions loading = load_options();
+  job.inputs = loading.inputs;
+  job.source = formats::load_workload(workload, loading);
   for (const std::string& warning : job.source.warnings) warn(warning);
 
   job.with_values =

@@ -27,6 +27,7 @@ struct WorkloadArguments {
   std::optional<std::string> lowering;
   std::optional<std::string> precision;
   std::vector<std::string> inputs;
+  std::vector<std::string> sizes;
   bool timing_only = false;
   bool json = false;
 
@@ -38,6 +39,8 @@ struct WorkloadArguments {
   /// --hw, or else `recorded`, or else the default hardware; with --set on top.
   isa::Hardware load_hardware(const std::optional<isa::Hardware>& recorded = std::nullopt) const;
   studies::GivenInputs load_inputs() const;
+  /// --input and --dim.
+  formats::LoadOptions load_options() const;
 
   /// The hardware, lowering and precision for a network. Refuses a compiled program.
   studies::Target load_target() const;

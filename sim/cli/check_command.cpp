@@ -10,8 +10,7 @@ namespace {
 
 Exit execute(const WorkloadArguments& arguments) {
   const studies::Target target = arguments.load_target();
-  const graph::Draft draft =
-      formats::load_draft(arguments.workload, {.inputs = arguments.load_inputs()});
+  const graph::Draft draft = formats::load_draft(arguments.workload, arguments.load_options());
   for (const std::string& warning : draft.graph.warnings) warn(warning);
 
   const studies::SupportCheck check = studies::check_support(draft, target);

@@ -29,6 +29,9 @@ Simulation from_program(const SimulationArguments& arguments) {
     throw Error(arguments.lowering ? "--lowering" : "--precision",
                 path + " is already compiled; give this option to `compile`");
   }
+  if (!arguments.sizes.empty()) {
+    throw Error("--dim", path + " is already compiled; give this option to `compile`");
+  }
   isa::ProgramFile file = isa::load_program(path);
   Simulation simulation{std::move(file.program), arguments.load_hardware(file.hardware)};
   within(path, [&] { isa::verify(simulation.program, simulation.hardware); });

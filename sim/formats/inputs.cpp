@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -47,12 +48,30 @@ void bind_sizes(const GivenTensor& given, const DeclaredInput& input, NamedSizes
   }
 }
 
+void check_names(const NamedSizes& sizes, const std::vector<DeclaredInput>& inputs) {
+  std::set<std::string> known;
+  for (const DeclaredInput& input : inputs) {
+    for (const Dimension& dimension : input.dimensions.value_or(std::vector<Dimension>{})) {
+      const auto* name = std::get_if<std::string>(&dimension);
+      if (name != nullptr && !name->empty()) known.insert(*name);
+    }
+  }
+  for (const auto& [name, size] : sizes) {
+    if (known.contains(name)) continue;
+    throw Error("--dim " + name, known.empty()
+                                     ? "the network's inputs have no named sizes"
+                                     : fmt::format("there is no such size; the named sizes are: {}",
+                                                   fmt::join(known, ", ")));
+  }
+}
+
 Shape resolve(const DeclaredInput& input, NamedSizes& sizes) {
-  const auto refusal = [&](const std::string& problem) {
+  const auto refusal = [&](const std::string& problem, const std::string& other_remedy) {
     return Error(fmt::format("input '{}'", input.name),
-                 fmt::format("{}; give a tensor with --input {}=FILE.npy", problem, input.name));
+                 fmt::format("{}; {}give a tensor with --input {}=FILE.npy", problem, other_remedy,
+                             input.name));
   };
-  if (!input.dimensions) throw refusal("it has no shape");
+  if (!input.dimensions) throw refusal("it has no shape", "");
   Shape shape;
   for (const Dimension& dimension : *input.dimensions) {
     const auto* name = std::get_if<std::string>(&dimension);
@@ -64,7 +83,8 @@ Shape resolve(const DeclaredInput& input, NamedSizes& sizes) {
       shape.push_back(1);
       if (!name->empty()) sizes.emplace(*name, 1);
     } else {
-      throw refusal(fmt::format("its shape {} has a dynamic size", in_words(*input.dimensions)));
+      throw refusal(fmt::format("its shape {} has a dynamic size", in_words(*input.dimensions)),
+                    name->empty() ? "" : fmt::format("set it with --dim {}=SIZE, or ", *name));
     }
   }
   return shape;
@@ -90,7 +110,8 @@ void check_fit(const GivenTensor& given, const DeclaredInput& input) {
 
 void add_inputs(graph::NetworkBuilder& builder, const std::vector<DeclaredInput>& inputs,
                 const LoadOptions& options) {
-  NamedSizes sizes;
+  check_names(options.sizes, inputs);
+  NamedSizes sizes = options.sizes;
   for (const auto& [name, given] : options.inputs) {
     const DeclaredInput& input = input_for(name, given, inputs);
     check_fit(given, input);
@@ -98,9 +119,11 @@ void add_inputs(graph::NetworkBuilder& builder, const std::vector<DeclaredInput>
   }
   for (const DeclaredInput& input : inputs) {
     const auto given = options.inputs.find(input.name);
-    const bool is_given = given != options.inputs.end();
-    builder.add_input(input.name, is_given ? given->second.tensor.shape() : resolve(input, sizes),
-                      input.type);
+    if (given == options.inputs.end()) {
+      builder.add_input(input.name, resolve(input, sizes), input.type);
+    } else {
+      builder.add_given_input(input.name, given->second.tensor, input.type);
+    }
   }
 }
 

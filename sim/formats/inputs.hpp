@@ -22,7 +22,7 @@ struct DeclaredInput {
 /// Refuses, by its path, a tensor that cannot stand for `input`.
 void check_fit(const GivenTensor& given, const DeclaredInput& input);
 
-/// Adds the inputs with their dynamic sizes taken from the given tensors. A batch that none fixes
+/// Adds the inputs with their dynamic sizes taken from `options`. A batch that nothing fixes
 /// is 1; any other open size is refused.
 void add_inputs(graph::NetworkBuilder& builder, const std::vector<DeclaredInput>& inputs,
                 const LoadOptions& options);

@@ -17,6 +17,9 @@ struct GivenTensor {
 struct LoadOptions {
   /// By input name. These fix dynamic sizes, and one that fits no input is refused by its path.
   std::map<std::string, GivenTensor> inputs;
+
+  /// Dynamic sizes by name. A name that no input has is refused.
+  std::map<std::string, int64_t> sizes;
 };
 
 /// Reads a shipped network by name, or an .onnx or .yaml file.

@@ -54,6 +54,14 @@ void NetworkBuilder::add_input(const std::string& name, Shape shape, ElementType
   if (id != kNoValue) draft_.graph.inputs.push_back({name, id, type});
 }
 
+void NetworkBuilder::add_given_input(const std::string& name, const Tensor& tensor,
+                                     ElementType type) {
+  if (tensor.count() == 0) return add_constant(name, tensor.shape(), type, Constant(tensor));
+  add_input(name, tensor.shape(), type);
+  const ValueId id = names_.at(name).value;
+  if (id != kNoValue) given_.emplace(id, GivenValue{Constant(tensor)});
+}
+
 void NetworkBuilder::add_constant(const std::string& name, Shape shape, ElementType type,
                                   Constant constant) {
   add_named("constant", name, {std::move(shape), type, std::move(constant)});
@@ -85,6 +93,9 @@ void NetworkBuilder::add_output(const std::string& name) {
   const auto found = names_.find(name);
   if (found == names_.end()) {
     draft_.problems.push_back({std::nullopt, fmt::format("output '{}' is never defined", name)});
+  } else if (!found->second.lack.empty()) {
+    draft_.problems.push_back(
+        {std::nullopt, "the network's outputs include " + found->second.lack});
   } else if (const ValueId id = found->second.value; id != kNoValue) {
     draft_.graph.outputs.push_back({name, id, draft_.graph.values[id].type});
   }
@@ -100,6 +111,11 @@ Graph NetworkBuilder::finish() && {
   Graph& graph = draft_.graph;
   if (!draft_.problems.empty()) throw IncompleteNetwork(std::move(draft_));
   if (graph.outputs.empty()) throw Error(graph.origin, "the network has no outputs");
+  const std::vector<int64_t> readers = count_readers(graph);
+  std::erase_if(graph.inputs, [&](const Terminal& input) {
+    const auto given = given_.find(input.value);
+    return given != given_.end() && given->second.serves_as_constant && readers[input.value] == 0;
+  });
   verify(graph);
   return std::move(graph);
 }
@@ -130,6 +146,7 @@ void NetworkBuilder::build(const OperatorCall& call, int64_t source) {
     if (found == names_.end()) {
       throw Error("", fmt::format("it reads '{}', which nothing before it defines", name));
     }
+    if (!found->second.lack.empty()) throw Error("", "it reads " + found->second.lack);
     inputs.push_back(found->second.value);
     inputs_built = inputs_built && inputs.back() != kNoValue;
     fold_depth = std::max(fold_depth, found->second.fold_depth);
@@ -138,34 +155,39 @@ void NetworkBuilder::build(const OperatorCall& call, int64_t source) {
     draft_.unchecked.push_back(source);
     return;
   }
-  Context context(draft_.graph, call, std::move(inputs), source, opset_);
-  const ValueId result = entry.build(context);
+  if (call.outputs.empty()) throw Error("", "it has no output");
+  Context context(draft_.graph, call, std::move(inputs), source, opset_, given_);
+  context.set_output(0, entry.build(context));
   context.refuse_unread();
-  define_outputs(call, {result}, fold_depth + 1);
+  define_outputs(call, context.outputs(), fold_depth + 1);
 }
 
-void NetworkBuilder::define_outputs(const OperatorCall& call, const std::vector<ValueId>& results,
+void NetworkBuilder::define_outputs(const OperatorCall& call,
+                                    const std::map<std::size_t, ValueId>& results,
                                     int64_t fold_depth) {
-  if (call.outputs.empty()) throw Error("", "it has no output");
+  bool all_folded = true;
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
     const std::string& name = call.outputs[i];
     if (name.empty()) continue;
-    if (i >= results.size()) {
-      throw Error("", fmt::format("output {} ('{}') is not supported; remove it", i + 1, name));
+    if (!results.contains(i)) {
+      define(name, {.lack = fmt::format("'{}', but output {} of {} is not supported", name, i + 1,
+                                        call.op)});
+      continue;
     }
-    const bool is_folded = draft_.graph.values[results[i]].constant.has_value();
+    const bool is_folded = draft_.graph.values[results.at(i)].constant.has_value();
     if (is_folded && fold_depth > kFoldDepthLimit) {
       throw Error("", fmt::format("a chain of nodes that read only constants is past the limit of "
                                   "{}; store the result in the model",
                                   kFoldDepthLimit));
     }
-    draft_.graph.sources.back().is_constant = is_folded;
-    define(name, {results[i], is_folded ? fold_depth : 0});
+    all_folded = all_folded && is_folded;
+    define(name, {results.at(i), is_folded ? fold_depth : 0});
   }
+  draft_.graph.sources.back().is_constant = all_folded;
 }
 
 void NetworkBuilder::define(const std::string& name, Definition definition) {
-  if (names_.try_emplace(name, definition).second) return;
+  if (names_.try_emplace(name, std::move(definition)).second) return;
   throw Error("", fmt::format("the name '{}' is defined twice; rename one", name));
 }
 

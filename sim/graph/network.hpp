@@ -26,6 +26,13 @@ struct OperatorCall {
   std::map<std::string, Attribute> attributes;
 };
 
+/// The tensor that the user gave for a network input.
+struct GivenValue {
+  Constant elements;
+  bool serves_as_constant = false;
+};
+using GivenValues = std::map<ValueId, GivenValue>;
+
 /// One reason why a network cannot be built.
 struct Problem {
   std::optional<int64_t> source;  ///< None for a network input, constant or output.
@@ -57,6 +64,9 @@ class NetworkBuilder {
   NetworkBuilder(std::string origin, int64_t opset);
 
   void add_input(const std::string& name, Shape shape, ElementType type);
+  /// An input whose tensor is known. It serves as a constant where an operator takes a parameter or
+  /// weights, and stops being an input if nothing else reads it.
+  void add_given_input(const std::string& name, const Tensor& tensor, ElementType type);
   void add_constant(const std::string& name, Shape shape, ElementType type, Constant constant);
   void add_call(const OperatorCall& call);
   void add_output(const std::string& name);
@@ -76,17 +86,19 @@ class NetworkBuilder {
   struct Definition {
     ValueId value = kNoValue;  ///< kNoValue if it could not be built.
     int64_t fold_depth = 0;    ///< The longest chain of calls behind a folded constant.
+    std::string lack;          ///< Why an optional output cannot be read, if it cannot.
   };
 
   ValueId add_named(std::string_view role, const std::string& name, Value value);
   void build(const OperatorCall& call, int64_t source);
-  void define_outputs(const OperatorCall& call, const std::vector<ValueId>& results,
+  void define_outputs(const OperatorCall& call, const std::map<std::size_t, ValueId>& results,
                       int64_t fold_depth);
   void define(const std::string& name, Definition definition);
 
   Draft draft_;
   int64_t opset_;
   std::map<std::string, Definition> names_;
+  GivenValues given_;
 };
 
 }  // namespace stridesim::graph

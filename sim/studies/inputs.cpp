@@ -55,12 +55,14 @@ std::vector<Tensor> make_inputs(const graph::Graph& graph, const GivenInputs& gi
                                 std::uint64_t seed) {
   std::vector<isa::Port> ports;
   ports.reserve(graph.inputs.size());
+  GivenInputs fed;  // The graph has taken in the others as constants.
   for (const graph::Terminal& input : graph.inputs) {
     ports.push_back({.name = input.name,
                      .shape = graph.values[input.value].shape,
                      .model_type = input.model_type});
+    if (const auto found = given.find(input.name); found != given.end()) fed.insert(*found);
   }
-  return inputs_for(ports, given, seed);
+  return inputs_for(ports, fed, seed);
 }
 
 std::vector<Tensor> make_inputs(const isa::Program& program, const GivenInputs& given,

@@ -57,7 +57,10 @@ TEST(Inputs, ATensorThatFitsNoInputIsRefusedByItsPath) {
   const formats::GivenTensor row{"row.npy", square({1, 2, 3, 4}).reshaped({4})};
   const auto give_as = [&](const char* name) { make_inputs(kTwoInputs, {{name, row}}, 1); };
   EXPECT_THAT([&] { give_as("a"); }, test::Refuses("row.npy", "2×2"));
-  EXPECT_THAT([&] { give_as("c"); }, test::Refuses("row.npy", "'c'", "a, b"));
+  isa::Program program;
+  program.inputs = {{.name = "a"}, {.name = "b"}};
+  const auto give_to_program = [&] { make_inputs(program, {{"c", row}}, 1); };
+  EXPECT_THAT(give_to_program, test::Refuses("row.npy", "'c'", "a, b"));
 }
 
 }  // namespace

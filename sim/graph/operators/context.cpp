@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <type_traits>
 #include <utility>
 
@@ -10,6 +11,9 @@
 
 namespace stridesim::graph {
 namespace {
+
+// Lists of sizes, axes and the like are short. Checking first spares making a huge one.
+constexpr int64_t kListLimit = 1024;
 
 std::string_view kind_of(const Attribute& attribute) {
   constexpr auto kKinds = spelled("a whole number", "a real number", "text",
@@ -21,13 +25,16 @@ std::string_view kind_of(const Attribute& attribute) {
 }  // namespace
 
 Context::Context(Graph& graph, const OperatorCall& call, std::vector<ValueId> inputs,
-                 int64_t source, int64_t opset)
+                 int64_t source, int64_t opset, GivenValues& given)
     : graph_(graph),
       call_(call),
       inputs_(std::move(inputs)),
       source_(source),
       opset_(opset),
-      inputs_read_(inputs_.size()) {}
+      given_(given),
+      inputs_read_(inputs_.size()) {
+  if (opset < 6) allow("consumed_inputs");  // A hint for reusing memory.
+}
 
 bool Context::has_input(std::size_t position) const {
   return position < inputs_.size() && inputs_[position] != kNoValue;
@@ -43,11 +50,58 @@ ValueId Context::optional_input(std::size_t position) {
   return has_input(position) ? input(position) : kNoValue;
 }
 
+std::vector<ValueId> Context::all_inputs() {
+  std::vector<ValueId> all{input(0)};
+  while (all.size() < inputs_.size()) all.push_back(input(all.size()));
+  return all;
+}
+
 Value Context::constant_input(std::size_t position) {
-  const Value& value = graph_.values[input(position)];
+  const ValueId id = input(position);
+  Value value = graph_.values[id];
+  if (const auto given = given_.find(id); given != given_.end()) {
+    given->second.serves_as_constant = true;
+    value.constant = given->second.elements;
+  }
   if (value.constant) return value;
-  throw Error("", fmt::format("input {} ('{}') must be a constant; store it in the model",
-                              position + 1, call_.inputs[position]));
+  const std::string& name = call_.inputs[position];
+  const bool is_input = std::ranges::count(graph_.inputs, name, &Terminal::name) > 0;
+  throw Error(
+      "", fmt::format("input {} ('{}') must be a constant; store it in the model{}", position + 1,
+                      name, is_input ? fmt::format(", or give --input {}=FILE", name) : ""));
+}
+
+ValueId Context::weights_input(std::size_t position) {
+  const ValueId id = input(position);
+  // Against a constant first input, this one is the data.
+  const bool is_weights = given_.contains(id) && !graph_.values[input(0)].constant;
+  return is_weights ? graph_.add_value(constant_input(position)) : id;
+}
+
+std::vector<int64_t> Context::input_integers(const std::string& name, std::size_t position) {
+  const Value list = constant_input(position);
+  const int64_t count = element_count(list.shape);
+  if (count == 0 || (!is_float(list.type) && count <= kListLimit)) {
+    return read_constant(list).integers();
+  }
+  throw Error("", fmt::format("'{}' must be a short list of whole numbers, not {} of {}", name,
+                              describe(list.shape), name_of(list.type)));
+}
+
+std::vector<double> Context::input_reals(const std::string& name, std::size_t position) {
+  const Value list = constant_input(position);
+  if (element_count(list.shape) <= kListLimit) return read_constant(list).reals();
+  throw Error("", fmt::format("'{}' must be a short list, not {}", name, describe(list.shape)));
+}
+
+double Context::input_number(const std::string& name, std::size_t position) {
+  const Value number = constant_input(position);
+  if (element_count(number.shape) == 1) return read_constant(number).reals().front();
+  throw Error("", fmt::format("'{}' must be one number, not {}", name, describe(number.shape)));
+}
+
+bool Context::has_output(std::size_t position) const {
+  return position < call_.outputs.size() && !call_.outputs[position].empty();
 }
 
 template <class T>
@@ -99,23 +153,19 @@ std::optional<std::vector<int64_t>> Context::moved_integers(const std::string& n
                                                             std::size_t position,
                                                             int64_t input_since) {
   if (opset_ < input_since || !has_input(position)) return attribute<std::vector<int64_t>>(name);
-  const Value list = constant_input(position);
-  // Such a list has at most two entries an axis. Checking first spares making a huge one.
-  if (is_float(list.type) || element_count(list.shape) > 2 * kRankLimit) {
-    throw Error("", fmt::format("'{}' must be a short list of whole numbers, not {} of {}", name,
-                                describe(list.shape), name_of(list.type)));
-  }
-  return read_constant(list).integers();
+  return input_integers(name, position);
+}
+
+std::vector<int64_t> Context::required_integers(const std::string& name, std::size_t position,
+                                                int64_t input_since) {
+  if (auto list = moved_integers(name, position, input_since)) return *std::move(list);
+  throw Error("", fmt::format("'{}' is missing", name));
 }
 
 float Context::moved_real(const std::string& name, std::size_t position, int64_t input_since,
                           float otherwise) {
   if (opset_ < input_since || !has_input(position)) return real(name, otherwise);
-  const Value number = constant_input(position);
-  if (element_count(number.shape) != 1) {
-    throw Error("", fmt::format("'{}' must be one number, not {}", name, describe(number.shape)));
-  }
-  return read_constant(number).floats().front();
+  return static_cast<float>(input_number(name, position));
 }
 
 void Context::require(const std::string& name, int64_t supported) {
@@ -126,6 +176,11 @@ void Context::require(const std::string& name, int64_t supported) {
 
 ValueId Context::emit(Primitive primitive, std::vector<ValueId> operands,
                       std::optional<ElementType> result_type) {
+  const Shape sizes = infer_shape(primitive, graph_.shapes_of(operands));
+  if (element_count(sizes) == 0) {  // There is nothing to compute, whatever the operands are.
+    const ElementType empty_type = result_type.value_or(type(operands.front()));
+    return lazy_constant(sizes, empty_type, [=] { return Tensor(empty_type, sizes); });
+  }
   return graph_.add(std::move(primitive), std::move(operands), source_, result_type);
 }
 
@@ -137,6 +192,11 @@ ValueId Context::emit_internal(Primitive primitive, std::vector<ValueId> operand
 
 ValueId Context::reshape(ValueId id, Shape new_shape) {
   return new_shape == shape(id) ? id : emit(Reshape{std::move(new_shape)}, {id});
+}
+
+ValueId Context::lazy_constant(Shape sizes, ElementType element_type,
+                               std::function<Tensor()> make) {
+  return graph_.add_value({std::move(sizes), element_type, Constant(std::move(make))});
 }
 
 ValueId Context::coefficients(const Shape& sizes, std::function<std::vector<double>()> make) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,14 +16,30 @@ namespace stridesim::graph {
 class Context {
  public:
   Context(Graph& graph, const OperatorCall& call, std::vector<ValueId> inputs, int64_t source,
-          int64_t opset);
+          int64_t opset, GivenValues& given);
 
   int64_t opset() const { return opset_; }
 
   ValueId input(std::size_t position);
   ValueId optional_input(std::size_t position);  ///< kNoValue if absent.
-  Value constant_input(std::size_t position);    ///< Its elements are not made by this.
+  std::vector<ValueId> all_inputs();             ///< At least one.
   bool has_input(std::size_t position) const;
+
+  /// A constant, or a network input whose tensor was given. Its elements are not made by this.
+  Value constant_input(std::size_t position);
+  /// The same where there is one; otherwise the computed value.
+  ValueId weights_input(std::size_t position);
+
+  /// Short lists and single numbers in constant inputs. `name` is for messages.
+  std::vector<int64_t> input_integers(const std::string& name, std::size_t position);
+  std::vector<double> input_reals(const std::string& name, std::size_t position);
+  double input_number(const std::string& name, std::size_t position);
+
+  int64_t output_count() const { return std::ssize(call_.outputs); }
+  bool has_output(std::size_t position) const;
+  /// Gives an output after the first. One that is not given may be named, but not read.
+  void set_output(std::size_t position, ValueId id) { outputs_[position] = id; }
+  const std::map<std::size_t, ValueId>& outputs() const { return outputs_; }
 
   /// T is one of Attribute's types. Whole numbers serve as reals.
   template <class T>
@@ -34,9 +51,17 @@ class Context {
   std::string text(const std::string& name, const std::string& otherwise);
   std::vector<int64_t> integers(const std::string& name, std::vector<int64_t> otherwise = {});
 
+  template <class Enum>
+  Enum choice(const std::string& name, Enum otherwise) {
+    const std::optional<std::string> word = attribute<std::string>(name);
+    return word ? within(name, [&] { return parse_name<Enum>(*word); }) : otherwise;
+  }
+
   /// A list that was an attribute until `input_since` and a constant input from that opset on.
   std::optional<std::vector<int64_t>> moved_integers(const std::string& name, std::size_t position,
                                                      int64_t input_since);
+  std::vector<int64_t> required_integers(const std::string& name, std::size_t position,
+                                         int64_t input_since);
   /// The same for one number.
   float moved_real(const std::string& name, std::size_t position, int64_t input_since,
                    float otherwise);
@@ -58,6 +83,7 @@ class Context {
   /// Emits nothing if the shape is the same.
   ValueId reshape(ValueId id, Shape new_shape);
   ValueId constant(Tensor tensor) { return graph_.add_constant(std::move(tensor)); }
+  ValueId lazy_constant(Shape sizes, ElementType element_type, std::function<Tensor()> make);
   /// Coefficients that are made when first read, and stay fp32.
   ValueId coefficients(const Shape& sizes, std::function<std::vector<double>()> make);
   ValueId coefficient(double number);
@@ -73,6 +99,8 @@ class Context {
   std::vector<ValueId> inputs_;
   int64_t source_;
   int64_t opset_;
+  GivenValues& given_;
+  std::map<std::size_t, ValueId> outputs_;
   std::vector<bool> inputs_read_;
   std::set<std::string> attributes_read_;
 };

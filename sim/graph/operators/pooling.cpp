@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graph/operators/building.hpp"
 #include "graph/operators/table.hpp"
 #include "graph/operators/windows.hpp"
 #include "graph/taps.hpp"
@@ -47,7 +48,7 @@ Pool pool_over(const std::vector<PoolAxis>& axes, Reduction reduction) {
 }
 
 ValueId max_pool(Context& call) {
-  call.allow("storage_order");  // It orders only the Indices output, which is refused.
+  call.allow("storage_order");  // It orders only the Indices output, which nothing may read.
   return call.emit(pool_over(read_axes(call), Reduction::max), {call.input(0)});
 }
 
@@ -94,38 +95,36 @@ ValueId average_pool(Context& call) {
   return call.emit(Elementwise{Function::divide}, {sums, counts}, call.type(x));
 }
 
-// The mean over the marked axes, which stay with size 1.
-ValueId mean(Context& call, ValueId x, const std::vector<bool>& reduced) {
+using PoolOver = Pool (*)(const Shape& shape, const std::vector<int64_t>& axes);
+
+template <Reduction Folded>
+Pool fold_over(const Shape& shape, const std::vector<int64_t>& axes) {
+  return reduction_over(shape, axes, Folded);
+}
+
+template <PoolOver Over>
+ValueId global_pool(Context& call) {
+  const ValueId x = call.input(0);
+  std::vector<int64_t> axes = first_positions(std::ssize(spatial_sizes(call.shape(x), "input")));
+  for (int64_t& axis : axes) axis += 2;
+  return call.emit(Over(call.shape(x), axes), {x});
+}
+
+template <PoolOver Over, int64_t AxesInputSince>
+ValueId reduce(Context& call) {
+  const ValueId x = call.input(0);
   const Shape shape = call.shape(x);
-  Pool pool{Reduction::sum};
-  int64_t count = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    pool.windows.push_back({.kernel = reduced[axis] ? shape[axis] : 1});
-    count *= pool.windows.back().kernel;
-  }
-  pool.divisor = static_cast<float>(count);
-  return call.emit(pool, {x});
-}
-
-ValueId global_average_pool(Context& call) {
-  const ValueId x = call.input(0);
-  std::vector<bool> reduced{false, false};
-  reduced.resize(2 + spatial_sizes(call.shape(x), "input").size(), true);
-  return mean(call, x, reduced);
-}
-
-ValueId reduce_mean(Context& call) {
-  const ValueId x = call.input(0);
-  const Shape axes = call.moved_integers("axes", 1, 18).value_or(Shape{});
+  Shape axes = call.moved_integers("axes", 1, AxesInputSince).value_or(Shape{});
   const bool keep_axes = call.flag("keepdims", true);
-  if (call.flag("noop_with_empty_axes") && axes.empty()) return x;
+  const bool empty_means_all = !call.flag("noop_with_empty_axes");
+  if (axes.empty() && empty_means_all) axes = first_positions(call.rank(x));
+  if (axes.empty()) return x;
 
-  std::vector<bool> reduced(call.rank(x), axes.empty());
-  for (const int64_t axis : axes) reduced[resolve_axis(axis, call.rank(x))] = true;
-  const ValueId y = mean(call, x, reduced);
+  for (int64_t& axis : axes) axis = resolve_axis(axis, call.rank(x));
+  const ValueId y = call.emit(Over(shape, axes), {x});
   Shape kept;
-  for (std::size_t axis = 0; axis < reduced.size(); ++axis) {
-    if (keep_axes || !reduced[axis]) kept.push_back(call.shape(y)[axis]);
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (keep_axes || std::ranges::count(axes, axis) == 0) kept.push_back(call.shape(y)[axis]);
   }
   return call.reshape(y, kept);
 }
@@ -136,9 +135,13 @@ std::vector<Operator> pooling_operators() {
   return {
       {"AveragePool", "1 to 3 spatial axes, with ceil_mode, dilation and count_include_pad",
        average_pool},
-      {"GlobalAveragePool", "The mean over 1 to 3 spatial axes", global_average_pool},
+      {"GlobalAveragePool", "The mean over 1 to 3 spatial axes", global_pool<mean_over>},
+      {"GlobalMaxPool", "The maximum over 1 to 3 spatial axes",
+       global_pool<fold_over<Reduction::max>>},
       {"MaxPool", "1 to 3 spatial axes, with ceil_mode and dilation; no Indices output", max_pool},
-      {"ReduceMean", "The mean over any constant axes", reduce_mean},
+      {"ReduceMax", "The maximum over any constant axes", reduce<fold_over<Reduction::max>, 18>},
+      {"ReduceMean", "The mean over any constant axes", reduce<mean_over, 18>},
+      {"ReduceSum", "The sum over any constant axes", reduce<fold_over<Reduction::sum>, 13>},
   };
 }
 

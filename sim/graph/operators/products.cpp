@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "graph/operators/building.hpp"
 #include "graph/operators/table.hpp"
 #include "graph/operators/windows.hpp"
 
@@ -17,25 +20,116 @@ void count_macs(Context& call, ValueId output, ValueId weights) {
       saturating_mul(element_count(call.shape(output)), element_count(filters) / filters[0]));
 }
 
+ValueId filters_input(Context& call) {
+  const ValueId x = call.input(0);
+  const ValueId weights = call.weights_input(1);
+  if (call.rank(weights) == call.rank(x)) return weights;
+  throw Error("", fmt::format("the weights ({}) must have as many axes as the input ({})",
+                              describe(call.shape(weights)), describe(call.shape(x))));
+}
+
 ValueId conv(Context& call) {
   const ValueId x = call.input(0);
-  const ValueId weights = call.input(1);
   const Shape lengths = spatial_sizes(call.shape(x), "input");
-  if (call.rank(weights) != call.rank(x)) {
-    throw Error("", fmt::format("the weights ({}) must have as many axes as the input ({})",
-                                describe(call.shape(weights)), describe(call.shape(x))));
-  }
+  const ValueId weights = filters_input(call);
   const Conv primitive{
       .windows = read_windows(call, lengths, spatial_sizes(call.shape(weights), "weights")),
       .groups = call.integer("group", 1),
       .auto_pad = read_auto_pad(call)};
-  const ValueId y = call.emit(primitive, {x, weights, call.optional_input(2), kNoValue});
+  const ValueId y = call.emit(
+      primitive, {x, weights, call.has_input(2) ? call.weights_input(2) : kNoValue, kNoValue});
   count_macs(call, y, weights);
   return y;
 }
 
+// Puts stride − 1 zeros after each position of the spatial axes.
+ValueId spread_out(Context& call, ValueId x, const std::vector<Window>& windows) {
+  Shape spread = call.shape(x);
+  Shape cells{spread[0], spread[1]};
+  Shape zeros{0, 0};
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    cells.insert(cells.end(), {spread[2 + i], 1});
+    zeros.insert(zeros.end(), {0, windows[i].stride - 1});
+    spread[2 + i] *= windows[i].stride;
+  }
+  if (spread == call.shape(x)) return x;
+  return call.reshape(call.emit(Pad{Shape(zeros.size(), 0), zeros}, {call.reshape(x, cells)}),
+                      spread);
+}
+
+// [C, M / groups, kernel…] becomes [M, C / groups, kernel…], with the taps in reverse.
+ValueId transposed_filters(Context& call, ValueId weights, int64_t groups) {
+  Shape shape = call.shape(weights);
+  const int64_t channels = call.shape(call.input(0))[1];
+  if (shape[0] != channels || groups < 1 || channels % groups != 0) {
+    throw Error("", fmt::format("the weights ({}) do not take {} channels in {} groups",
+                                describe(shape), channels, groups));
+  }
+  const int64_t filters = shape[1];
+  const int64_t taps = element_count({shape.begin() + 2, shape.end()});
+  const ValueId grouped = call.reshape(weights, {groups, channels / groups, filters, taps});
+  shape[0] = groups * filters;
+  shape[1] = channels / groups;
+  return call.reshape(flipped(call, transposed(call, grouped, {0, 2, 1, 3}), 3), shape);
+}
+
+// A ConvTranspose is a Conv seen from its output, so its windows' pads are cropped from the output.
+// This resolves those at the start, and gives the output's lengths.
+Shape transposed_lengths(Context& call, const Shape& lengths, std::vector<Window>& windows) {
+  const AutoPad mode = read_auto_pad(call);
+  const bool same = mode == AutoPad::same_upper || mode == AutoPad::same_lower;
+  const Shape extra = call.integers("output_padding", Shape(lengths.size(), 0));
+  check_length("output_padding", extra.size(), lengths.size());
+  Shape stated = call.integers("output_shape");
+  if (stated.size() == lengths.size() + 2) stated.erase(stated.begin(), stated.begin() + 2);
+  if (!stated.empty()) check_length("output_shape", stated.size(), lengths.size());
+
+  Shape outputs;
+  for (std::size_t i = 0; i < lengths.size(); ++i) {
+    Window& window = windows[i];
+    check_window({.pad_after = extra[i]});
+    const int64_t full = window.span(lengths[i]) + extra[i];
+    const int64_t natural =
+        same ? lengths[i] * window.stride : full - window.pad_before - window.pad_after;
+    outputs.push_back(stated.empty() ? natural : stated[i]);
+    if (outputs[i] < 1 || outputs[i] > kElementLimit) {
+      throw Error("", fmt::format("axis {} of its output would be {} long", i + 2, outputs[i]));
+    }
+    if (!same && stated.empty()) continue;
+    const int64_t total = std::max<int64_t>(full - outputs[i], 0);
+    window.pad_before = mode == AutoPad::same_upper ? total / 2 : total - total / 2;
+  }
+  return outputs;
+}
+
+ValueId conv_transpose(Context& call) {
+  const ValueId x = call.input(0);
+  const Shape lengths = spatial_sizes(call.shape(x), "input");
+  const ValueId weights = filters_input(call);
+  std::vector<Window> windows =
+      read_stated_windows(call, lengths.size(), spatial_sizes(call.shape(weights), "weights"));
+  const Shape outputs = transposed_lengths(call, lengths, windows);
+
+  Shape before{0, 0};
+  Shape after{0, 0};
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    before.push_back(windows[i].extent() - 1 - windows[i].pad_before);
+    after.push_back(outputs[i] + windows[i].pad_before - lengths[i] * windows[i].stride);
+  }
+  const ValueId spread = cropped(call, spread_out(call, x, windows), before, after);
+  Conv primitive{.groups = call.integer("group", 1)};
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    primitive.windows.push_back(
+        {windows[i].kernel, 1, windows[i].dilation, before[2 + i], after[2 + i]});
+  }
+  const ValueId filters = transposed_filters(call, weights, primitive.groups);
+  const ValueId bias = call.has_input(2) ? call.weights_input(2) : kNoValue;
+  count_macs(call, x, weights);  // The inserted zeros are no work of the source's.
+  return call.emit(primitive, {spread, filters, bias, kNoValue});
+}
+
 ValueId matrix_input(Context& call, std::size_t position, bool transpose) {
-  const ValueId matrix = call.input(position);
+  const ValueId matrix = position == 0 ? call.input(0) : call.weights_input(position);
   if (call.rank(matrix) != 2) {
     throw Error("", fmt::format("input {} ({}) must be a matrix; flatten it first", position + 1,
                                 describe(call.shape(matrix))));
@@ -60,7 +154,7 @@ ValueId scale_and_add(Context& call, ValueId product, float alpha, ValueId c, fl
 ValueId gemm(Context& call) {
   const ValueId a = matrix_input(call, 0, call.flag("transA"));
   const ValueId weights = matrix_input(call, 1, !call.flag("transB"));
-  const ValueId c = call.optional_input(2);
+  const ValueId c = call.has_input(2) ? call.weights_input(2) : kNoValue;
   const float alpha = call.real("alpha", 1);
   const float beta = call.real("beta", 1);
   if (call.opset() < 7) call.allow("broadcast");
@@ -79,12 +173,74 @@ ValueId gemm(Context& call) {
   return y;
 }
 
+Shape joined(Shape outer, const Shape& inner) {
+  outer.insert(outer.end(), inner.begin(), inner.end());
+  return outer;
+}
+
+/// The sizes of [batch…, rows, depth] times [batch…, depth, columns].
+struct ProductSizes {
+  Shape batch;
+  int64_t rows = 1;
+  int64_t depth = 1;
+  int64_t columns = 1;
+};
+
+// One right side serves the rows of the whole batch.
+ValueId shared_product(Context& call, ValueId a, ValueId b, const ProductSizes& sizes) {
+  const ValueId rows = call.reshape(a, {element_count(sizes.batch) * sizes.rows, sizes.depth});
+  const ValueId weights = transposed(call, call.reshape(b, {sizes.depth, sizes.columns}), {1, 0});
+  return call.emit(Conv{}, {rows, weights, kNoValue, kNoValue});
+}
+
+// Each matrix of the batch is a group of one Conv.
+ValueId grouped_product(Context& call, ValueId a, ValueId b, const ProductSizes& sizes) {
+  const int64_t groups = element_count(sizes.batch);
+  const int64_t row_axis = std::ssize(sizes.batch);
+  const Shape batch_axes = first_positions(row_axis);
+  a = expanded(call, a, joined(sizes.batch, {1, 1}));
+  a = transposed(call, a, joined(joined({row_axis}, batch_axes), {row_axis + 1}));
+  b = expanded(call, b, joined(sizes.batch, {1, 1}));
+  b = transposed(call, b, joined(batch_axes, {row_axis + 1, row_axis}));
+  const ValueId rows = call.reshape(a, {sizes.rows, groups * sizes.depth});
+  const ValueId weights = call.reshape(b, {groups * sizes.columns, sizes.depth});
+  const ValueId y = call.emit(Conv{.groups = groups}, {rows, weights, kNoValue, kNoValue});
+  return transposed(call, call.reshape(y, {sizes.rows, groups, sizes.columns}), {1, 0, 2});
+}
+
+ValueId mat_mul(Context& call) {
+  const Shape left = call.shape(call.input(0));
+  const Shape right = call.shape(call.input(1));
+  // A vector is a row on the left and a column on the right, and that axis is not in the result.
+  const Shape a_shape = left.size() == 1 ? joined({1}, left) : left;
+  const Shape b_shape = right.size() == 1 ? joined(right, {1}) : right;
+  if (left.empty() || right.empty() || a_shape.back() != b_shape.end()[-2]) {
+    throw Error("", fmt::format("{} cannot be multiplied by {}", describe(left), describe(right)));
+  }
+  const Shape b_batch(b_shape.begin(), b_shape.end() - 2);
+  const ProductSizes sizes{broadcast({a_shape.begin(), a_shape.end() - 2}, b_batch),
+                           a_shape.end()[-2], a_shape.back(), b_shape.back()};
+  const ValueId a = call.reshape(call.input(0), a_shape);
+  const ValueId b = call.reshape(call.input(1), b_shape);
+  const ValueId y = element_count(b_batch) == 1 ? shared_product(call, a, b, sizes)
+                                                : grouped_product(call, a, b, sizes);
+  Shape shape = sizes.batch;
+  if (left.size() > 1) shape.push_back(sizes.rows);
+  if (right.size() > 1) shape.push_back(sizes.columns);
+  call.set_macs(saturating_mul(element_count(shape), sizes.depth));
+  return call.reshape(y, shape);
+}
+
 }  // namespace
 
 std::vector<Operator> product_operators() {
   return {
       {"Conv", "1 to 3 spatial axes, with groups, dilation, any pads and every auto_pad", conv},
+      {"ConvTranspose",
+       "A Conv over the input with zeros inserted; with output_padding and output_shape",
+       conv_transpose},
       {"Gemm", "alpha · A · B + beta · C, with transposes and a broadcast C", gemm},
+      {"MatMul", "Vectors, matrices and broadcast batches; either side may be computed", mat_mul},
   };
 }
 

@@ -13,13 +13,18 @@ class Context;
 struct Operator {
   std::string_view name;
   std::string_view summary;    ///< One line for the operator page.
-  ValueId (*build)(Context&);  ///< Writes a call in primitives, and gives its output.
+  ValueId (*build)(Context&);  ///< Writes a call in primitives, and gives its first output.
 };
 
 std::vector<Operator> product_operators();
 std::vector<Operator> pooling_operators();
 std::vector<Operator> arithmetic_operators();
+std::vector<Operator> activation_operators();
+std::vector<Operator> normalization_operators();
 std::vector<Operator> layout_operators();
+std::vector<Operator> selection_operators();
+std::vector<Operator> resize_operators();
+std::vector<Operator> constant_operators();
 
 /// Every family's operators, sorted by name.
 const std::vector<Operator>& all_operators();

@@ -6,14 +6,14 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "graph/operators/building.hpp"
 
 namespace stridesim::graph {
 namespace {
 
 Shape with_length(Shape list, const std::string& name, std::size_t length) {
-  if (list.size() == length) return list;
-  throw Error("", fmt::format("'{}' must have {} {} for this input, but has {}", name, length,
-                              length == 1 ? "entry" : "entries", list.size()));
+  check_length(name, list.size(), length);
+  return list;
 }
 
 // Some vendors' tools spell strides and dilations with a 1 for the batch and the channel.
@@ -47,13 +47,9 @@ Shape spatial_sizes(const Shape& shape, std::string_view role) {
                               role, describe(shape)));
 }
 
-AutoPad read_auto_pad(Context& call) {
-  const std::string mode = call.text("auto_pad", "NOTSET");
-  return within("auto_pad", [&] { return parse_name<AutoPad>(mode); });
-}
+AutoPad read_auto_pad(Context& call) { return call.choice("auto_pad", AutoPad::notset); }
 
-std::vector<Window> read_windows(Context& call, const Shape& lengths, const Shape& kernel) {
-  const std::size_t axes = lengths.size();
+std::vector<Window> read_stated_windows(Context& call, std::size_t axes, const Shape& kernel) {
   const Shape kernels = with_length(call.integers("kernel_shape", kernel), "kernel_shape", axes);
   const Shape strides = read_steps(call, "strides", axes);
   const Shape dilations = read_steps(call, "dilations", axes);
@@ -61,17 +57,25 @@ std::vector<Window> read_windows(Context& call, const Shape& lengths, const Shap
   const AutoPad mode = read_auto_pad(call);
 
   std::vector<Window> windows;
-  bool differs = false;
   for (std::size_t i = 0; i < axes; ++i) {
-    Window window{kernels[i], strides[i], dilations[i], pads[i], pads[axes + i]};
+    const Window window{kernels[i], strides[i], dilations[i], pads[i], pads[axes + i]};
     check_window(window);
     if (mode != AutoPad::notset && window.pads()) {
       throw Error("", fmt::format("it has both pads and auto_pad {}; remove one", name_of(mode)));
     }
-    if (mode == AutoPad::same_upper || mode == AutoPad::same_lower) {
-      differs = pad_to_same(window, lengths[i], mode) || differs;
-    }
     windows.push_back(window);
+  }
+  return windows;
+}
+
+std::vector<Window> read_windows(Context& call, const Shape& lengths, const Shape& kernel) {
+  std::vector<Window> windows = read_stated_windows(call, lengths.size(), kernel);
+  const AutoPad mode = read_auto_pad(call);
+  if (mode != AutoPad::same_upper && mode != AutoPad::same_lower) return windows;
+
+  bool differs = false;
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    differs = pad_to_same(windows[i], lengths[i], mode) || differs;
   }
   if (differs) {
     call.warn(

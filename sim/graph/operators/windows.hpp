@@ -12,6 +12,9 @@ Shape spatial_sizes(const Shape& shape, std::string_view role);
 
 AutoPad read_auto_pad(Context& call);
 
+/// A window for each of `axes` as the attributes state it, before auto_pad is resolved.
+std::vector<Window> read_stated_windows(Context& call, std::size_t axes, const Shape& kernel);
+
 /// A window for each of `lengths`, from kernel_shape (by default `kernel`), strides, dilations,
 /// pads and auto_pad.
 std::vector<Window> read_windows(Context& call, const Shape& lengths, const Shape& kernel = {});

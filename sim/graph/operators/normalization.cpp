@@ -1,0 +1,161 @@
+// Normalisations. Their intermediates stay fp32, so a result is rounded once.
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "graph/operators/building.hpp"
+#include "graph/operators/table.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+ValueId step(Context& call, Function function, std::vector<ValueId> operands) {
+  return call.emit_internal(Elementwise{function}, std::move(operands));
+}
+
+// The last step, which gives the result the type and shape of the operator's first input.
+ValueId result(Context& call, Function function, std::vector<ValueId> operands) {
+  const ValueId x = call.input(0);
+  const ValueId y = call.emit(Elementwise{function}, std::move(operands), call.type(x));
+  if (call.shape(y) == call.shape(x)) return y;
+  throw Error("", fmt::format("its parameters do not broadcast to the input ({})",
+                              describe(call.shape(x))));
+}
+
+std::vector<int64_t> axes_from(int64_t first, int64_t rank) {
+  const std::vector<int64_t> all = first_positions(rank);
+  return {all.begin() + first, all.end()};
+}
+
+// Shaped to broadcast along the channels of the first input.
+ValueId per_channel_input(Context& call, std::size_t position) {
+  const int64_t rank = call.rank(call.input(0));
+  const int64_t channels = call.shape(call.input(0))[resolve_axis(1, rank)];
+  const ValueId vector = call.input(position);
+  if (call.shape(vector) == Shape{channels}) return call.reshape(vector, along(1, rank, channels));
+  throw Error("", fmt::format("input {} ({}) must have one value for each of {} channels",
+                              position + 1, describe(call.shape(vector)), channels));
+}
+
+ValueId deviation(Context& call, ValueId variance) {
+  const ValueId epsilon = call.coefficient(call.real("epsilon", 1e-5F));
+  return step(call, Function::sqrt, {step(call, Function::add, {variance, epsilon})});
+}
+
+// With constant statistics, all but the last step fold away.
+ValueId batch_normalization(Context& call) {
+  const ValueId gamma = per_channel_input(call, 1);
+  const ValueId beta = per_channel_input(call, 2);
+  const ValueId mean = per_channel_input(call, 3);
+  const ValueId variance = per_channel_input(call, 4);
+  call.allow("momentum");
+  call.require("training_mode", 0);
+  call.require("spatial", 1);
+  call.require("is_test", 1);
+  if (call.has_output(1)) {
+    throw Error("", "its statistics outputs mean training mode; export the model for inference");
+  }
+  const ValueId scale = step(call, Function::divide, {gamma, deviation(call, variance)});
+  const ValueId shift =
+      step(call, Function::subtract, {beta, step(call, Function::multiply, {mean, scale})});
+  return result(call, Function::affine, {call.input(0), scale, shift});
+}
+
+struct Standardized {
+  ValueId mean;
+  ValueId deviation;
+  ValueId values;  ///< (x − mean) / deviation
+};
+
+Standardized standardize(Context& call, int64_t first_axis) {
+  const ValueId x = call.input(0);
+  const Pool average = mean_over(call.shape(x), axes_from(first_axis, call.rank(x)));
+  const ValueId mean = call.emit_internal(average, {x});
+  const ValueId centred = step(call, Function::subtract, {x, mean});
+  const ValueId squares = step(call, Function::multiply, {centred, centred});
+  const ValueId spread = deviation(call, call.emit_internal(average, {squares}));
+  return {mean, spread, step(call, Function::divide, {centred, spread})};
+}
+
+ValueId layer_normalization(Context& call) {
+  call.require("stash_type", 1);
+  const Standardized x =
+      standardize(call, resolve_axis(call.integer("axis", -1), call.rank(call.input(0))));
+  call.set_output(1, x.mean);
+  if (call.has_output(2)) {
+    call.set_output(2, step(call, Function::divide, {call.coefficient(1), x.deviation}));
+  }
+  if (!call.has_input(2)) return result(call, Function::multiply, {x.values, call.input(1)});
+  return result(call, Function::affine, {x.values, call.input(1), call.input(2)});
+}
+
+ValueId instance_normalization(Context& call) {
+  const ValueId scale = per_channel_input(call, 1);
+  const ValueId shift = per_channel_input(call, 2);
+  return result(call, Function::affine, {standardize(call, 2).values, scale, shift});
+}
+
+ValueId local_response_normalization(Context& call) {
+  const ValueId x = call.input(0);
+  const int64_t size = call.integer("size", 0);
+  if (size < 1) throw Error("", "it needs a 'size' of 1 or more");
+  Pool neighbours{Reduction::sum, std::vector<Window>(call.rank(x)), static_cast<float>(size)};
+  neighbours.windows[resolve_axis(1, call.rank(x))] = {
+      .kernel = size, .pad_before = (size - 1) / 2, .pad_after = size / 2};
+
+  const ValueId energy = call.emit_internal(neighbours, {step(call, Function::multiply, {x, x})});
+  const ValueId base = step(call, Function::affine,
+                            {energy, call.coefficient(call.real("alpha", 1e-4F)),
+                             call.coefficient(call.real("bias", 1))});
+  const ValueId exponent = call.coefficient(call.real("beta", 0.75F));
+  return result(call, Function::divide, {x, step(call, Function::power, {base, exponent})});
+}
+
+struct Exponentials {
+  ValueId shifted;  ///< x less its maximum, so that nothing overflows.
+  ValueId values;
+  ValueId sum;
+};
+
+Exponentials exponentiate(Context& call) {
+  const ValueId x = call.input(0);
+  const Shape shape = call.shape(x);
+  // Before opset 13 the input was flattened to a matrix at `axis`.
+  const bool flattens = call.opset() < 13;
+  const int64_t axis = resolve_axis(call.integer("axis", flattens ? 1 : -1), call.rank(x));
+  const std::vector<int64_t> axes = flattens ? axes_from(axis, call.rank(x)) : Shape{axis};
+
+  const ValueId largest = call.emit(reduction_over(shape, axes, Reduction::max), {x});
+  const ValueId shifted = step(call, Function::subtract, {x, largest});
+  const ValueId values = step(call, Function::exp, {shifted});
+  return {shifted, values,
+          call.emit_internal(reduction_over(shape, axes, Reduction::sum), {values})};
+}
+
+ValueId softmax(Context& call) {
+  const Exponentials x = exponentiate(call);
+  return result(call, Function::divide, {x.values, x.sum});
+}
+
+ValueId log_softmax(Context& call) {
+  const Exponentials x = exponentiate(call);
+  return result(call, Function::subtract, {x.shifted, step(call, Function::log, {x.sum})});
+}
+
+}  // namespace
+
+std::vector<Operator> normalization_operators() {
+  return {
+      {"BatchNormalization", "Inference, with constant or computed statistics",
+       batch_normalization},
+      {"InstanceNormalization", "Over the spatial axes of each channel", instance_normalization},
+      {"LayerNormalization", "From any axis on, with the Mean and InvStdDev outputs",
+       layer_normalization},
+      {"LogSoftmax", "The logarithm of Softmax", log_softmax},
+      {"LRN", "Local response normalisation across channels", local_response_normalization},
+      {"Softmax", "Along `axis`; before opset 13, over all axes from it on", softmax},
+  };
+}
+
+}  // namespace stridesim::graph

@@ -1,0 +1,97 @@
+#include "graph/operators/resampling.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+constexpr double kTapLimit = 256;
+
+double exact_source(Coordinates coordinates, const ResampledAxis& axis, double output) {
+  const auto length = static_cast<double>(axis.length);
+  const auto outputs = static_cast<double>(axis.outputs);
+  const double centred = (output + 0.5) / axis.scale - 0.5;
+  switch (coordinates) {
+    case Coordinates::half_pixel: return centred;
+    case Coordinates::half_pixel_symmetric:
+      return centred + length / 2 * (1 - outputs / axis.exact_outputs());
+    case Coordinates::pytorch_half_pixel: return outputs > 1 ? centred : 0;
+    case Coordinates::align_corners:
+      return outputs > 1 ? output * (length - 1) / (axis.exact_outputs() - 1) : 0;
+    case Coordinates::asymmetric: return output / axis.scale;
+    case Coordinates::tf_half_pixel_for_nn: return centred + 0.5;
+    case Coordinates::tf_crop_and_resize: break;
+  }
+  const double share = outputs > 1 ? output / (outputs - 1) : 0.5;
+  return (axis.start + share * (axis.end - axis.start)) * (length - 1);
+}
+
+double rounded(double position, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::round_prefer_floor: return std::ceil(position - 0.5);
+    case Rounding::round_prefer_ceil: return std::floor(position + 0.5);
+    case Rounding::floor: return std::floor(position);
+    case Rounding::ceil: break;
+  }
+  return std::ceil(position);
+}
+
+int64_t nearest_inside(double position, const ResampledAxis& axis) {
+  return static_cast<int64_t>(std::clamp(position, 0.0, static_cast<double>(axis.length - 1)));
+}
+
+// A triangle, or Keys's cubic (1981).
+double filter(const Resampling& method, double distance) {
+  const double d = std::abs(distance);
+  const double a = method.cubic_a;
+  if (method.mode == Interpolation::linear) return std::max(1 - d, 0.0);
+  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
+  return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
+}
+
+std::vector<Tap> filter_taps(const Resampling& method, const ResampledAxis& axis) {
+  const double squeeze = method.antialias ? std::min(axis.scale, 1.0) : 1;
+  const double reach = std::ceil((method.mode == Interpolation::linear ? 1 : 2) / squeeze);
+  if (2 * reach > kTapLimit) {
+    throw Error("", fmt::format("antialias needs {} taps on axis {}; the limit is {}", 2 * reach,
+                                axis.axis, kTapLimit));
+  }
+  std::vector<Tap> taps(static_cast<std::size_t>(2 * reach));
+  for (int64_t output = 0; output < axis.outputs; ++output) {
+    const double source = method.source_of(axis, output);
+    double position = std::floor(source) - reach;
+    double total = 0;
+    for (Tap& tap : taps) {
+      tap.positions.push_back(nearest_inside(++position, axis));
+      const bool excluded =
+          method.exclude_outside && static_cast<double>(tap.positions.back()) != position;
+      tap.weights.push_back(excluded ? 0 : filter(method, (position - source) * squeeze));
+      total += tap.weights.back();
+    }
+    for (Tap& tap : taps) tap.weights.back() /= total == 0 ? 1 : total;
+  }
+  return taps;
+}
+
+}  // namespace
+
+// Scales are fp32, so a position that is whole to fp32's precision is meant to be whole.
+double Resampling::source_of(const ResampledAxis& axis, int64_t output) const {
+  return static_cast<float>(exact_source(coordinates, axis, static_cast<double>(output)));
+}
+
+std::vector<Tap> Resampling::taps(const ResampledAxis& axis) const {
+  if (mode != Interpolation::nearest) return filter_taps(*this, axis);
+  Tap tap;
+  for (int64_t output = 0; output < axis.outputs; ++output) {
+    tap.positions.push_back(nearest_inside(rounded(source_of(axis, output), rounding), axis));
+  }
+  return {tap};
+}
+
+}  // namespace stridesim::graph

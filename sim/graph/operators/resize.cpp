@@ -1,0 +1,186 @@
+// Resampling, one axis at a time: each tap of the filter is a Gather times a vector of weights.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "graph/operators/building.hpp"
+#include "graph/operators/resampling.hpp"
+#include "graph/operators/table.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+enum class AspectPolicy { stretch, not_larger, not_smaller };
+constexpr auto names_of(AspectPolicy /*tag*/) {
+  return spelled("stretch", "not_larger", "not_smaller");
+}
+
+using Axes = std::vector<ResampledAxis>;
+
+Axes unchanged_axes(Context& call, const std::vector<int64_t>& positions) {
+  const Shape shape = call.shape(call.input(0));
+  if (element_count(shape) == 0) throw Error("", "an empty tensor cannot be resized");
+  Axes axes;
+  for (const int64_t axis : positions) axes.push_back({.axis = axis, .length = shape[axis]});
+  return axes;
+}
+
+void set_outputs(ResampledAxis& axis, double outputs) {
+  if (std::isnan(outputs) || outputs < 1 || outputs > kPositionLimit) {
+    throw Error("", fmt::format("it makes axis {} {} long, which is outside 1 to {}", axis.axis,
+                                outputs, kPositionLimit));
+  }
+  axis.outputs = static_cast<int64_t>(outputs);
+}
+
+void apply_scales(Axes& axes, const std::vector<double>& scales) {
+  check_length("scales", scales.size(), axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    axes[i].scale = scales[i];
+    // ONNX infers the size in fp32, where 10 · 0.7 is 7.
+    set_outputs(axes[i], static_cast<float>(axes[i].exact_outputs()));
+  }
+}
+
+void apply_sizes(Axes& axes, const Shape& sizes, AspectPolicy policy) {
+  check_length("sizes", sizes.size(), axes.size());
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    set_outputs(axes[i], static_cast<double>(sizes[i]));
+    axes[i].scale = static_cast<double>(sizes[i]) / static_cast<double>(axes[i].length);
+  }
+  if (policy == AspectPolicy::stretch || axes.empty()) return;
+  const auto extremes = std::ranges::minmax(axes, {}, &ResampledAxis::scale);
+  for (ResampledAxis& axis : axes) {
+    axis.scale = (policy == AspectPolicy::not_larger ? extremes.min : extremes.max).scale;
+    set_outputs(axis, std::round(axis.exact_outputs()));
+  }
+}
+
+void apply_region(Axes& axes, const std::vector<double>& region) {
+  check_length("roi", region.size(), 2 * axes.size());
+  if (!std::ranges::all_of(region, [](double bound) { return std::isfinite(bound); })) {
+    throw Error("", "'roi' must be finite");
+  }
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    axes[i].start = region[i];
+    axes[i].end = region[axes.size() + i];
+  }
+}
+
+ValueId weighted_sum(Context& call, ValueId x, const ResampledAxis& axis,
+                     const std::vector<Tap>& taps, bool is_result) {
+  ValueId sum = kNoValue;
+  for (const Tap& tap : taps) {
+    std::vector<ValueId> operands{gathered(call, x, axis.axis, tap.positions),
+                                  call.coefficients(along(axis.axis, call.rank(x), axis.outputs),
+                                                    [weights = tap.weights] { return weights; })};
+    if (sum != kNoValue) operands.push_back(sum);
+    const Elementwise step{sum == kNoValue ? Function::multiply : Function::affine};
+    sum = is_result && &tap == &taps.back() ? call.emit(step, operands, call.type(call.input(0)))
+                                            : call.emit_internal(step, operands);
+  }
+  return sum;
+}
+
+ValueId resample(Context& call, Axes axes, const Resampling& method) {
+  ValueId x = call.input(0);
+  if (method.mode != Interpolation::nearest && !is_float(call.type(x))) {
+    throw Error("", "an integer tensor can only be resized with mode nearest");
+  }
+  std::erase_if(axes, [](const ResampledAxis& axis) { return axis.is_unchanged(); });
+  for (const ResampledAxis& axis : axes) {
+    const std::vector<Tap> taps = method.taps(axis);
+    x = method.mode == Interpolation::nearest
+            ? gathered(call, x, axis.axis, taps.front().positions)
+            : weighted_sum(call, x, axis, taps, &axis == &axes.back());
+  }
+  return x;
+}
+
+// Outputs that a region puts outside the input take `fill`.
+ValueId extrapolate(Context& call, ValueId y, const ResampledAxis& axis, const Resampling& method,
+                    float fill) {
+  std::vector<double> inside(axis.outputs);
+  for (int64_t output = 0; output < axis.outputs; ++output) {
+    const double at = method.source_of(axis, output);
+    inside[output] = at >= 0 && at <= static_cast<double>(axis.length - 1) ? 1 : 0;
+  }
+  if (std::ranges::min(inside) == 1) return y;
+  const ValueId mask = call.constant(Tensor::from_reals(
+      ElementType::boolean, along(axis.axis, call.rank(y), axis.outputs), inside));
+  return call.emit(Elementwise{Function::select}, {mask, y, call.coefficient(fill)}, call.type(y));
+}
+
+// Upsample, and Resize in opset 10.
+ValueId upsample(Context& call) {
+  const Resampling method{.mode = call.choice("mode", Interpolation::nearest),
+                          .coordinates = Coordinates::asymmetric,
+                          .rounding = Rounding::floor};
+  Axes axes = unchanged_axes(call, first_positions(call.rank(call.input(0))));
+  if (call.opset() >= 9) {
+    apply_scales(axes, call.input_reals("scales", 1));
+  } else if (const auto scales = call.attribute<std::vector<double>>("scales")) {
+    apply_scales(axes, *scales);
+  } else {
+    apply_scales(axes, {1, 1, call.real("height_scale", 0), call.real("width_scale", 0)});
+  }
+  return resample(call, axes, method);
+}
+
+Axes read_axes(Context& call, const Resampling& method) {
+  const int64_t rank = call.rank(call.input(0));
+  Axes axes =
+      unchanged_axes(call, resolve_axes(call.integers("axes", first_positions(rank)), rank));
+  const AspectPolicy policy = call.choice("keep_aspect_ratio_policy", AspectPolicy::stretch);
+  const auto scales = call.has_input(2) ? call.input_reals("scales", 2) : std::vector<double>{};
+  const Shape sizes = call.has_input(3) ? call.input_integers("sizes", 3) : Shape{};
+  if (scales.empty() == sizes.empty()) throw Error("", "it needs either scales or sizes");
+  if (sizes.empty()) {
+    apply_scales(axes, scales);
+  } else {
+    apply_sizes(axes, sizes, policy);
+  }
+  call.optional_input(1);  // The region means nothing to the other modes.
+  if (method.coordinates == Coordinates::tf_crop_and_resize) {
+    apply_region(axes, call.input_reals("roi", 1));
+  }
+  return axes;
+}
+
+ValueId resize(Context& call) {
+  if (call.opset() < 11) return upsample(call);
+  const Resampling method{
+      .mode = call.choice("mode", Interpolation::nearest),
+      .coordinates = call.choice("coordinate_transformation_mode", Coordinates::half_pixel),
+      .rounding = call.choice("nearest_mode", Rounding::round_prefer_floor),
+      .cubic_a = call.real("cubic_coeff_a", -0.75F),
+      .exclude_outside = call.flag("exclude_outside"),
+      .antialias = call.flag("antialias")};
+  const float fill = call.real("extrapolation_value", 0);
+  const Axes axes = read_axes(call, method);
+  if (method.coordinates == Coordinates::align_corners &&
+      std::ranges::any_of(axes, &ResampledAxis::is_fractional)) {
+    call.warn(
+        "align_corners uses the size before rounding, as ONNX's own tests do; onnxruntime and "
+        "PyTorch use the rounded size, and give other values");
+  }
+  ValueId y = resample(call, axes, method);
+  if (method.coordinates != Coordinates::tf_crop_and_resize) return y;
+  for (const ResampledAxis& axis : axes) y = extrapolate(call, y, axis, method, fill);
+  return y;
+}
+
+}  // namespace
+
+std::vector<Operator> resize_operators() {
+  return {
+      {"Resize", "nearest, linear and cubic in every coordinate mode, with axes and antialias",
+       resize},
+      {"Upsample", "nearest and linear", upsample},
+  };
+}
+
+}  // namespace stridesim::graph

@@ -1,0 +1,207 @@
+// The operators that pick, join or surround elements.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "graph/operators/building.hpp"
+#include "graph/operators/table.hpp"
+
+namespace stridesim::graph {
+namespace {
+
+ValueId concat(Context& call) {
+  const std::optional<int64_t> axis = call.attribute<int64_t>("axis");
+  if (!axis && call.opset() >= 4) throw Error("", "'axis' is missing");
+  const std::vector<ValueId> inputs = call.all_inputs();
+  const Concat primitive{resolve_axis(axis.value_or(1), call.rank(inputs[0]))};
+  return inputs.size() == 1 ? inputs[0] : call.emit(primitive, inputs);
+}
+
+Shape split_lengths(Context& call, int64_t length) {
+  const int64_t parts = call.output_count();
+  call.require("num_outputs", parts);
+  Shape lengths = call.moved_integers("split", 1, 13).value_or(Shape{});
+  if (lengths.empty()) {
+    lengths.assign(parts, ceil_div(length, parts));
+    lengths.back() = length - (parts - 1) * lengths.front();
+  }
+  check_length("split", lengths.size(), parts);
+  int64_t left = length;
+  for (const int64_t part : lengths) left = part < 0 || part > left ? -1 : left - part;
+  if (left == 0) return lengths;
+  throw Error(
+      "", fmt::format("an axis of {} cannot be split into [{}]", length, fmt::join(lengths, ", ")));
+}
+
+ValueId split(Context& call) {
+  const ValueId x = call.input(0);
+  const int64_t axis = resolve_axis(call.integer("axis", 0), call.rank(x));
+  Slice part = whole(call.shape(x));
+  std::vector<ValueId> parts;
+  for (const int64_t length : split_lengths(call, call.shape(x)[axis])) {
+    part.count[axis] = length;
+    parts.push_back(sliced(call, x, part));
+    part.first[axis] += length;
+  }
+  for (std::size_t i = 1; i < parts.size(); ++i) call.set_output(i, parts[i]);
+  return parts[0];
+}
+
+/// Evenly spaced positions, in either direction.
+struct Run {
+  int64_t first = 0;
+  int64_t step = 1;
+  int64_t count = 0;
+};
+
+Run clamped_run(int64_t start, int64_t end, int64_t step, int64_t length) {
+  if (step == 0) throw Error("", "a step is 0");
+  if (length == 0) return {};
+  step = std::clamp(step, -length, length);
+  if (start < 0) start += length;
+  if (end < 0) end += length;
+  const int64_t last = step > 0 ? length : length - 1;
+  start = std::clamp<int64_t>(start, 0, last);
+  end = std::clamp<int64_t>(end, step > 0 ? 0 : -1, last);
+  const int64_t distance = step > 0 ? end - start : start - end;
+  return {start, step, std::max<int64_t>(ceil_div(distance, std::abs(step)), 0)};
+}
+
+ValueId slice(Context& call) {
+  ValueId x = call.input(0);
+  const Shape starts = call.required_integers("starts", 1, 10);
+  const Shape ends = call.required_integers("ends", 2, 10);
+  const Shape axes =
+      resolve_axes(call.moved_integers("axes", 3, 10).value_or(first_positions(std::ssize(starts))),
+                   call.rank(x));
+  const Shape steps = call.moved_integers("steps", 4, 10).value_or(Shape(starts.size(), 1));
+  check_length("ends", ends.size(), starts.size());
+  check_length("axes", axes.size(), starts.size());
+  check_length("steps", steps.size(), starts.size());
+
+  Slice forward = whole(call.shape(x));
+  std::vector<int64_t> reversed;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const int64_t axis = axes[i];
+    const Run run = clamped_run(starts[i], ends[i], steps[i], forward.count[axis]);
+    forward.first[axis] = std::min(run.first, run.first + (run.count - 1) * run.step);
+    forward.step[axis] = std::abs(run.step);
+    forward.count[axis] = run.count;
+    if (run.step < 0) reversed.push_back(axis);
+  }
+  x = sliced(call, x, forward);
+  for (const int64_t axis : reversed) x = flipped(call, x, axis);
+  return x;
+}
+
+std::vector<int64_t> read_indices(const Value& indices) {
+  if (is_float(indices.type)) throw Error("", "the indices must be whole numbers");
+  check_position_count(element_count(indices.shape));
+  return read_constant(indices).integers();
+}
+
+int64_t resolve_index(int64_t index, int64_t length) {
+  if (index >= -length && index < length) return index < 0 ? index + length : index;
+  throw Error("", fmt::format("index {} is outside an axis of {}", index, length));
+}
+
+ValueId gather(Context& call) {
+  const ValueId x = call.input(0);
+  const int64_t axis = resolve_axis(call.integer("axis", 0), call.rank(x));
+  const Value indices = call.constant_input(1);
+  Shape shape = call.shape(x);
+  std::vector<int64_t> positions = read_indices(indices);
+  for (int64_t& position : positions) position = resolve_index(position, shape[axis]);
+
+  shape.insert(shape.erase(shape.begin() + axis), indices.shape.begin(), indices.shape.end());
+  return call.reshape(gathered(call, x, axis, std::move(positions)), shape);
+}
+
+// The updates are appended to the data as rows, and a Gather picks the old or the new row.
+ValueId scatter_nd(Context& call) {
+  const Shape shape = call.shape(call.input(0));
+  const Value indices = call.constant_input(1);
+  if (call.text("reduction", "none") != "none") throw Error("", "a reduction is not supported");
+  const int64_t depth = indices.shape.empty() ? 0 : indices.shape.back();
+  if (depth < 1 || depth > std::ssize(shape)) {
+    throw Error("", fmt::format("the indices ({}) do not fit the data ({})",
+                                describe(indices.shape), describe(shape)));
+  }
+  const std::vector<int64_t> coordinates = read_indices(indices);
+  const int64_t updates = std::ssize(coordinates) / depth;
+  const int64_t rows = element_count({shape.begin(), shape.begin() + depth});
+  const int64_t width = element_count({shape.begin() + depth, shape.end()});
+
+  std::vector<int64_t> picks = first_positions(rows);
+  for (int64_t update = 0; update < updates; ++update) {
+    int64_t row = 0;
+    for (int64_t axis = 0; axis < depth; ++axis) {
+      row = row * shape[axis] + resolve_index(coordinates[update * depth + axis], shape[axis]);
+    }
+    picks[row] = rows + update;
+  }
+  const ValueId both = call.emit(Concat{0}, {call.reshape(call.input(0), {rows, width}),
+                                             call.reshape(call.input(2), {updates, width})});
+  return call.reshape(gathered(call, both, 0, std::move(picks)), shape);
+}
+
+enum class PadMode { constant, reflect, edge, wrap };
+constexpr auto names_of(PadMode /*tag*/) { return spelled("constant", "reflect", "edge", "wrap"); }
+
+// The position inside an axis that stands for one which may lie outside it.
+int64_t mirrored(int64_t position, int64_t length, PadMode mode) {
+  if (mode == PadMode::edge || length == 1) return std::clamp<int64_t>(position, 0, length - 1);
+  const int64_t period = mode == PadMode::wrap ? length : 2 * (length - 1);
+  const int64_t phase = position - floor_div(position, period) * period;
+  return phase < length ? phase : period - phase;
+}
+
+Pad read_pads(Context& call, int64_t rank) {
+  const Shape pads = call.required_integers(call.opset() < 2 ? "paddings" : "pads", 1, 11);
+  const Shape axes =
+      resolve_axes(call.moved_integers("axes", 3, 18).value_or(first_positions(rank)), rank);
+  check_length("pads", pads.size(), 2 * axes.size());
+  Pad sizes{Shape(rank, 0), Shape(rank, 0), call.moved_real("value", 2, 11, 0)};
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    sizes.before[axes[i]] = pads[i];
+    sizes.after[axes[i]] = pads[axes.size() + i];
+  }
+  return sizes;
+}
+
+ValueId pad(Context& call) {
+  const PadMode mode = call.choice("mode", PadMode::constant);
+  Pad sizes = read_pads(call, call.rank(call.input(0)));
+  ValueId x = cropped(call, call.input(0), sizes.before, sizes.after);
+  const Shape from = call.shape(x);
+  const Shape to = infer_shape(sizes, {&from});
+  if (to == from) return x;
+  if (mode == PadMode::constant) return call.emit(sizes, {x});
+  if (element_count(from) == 0) throw Error("", "an empty tensor has no edge to pad with");
+
+  for (int64_t axis = 0; axis < std::ssize(to); ++axis) {
+    if (to[axis] == from[axis]) continue;
+    std::vector<int64_t> positions = first_positions(to[axis]);
+    for (int64_t& at : positions) at = mirrored(at - sizes.before[axis], from[axis], mode);
+    x = gathered(call, x, axis, std::move(positions));
+  }
+  return x;
+}
+
+}  // namespace
+
+std::vector<Operator> selection_operators() {
+  return {
+      {"Concat", "Any number of inputs, along any axis", concat},
+      {"Gather", "Constant indices of any shape", gather},
+      {"Pad", "constant, reflect, edge and wrap; negative pads crop", pad},
+      {"ScatterND", "Constant indices, without a reduction", scatter_nd},
+      {"Slice", "Constant bounds, with steps in either direction", slice},
+      {"Split", "Equal parts or constant lengths", split},
+  };
+}
+
+}  // namespace stridesim::graph
