@@ -16,8 +16,8 @@ namespace stridesim::cli {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {compare_command(), run_command(),     check_command(),
-          lower_command(),   compile_command(), diff_command()};
+  return {compare_command(), run_command(),  check_command(),  lower_command(),
+          compile_command(), diff_command(), regress_command()};
 }
 
 void declare(CLI::App& parser, const Option& option) {
@@ -31,7 +31,8 @@ void declare(CLI::App& parser, const Option& option) {
                 names, [value](const std::string& text) { *value = text; });
           },
           [&](std::vector<std::string>* values) {
-            return parser.add_option(names, *values)->allow_extra_args(false);
+            const bool is_positional = !names.starts_with('-');
+            return parser.add_option(names, *values)->allow_extra_args(is_positional);
           },
       },
       option.target);

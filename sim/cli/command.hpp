@@ -34,5 +34,6 @@ Command check_command();
 Command diff_command();
 Command compile_command();
 Command lower_command();
+Command regress_command();
 
 }  // namespace stridesim::cli

@@ -49,12 +49,16 @@ std::string run_variant(const graph::Graph& source, const Target& target,
     if (target.lowering == Lowering::none) throw;
     return std::string(refusal.what()) + kReason;
   }
-  return runner::serialise(runner::simulate_here(program, target.hardware, options)) + kResult;
+  try {
+    return runner::serialise(runner::simulate_here(program, target.hardware, options)) + kResult;
+  } catch (const Error& fault) {
+    throw InternalFault(std::string("the compiled program faults: ") + fault.what());
+  }
 }
 
 /// An answer for each plan and then, if there are inputs, the evaluator's.
 std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<Plan>& plans,
-                                  const runner::RunOptions& options) {
+                                  const runner::RunOptions& options, int64_t workers) {
   std::vector<std::string> answers(plans.size() + (options.inputs ? 1 : 0));
   SharedProgress shares(std::ssize(answers));
   const auto advance = [&](int64_t job, double share) {
@@ -71,13 +75,14 @@ std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<
                            [&](int64_t job, const runner::Outcome& outcome) {
                              answers[job] = outcome.value();
                              advance(job, 1);
-                           });
+                           },
+                           {.workers = workers});
   return answers;
 }
 
 /// Holds the reference to the evaluator within rounding, and the others to the reference exactly.
 ValueCheck check_values(const graph::Graph& source, const Comparison& comparison,
-                        const std::vector<Tensor>& evaluated) {
+                        const std::vector<Tensor>& evaluated, double least_magnitude) {
   const runner::Result& reference = comparison.reference().result;
   ValueCheck check;
   for (const Tensor& output : evaluated) {
@@ -89,7 +94,7 @@ ValueCheck check_values(const graph::Graph& source, const Comparison& comparison
     const std::vector<Tensor>& expected = is_reference ? evaluated : reference.outputs;
     for (std::size_t i = 0; i < source.outputs.size(); ++i) {
       const Difference found = difference(variant.result.outputs.at(i), expected.at(i),
-                                          is_reference ? check.tolerance : 0);
+                                          is_reference ? check.tolerance : 0, least_magnitude);
       if (is_reference) check.error = std::max(check.error, found.error);
       if (!found.first_wrong) continue;
       check.mismatches.push_back({variant.name, is_reference ? "evaluator" : "reference",
@@ -111,10 +116,11 @@ std::vector<Lowering> rewriting_lowerings() {
 }
 
 Comparison compare(const graph::Graph& source, const Target& target,
-                   const std::vector<Lowering>& lowerings, const runner::RunOptions& options) {
+                   const std::vector<Lowering>& lowerings, const runner::RunOptions& options,
+                   const CompareOptions& how) {
   ensure(!lowerings.empty(), "a comparison needs a lowering");
   const std::vector<Plan> plans = plan_variants(target, lowerings);
-  const std::vector<std::string> answers = run_jobs(source, plans, options);
+  const std::vector<std::string> answers = run_jobs(source, plans, options, how.workers);
 
   Comparison comparison;
   for (std::size_t i = 0; i < plans.size(); ++i) {
@@ -133,8 +139,8 @@ Comparison compare(const graph::Graph& source, const Target& target,
     throw Error("", reasons);
   }
   if (options.inputs) {
-    comparison.values =
-        check_values(source, comparison, runner::deserialise(answers.back()).outputs);
+    comparison.values = check_values(
+        source, comparison, runner::deserialise(answers.back()).outputs, how.least_magnitude);
   }
   return comparison;
 }

@@ -7,6 +7,11 @@
 
 namespace stridesim::studies {
 
+struct CompareOptions {
+  int64_t workers = 0;         ///< 0 for all cores.
+  double least_magnitude = 0;  ///< As in `difference`, against the evaluator.
+};
+
 /// Every lowering but `none`.
 std::vector<lowering::Lowering> rewriting_lowerings();
 
@@ -15,6 +20,6 @@ std::vector<lowering::Lowering> rewriting_lowerings();
 /// Refuses the request if the hardware refuses a reference or every lowering.
 Comparison compare(const graph::Graph& source, const Target& target,
                    const std::vector<lowering::Lowering>& lowerings,
-                   const runner::RunOptions& options);
+                   const runner::RunOptions& options, const CompareOptions& how = {});
 
 }  // namespace stridesim::studies

@@ -42,11 +42,12 @@ double tolerance_of(ElementType type) {
 
 }  // namespace
 
-Difference difference(const Tensor& tensor, const Tensor& expected, double tolerance) {
+Difference difference(const Tensor& tensor, const Tensor& expected, double tolerance,
+                      double least_magnitude) {
   ensure(tensor.shape() == expected.shape(), "an output has the wrong shape");
   const std::vector<double> values = tensor.reals();
   const std::vector<double> wanted = expected.reals();
-  const double scale = largest_finite_magnitude(wanted);
+  const double scale = std::max(largest_finite_magnitude(wanted), least_magnitude);
   Difference found;
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     const double error = relative_error(values[i], wanted[i], scale);

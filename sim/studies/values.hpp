@@ -21,8 +21,9 @@ struct Difference {
 };
 
 /// Compares two tensors of one shape; a tolerance of 0 asks for equality. +0 equals −0, and NaN
-/// equals NaN.
-Difference difference(const Tensor& tensor, const Tensor& expected, double tolerance);
+/// equals NaN. The largest expected magnitude is taken to be at least `least_magnitude`.
+Difference difference(const Tensor& tensor, const Tensor& expected, double tolerance,
+                      double least_magnitude = 0);
 
 /// The error that rounding explains, when a run in `precision` gives an output of `type`.
 double rounding_tolerance(std::string_view precision, ElementType type);

@@ -1,0 +1,134 @@
+#include "report/regression.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "report/layout.hpp"
+#include "runner/result_json.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using studies::regress::Coverage;
+using studies::regress::Finding;
+using studies::regress::Regression;
+using studies::regress::Reproduction;
+using studies::regress::Status;
+
+std::string coverage_table(const Regression& regression) {
+  Table table(2);
+  table.add({"Covered", "", "Cases"});
+  std::string_view group;
+  for (const Coverage& row : regression.coverage) {
+    table.add({std::string(row.group == group ? "" : row.group), row.name, grouped(row.cases)});
+    group = row.group;
+  }
+  return table.text() + '\n';
+}
+
+std::string refusal_table(const Regression& regression) {
+  if (regression.refusals.empty()) return "";
+  Table table(2);
+  table.add({"Refused for", "Variant", "Cases"});
+  for (const auto& [cause, cases] : regression.refusals) {
+    table.add({cause.first, cause.second, grouped(cases)});
+  }
+  return table.text() + '\n';
+}
+
+std::string in_words(const Finding& finding) {
+  return printable(
+      fmt::format("{} in {}: {}", name_of(finding.status), finding.variant, finding.detail));
+}
+
+std::string in_words(const Reproduction& failure) {
+  return fmt::format("Case {}, shrunk: {}\n  {}\n", failure.index, in_words(failure.finding),
+                     printable(failure.command));
+}
+
+Json to_json(int64_t index, const Finding& finding) {
+  Json json = {{"case", index},
+               {"status", name_of(finding.status)},
+               {"variant", finding.variant},
+               {"detail", finding.detail}};
+  if (finding.status == Status::wrong_value) json["index"] = finding.index;
+  return json;
+}
+
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool is_markup = std::string_view("<>&\"").find(c) != std::string_view::npos;
+    escaped += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string{c};
+  }
+  return escaped;
+}
+
+std::string junit_outcome(const Regression& regression, int64_t index) {
+  const Finding& finding = regression.cases[index];
+  if (finding.status == Status::passed) return "";
+  const auto shrunk = std::ranges::find(regression.reproductions, index, &Reproduction::index);
+  return fmt::format(
+      "<{0} message=\"{1}\">{2}</{0}>", finding.is_failure() ? "failure" : "skipped",
+      xml_escaped(in_words(finding)),
+      shrunk == regression.reproductions.end() ? "" : xml_escaped(in_words(*shrunk)));
+}
+
+}  // namespace
+
+std::string to_text(const Regression& regression) {
+  std::string text = coverage_table(regression) + refusal_table(regression);
+  for (const Reproduction& failure : regression.reproductions) text += in_words(failure) + '\n';
+  return text + fmt::format("{} with seed {}: {} passed, {} refused by the hardware, {} failed.\n",
+                            counted(std::ssize(regression.cases), "case"), regression.seed,
+                            grouped(regression.count(Status::passed)),
+                            grouped(regression.count(Status::refused)),
+                            grouped(regression.failures()));
+}
+
+std::string json_text(const Regression& regression) {
+  Json json = {{"schema", runner::kResultSchema},
+               {"seed", regression.seed},
+               {"cases", regression.cases.size()},
+               {"passed", regression.count(Status::passed)},
+               {"refused", regression.count(Status::refused)},
+               {"failed", regression.failures()},
+               {"coverage", Json::object()},
+               {"refusals", Json::object()},
+               {"failures", Json::array()},
+               {"shrunk", Json::array()}};
+  for (const Coverage& row : regression.coverage) {
+    json["coverage"][lower_case(row.group)][row.name] = row.cases;
+  }
+  for (const auto& [cause, cases] : regression.refusals) {
+    json["refusals"][cause.first][cause.second] = cases;
+  }
+  for (int64_t index = 0; index < std::ssize(regression.cases); ++index) {
+    const Finding& finding = regression.cases[index];
+    if (finding.is_failure()) json["failures"].push_back(to_json(index, finding));
+  }
+  for (const Reproduction& failure : regression.reproductions) {
+    Json& entry = json["shrunk"].emplace_back(to_json(failure.index, failure.finding));
+    entry["workload"] = failure.workload;
+    entry["command"] = failure.command;
+  }
+  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string junit_text(const Regression& regression) {
+  std::string text = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+      "<testsuite name=\"stridesim regress\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n",
+      regression.cases.size(), regression.failures(), regression.count(Status::refused));
+  for (int64_t index = 0; index < std::ssize(regression.cases); ++index) {
+    text += fmt::format("  <testcase classname=\"regress.seed{}\" name=\"case{}\">{}</testcase>\n",
+                        regression.seed, index, junit_outcome(regression, index));
+  }
+  return text + "</testsuite>\n";
+}
+
+}  // namespace stridesim::report

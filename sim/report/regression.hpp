@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "studies/regress/regress.hpp"
+
+namespace stridesim::report {
+
+/// Coverage, refusals, the shrunk failures, then the verdict.
+std::string to_text(const studies::regress::Regression& regression);
+
+std::string json_text(const studies::regress::Regression& regression);
+
+/// A JUnit test for each case. A refused one is skipped.
+std::string junit_text(const studies::regress::Regression& regression);
+
+}  // namespace stridesim::report

@@ -1,0 +1,186 @@
+#include "studies/regress/case.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <functional>
+
+#include "base/text.hpp"
+#include "isa/hardware_file.hpp"
+#include "isa/hardware_keys.hpp"
+
+namespace stridesim::studies::regress {
+namespace {
+
+using graph::AutoPad;
+
+bool fits(const Layer& layer, const Shape& input) {
+  // A pool has no value for a window that lies wholly in padding.
+  const auto may_miss_input = [](const Window& window) {
+    return window.pads() &&
+           (window.dilation > 1 || std::max(window.pad_before, window.pad_after) >= window.kernel);
+  };
+  if (layer.op != Op::conv && std::ranges::any_of(layer.windows, may_miss_input)) return false;
+  return input[1] % layer.groups == 0 && std::ranges::min(layer.output_shape(input)) > 0;
+}
+
+/// `inflate` stretches the kernel to the stride, and `subsample` may compute every position.
+double layer_work(const Layer& layer, const Shape& input) {
+  constexpr double kMacsPerElement = 16;
+  const Shape output = layer.output_shape(input);
+  const int64_t filter_channels = layer.op == Op::conv ? input[1] / layer.groups : 1;
+  auto read = static_cast<double>(input[0] * input[1]);
+  auto written = static_cast<double>(output[0] * output[1]);
+  auto weights = static_cast<double>(output[1] * filter_channels);
+  auto taps = static_cast<double>(filter_channels);
+  for (std::size_t axis = 0; axis < layer.windows.size(); ++axis) {
+    Window window = layer.windows[axis];
+    const int64_t outputs = output[axis + 2];
+    taps *= static_cast<double>(window.kernel);
+    written *= static_cast<double>(window.has_large_stride() ? outputs * window.stride : outputs);
+    window.kernel = std::max(window.kernel, window.stride);
+    weights *= static_cast<double>(window.kernel);
+    read *= static_cast<double>(std::max(window.padded(input[axis + 2]), window.span(outputs)));
+  }
+  const double work = read + written + weights + written * taps / kMacsPerElement;
+  return layer.branch == Branch::none ? work : 2 * work;
+}
+
+std::string per_axis(const Layer& layer, int64_t Window::*member) {
+  Shape values(layer.windows.size());
+  std::ranges::transform(layer.windows, values.begin(), std::mem_fn(member));
+  return fmt::format("[{}]", fmt::join(values, ", "));
+}
+
+std::string padding_keys(const Layer& layer) {
+  if (layer.auto_pad != AutoPad::notset)
+    return ", auto_pad: " + lower_case(name_of(layer.auto_pad));
+  constexpr auto kBefore = spelled("front", "top", "left");
+  constexpr auto kAfter = spelled("back", "bottom", "right");
+  std::vector<std::string> sides;
+  std::size_t axis = kBefore.size() - layer.windows.size();
+  for (const Window& window : layer.windows) {
+    if (window.pad_before > 0)
+      sides.push_back(fmt::format("{}: {}", kBefore[axis], window.pad_before));
+    if (window.pad_after > 0)
+      sides.push_back(fmt::format("{}: {}", kAfter[axis], window.pad_after));
+    ++axis;
+  }
+  return sides.empty() ? "" : fmt::format(", pad: {{{}}}", fmt::join(sides, ", "));
+}
+
+std::string keys_of(const Layer& layer) {
+  std::string keys =
+      fmt::format("op: {}, kernel: {}, stride: {}", name_of(layer.op),
+                  per_axis(layer, &Window::kernel), per_axis(layer, &Window::stride));
+  if (std::ranges::any_of(layer.windows, [](const Window& w) { return w.dilation > 1; })) {
+    keys += ", dilation: " + per_axis(layer, &Window::dilation);
+  }
+  keys += padding_keys(layer);
+  if (layer.op == Op::conv) {
+    keys +=
+        fmt::format(", filters: {}, bias: {}", layer.groups * layer.filters_per_group, layer.bias);
+  }
+  if (layer.groups > 1) keys += fmt::format(", groups: {}", layer.groups);
+  if (layer.batch_norm) keys += ", batch_norm: true";
+  if (layer.activation != Activation::none) {
+    keys += fmt::format(", activation: {}", name_of(layer.activation));
+  }
+  return keys;
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=.,/").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
+}
+
+/// The user's come last, so they win.
+std::vector<std::string> all_settings(const Case& test) {
+  std::vector<std::string> settings = test.settings;
+  settings.insert(settings.end(), test.pins.settings.begin(), test.pins.settings.end());
+  return settings;
+}
+
+}  // namespace
+
+bool Layer::pads_to_same() const {
+  return auto_pad == AutoPad::same_upper || auto_pad == AutoPad::same_lower;
+}
+
+Shape Layer::output_shape(const Shape& input) const {
+  Shape output{input[0], op == Op::conv ? groups * filters_per_group : input[1]};
+  for (const Window& window : windows) {
+    const int64_t length = input[output.size()];
+    output.push_back(pads_to_same() ? ceil_div(length, window.stride) : window.outputs(length));
+  }
+  return output;
+}
+
+bool is_valid(const Case& test) {
+  Shape shape = test.input;
+  for (const Layer& layer : test.layers) {
+    if (!fits(layer, shape)) return false;
+    shape = layer.output_shape(shape);
+  }
+  return !test.layers.empty() || !test.model.empty();
+}
+
+int64_t work_of(const Case& test) {
+  double work = 0;
+  Shape shape = test.input;
+  for (const Layer& layer : test.layers) {
+    work += layer_work(layer, shape);
+    shape = layer.output_shape(shape);
+  }
+  return static_cast<int64_t>(std::min(work, 1e18));
+}
+
+isa::Hardware hardware_of(const Case& test) {
+  isa::Hardware hardware = isa::load_hardware(test.pins.hardware.value_or("default"));
+  for (const std::string& setting : all_settings(test)) isa::apply_setting(hardware, setting);
+  return hardware;
+}
+
+std::string to_yaml(const Case& test) {
+  std::string text = fmt::format("inputs:\n  x: [{}]\nlayers:\n", fmt::join(test.input, ", "));
+  const auto add = [&](const std::string& name, const std::string& keys) {
+    text += fmt::format("  - {{name: {}, {}}}\n", name, keys);
+    return name;
+  };
+  std::string input = "x";
+  Shape shape = test.input;
+  char letter = 'a';
+  for (const Layer& layer : test.layers) {
+    shape = layer.output_shape(shape);
+    std::string output = add({letter++}, keys_of(layer));
+    if (layer.branch != Branch::none) {
+      const std::string branch =
+          add(output + "_branch", layer.branch == Branch::twin
+                                      ? fmt::format("input: {}, {}", input, keys_of(layer))
+                                      : fmt::format("op: Conv, kernel: 1, filters: {}", shape[1]));
+      output = add(output + "_sum", fmt::format("op: Add, input: [{}, {}], activation: {}", branch,
+                                                output, name_of(layer.activation)));
+    }
+    input = output;
+  }
+  return text;
+}
+
+std::string command_for(const Case& test, const std::string& workload) {
+  std::string command =
+      fmt::format("stridesim compare {} --seed {}", shell_word(workload), test.input_seed);
+  if (test.lowering) command += fmt::format(" --lowering {}", name_of(*test.lowering));
+  if (test.precision != lowering::Precision::standard) {
+    command += fmt::format(" --precision {}", name_of(test.precision));
+  }
+  if (test.pins.hardware) command += " --hw " + shell_word(*test.pins.hardware);
+  for (const std::string& setting : all_settings(test)) command += " --set " + shell_word(setting);
+  return command;
+}
+
+}  // namespace stridesim::studies::regress

@@ -1,0 +1,172 @@
+#include "studies/regress/generate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "studies/regress/dice.hpp"
+
+namespace stridesim::studies::regress {
+namespace {
+
+using graph::AutoPad;
+using lowering::Precision;
+
+constexpr int64_t kUsualWorkLimit = 12'000;
+
+enum class Extreme { none, kernel, stride, dilation, pad, width };
+
+Window random_window(Dice& dice, bool pads) {
+  Window window;
+  const int64_t kernel = window.kernel = dice.pick({1, 1, 2, 2, 3, 3, 4, 5, 7});
+  const int64_t far = kernel + dice.between(2, 9);
+  window.stride = std::max<int64_t>(
+      1, dice.pick({1, kernel - 1, kernel, kernel + 1, kernel + 1, 2 * kernel, far}));
+  if (dice.one_in(4)) window.dilation = dice.between(2, 5);
+  if (!pads) return window;
+  window.pad_before = dice.pick({0, 1, kernel / 2, kernel - 1, window.extent(), far});
+  window.pad_after = dice.pick({0, 1, window.pad_before, kernel - 1, window.extent(), far});
+  return window;
+}
+
+Layer random_conv(Dice& dice, int64_t axes) {
+  Layer layer;
+  if (dice.one_in(4)) {
+    layer.auto_pad = dice.pick<AutoPad>({AutoPad::valid, AutoPad::same_upper, AutoPad::same_lower});
+  }
+  const bool pads = layer.auto_pad == AutoPad::notset && !dice.one_in(3);
+  for (int64_t axis = 0; axis < axes; ++axis) layer.windows.push_back(random_window(dice, pads));
+  layer.filters_per_group = dice.pick({1, 1, 2, 3, 4, 5, 8, 17, 33});
+  layer.bias = dice.one_in(2);
+  return layer;
+}
+
+Layer random_pool(Dice& dice, int64_t axes) {
+  Layer layer{.op = dice.pick<Op>({Op::max_pool, Op::average_pool})};
+  for (int64_t axis = 0; axis < axes; ++axis) {
+    Window& window = layer.windows.emplace_back(random_window(dice, /*pads=*/false));
+    if (window.dilation > 1) continue;
+    window.pad_before = dice.between(0, window.kernel - 1);
+    window.pad_after = dice.between(0, window.kernel - 1);
+  }
+  return layer;
+}
+
+void stretch(Dice& dice, Layer& layer, Extreme extreme) {
+  Window& window = layer.windows[dice.between(0, std::ssize(layer.windows) - 1)];
+  if (extreme == Extreme::kernel) window.kernel = kLargestKernel;
+  if (extreme == Extreme::stride) window.stride = kLargestStride;
+  if (extreme == Extreme::dilation) window.dilation = kLargestDilation;
+  if (extreme == Extreme::pad) {
+    layer.auto_pad = AutoPad::notset;
+    (dice.one_in(2) ? window.pad_before : window.pad_after) = kLargestPad;
+  }
+}
+
+/// An input that the last window ends on, just short of, or nearly a stride short of.
+Shape random_input(Dice& dice, const Layer& layer) {
+  Shape shape{dice.pick({1, 1, 1, 2, 3})};
+  shape.push_back(layer.groups * dice.pick({1, 1, 2, 3, 4, 7, 16, 33}));
+  for (const Window& window : layer.windows) {
+    const int64_t outputs = dice.pick({1, 2, 2, 3, 4, 5, 9, 16});
+    const int64_t unused = dice.pick({0, 0, 1, window.stride - 1});
+    shape.push_back(std::max<int64_t>(1, window.span(outputs) + unused - window.padded(0)));
+  }
+  return shape;
+}
+
+/// Adds up to two layers, and what may follow a layer.
+void make_chain(Dice& dice, Case& test) {
+  const int64_t axes = std::ssize(test.input) - 2;
+  for (int64_t more = dice.between(0, 2); more > 0; --more) {
+    test.layers.push_back(dice.one_in(2) ? random_pool(dice, axes) : random_conv(dice, axes));
+  }
+  if (dice.one_in(4)) std::swap(test.layers.front(), test.layers.back());
+  for (Layer& layer : test.layers) {
+    layer.batch_norm = dice.one_in(3);
+    layer.activation =
+        dice.pick<Activation>({Activation::none, Activation::relu, Activation::relu6});
+    if (layer.op != Op::conv) continue;
+    layer.branch = dice.pick<Branch>({Branch::none, Branch::none, Branch::residual, Branch::twin});
+  }
+}
+
+/// The kind of case is drawn once, so that the limit on work does not make the dear kinds rare.
+Case random_network(Dice& dice) {
+  const int64_t axes = dice.pick({1, 2, 2, 2, 3});
+  const auto extreme = dice.one_in(25) ? static_cast<Extreme>(dice.between(1, 5)) : Extreme::none;
+  const bool is_chain = extreme == Extreme::none && dice.one_in(3);
+  const int64_t groups = dice.one_in(4) ? dice.pick({2, 3, 4, 9}) : 1;
+  const int64_t limit = extreme == Extreme::none ? kUsualWorkLimit : kWorkLimit;
+  while (true) {
+    Layer conv = random_conv(dice, axes);
+    conv.groups = groups;
+    stretch(dice, conv, extreme);
+    Case test{.input = random_input(dice, conv), .layers = {conv}};
+    if (extreme == Extreme::width) test.input.back() = kLargestWidth;
+    if (is_chain) make_chain(dice, test);
+    if (is_valid(test) && work_of(test) <= limit) return test;
+  }
+}
+
+template <class Value>
+void set(Case& test, std::string_view key, Value value) {
+  test.settings.push_back(fmt::format("{}={}", key, value));
+}
+
+/// Buffers that cut a network into many tiles; for the smallest, they hold little more than one
+/// block of weights. A user's model is far larger, and so gets a larger NPU.
+void choose_sizes(Dice& dice, Case& test) {
+  const bool is_model = !test.model.empty();
+  for (const std::string_view key : {"conv.rows", "conv.cols"}) {
+    set(test, key,
+        is_model ? dice.pick({8, 16, 24, 32, 64}) : dice.pick({1, 2, 3, 4, 5, 8, 16, 32}));
+  }
+  const isa::Hardware hardware = hardware_of(test);
+  const int64_t work = is_model ? 4'000'000 : work_of(test);
+  const int64_t least_bytes = 4 * (hardware.conv_rows + 4) * (hardware.conv_cols + 4);
+  if (!dice.one_in(4)) set(test, "sram.bytes", least_bytes + work / dice.pick({1, 2, 4, 8}));
+  if (dice.one_in(2)) {
+    set(test, "conv.accumulator_bytes", 4 * hardware.conv_cols + work / dice.pick({2, 8, 32}));
+  }
+}
+
+void choose_features(Dice& dice, Case& test) {
+  const auto vary = [&](std::string_view key, std::initializer_list<std::string_view> values) {
+    if (dice.one_in(4)) set(test, key, dice.pick<std::string_view>(values));
+  };
+  vary("slice.enabled", {"false"});
+  vary("conv.wait_for_input", {"true"});
+  vary("conv.tap_packing", {"none", "all"});
+  vary("conv.group_packing", {"false"});
+  vary("sram.keeps_tensors", {"false"});
+  vary("sram.banks", {"1", "3"});
+  vary("sram.word_bytes", {"4", "64"});
+  vary("vector.lanes", {"1", "7"});
+  vary("output.elements_per_cycle", {"0.7", "4"});
+  vary("dma.burst_bytes", {"64", "256", "4096"});
+  vary("dma.requests_in_flight", {"1", "4"});
+  vary("dma.descriptor_rank", {"1", "2", "6"});
+  vary("memory.latency_cycles", {"0", "1", "700"});
+  vary("memory.bytes_per_cycle", {"0.5", "256"});
+  vary("memory.shared_channel", {"false"});
+}
+
+}  // namespace
+
+Case generate(int64_t seed, int64_t index, const Pins& pins, const std::string& model) {
+  Dice dice(seed, index);
+  Case test = model.empty() ? random_network(dice) : Case{.model = model};
+  test.pins = pins;
+  test.input_seed = dice.between(1, 999'999);
+  if (dice.one_in(2) && hardware_of(test).multiplies(ElementType::fp32)) {
+    test.precision = Precision::fp32;
+  }
+  if (!pins.hardware) {
+    choose_sizes(dice, test);
+    choose_features(dice, test);
+  }
+  return test;
+}
+
+}  // namespace stridesim::studies::regress

@@ -1,0 +1,115 @@
+#include "studies/regress/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "isa/hardware_keys.hpp"
+#include "runner/processes.hpp"
+#include "studies/compare.hpp"
+#include "studies/inputs.hpp"
+
+namespace stridesim::studies::regress {
+namespace {
+
+constexpr const char* kAllVariants = "all";
+constexpr double kTimeoutSeconds = 120;
+
+/// A generated network sums terms of about this size. Its few outputs may all cancel to far less,
+/// while their rounding errors do not.
+constexpr double kGeneratedMagnitude = 0.25;
+
+/// The key that the reason names first explains it. A stride that a lowering left too large is the
+/// lowering's fault.
+Finding refusal(const std::string& variant, const std::string& reason) {
+  Finding finding{.status = Status::fault, .variant = variant, .detail = reason};
+  std::size_t first = std::string::npos;
+  for (const isa::HardwareKey& key : isa::hardware_keys()) {
+    const std::size_t position = reason.find(key.name);
+    if (position >= first || key.name == "conv.large_stride") continue;
+    first = position;
+    finding.status = Status::refused;
+    finding.key = key.name;
+  }
+  return finding;
+}
+
+Finding wrong_value(const Mismatch& mismatch) {
+  const WrongElement& element = mismatch.element;
+  return {.status = Status::wrong_value,
+          .variant = mismatch.variant,
+          .detail = fmt::format("'{}' is first wrong at [{}]: {:.9g}, but the {} has {:.9g}",
+                                mismatch.output, fmt::join(element.index, ", "), element.value,
+                                mismatch.against, element.expected),
+          .index = element.index};
+}
+
+Verdict compare_case(const Case& test, const Lower& lower) {
+  const bool is_generated = test.model.empty();
+  const graph::Graph source = is_generated ? formats::parse_yaml_workload(to_yaml(test), "case")
+                                           : formats::load_workload(test.model);
+  const Comparison comparison =
+      compare(source, {.hardware = hardware_of(test), .precision = test.precision, .lower = lower},
+              test.lowering ? std::vector{*test.lowering} : rewriting_lowerings(),
+              {.inputs = make_inputs(source, {}, test.input_seed)},
+              {.workers = 1, .least_magnitude = is_generated ? kGeneratedMagnitude : 0});
+  const std::vector<Mismatch> mismatches = comparison.values.value_or(ValueCheck{}).mismatches;
+  Verdict verdict;
+  for (const Variant& variant : comparison.variants) {
+    const auto mismatch = std::ranges::find(mismatches, variant.name, &Mismatch::variant);
+    verdict.findings.push_back(mismatch == mismatches.end() ? Finding{.variant = variant.name}
+                                                            : wrong_value(*mismatch));
+  }
+  for (const Refusal& refused : comparison.refusals) {
+    verdict.findings.push_back(refusal(refused.variant, refused.reason));
+  }
+  return verdict;
+}
+
+// A verdict crosses from its process as a line for each finding, with tabs between the fields.
+std::string serialise(const Verdict& verdict) {
+  std::vector<std::string> lines;
+  lines.reserve(verdict.findings.size());
+  for (const Finding& finding : verdict.findings) {
+    lines.push_back(fmt::format("{}\t{}\t{}\t{}", name_of(finding.status), finding.variant,
+                                printable(finding.detail), finding.key));
+    for (const int64_t position : finding.index) lines.back() += fmt::format("\t{}", position);
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+Verdict verdict_of(const runner::Outcome& outcome) {
+  using Ending = runner::Outcome::Status;
+  if (outcome.status == Ending::refused) return {{refusal(kAllVariants, outcome.text)}};
+  if (outcome.status != Ending::done) return {{{Status::fault, kAllVariants, outcome.text}}};
+  Verdict verdict;
+  for (const std::string_view line : split(outcome.text, '\n')) {
+    const std::vector<std::string_view> fields = split(line, '\t');
+    Finding finding{parse_name<Status>(fields.at(0)), std::string(fields.at(1)),
+                    std::string(fields.at(2)), std::string(fields.at(3))};
+    std::transform(fields.begin() + 4, fields.end(), std::back_inserter(finding.index),
+                   parse_integer);
+    verdict.findings.push_back(std::move(finding));
+  }
+  return verdict;
+}
+
+}  // namespace
+
+const Finding& Verdict::summary() const {
+  const auto failure = std::ranges::find_if(findings, &Finding::is_failure);
+  return failure == findings.end() ? findings.at(0) : *failure;
+}
+
+void judge(int64_t count, const std::function<Case(int64_t)>& case_at, const Lower& lower,
+           const std::function<void(int64_t, const Verdict&)>& judged) {
+  const bool has_bounded_work = case_at(0).model.empty();
+  runner::run_in_processes(
+      count, [&](int64_t index) { return serialise(compare_case(case_at(index), lower)); },
+      [&](int64_t index, const runner::Outcome& outcome) { judged(index, verdict_of(outcome)); },
+      {.timeout_seconds = has_bounded_work ? kTimeoutSeconds : 0});
+}
+
+}  // namespace stridesim::studies::regress
