@@ -5,6 +5,7 @@ project(stridesim VERSION 0.1.0 LANGUAGES CXX
 option(STRIDESIM_TESTS "Build the tests and benchmarks" ON)
 option(STRIDESIM_WERROR "Treat compiler warnings as errors" OFF)
 option(STRIDESIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STRIDESIM_FUZZ "Build the libFuzzer targets, with both sanitizers; needs Clang" OFF)
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)

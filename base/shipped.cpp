@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 
+#include "base/yaml.hpp"
+
 namespace stridesim {
 
 std::optional<std::string_view> find_shipped(std::string_view folder, std::string_view name) {
@@ -21,6 +23,10 @@ std::vector<std::string_view> shipped_names(std::string_view folder) {
     names.push_back(name.substr(0, name.rfind('.')));
   }
   return names;
+}
+
+std::string shipped_description(std::string_view folder, std::string_view name) {
+  return parse_yaml(find_shipped(folder, name).value())["description"].as<std::string>("");
 }
 
 }  // namespace stridesim

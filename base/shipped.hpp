@@ -22,4 +22,7 @@ std::optional<std::string_view> find_shipped(std::string_view folder, std::strin
 /// The names that find_shipped knows in `folder`.
 std::vector<std::string_view> shipped_names(std::string_view folder);
 
+/// The `description` in a file that find_shipped knows.
+std::string shipped_description(std::string_view folder, std::string_view name);
+
 }  // namespace stridesim

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -11,6 +12,7 @@
 #include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "isa/hardware_keys.hpp"
+#include "isa/scalesim_config.hpp"
 
 namespace stridesim::isa {
 namespace {
@@ -62,8 +64,11 @@ class KeyReader {
   std::set<std::string_view> seen_;
 };
 
-/// The files whose `extends` led here.
-using Chain = std::set<fs::path>;
+/// What the files that extend one another share.
+struct Chain {
+  std::set<fs::path> files;  ///< Those whose `extends` led here.
+  std::vector<std::string> warnings;
+};
 
 Hardware load(const std::string& name, const fs::path& folder, Chain& chain);
 
@@ -92,19 +97,29 @@ Hardware load(const std::string& name, const fs::path& folder, Chain& chain) {
     throw Error(path, fmt::format("no such hardware file; the shipped hardware is: {}",
                                   fmt::join(shipped_names(kFolder), ", ")));
   }
-  if (!chain.insert(identity).second) throw Error(path, "it extends itself, in a cycle");
-  if (chain.size() > kChainLimit) {
+  if (!chain.files.insert(identity).second) throw Error(path, "it extends itself, in a cycle");
+  if (chain.files.size() > kChainLimit) {
     throw Error(path, fmt::format("more than {} files extend one another", kChainLimit));
   }
   const std::string text = read_file(path, kYamlLimitBytes);
-  return within(path, [&] { return parse(text, path.parent_path(), chain); });
+  if (extension_of(path) != ".cfg") {
+    return within(path, [&] { return parse(text, path.parent_path(), chain); });
+  }
+  const ScalesimConfig config = within(path, [&] { return parse_scalesim_config(text); });
+  for (const std::string& warning : config.warnings) {
+    chain.warnings.push_back(fmt::format("{}: {}", path.string(), warning));
+  }
+  return config.hardware;
 }
 
 }  // namespace
 
-Hardware load_hardware(const std::string& name_or_path) {
+Hardware load_hardware(const std::string& name_or_path,
+                       const std::function<void(const std::string&)>& warn) {
   Chain chain;
-  return load(name_or_path, {}, chain);
+  Hardware hardware = load(name_or_path, {}, chain);
+  if (warn) std::ranges::for_each(chain.warnings, warn);
+  return hardware;
 }
 
 }  // namespace stridesim::isa

@@ -37,3 +37,4 @@ stridesim_tests(report)
 stridesim_tests(cli nlohmann_json::nlohmann_json)
 
 add_subdirectory(benchmarks)
+add_subdirectory(fuzz)

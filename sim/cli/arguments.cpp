@@ -53,6 +53,8 @@ std::vector<Option> WorkloadArguments::options() {
        &precision},
       {"--input", "NAME=FILE", "A .npy or .pb tensor for a network input; repeatable", &inputs},
       {"--dim", "NAME=SIZE", "Set a named dynamic size of the inputs; repeatable", &sizes},
+      {"--onnx-rounding", "", "Round a SCALE-Sim topology's output sizes down, as ONNX does",
+       &onnx_rounding},
       {"--timing-only", "", "No values or weights; the cycles are the same", &timing_only},
       {"--json", "", "Print the result as JSON, and nothing else", &json},
   };
@@ -62,7 +64,7 @@ bool WorkloadArguments::names_program() const { return extension_of(workload) ==
 
 isa::Hardware WorkloadArguments::load_hardware(const std::optional<isa::Hardware>& recorded) const {
   isa::Hardware resolved =
-      recorded && !hardware ? *recorded : isa::load_hardware(hardware.value_or("default"));
+      recorded && !hardware ? *recorded : isa::load_hardware(hardware.value_or("default"), warn);
   for (const std::string& setting : settings) {
     within("--set", [&] { isa::apply_setting(resolved, setting); });
   }
@@ -96,7 +98,7 @@ studies::Target WorkloadArguments::load_target() const {
 }
 
 formats::LoadOptions WorkloadArguments::load_options() const {
-  return {.inputs = load_inputs(), .sizes = parse_sizes(sizes)};
+  return {.inputs = load_inputs(), .sizes = parse_sizes(sizes), .onnx_rounding = onnx_rounding};
 }
 
 Job WorkloadArguments::load_job() const {

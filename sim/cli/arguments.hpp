@@ -28,6 +28,7 @@ struct WorkloadArguments {
   std::optional<std::string> precision;
   std::vector<std::string> inputs;
   std::vector<std::string> sizes;
+  bool onnx_rounding = false;
   bool timing_only = false;
   bool json = false;
 

@@ -35,5 +35,6 @@ Command diff_command();
 Command compile_command();
 Command lower_command();
 Command regress_command();
+Command list_command();
 
 }  // namespace stridesim::cli

@@ -7,6 +7,7 @@
 #include "base/shipped.hpp"
 #include "base/yaml.hpp"
 #include "formats/onnx_import.hpp"
+#include "formats/topology.hpp"
 
 namespace stridesim::formats {
 
@@ -21,7 +22,10 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
   if (extension == ".yaml" || extension == ".yml") {
     return parse_yaml_workload(read_file(path, kYamlLimitBytes), path, options);
   }
-  throw Error(path, fmt::format("a workload is an .onnx or .yaml file, or one of: {}",
+  if (extension == ".csv") {
+    return parse_topology_workload(read_file(path, kTopologyLimitBytes), path, options);
+  }
+  throw Error(path, fmt::format("a workload is an .onnx, .yaml or .csv file, or one of: {}",
                                 fmt::join(shipped_names(kFolder), ", ")));
 }
 

@@ -20,9 +20,12 @@ struct LoadOptions {
 
   /// Dynamic sizes by name. A name that no input has is refused.
   std::map<std::string, int64_t> sizes;
+
+  /// Rounds the output sizes of a SCALE-Sim topology down, as ONNX does, and not up.
+  bool onnx_rounding = false;
 };
 
-/// Reads a shipped network by name, or an .onnx or .yaml file.
+/// Reads a shipped network by name, or an .onnx, .yaml or SCALE-Sim .csv file.
 graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options = {});
 
 /// The same, but a network with nodes that cannot be built is returned with its problems.
@@ -31,5 +34,9 @@ graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& opti
 /// Reads a YAML workload. `origin` names it in messages.
 graph::Graph parse_yaml_workload(std::string_view text, const std::string& origin,
                                  const LoadOptions& options = {});
+
+/// Reads a SCALE-Sim topology. Each row is a layer with an input and an output of its own.
+graph::Graph parse_topology_workload(std::string_view text, const std::string& origin,
+                                     const LoadOptions& options = {});
 
 }  // namespace stridesim::formats

@@ -1,6 +1,7 @@
 #include "compiler/conv/tile_cost.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "compiler/traffic.hpp"
 #include "isa/cost.hpp"
@@ -69,8 +70,8 @@ OperandCost output_cost(const ConvProblem& problem, const View& view, const Conv
           .memory_cycles = traffic.cycles(hardware) * written_share};
 }
 
-// Channels and filters are counted in whole rows and columns, as the array takes them.
-double array_cycles(const ConvProblem& problem, const ConvTile& tile, const TileCost& cost,
+/// The instruction for one full tile, as far as its time depends on it.
+isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
                     const isa::Hardware& hardware) {
   isa::Conv conv{.input_type = problem.input.type,
                  .weight_type = problem.weight_type,
@@ -84,9 +85,59 @@ double array_cycles(const ConvProblem& problem, const ConvTile& tile, const Tile
                            .kernel = tile.reduction.taps[axis],
                            .dilation = sliced[axis] ? 1 : problem.windows[axis].dilation};
   }
-  const isa::Demand demand = isa::demand(conv, hardware);
-  const int64_t busy = std::max(demand.cycles, ceil_div(demand.sram_words, hardware.sram_banks));
+  return conv;
+}
 
+int64_t busy_cycles(const isa::Conv& conv, const isa::Hardware& hardware) {
+  const isa::Demand demand = isa::demand(conv, hardware);
+  return std::max(demand.cycles, ceil_div(demand.sram_words, hardware.sram_banks));
+}
+
+/// One size of a conv instruction, and the total that its tiles cover.
+struct Extent {
+  int64_t* size = nullptr;
+  int64_t total = 0;
+};
+
+/// Sums over every combination of full and last tiles. The extents point into `conv`.
+double cycles_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
+                       const isa::Hardware& hardware) {
+  if (extents.empty()) return static_cast<double>(busy_cycles(conv, hardware));
+  const Extent& extent = extents.front();
+  const int64_t full = *extent.size;
+  const int64_t full_tiles = extent.total / full;
+  double cycles =
+      static_cast<double>(full_tiles) * cycles_of_tiles(conv, extents.subspan(1), hardware);
+  if (extent.total % full > 0) {
+    *extent.size = extent.total % full;
+    cycles += cycles_of_tiles(conv, extents.subspan(1), hardware);
+    *extent.size = full;
+  }
+  return cycles;
+}
+
+// A short tile fills and drains a systolic array like a full one, so its time does not scale.
+double systolic_cycles(const ConvProblem& problem, isa::Conv conv, const isa::Hardware& hardware) {
+  const std::array<Extent, 10> extents{{{&conv.batch, problem.outputs[0]},
+                                        {&conv.axes[0].outputs, problem.outputs[1]},
+                                        {&conv.axes[1].outputs, problem.outputs[2]},
+                                        {&conv.axes[2].outputs, problem.outputs[3]},
+                                        {&conv.axes[0].kernel, problem.windows[1].kernel},
+                                        {&conv.axes[1].kernel, problem.windows[2].kernel},
+                                        {&conv.axes[2].kernel, problem.windows[3].kernel},
+                                        {&conv.groups, problem.groups},
+                                        {&conv.channels, problem.channels},
+                                        {&conv.filters, problem.filters}}};
+  return cycles_of_tiles(conv, extents, hardware);
+}
+
+double array_cycles(const ConvProblem& problem, const ConvTile& tile, const TileCost& cost,
+                    const isa::Hardware& hardware) {
+  const isa::Conv conv = full_tile(problem, tile, hardware);
+  if (hardware.conv_array != isa::ArrayKind::dot_product) {
+    return systolic_cycles(problem, conv, hardware);
+  }
+  // Channels and filters are counted in whole rows and columns, as the array takes them.
   const auto share = [](int64_t total, int64_t part, int64_t unit) {
     return ratio(ceil_div(total, unit), ceil_div(part, unit));
   };
@@ -96,7 +147,8 @@ double array_cycles(const ConvProblem& problem, const ConvTile& tile, const Tile
                             share(problem.channels, conv.channels, hardware.conv_rows) *
                             share(problem.filters, conv.filters, hardware.conv_cols);
   const auto startup = static_cast<double>(hardware.conv_startup_cycles);
-  return (static_cast<double>(busy) - startup) * full_tiles + startup * cost.steps();
+  return (static_cast<double>(busy_cycles(conv, hardware)) - startup) * full_tiles +
+         startup * cost.steps();
 }
 
 }  // namespace

@@ -1,0 +1,6 @@
+#include "formats/workload.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+void stridesim::fuzz::read_input(std::string_view bytes) {
+  formats::parse_yaml_workload(bytes, "workload.yaml");
+}
