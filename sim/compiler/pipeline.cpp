@@ -9,6 +9,7 @@
 #include "compiler/synchronise.hpp"
 #include "lowering/folding.hpp"
 #include "lowering/precision.hpp"
+#include "lowering/quantization.hpp"
 #include "lowering/strides.hpp"
 #include "lowering/support.hpp"
 
@@ -36,7 +37,9 @@ Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering l
     return lowering == Lowering::automatic ? cheapest_lowering(graph, conv, hardware) : lowering;
   };
   const std::vector<std::function<void(Graph&)>> passes{
+      lowering::fold_dequantization,
       lowering::fold_into_convs,
+      lowering::fold_quantization,
       [&](Graph& graph) { lowering::set_precision(graph, hardware, precision); },
       [&](Graph& graph) { lowering::rewrite_strides(graph, choose); },
   };
@@ -66,7 +69,7 @@ isa::Program compile(const Graph& lowered, const isa::Hardware& hardware) {
 }
 
 bool has_values(const Graph& source, const isa::Hardware& hardware, Precision precision) {
-  const std::optional<ElementType> type = lowering::float_type(hardware, precision);
+  const std::optional<ElementType> type = lowering::float_type(source, hardware, precision);
   return !type || is_float(*type) || std::ranges::none_of(source.values, [](const auto& value) {
     return is_float(value.type);
   });

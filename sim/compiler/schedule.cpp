@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "compiler/conv/describe.hpp"
 #include "compiler/conv/emit.hpp"
+#include "compiler/conv/parameters.hpp"
 #include "compiler/placement.hpp"
 #include "compiler/stream/steps.hpp"
 
@@ -51,7 +52,7 @@ class Scheduler {
     placement_.finish(node);
   }
 
-  void emit(const graph::Conv& /*conv*/, const Node& node) {
+  void emit(const graph::Conv& conv, const Node& node) {
     const FusedConv nodes = fusion_.of(node);
     const AxisOrder order = channels_last(graph_.values[node.output].shape.size());
     const View input = operand(nodes.input(), order);
@@ -65,6 +66,7 @@ class Scheduler {
     if (const ValueId residual = node.inputs[graph::Conv::kResidual]; residual != kNoValue) {
       problem.residual = pixel_view(operand(residual, order, output.type));
     }
+    place_parameters(assembler_, conv.integer, problem);
     emit_conv(assembler_, problem);
     for (const Node* fused : {nodes.slice, nodes.pad}) {
       if (fused != nullptr) placement_.finish(*fused);

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "graph/quantization.hpp"
 #include "graph/reference/kernels.hpp"
 
 namespace stridesim::graph {
@@ -43,6 +46,25 @@ Tensor evaluate_node(const Node& node, ElementType type, LiveTensors& live) {
   return evaluate(node.primitive, present, type);
 }
 
+Tensor compute(const Primitive& primitive, const reference::Operands& operands) {
+  return std::visit([&](const auto& each) { return reference::compute(each, operands); },
+                    primitive);
+}
+
+Tensor compute_on_reals(const Primitive& primitive, const QuantizedOperands& quantized,
+                        reference::Operands operands) {
+  std::vector<Tensor> reals(operands.inputs.size());
+  for (std::size_t i = 0; i < reals.size(); ++i) {
+    if (const std::optional<Quantization>& quantization = quantized.inputs[i]) {
+      reals[i] = reference::dequantize(*operands.inputs[i], *quantization);
+      operands.inputs[i] = &reals[i];
+    }
+  }
+  if (!quantized.output) return compute(primitive, operands);
+  const ElementType type = std::exchange(operands.type, ElementType::fp32);
+  return reference::quantize(compute(primitive, operands), *quantized.output, type);
+}
+
 void check_input(const Graph& graph, const Terminal& input, const Tensor& given) {
   const Shape& shape = graph.values[input.value].shape;
   if (given.shape() == shape) return;
@@ -61,8 +83,9 @@ Tensor evaluate(const Primitive& primitive, const std::vector<const Tensor*>& in
 
   const reference::Operands operands{inputs, infer_shape(primitive, shapes), type};
   if (element_count(operands.shape) == 0) return {type, operands.shape};
-  return std::visit([&](const auto& each) { return reference::compute(each, operands); },
-                    primitive);
+  const QuantizedOperands* quantized = quantized_operands(primitive);
+  return quantized == nullptr ? compute(primitive, operands)
+                              : compute_on_reals(primitive, *quantized, operands);
 }
 
 std::vector<Tensor> evaluate(const Graph& graph, const std::vector<Tensor>& inputs) {

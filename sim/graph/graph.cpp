@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "graph/evaluator.hpp"
+#include "graph/quantization.hpp"
 
 namespace stridesim::graph {
 namespace {
@@ -95,8 +96,10 @@ ValueId Graph::add(Primitive primitive, std::vector<ValueId> operands, int64_t s
 
   const auto is_known = [&](ValueId id) { return id == kNoValue || values[id].constant; };
   if (std::ranges::all_of(operands, is_known)) {
-    result.constant = folded(*this, std::move(primitive), operands, result.type);
-    return add_value(std::move(result));
+    result.constant = folded(*this, primitive, operands, result.type);
+    const ValueId constant = add_value(std::move(result));
+    track_dequantized(*this, primitive, operands.front(), constant);
+    return constant;
   }
   const ValueId output = add_value(std::move(result));
   nodes.push_back({std::move(primitive), std::move(operands), output, source});

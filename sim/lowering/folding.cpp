@@ -32,7 +32,8 @@ class Folder {
 
   bool fold(const Node& node) {
     const auto* elementwise = std::get_if<Elementwise>(&node.primitive);
-    if (elementwise == nullptr) return false;
+    if (elementwise == nullptr || elementwise->quantized != graph::QuantizedOperands{})
+      return false;
     std::vector<ValueId> inputs = node.inputs;
     const bool commutes =
         elementwise->function == Function::add || elementwise->function == Function::multiply;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "graph/quantization.hpp"
 
 namespace stridesim::lowering {
 namespace {
@@ -44,9 +45,21 @@ void reconcile_types(Graph& graph, std::optional<ElementType> type) {
   }
 }
 
+// A float model that is timed as int8 loads a scale for each channel, as a quantised one does.
+void add_stand_in_scales(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    auto* conv = std::get_if<graph::Conv>(&node.primitive);
+    if (conv != nullptr) conv->integer.scales.resize(graph.values[node.output].shape[1], 1);
+  }
+}
+
 }  // namespace
 
-std::optional<ElementType> float_type(const isa::Hardware& hardware, Precision precision) {
+std::optional<ElementType> float_type(const Graph& graph, const isa::Hardware& hardware,
+                                      Precision precision) {
+  if ((precision == Precision::standard || precision == Precision::int8) && is_quantized(graph)) {
+    return ElementType::fp32;
+  }
   switch (precision) {
     case Precision::fp16: return ElementType::fp16;
     case Precision::fp32: return ElementType::fp32;
@@ -58,8 +71,15 @@ std::optional<ElementType> float_type(const isa::Hardware& hardware, Precision p
 }
 
 void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precision) {
-  const std::optional<ElementType> type = float_type(hardware, precision);
-  if (type && !hardware.multiplies(*type)) {
+  const std::optional<ElementType> type = float_type(graph, hardware, precision);
+  if (is_quantized(graph)) {
+    if (precision == Precision::fp16 || precision == Precision::fp32) {
+      graph.warnings.push_back(fmt::format(
+          "the model is quantised, so --precision {} applies only to its float parts; use the "
+          "float model to run every layer so",
+          name_of(precision)));
+    }
+  } else if (type && !hardware.multiplies(*type)) {
     throw Error(fmt::format("--precision {}", name_of(precision)),
                 "conv.types does not list it; choose another, or add it with --set conv.types=…");
   }
@@ -68,6 +88,7 @@ void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precis
     value.type = value.internal ? ElementType::fp32 : type.value_or(value.type);
   }
   reconcile_types(graph, type);
+  if (type == ElementType::int8) add_stand_in_scales(graph);
 }
 
 }  // namespace stridesim::lowering

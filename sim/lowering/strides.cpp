@@ -37,7 +37,9 @@ class Rewriter {
   void insert_slice(Node& node, bool in_load) {
     Conv& conv = std::get<Conv>(node.primitive);
     const bool pads = std::ranges::any_of(conv.windows, &Window::pads);
-    graph::Pad pad{.before = Shape(kLeadingAxes), .after = Shape(kLeadingAxes)};
+    graph::Pad pad{.before = Shape(kLeadingAxes),
+                   .after = Shape(kLeadingAxes),
+                   .value = static_cast<float>(conv.integer.input_zero_point)};
     graph::StrideSlice slice{std::vector<Window>(kLeadingAxes)};
     for (Window& window : conv.windows) {
       pad.before.push_back(window.pad_before);
@@ -52,13 +54,29 @@ class Rewriter {
 
   void inflate(Node& node) {
     graph::Pad zero_taps{.before = Shape(kLeadingAxes), .after = Shape(kLeadingAxes)};
-    for (Window& window : std::get<Conv>(node.primitive).windows) {
+    Conv& conv = std::get<Conv>(node.primitive);
+    for (Window& window : conv.windows) {
       zero_taps.before.push_back(0);
       zero_taps.after.push_back(inflated(window).kernel - window.kernel);
       window = inflated(window);
     }
     ValueId& weights = node.inputs[Conv::kWeights];
-    weights = graph_.add(std::move(zero_taps), {weights}, node.source);
+    weights = pad_filters(weights, zero_taps, conv.integer.weight_zero_points, node.source);
+  }
+
+  /// Pads each filter with its own zero point, if there are any.
+  ValueId pad_filters(ValueId weights, const graph::Pad& pad,
+                      const std::vector<int64_t>& zero_points, int64_t source) {
+    if (zero_points.empty()) return graph_.add(pad, {weights}, source);
+    const ElementType type = graph_.values[weights].type;
+    Shape column(pad.before.size(), 1);
+    column[0] = std::ssize(zero_points);
+    const ValueId zeros = graph_.add_constant(
+        Tensor::from_integers(column, zero_points).converted(ElementType::int32));
+    const ValueId centred = graph_.add(graph::Elementwise{Function::subtract}, {weights, zeros},
+                                       source, ElementType::int32);
+    const ValueId padded = graph_.add(pad, {centred}, source);
+    return graph_.add(graph::Elementwise{Function::add}, {padded, zeros}, source, type);
   }
 
   static void subsample(Node& node) {

@@ -51,6 +51,9 @@ ConvProblem describe_conv(const graph::Graph& graph, const FusedConv& nodes, con
                       .groups = conv.groups,
                       .channels = weights.shape[1],
                       .filters = weights.shape[0] / conv.groups,
+                      .fill = static_cast<float>(conv.integer.input_zero_point),
+                      .input_zero_point = conv.integer.input_zero_point,
+                      .output_zero_point = conv.integer.output_zero_point,
                       .clamp = conv.clamp,
                       .residual_clamp = conv.residual_clamp};
   for (std::size_t axis = 0; axis < conv.windows.size(); ++axis) {

@@ -92,6 +92,8 @@ class TileEmitter {
       weights_.load(problem_, plan_.tile.columns,
                     {columns(at), channels, {taps[0], taps[1], taps[2], taps[3]}}, weights.address);
     }
+    const std::optional<int64_t> zero_points =
+        load_list(problem_.weight_zero_points, ConvPlan::kZeroPoints, at);
     const InputTile tile(
         problem_, pixels, taps,
         {groups.first * problem_.channels + channels.first, groups.count * channels.count},
@@ -110,7 +112,9 @@ class TileEmitter {
                    .channels = channels.count,
                    .filters = filters_[at.filter].count,
                    .block = assembler_.hardware().conv_rows,
-                   .accumulate = step > 0};
+                   .accumulate = step > 0,
+                   .input_zero_point = problem_.input_zero_point,
+                   .weight_zero_points = zero_points};
     for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
       conv.axes[axis - 1] = {pixels[axis].count, taps[axis].count, tile.along(axis).stride,
                              tile.along(axis).dilation, input.pitches[axis]};
@@ -137,9 +141,11 @@ class TileEmitter {
 
     isa::Drain drain{.shape = sums.shape,
                      .accumulators = operand(sums),
+                     .bias = load_list(problem_.bias, ConvPlan::kBias, at),
+                     .scales = load_list(problem_.scales, ConvPlan::kScales, at),
+                     .zero_point = problem_.output_zero_point,
                      .clamp = problem_.clamp,
                      .residual_clamp = problem_.residual_clamp};
-    if (problem_.bias) drain.bias = load_bias(at);
     if (problem_.residual) drain.residual = operand(load_residual(box));
     write_tile(assembler_, problem_.output.part(box), slots_[ConvPlan::kOutput], isa::Role::output,
                [&](const View& result) {
@@ -161,12 +167,15 @@ class TileEmitter {
     }
   }
 
-  int64_t load_bias(const Position& at) {
+  /// The SRAM address of a tile's part of a list by output channel, if there is such a list.
+  std::optional<int64_t> load_list(const std::optional<View>& list, ConvPlan::Buffer buffer,
+                                   const Position& at) {
+    if (!list) return std::nullopt;
     const std::array box{columns(at)};
-    const TileSlots::Claim slot = slots_[ConvPlan::kBias].claim(column_tile(at));
+    const TileSlots::Claim slot = slots_[buffer].claim(column_tile(at));
     if (!slot.loaded) {
-      assembler_.fetch(*problem_.bias, TileRead::of(box),
-                       problem_.bias->part(box).buffered_at(slot.address), isa::Role::weights);
+      assembler_.fetch(*list, TileRead::of(box), list->part(box).buffered_at(slot.address),
+                       isa::Role::weights);
     }
     return slot.address;
   }

@@ -103,16 +103,18 @@ class Planner {
         reuse_of(loops.weights, !loops.pixels_outer, cost.filter_tiles, cost.pixel_tiles, cost);
     const int64_t outputs = cost.output_tiles() > 1 ? 2 : 1;
     const int64_t column_tiles = cost.group_tiles * cost.filter_tiles;
-    const int64_t bias_bytes =
-        problem_.bias ? tile.columns.count() * bytes_of(problem_.bias->type) : 0;
-    // A bias is small. When all of it has room, its loads never hold up those behind them.
-    const int64_t bias_slots =
-        bias_bytes * column_tiles <= sram_bytes_ / 16 ? column_tiles : outputs;
+    // These lists are small. When all of one has room, its loads never hold up those behind them.
+    const auto by_channel = [&](const std::optional<View>& list) {
+      const int64_t bytes = list ? tile.columns.count() * bytes_of(list->type) : 0;
+      return SlotRequest{bytes, bytes * column_tiles <= sram_bytes_ / 16 ? column_tiles : outputs};
+    };
 
     ConvPlan plan{tile,
                   loops.pixels_outer,
                   {{{cost.weights.bytes, weights.slots},
-                    {bias_bytes, bias_slots},
+                    by_channel(problem_.bias),
+                    by_channel(problem_.scales),
+                    by_channel(problem_.weight_zero_points),
                     {cost.input.bytes, input.slots},
                     {cost.residual.bytes, outputs},
                     {cost.output.bytes, outputs}}},

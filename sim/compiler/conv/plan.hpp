@@ -8,7 +8,7 @@ namespace stridesim::compiler {
 /// The loop nest. Groups are always outermost, and the reduction innermost, so that sums never
 /// leave the accumulators. An operand with enough slots is loaded once, and otherwise again.
 struct ConvPlan {
-  enum Buffer { kWeights, kBias, kInput, kResidual, kOutput, kBufferCount };
+  enum Buffer { kWeights, kBias, kScales, kZeroPoints, kInput, kResidual, kOutput, kBufferCount };
 
   ConvTile tile;
   bool pixels_outer = true;  ///< Or filters.

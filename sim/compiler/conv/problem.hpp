@@ -29,7 +29,11 @@ struct ConvProblem {
   View input;
   View output;
   std::optional<View> residual;
+
+  // Lists with an entry for each output channel.
   std::optional<View> bias;
+  std::optional<View> scales;
+  std::optional<View> weight_zero_points;
 
   /// [output channel][channel][kd][kh][kw]. A constant is packed to suit the tiles.
   std::variant<View, graph::Constant> weights;
@@ -44,6 +48,8 @@ struct ConvProblem {
   int64_t filters = 1;   ///< Outputs of a group.
   Sampling sampling = Sampling::none;
   float fill = 0;
+  int64_t input_zero_point = 0;
+  int64_t output_zero_point = 0;
   Clamp clamp;
   Clamp residual_clamp;
 

@@ -69,10 +69,12 @@ void emit_map(Assembler& assembler, const graph::Elementwise& step, const std::v
       const View& input = operands[i];
       map.inputs.push_back(
           input_tile(assembler, input, box_in(input, box), slots[i]).operand(loops));
+      map.inputs.back().quantization = step.quantized.inputs[i];
     }
     write_tile(assembler, output.part(box), slots.back(), isa::Role::output,
                [&](const View& result) {
                  map.output = result.operand(loops);
+                 map.output.quantization = step.quantized.output;
                  assembler.emit(std::move(map));
                });
   });

@@ -70,16 +70,22 @@ class PoolEmitter {
       const bool last = --parts_left == 0;
       reduce.divisor = last ? pool_.divisor : 1;
       reduce.output = last ? result.operand(loops_) : partial;
+      if (last) reduce.output.quantization = pool_.quantized.output;
       assembler_.emit(reduce);
       reduce.partial = partial;
     });
+  }
+
+  float padding() const {
+    if (pool_.reduction == Reduction::max) return lowest_value(input_.type);
+    return static_cast<float>(pool_.quantized.inputs[0].value_or(Quantization{}).zero_point);
   }
 
   /// Fetches the taps if need be, and points `reduce` at them.
   void read_input(const std::vector<Range>& box, const std::vector<Range>& taps,
                   isa::Reduce& reduce) {
     std::vector<WindowTile> windows;
-    TileRead read{.fill = pool_.reduction == Reduction::max ? lowest_value(input_.type) : 0};
+    TileRead read{.fill = padding()};
     for (std::size_t axis = 0; axis < box.size(); ++axis) {
       windows.push_back(along(axis, box[axis], taps[axis]));
       read.axes.push_back(windows.back().read);
@@ -91,6 +97,7 @@ class PoolEmitter {
     }
 
     reduce.input = tile->operand(loops_);
+    reduce.input.quantization = pool_.quantized.inputs[0];
     for (std::size_t loop = 0; loop < loops_.size(); ++loop) {
       reduce.input.pitches[loop] *= windows[loops_[loop]].stride;
     }

@@ -88,6 +88,11 @@ class Context {
   ValueId coefficients(const Shape& sizes, std::function<std::vector<double>()> make);
   ValueId coefficient(double number);
 
+  /// Lets a Conv multiply the integers behind a value that is a constant.
+  void note_dequantized(ValueId id, const Dequantized& origin) {
+    if (graph_.values.at(id).constant) graph_.dequantized[id] = origin;
+  }
+
   void set_macs(int64_t macs) { graph_.sources[source_].macs = macs; }
   void warn(const std::string& warning);
 

@@ -1,5 +1,7 @@
 // The operators that run on the conv engine.
 
+#include "graph/operators/products.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,26 +22,15 @@ void count_macs(Context& call, ValueId output, ValueId weights) {
       saturating_mul(element_count(call.shape(output)), element_count(filters) / filters[0]));
 }
 
-ValueId filters_input(Context& call) {
-  const ValueId x = call.input(0);
-  const ValueId weights = call.weights_input(1);
-  if (call.rank(weights) == call.rank(x)) return weights;
+void check_ranks(Context& call, ValueId x, ValueId weights) {
+  if (call.rank(weights) == call.rank(x)) return;
   throw Error("", fmt::format("the weights ({}) must have as many axes as the input ({})",
                               describe(call.shape(weights)), describe(call.shape(x))));
 }
 
 ValueId conv(Context& call) {
-  const ValueId x = call.input(0);
-  const Shape lengths = spatial_sizes(call.shape(x), "input");
-  const ValueId weights = filters_input(call);
-  const Conv primitive{
-      .windows = read_windows(call, lengths, spatial_sizes(call.shape(weights), "weights")),
-      .groups = call.integer("group", 1),
-      .auto_pad = read_auto_pad(call)};
-  const ValueId y = call.emit(
-      primitive, {x, weights, call.has_input(2) ? call.weights_input(2) : kNoValue, kNoValue});
-  count_macs(call, y, weights);
-  return y;
+  return convolve(call, {call.input(0), call.weights_input(1)},
+                  call.has_input(2) ? call.weights_input(2) : kNoValue);
 }
 
 // Puts stride − 1 zeros after each position of the spatial axes.
@@ -105,7 +96,8 @@ Shape transposed_lengths(Context& call, const Shape& lengths, std::vector<Window
 ValueId conv_transpose(Context& call) {
   const ValueId x = call.input(0);
   const Shape lengths = spatial_sizes(call.shape(x), "input");
-  const ValueId weights = filters_input(call);
+  const ValueId weights = call.weights_input(1);
+  check_ranks(call, x, weights);
   std::vector<Window> windows =
       read_stated_windows(call, lengths.size(), spatial_sizes(call.shape(weights), "weights"));
   const Shape outputs = transposed_lengths(call, lengths, windows);
@@ -187,30 +179,63 @@ struct ProductSizes {
 };
 
 // One right side serves the rows of the whole batch.
-ValueId shared_product(Context& call, ValueId a, ValueId b, const ProductSizes& sizes) {
-  const ValueId rows = call.reshape(a, {element_count(sizes.batch) * sizes.rows, sizes.depth});
-  const ValueId weights = transposed(call, call.reshape(b, {sizes.depth, sizes.columns}), {1, 0});
-  return call.emit(Conv{}, {rows, weights, kNoValue, kNoValue});
+ValueId shared_product(Context& call, const Product& product, const ProductSizes& sizes) {
+  const ValueId rows =
+      call.reshape(product.input, {element_count(sizes.batch) * sizes.rows, sizes.depth});
+  const ValueId weights =
+      transposed(call, call.reshape(product.weights, {sizes.depth, sizes.columns}), {1, 0});
+  return call.emit(Conv{.integer = product.integer}, {rows, weights, kNoValue, kNoValue},
+                   product.type);
+}
+
+template <class T>
+std::vector<T> repeated(const std::vector<T>& list, int64_t times) {
+  std::vector<T> all;
+  for (int64_t i = 0; i < times && !list.empty(); ++i)
+    all.insert(all.end(), list.begin(), list.end());
+  return all;
 }
 
 // Each matrix of the batch is a group of one Conv.
-ValueId grouped_product(Context& call, ValueId a, ValueId b, const ProductSizes& sizes) {
+ValueId grouped_product(Context& call, const Product& product, const ProductSizes& sizes) {
   const int64_t groups = element_count(sizes.batch);
   const int64_t row_axis = std::ssize(sizes.batch);
   const Shape batch_axes = first_positions(row_axis);
-  a = expanded(call, a, joined(sizes.batch, {1, 1}));
+  ValueId a = expanded(call, product.input, joined(sizes.batch, {1, 1}));
   a = transposed(call, a, joined(joined({row_axis}, batch_axes), {row_axis + 1}));
-  b = expanded(call, b, joined(sizes.batch, {1, 1}));
+  ValueId b = expanded(call, product.weights, joined(sizes.batch, {1, 1}));
   b = transposed(call, b, joined(batch_axes, {row_axis + 1, row_axis}));
   const ValueId rows = call.reshape(a, {sizes.rows, groups * sizes.depth});
   const ValueId weights = call.reshape(b, {groups * sizes.columns, sizes.depth});
-  const ValueId y = call.emit(Conv{.groups = groups}, {rows, weights, kNoValue, kNoValue});
+  Conv primitive{.groups = groups, .integer = product.integer};
+  primitive.integer.scales = repeated(product.integer.scales, groups);
+  primitive.integer.weight_zero_points = repeated(product.integer.weight_zero_points, groups);
+  const ValueId y = call.emit(primitive, {rows, weights, kNoValue, kNoValue}, product.type);
   return transposed(call, call.reshape(y, {sizes.rows, groups, sizes.columns}), {1, 0, 2});
 }
 
-ValueId mat_mul(Context& call) {
-  const Shape left = call.shape(call.input(0));
-  const Shape right = call.shape(call.input(1));
+ValueId mat_mul(Context& call) { return multiply_matrices(call, {call.input(0), call.input(1)}); }
+
+}  // namespace
+
+ValueId convolve(Context& call, const Product& product, ValueId bias) {
+  const ValueId x = product.input;
+  const ValueId weights = product.weights;
+  const Shape lengths = spatial_sizes(call.shape(x), "input");
+  check_ranks(call, x, weights);
+  const Conv primitive{
+      .windows = read_windows(call, lengths, spatial_sizes(call.shape(weights), "weights")),
+      .groups = call.integer("group", 1),
+      .auto_pad = read_auto_pad(call),
+      .integer = product.integer};
+  const ValueId y = call.emit(primitive, {x, weights, bias, kNoValue}, product.type);
+  count_macs(call, y, weights);
+  return y;
+}
+
+ValueId multiply_matrices(Context& call, const Product& product) {
+  const Shape left = call.shape(product.input);
+  const Shape right = call.shape(product.weights);
   // A vector is a row on the left and a column on the right, and that axis is not in the result.
   const Shape a_shape = left.size() == 1 ? joined({1}, left) : left;
   const Shape b_shape = right.size() == 1 ? joined(right, {1}) : right;
@@ -220,18 +245,16 @@ ValueId mat_mul(Context& call) {
   const Shape b_batch(b_shape.begin(), b_shape.end() - 2);
   const ProductSizes sizes{broadcast({a_shape.begin(), a_shape.end() - 2}, b_batch),
                            a_shape.end()[-2], a_shape.back(), b_shape.back()};
-  const ValueId a = call.reshape(call.input(0), a_shape);
-  const ValueId b = call.reshape(call.input(1), b_shape);
-  const ValueId y = element_count(b_batch) == 1 ? shared_product(call, a, b, sizes)
-                                                : grouped_product(call, a, b, sizes);
+  const Product matrices{call.reshape(product.input, a_shape),
+                         call.reshape(product.weights, b_shape), product.type, product.integer};
+  const ValueId y = element_count(b_batch) == 1 ? shared_product(call, matrices, sizes)
+                                                : grouped_product(call, matrices, sizes);
   Shape shape = sizes.batch;
   if (left.size() > 1) shape.push_back(sizes.rows);
   if (right.size() > 1) shape.push_back(sizes.columns);
   call.set_macs(saturating_mul(element_count(shape), sizes.depth));
   return call.reshape(y, shape);
 }
-
-}  // namespace
 
 std::vector<Operator> product_operators() {
   return {

@@ -11,9 +11,9 @@ const std::vector<Operator>& all_operators() {
   static const std::vector<Operator> table = [] {
     std::vector<Operator> all;
     for (const auto& family :
-         {product_operators(), pooling_operators(), arithmetic_operators(), activation_operators(),
-          normalization_operators(), layout_operators(), selection_operators(), resize_operators(),
-          constant_operators()}) {
+         {product_operators(), quantized_operators(), pooling_operators(), arithmetic_operators(),
+          activation_operators(), normalization_operators(), layout_operators(),
+          selection_operators(), resize_operators(), constant_operators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Operator::name);

@@ -17,6 +17,7 @@ struct Operator {
 };
 
 std::vector<Operator> product_operators();
+std::vector<Operator> quantized_operators();
 std::vector<Operator> pooling_operators();
 std::vector<Operator> arithmetic_operators();
 std::vector<Operator> activation_operators();

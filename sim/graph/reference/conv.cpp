@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/strided.hpp"
+#include "graph/quantization.hpp"
 #include "graph/reference/kernels.hpp"
 #include "graph/taps.hpp"
 
@@ -106,6 +107,18 @@ Tensor sum_products(const Conv& conv, const Operands& operands) {
   return result.tensor();
 }
 
+// Doubles hold sums of integer products exactly, up to 2^53.
+Tensor sums_of(const Conv& conv, Operands operands) {
+  if (!is_8_bit(operands.inputs[Conv::kInput]->type())) {
+    const bool single = operands.type == ElementType::fp16 || operands.type == ElementType::fp32;
+    return single ? sum_products<float>(conv, operands) : sum_products<double>(conv, operands);
+  }
+  const Tensor input = centred(*operands.inputs[Conv::kInput], {conv.integer.input_zero_point});
+  const Tensor weights = centred(*operands.inputs[Conv::kWeights], conv.integer.weight_zero_points);
+  operands.inputs = {&input, &weights};
+  return sum_products<double>(conv, operands);
+}
+
 Tensor plus(const Tensor& x, const Tensor& y, ElementType type) {
   return compute(Elementwise{Function::add}, {{&x, &y}, x.shape(), type});
 }
@@ -119,17 +132,14 @@ Tensor clamped(const Tensor& x, const Clamp& clamp, ElementType type) {
 
 Tensor compute(const Conv& conv, const Operands& operands) {
   const ElementType type = operands.type;
-  // Doubles hold sums of integer products exactly, up to 2^53.
-  const bool single = type == ElementType::fp16 || type == ElementType::fp32;
-  Tensor sums = single ? sum_products<float>(conv, operands) : sum_products<double>(conv, operands);
-
+  Tensor sums = sums_of(conv, operands);
   if (const Tensor* bias = operands.inputs[Conv::kBias]) {
     Shape per_channel(operands.shape.size() - 1, 1);
     per_channel[0] = bias->count();
     sums = plus(sums, bias->reshaped(per_channel), sums.type());
   }
   // The result is rounded before the residual is added, as it was between the source nodes.
-  Tensor result = clamped(sums, conv.clamp, type);
+  Tensor result = clamped(rescaled(sums, conv.integer, type), conv.clamp, type);
   if (const Tensor* residual = operands.inputs[Conv::kResidual]) {
     result = plus(result, *residual, type);
   }

@@ -28,6 +28,15 @@ Tensor compute(const Slice& slice, const Operands& operands);
 Tensor compute(const Gather& selection, const Operands& operands);
 Tensor compute(const Concat& concat, const Operands& operands);
 
+Tensor dequantize(const Tensor& stored, const Quantization& quantization);
+Tensor quantize(const Tensor& reals, const Quantization& quantization, ElementType type);
+
+/// Less its zero points, of which there are none, one, or one for each position on the first axis.
+Tensor centred(const Tensor& stored, const std::vector<int64_t>& zero_points);
+
+/// An integer Conv's result from its sums, before any clamp.
+Tensor rescaled(const Tensor& sums, const IntegerConv& conv, ElementType type);
+
 /// A tensor seen as an array of float, double or int64_t.
 template <class T>
 class Array {

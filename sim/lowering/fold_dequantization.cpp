@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "base/error.hpp"
+#include "graph/quantization.hpp"
+#include "lowering/quantization.hpp"
+
+namespace stridesim::lowering {
+namespace {
+
+using graph::Conv;
+using graph::Dequantized;
+using graph::Graph;
+using graph::kNoValue;
+using graph::Node;
+using graph::ValueId;
+
+/// The scale of a node that does nothing but dequantise an 8-bit tensor.
+std::optional<Quantization> dequantization_of(const Graph& graph, const Node& node) {
+  const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
+  if (step == nullptr || step->function != Function::copy || step->quantized.output ||
+      !graph::is_8_bit(graph.values[node.inputs[0]].type) ||
+      !is_float(graph.values[node.output].type)) {
+    return std::nullopt;
+  }
+  return step->quantized.inputs[0];
+}
+
+/// A bias as real numbers. Its integers are used if it has any: fp32 cannot hold all of an int32.
+std::function<std::vector<double>()> exact_bias(const Graph& graph, ValueId bias) {
+  const auto found = graph.dequantized.find(bias);
+  if (found == graph.dequantized.end()) {
+    return [value = graph.values[bias]] { return read_constant(value).reals(); };
+  }
+  return [stored = graph.values[found->second.stored], all = found->second.quantizations] {
+    std::vector<double> reals = read_constant(stored).reals();
+    for (std::size_t i = 0; i < reals.size(); ++i) {
+      const Quantization& own = all[i % all.size()];
+      reals[i] = (reals[i] - static_cast<double>(own.zero_point)) * own.scale;
+    }
+    return reals;
+  };
+}
+
+/// A constant bias in steps of the Conv's sums.
+ValueId integer_bias(Graph& graph, const Node& node, const std::vector<float>& scales) {
+  const auto make = [reals = exact_bias(graph, node.inputs[Conv::kBias]), scales,
+                     where = graph.describe_source(node.source)] {
+    std::vector<double> bias = reals();
+    for (std::size_t i = 0; i < bias.size(); ++i) {
+      bias[i] = std::nearbyint(bias[i] / scales[i]);
+      if (bias[i] == std::clamp<double>(bias[i], std::numeric_limits<std::int32_t>::lowest(),
+                                        std::numeric_limits<std::int32_t>::max())) {
+        continue;
+      }
+      throw Error(where, fmt::format("the bias of channel {} does not fit int32 at a scale of {}; "
+                                     "quantise its weights with a larger scale",
+                                     i, scales[i]));
+    }
+    return Tensor::from_reals(ElementType::int32, {std::ssize(bias)}, bias);
+  };
+  return graph.add_value({{std::ssize(scales)}, ElementType::int32, graph::Constant(make)});
+}
+
+class Folder {
+ public:
+  explicit Folder(Graph& graph) : graph_(graph), known_(graph.dequantized) {}
+
+  void run() {
+    for (Node& node : std::exchange(graph_.nodes, {})) {
+      if (graph::QuantizedOperands* operands = quantized_operands(node.primitive)) {
+        read_integers(node, *operands);
+      } else if (std::holds_alternative<Conv>(node.primitive)) {
+        multiply_integers(node);
+      } else if (std::holds_alternative<graph::Concat>(node.primitive)) {
+        dequantize_afresh(node);
+      } else {
+        move_integers(node);
+      }
+      if (const auto quantization = dequantization_of(graph_, node)) {
+        known_[node.output] = {node.inputs[0], {*quantization}};
+        converters_[node.output] = node.source;
+      }
+      graph_.nodes.push_back(std::move(node));
+    }
+    drop_unread_conversions();
+  }
+
+ private:
+  /// Null unless `id` is a computed tensor that was dequantised.
+  const Dequantized* computed(ValueId id) const {
+    return converters_.contains(id) ? &known_.at(id) : nullptr;
+  }
+
+  /// The integers behind `id`, for `reader` to read in its place.
+  ValueId take(ValueId id, const Node& reader) {
+    if (const auto found = converters_.find(id); found != converters_.end()) {
+      std::optional<int64_t>& folded_into = graph_.sources[found->second].folded_into;
+      if (!folded_into) folded_into = reader.source;
+    }
+    return known_.at(id).stored;
+  }
+
+  void read_integers(Node& node, graph::QuantizedOperands& operands) {
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      if (const Dequantized* input = computed(node.inputs[i])) {
+        operands.inputs[i] = input->quantizations[0];
+        node.inputs[i] = take(node.inputs[i], node);
+      }
+    }
+  }
+
+  // The integers move, and the node is left to dequantise them.
+  void move_integers(Node& node) {
+    const Dequantized* input = computed(node.inputs[0]);
+    const auto step = input == nullptr ? std::nullopt : on_stored(node.primitive, *input);
+    if (!step) return;
+    node.inputs = {graph_.add(*step, {take(node.inputs[0], node)}, node.source)};
+    node.primitive = graph::dequantizing(input->quantizations[0]);
+  }
+
+  // A conversion of its own for each part, which a QuantizeLinear after the node can then change.
+  void dequantize_afresh(Node& node) {
+    for (ValueId& id : node.inputs) {
+      if (const Dequantized* input = computed(id)) {
+        id = graph_.add(graph::dequantizing(input->quantizations[0]), {take(id, node)}, node.source,
+                        graph_.values[id].type);
+      }
+    }
+  }
+
+  void multiply_integers(Node& node) {
+    ValueId& x = node.inputs[Conv::kInput];
+    ValueId& weights = node.inputs[Conv::kWeights];
+    ValueId& bias = node.inputs[Conv::kBias];
+    if (!known_.contains(x) || !known_.contains(weights)) return;
+    const Dequantized& input = known_.at(x);
+    const Dequantized& filters = known_.at(weights);
+    if (input.quantizations.size() > 1 || (filters.quantizations.size() > 1 && filters.axis != 0) ||
+        !graph::is_8_bit(graph_.values[input.stored].type) ||
+        !graph::is_8_bit(graph_.values[filters.stored].type) ||
+        (bias != kNoValue && !graph_.values[bias].constant)) {
+      return;
+    }
+    graph::IntegerConv& integer = std::get<Conv>(node.primitive).integer;
+    integer = graph::integer_conv(input.quantizations[0], filters.quantizations,
+                                  graph_.values[weights].shape[0]);
+    x = take(x, node);
+    weights = take(weights, node);
+    if (bias != kNoValue) bias = integer_bias(graph_, node, integer.scales);
+  }
+
+  void drop_unread_conversions() {
+    const std::vector<int64_t> readers = count_readers(graph_);
+    std::erase_if(graph_.nodes, [&](const Node& node) {
+      return converters_.contains(node.output) && readers[node.output] == 0;
+    });
+    for (const Node& node : graph_.nodes) graph_.sources[node.source].folded_into.reset();
+  }
+
+  Graph& graph_;
+  std::map<ValueId, Dequantized> known_;
+  std::map<ValueId, int64_t> converters_;  ///< The source that dequantises each computed tensor.
+};
+
+}  // namespace
+
+void fold_dequantization(Graph& graph) { Folder(graph).run(); }
+
+}  // namespace stridesim::lowering

@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "graph/quantization.hpp"
+#include "lowering/quantization.hpp"
+
+namespace stridesim::lowering {
+namespace {
+
+using graph::Conv;
+using graph::Elementwise;
+using graph::Graph;
+using graph::kNoValue;
+using graph::Node;
+using graph::ValueId;
+
+/// How a tensor is to be stored.
+struct Storage {
+  Quantization quantization;
+  ElementType type = ElementType::int8;
+
+  /// Whether rounding to it saturates wherever `clamp` would bind.
+  bool implies(const Clamp& clamp) const {
+    const Clamp stored = graph::quantized_clamp(clamp, quantization);
+    const float lowest = type == ElementType::int8 ? -128 : 0;
+    return stored.low <= lowest && stored.high >= lowest + 255;
+  }
+};
+
+class Folder {
+ public:
+  explicit Folder(Graph& graph)
+      : graph_(graph), readers_(count_readers(graph)), producers_(graph.values.size()) {
+    for (Node& node : graph.nodes) producers_[node.output] = &node;
+  }
+
+  void run() {
+    // From the end, so that a Relu is seen with the quantisation that it has taken in.
+    for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) hand_over(*node);
+    drop_idle_copies();
+  }
+
+ private:
+  /// Leaves the node's quantising, if it does nothing else, to the nodes before it.
+  void hand_over(Node& node) {
+    auto* step = std::get_if<Elementwise>(&node.primitive);
+    if (step == nullptr || !step->quantized.output || step->quantized.inputs[0]) return;
+    const Storage storage{*step->quantized.output, graph_.values[node.output].type};
+    const bool only_quantizes =
+        step->function == Function::copy ||
+        (step->function == Function::clamp && storage.implies({step->alpha, step->beta}));
+    if (!only_quantizes || !graph::is_8_bit(storage.type)) return;
+
+    const std::vector<Node*> makers = makers_of(node.inputs[0]);
+    if (makers.empty()) return;
+    for (Node* maker : makers) store_as(*maker, storage);
+    *step = {};
+  }
+
+  /// The nodes that compute a real tensor and those that move it here; none unless all of them can
+  /// work for this reader alone, and on integers.
+  std::vector<Node*> makers_of(ValueId tensor) const {
+    std::vector<Node*> makers;
+    for (std::vector<ValueId> open{tensor}; !open.empty();) {
+      const ValueId id = open.back();
+      open.pop_back();
+      Node* node = producers_[id];
+      if (node == nullptr || readers_[id] != 1 || !is_float(graph_.values[id].type)) return {};
+      if (const auto* conv = std::get_if<Conv>(&node->primitive)) {
+        if (conv->integer.scales.empty() || node->inputs[Conv::kResidual] != kNoValue) return {};
+      } else if (const graph::QuantizedOperands* operands = quantized_operands(node->primitive)) {
+        if (operands->output) return {};
+      } else if (std::holds_alternative<graph::Pad>(node->primitive)) {
+        return {};
+      } else {
+        open.insert(open.end(), node->inputs.begin(), node->inputs.end());
+      }
+      makers.push_back(node);
+    }
+    return makers;
+  }
+
+  void store_as(Node& node, const Storage& storage) {
+    if (auto* conv = std::get_if<Conv>(&node.primitive)) {
+      quantize_result(*conv, storage.quantization);
+    } else if (graph::QuantizedOperands* operands = quantized_operands(node.primitive)) {
+      operands->output = storage.quantization;
+    }
+    graph_.values[node.output].type = storage.type;
+    graph_.values[node.output].internal = false;
+  }
+
+  bool is_idle_copy(const Node& node) const {
+    const auto* step = std::get_if<Elementwise>(&node.primitive);
+    const ElementType type = graph_.values[node.output].type;
+    return step != nullptr && step->function == Function::copy && graph::is_8_bit(type) &&
+           graph_.values[node.inputs[0]].type == type &&
+           step->quantized.inputs[0] == step->quantized.output;
+  }
+
+  void drop_idle_copies() {
+    std::vector<ValueId> same_as(graph_.values.size());
+    std::iota(same_as.begin(), same_as.end(), 0);
+    std::vector<std::optional<int64_t>> made_by(graph_.values.size());
+    for (Node& node : std::exchange(graph_.nodes, {})) {
+      for (ValueId& input : node.inputs) {
+        if (input != kNoValue) input = same_as[input];
+      }
+      if (is_idle_copy(node)) {
+        same_as[node.output] = node.inputs[0];
+        graph_.sources[node.source].folded_into = made_by[node.inputs[0]];
+      } else {
+        made_by[node.output] = node.source;
+        graph_.nodes.push_back(std::move(node));
+      }
+    }
+    for (graph::Terminal& output : graph_.outputs) output.value = same_as[output.value];
+    for (const Node& node : graph_.nodes) graph_.sources[node.source].folded_into.reset();
+
+    // A source may have been folded into one that has now gone too.
+    for (graph::SourceNode& source : graph_.sources) {
+      if (!source.folded_into) continue;
+      const std::optional<int64_t> onward = graph_.sources[*source.folded_into].folded_into;
+      if (onward) source.folded_into = onward;
+    }
+  }
+
+  Graph& graph_;
+  std::vector<int64_t> readers_;
+  std::vector<Node*> producers_;  ///< By value.
+};
+
+}  // namespace
+
+void fold_quantization(Graph& graph) { Folder(graph).run(); }
+
+}  // namespace stridesim::lowering

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+// A QDQ network wraps each float operator in DequantizeLinear and QuantizeLinear. These two passes
+// move the conversions into their neighbours, so that only 8-bit tensors pass between layers.
+namespace stridesim::lowering {
+
+/// Makes the readers of a dequantised tensor read its integers. A Conv whose input and weights are
+/// both dequantised becomes an integer Conv with a real result.
+void fold_dequantization(graph::Graph& graph);
+
+/// Makes the producer of a tensor that is only quantised write the integers itself.
+void fold_quantization(graph::Graph& graph);
+
+}  // namespace stridesim::lowering
