@@ -90,15 +90,21 @@ void NetworkBuilder::add_call(const OperatorCall& call) {
 }
 
 void NetworkBuilder::add_output(const std::string& name) {
+  const auto refuse = [&](const std::string& reason) {
+    draft_.problems.push_back({std::nullopt, reason});
+  };
   const auto found = names_.find(name);
-  if (found == names_.end()) {
-    draft_.problems.push_back({std::nullopt, fmt::format("output '{}' is never defined", name)});
-  } else if (!found->second.lack.empty()) {
-    draft_.problems.push_back(
-        {std::nullopt, "the network's outputs include " + found->second.lack});
-  } else if (const ValueId id = found->second.value; id != kNoValue) {
-    draft_.graph.outputs.push_back({name, id, draft_.graph.values[id].type});
+  if (found == names_.end()) return refuse(fmt::format("output '{}' is never defined", name));
+  const Definition& definition = found->second;
+  if (!definition.lack.empty()) return refuse("the network's outputs include " + definition.lack);
+  if (definition.value == kNoValue) return;
+
+  const Value& value = draft_.graph.values[definition.value];
+  if (element_count(value.shape) == 0) {
+    return refuse(
+        fmt::format("output '{}' ({}) has no elements; remove it", name, describe(value.shape)));
   }
+  draft_.graph.outputs.push_back({name, definition.value, value.type});
 }
 
 const Value* NetworkBuilder::find(const std::string& name) const {

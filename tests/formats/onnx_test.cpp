@@ -89,7 +89,10 @@ TEST_F(Onnx, GivenTensorsFixDynamicSizes) {
   const std::string dynamic = model(relu, "dim_param: 'W'");
   const graph::Graph network = loading(dynamic, giving("x", {3, 5}))();
   EXPECT_EQ(network.values[network.outputs[0].value].shape, (Shape{3, 5}));
-  EXPECT_THAT(loading(dynamic), Refuses("N×W", "--input x="));
+  EXPECT_THAT(loading(dynamic), Refuses("N×W", "--dim W=SIZE", "--input x="));
+  EXPECT_THAT(loading(dynamic, {.sizes = {{"H", 3}}}), Refuses("--dim H", "N, W"));
+  const graph::Graph sized = loading(dynamic, {.sizes = {{"N", 2}, {"W", 3}}})();
+  EXPECT_THAT(sized.values[sized.inputs[0].value].shape, ElementsAre(2, 3));
   EXPECT_THAT(loading(model(relu), giving("x", {3, 5})), Refuses("given.npy", "3×5", "N×2"));
   EXPECT_THAT(loading(model(relu), giving("z", {1, 2})), Refuses("given.npy", "'z'"));
 }

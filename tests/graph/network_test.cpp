@@ -1,7 +1,6 @@
 #include "graph/network.hpp"
 
-#include "graph/evaluator.hpp"
-#include "tests/support/expect.hpp"
+#include "tests/graph/single_call.hpp"
 
 namespace stridesim::graph {
 namespace {
@@ -9,59 +8,7 @@ namespace {
 using test::Refuses;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Attributes = std::map<std::string, Attribute>;
 using enum ElementType;
-
-Tensor reals(const Shape& shape, const std::vector<double>& elements) {
-  return Tensor::from_reals(fp32, shape, elements);
-}
-
-Tensor list(const Shape& elements) {
-  return Tensor::from_integers({std::ssize(elements)}, elements);
-}
-
-/// Holds 1, 2, 3 and so on.
-Tensor counting(const Shape& shape) {
-  std::vector<double> elements;
-  for (int i = 1; i <= element_count(shape); ++i) elements.push_back(i);
-  return reals(shape, elements);
-}
-
-/// A network of one call, whose first input is the network's and whose others are constants.
-struct Single {
-  std::string op;
-  std::vector<Tensor> inputs;
-  Attributes attributes;
-  int64_t opset = kLatestOpset;
-
-  Graph graph() const {
-    NetworkBuilder builder("net", opset);
-    OperatorCall call{"n", op, {"x"}, {"y"}, attributes};
-    builder.add_input("x", inputs[0].shape(), inputs[0].type());
-    for (std::size_t i = 1; i < inputs.size(); ++i) {
-      call.inputs.push_back(std::to_string(i));
-      builder.add_constant(call.inputs[i], inputs[i].shape(), inputs[i].type(),
-                           Constant(inputs[i]));
-    }
-    builder.add_call(call);
-    builder.add_output("y");
-    return std::move(builder).finish();
-  }
-
-  Tensor result() const { return evaluate(graph(), {inputs[0]}).front(); }
-};
-
-void expect_values(const Single& call, const std::vector<double>& values) {
-  EXPECT_EQ(call.result().reals(), values) << call.op;
-}
-
-void expect_shape(const Single& call, const Shape& shape) {
-  EXPECT_EQ(call.result().shape(), shape) << call.op;
-}
-
-void expect_refusal(const Single& call, const std::string& words) {
-  EXPECT_THAT([&] { call.graph(); }, Refuses("net: node 'n'", words));
-}
 
 TEST(Operators, ConvTakesPadsInOnnxOrderAndFullRankStrides) {
   // A row on top and a column on the right: 0 0 0 / 1 2 0 / 3 4 0, of which the corners are kept.
@@ -242,17 +189,19 @@ TEST(NetworkBuilder, ReportsEveryProblemAndBlamesNoDependent) {
   builder.add_call({"loop\x1b", "Loop", {"b"}, {"c"}});
   builder.add_call({"dangling", "Relu", {"nowhere"}, {"d"}});
   builder.add_call({"twice", "Relu", {"x"}, {"x"}});
-  builder.add_call({"surplus", "Relu", {"x"}, {"e", "f"}});
+  builder.add_call({"masking", "Dropout", {"x"}, {"e", "f"}});
+  builder.add_call({"masked", "Relu", {"f"}, {"g"}});
   builder.add_input("huge", {kLargest}, fp32);
   builder.add_output("b");
   builder.add_output("absent");
 
   EXPECT_THAT(builder.draft().unchecked, ElementsAre(1));
   EXPECT_EQ(builder.find("b"), nullptr);
-  EXPECT_THAT([&] { std::move(builder).finish(); },
-              Refuses("net: 7 problems", "node 'typo' (Rellu)", "did you mean 'Relu'", "'loop?'",
-                      "reads 'nowhere'", "'x' is defined twice", "output 2 ('f')", "input 'huge'",
-                      "'absent' is never defined", "1 dependent node was not checked"));
+  EXPECT_THAT(
+      [&] { std::move(builder).finish(); },
+      Refuses("net: 7 problems", "node 'typo' (Rellu)", "did you mean 'Relu'", "'loop?'",
+              "reads 'nowhere'", "'x' is defined twice", "'f', but output 2 of Dropout",
+              "input 'huge'", "'absent' is never defined", "1 dependent node was not checked"));
 }
 
 TEST(NetworkBuilder, RefusesAChainOfConstantsTooDeepToFold) {

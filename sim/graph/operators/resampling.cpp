@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/error.hpp"
 
@@ -82,7 +83,9 @@ std::vector<Tap> filter_taps(const Resampling& method, const ResampledAxis& axis
 
 // Scales are fp32, so a position that is whole to fp32's precision is meant to be whole.
 double Resampling::source_of(const ResampledAxis& axis, int64_t output) const {
-  return static_cast<float>(exact_source(coordinates, axis, static_cast<double>(output)));
+  const double position = exact_source(coordinates, axis, static_cast<double>(output));
+  return std::abs(position) < std::numeric_limits<float>::epsilon() ? 0
+                                                                    : static_cast<float>(position);
 }
 
 std::vector<Tap> Resampling::taps(const ResampledAxis& axis) const {
