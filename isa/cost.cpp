@@ -71,7 +71,9 @@ Demand holding_weights(const Conv& conv, int64_t cycles_between_passes, const Ha
   const int64_t count = passes.reduction * passes.columns;
   const int64_t products = conv.taps() * conv.channels * conv.groups;
   const int64_t rows_fed = ceil_div(products * ceil_div(conv.filters, hardware.conv_cols), count);
-  return {.cycles = count * (conv.pixels() + cycles_between_passes),
+  const int64_t pass_cycles =
+      std::max(conv.pixels() + cycles_between_passes, hardware.conv_weight_load_cycles);
+  return {.cycles = count * pass_cycles,
           .sram_words = count * conv.pixels() * words(rows_fed, conv.input_type, hardware) +
                         words(products * conv.filters, conv.weight_type, hardware)};
 }

@@ -7,6 +7,7 @@ namespace stridesim::isa {
 Queue queue_of(const Operation& operation) {
   return std::visit(Overloaded{[](const Transfer& transfer) {
                                  if (transfer.route == Route::store) return Queue::store;
+                                 if (transfer.weight_channel) return Queue::weights;
                                  return transfer.route == Route::move ? Queue::move : Queue::load;
                                },
                                [](const Conv&) { return Queue::conv; },

@@ -17,9 +17,9 @@ enum class Space { memory, sram, accumulators };
 constexpr auto names_of(Space /*tag*/) { return spelled("memory", "sram", "accumulators"); }
 
 /// Each queue starts and retires its instructions in program order. Ties break in this order.
-enum class Queue { load, move, conv, output, vector, store };
+enum class Queue { load, weights, move, conv, output, vector, store };
 constexpr auto names_of(Queue /*tag*/) {
-  return spelled("load", "move", "conv", "output", "vector", "store");
+  return spelled("load", "weights", "move", "conv", "output", "vector", "store");
 }
 
 /// One axis of a transfer. Target position j takes the source position
@@ -42,6 +42,7 @@ struct TransferAxis {
   }
 
   bool slices() const { return kernel != 1 || stride != 1; }
+  bool is_plain() const { return !slices() && first >= 0 && count <= size - first; }
   bool operator==(const TransferAxis&) const = default;
 };
 
@@ -61,6 +62,7 @@ struct Transfer {
   std::vector<TransferAxis> axes;  ///< Outermost first.
   float fill = 0;                  ///< The stored value of padding.
   bool native_skip = false;        ///< A `skip` engine does the slicing, not the slice unit.
+  bool weight_channel = false;     ///< A load on the weights queue, which neither slices nor pads.
 
   bool operator==(const Transfer&) const = default;
 };

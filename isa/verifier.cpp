@@ -14,8 +14,8 @@ namespace {
 
 Access access_of(const Port& port, bool writes) {
   Access access{Space::memory, writes, {.source = port.address, .run_bytes = bytes_of(port.type)}};
-  for (std::size_t axis = 0; axis < port.shape.size(); ++axis) {
-    access.runs.levels.push_back({port.shape[axis], port.pitches[axis]});
+  for (std::size_t axis = 0; axis < port.pitches.size(); ++axis) {
+    access.runs.levels.push_back({port.stored_shape()[axis], port.pitches[axis]});
   }
   access.runs = as_set(std::move(access.runs));
   return access;

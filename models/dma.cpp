@@ -20,7 +20,8 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
       wiring_(wiring),
       clock_(wiring.hardware.clock_mhz),
       initiator_(socket, clock_, wake_),
-      channels_{Channel{RequestStream(wiring.hardware)}, Channel{RequestStream(wiring.hardware)}} {
+      channels_{Channel{RequestStream(wiring.hardware)}, Channel{RequestStream(wiring.hardware)},
+                Channel{RequestStream(wiring.hardware)}} {
   SC_METHOD(step);
   sensitive << wake_;
   dont_initialize();
@@ -83,6 +84,12 @@ void Dma::send(Channel& channel, int64_t cycle) {
       whole_line_bytes(request.address, request.bytes, hardware.memory_line_bytes);
 
   channel.send_cycle = cycle + 1;
+  if (job.task.queue == isa::Queue::load) {
+    // The channel asks no faster than it can take the data.
+    load_free_ = std::max(load_free_, static_cast<double>(cycle)) +
+                 static_cast<double>(request.bytes) / hardware.dma_load_bytes_per_cycle;
+    channel.send_cycle = std::max(channel.send_cycle, static_cast<int64_t>(load_free_));
+  }
   if (channel.stream.empty()) {
     wiring_.supervisor.offer();
   } else if (channel.stream.needs_setup()) {

@@ -11,7 +11,7 @@
 
 namespace stridesim::models {
 
-/// Moves bytes between the memory and the SRAM, on a load channel and a store channel.
+/// Moves bytes between the memory and the SRAM, on a channel each for loads, weights and stores.
 class Dma : public sc_core::sc_module {
  public:
   tlm::tlm_initiator_socket<> socket{"socket"};
@@ -52,7 +52,9 @@ class Dma : public sc_core::sc_module {
     int64_t send_cycle = 0;      ///< The earliest for the next request.
   };
 
-  static std::size_t channel_of(isa::Queue queue) { return queue == isa::Queue::store ? 1 : 0; }
+  static std::size_t channel_of(isa::Queue queue) {
+    return queue == isa::Queue::load ? 0 : queue == isa::Queue::weights ? 1 : 2;
+  }
 
   void step();
   int64_t next_send(const Channel& channel) const;
@@ -66,8 +68,9 @@ class Dma : public sc_core::sc_module {
   Clock clock_;
   sc_core::sc_event wake_;
   Initiator initiator_;
-  std::array<Channel, 2> channels_;  ///< Loads first, so that they win ties.
+  std::array<Channel, 3> channels_;  ///< In the order that breaks ties.
   Server sram_port_;                 ///< Its time is in words, `sram.banks` to a cycle.
+  double load_free_ = 0;  ///< When the load channel has taken all the data that it asked for.
   int64_t base_ = 0;
 };
 

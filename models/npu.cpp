@@ -30,6 +30,7 @@ Npu::Npu(const sc_core::sc_module_name& name, isa::Hardware hardware, Mode mode)
   registers.register_b_transport(this, &Npu::access);
 
   sequencer_.connect(isa::Queue::load, transfers_);
+  sequencer_.connect(isa::Queue::weights, transfers_);
   sequencer_.connect(isa::Queue::move, transfers_);
   sequencer_.connect(isa::Queue::conv, conv_engine_);
   sequencer_.connect(isa::Queue::output, output_stage_);

@@ -45,6 +45,7 @@ void fields(Of<Transfer> /*tag*/, auto& field) {
   field("axes", &Transfer::axes);
   field("fill", &Transfer::fill);
   field("native_skip", &Transfer::native_skip);
+  field("weight_channel", &Transfer::weight_channel);
 }
 
 void fields(Of<ConvAxis> /*tag*/, auto& field) {
@@ -149,6 +150,7 @@ void fields(Of<Port> /*tag*/, auto& field) {
   field("type", &Port::type);
   field("address", &Port::address);
   field("pitches", &Port::pitches);
+  field("blocked_shape", &Port::blocked_shape);
 }
 
 void fields(Of<SegmentLine> /*tag*/, auto& field) {

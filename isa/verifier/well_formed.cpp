@@ -110,6 +110,10 @@ Effort check(const Transfer& transfer, const Hardware& hardware) {
   }
   check_range("the number of descriptors", effort.descriptors, 1, kDescriptorLimit);
   check_range("the number of bytes", target_bytes(transfer), 1, kMemoryLimitBytes);
+  if (transfer.weight_channel && (transfer.route != Route::load ||
+                                  !std::ranges::all_of(transfer.axes, &TransferAxis::is_plain))) {
+    throw Error("", "only a load that neither slices nor pads can take the weight channel");
+  }
   if (transfer.route == Route::load || transfer.route == Route::move) {
     check_fits_sram(effort.work, transfer.type, hardware);
   }
@@ -229,7 +233,10 @@ Effort check_well_formed(const Operation& operation, const Hardware& hardware) {
 void check_well_formed(const Port& port) {
   check_shape("shape", port.shape);
   check_range("the number of elements", element_count(port.shape), 1, kPortElementLimit);
-  check_layout(port.address, port.pitches, port.shape);
+  check_shape("blocked_shape", port.stored_shape());
+  check_range("the number of elements in blocked_shape", element_count(port.stored_shape()),
+              element_count(port.shape), element_count(port.shape));
+  check_layout(port.address, port.pitches, port.stored_shape());
 }
 
 void check_well_formed(const Segment& segment) {

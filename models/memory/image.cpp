@@ -17,16 +17,16 @@ void write_input(const isa::Port& port, const Tensor& input, std::span<std::byte
   }
   const Tensor stored = input.converted(port.type);
   const int64_t element_bytes = bytes_of(port.type);
-  const Pitches dense = dense_pitches(port.shape, element_bytes);
-  perform(copy_between(port.shape, element_bytes, dense, port.pitches), stored.data(),
+  const Pitches dense = dense_pitches(port.stored_shape(), element_bytes);
+  perform(copy_between(port.stored_shape(), element_bytes, dense, port.pitches), stored.data(),
           memory.data() + port.address);
 }
 
 Tensor read_output(const isa::Port& port, std::span<const std::byte> memory) {
   Tensor stored(port.type, port.shape);
   const int64_t element_bytes = bytes_of(port.type);
-  const Pitches dense = dense_pitches(port.shape, element_bytes);
-  perform(copy_between(port.shape, element_bytes, port.pitches, dense),
+  const Pitches dense = dense_pitches(port.stored_shape(), element_bytes);
+  perform(copy_between(port.stored_shape(), element_bytes, port.pitches, dense),
           memory.data() + port.address, stored.data());
   return stored.converted(port.model_type);
 }

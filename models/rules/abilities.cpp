@@ -30,6 +30,9 @@ void require_ability(const isa::Transfer& transfer, const isa::Hardware& hardwar
   if (!hardware.slice_enabled && !transfer.native_skip && slices(transfer)) {
     throw Error("", "it needs the slice unit, but slice.enabled is false");
   }
+  if (transfer.weight_channel && !hardware.dma_weight_channel) {
+    throw Error("", "it takes the weight channel, but dma.weight_channel is false");
+  }
   if (transfer.native_skip && hardware.conv_large_stride != isa::LargeStride::skip) {
     throw Error(
         "", "this engine cannot skip pixels; lower the layer, or set conv.large_stride to skip");

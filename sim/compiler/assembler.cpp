@@ -26,7 +26,7 @@ isa::Transfer transfer_of(isa::Route route, const View& source, const TileRead& 
                            along.first,  source.shape[axis],   along.kernel,
                            along.stride, along.dilation};
     // An axis that needs neither unit is written plainly, or left out, to keep programs readable.
-    if (!step.slices() && step.first >= 0 && step.first + step.count <= step.size) {
+    if (step.is_plain()) {
       transfer.source += step.first * step.source_pitch;
       step = isa::TransferAxis::plain(step.count, step.source_pitch, step.target_pitch);
       if (step.count == 1 && axis != order.back()) continue;
@@ -103,8 +103,7 @@ void Assembler::emit(isa::Operation operation, isa::Role role) {
 
 void Assembler::fetch(const View& source, const TileRead& read, const View& target,
                       isa::Role role) {
-  const isa::Route route = source.in_sram() ? isa::Route::move : isa::Route::load;
-  emit(transfer_of(route, source, read, target, source.order()), role);
+  transfer(source.in_sram() ? isa::Route::move : isa::Route::load, source, read, target, role);
 }
 
 void Assembler::discard(const View& source, const TileRead& read) {
@@ -117,13 +116,47 @@ void Assembler::discard(const View& source, const TileRead& read) {
     if (end <= first) return;
     inside.axes[axis] = {first, end - first};
   }
-  const View nowhere{.pitches = Pitches(source.shape.size())};
-  emit(transfer_of(isa::Route::discard, source, inside, nowhere, source.order()), isa::Role::input);
+  const View nowhere{.shape = inside.shape(), .pitches = Pitches(source.shape.size())};
+  transfer(isa::Route::discard, source, inside, nowhere, isa::Role::input);
 }
 
 void Assembler::store(const View& source, const View& target, isa::Role role) {
-  const TileRead whole = TileRead::whole(source.shape);
-  emit(transfer_of(isa::Route::store, source, whole, target, target.order()), role);
+  transfer(isa::Route::store, source, TileRead::whole(source.shape), target, role);
+}
+
+void Assembler::transfer(isa::Route route, const View& source, const TileRead& read,
+                         const View& target, isa::Role role) {
+  const View& in_memory = route == isa::Route::store ? target : source;
+  if (in_memory.planes) return transfer_planes(route, source, read, target, role);
+  isa::Transfer transfer = transfer_of(route, source, read, target, in_memory.order());
+  transfer.weight_channel =
+      hardware_.dma_weight_channel && route == isa::Route::load && role == isa::Role::weights;
+  emit(std::move(transfer), role);
+}
+
+// The channels go as the rest of a plane, then whole planes, then the start of one.
+void Assembler::transfer_planes(isa::Route route, const View& source, const TileRead& read,
+                                const View& target, isa::Role role) {
+  const Planes planes = *(source.planes ? source : target).planes;
+  const AxisRead channels = read.axes[planes.axis];
+  const auto piece_of = [&](const View& view, Range piece, int64_t inner_count) {
+    std::vector<Range> box;
+    for (const int64_t size : view.shape) box.push_back({0, size});
+    box[planes.axis] = piece;
+    return view.part(box).split(planes.axis, inner_count);
+  };
+  for (int64_t done = 0; done < channels.count;) {
+    const int64_t phase = (planes.phase + channels.first + done) % planes.channels;
+    const int64_t inner_count = std::min(planes.channels - phase, channels.count - done);
+    const int64_t count =
+        inner_count == planes.channels ? (channels.count - done) / inner_count : 1;
+    TileRead piece = read;
+    piece.axes[planes.axis] = {.count = inner_count};
+    piece.axes.insert(piece.axes.begin() + planes.axis, {.count = count});
+    transfer(route, piece_of(source, {channels.first + done, count * inner_count}, inner_count),
+             piece, piece_of(target, {done, count * inner_count}, inner_count), role);
+    done += count * inner_count;
+  }
 }
 
 void refuse_small_sram(int64_t needed_bytes, const isa::Hardware& hardware) {

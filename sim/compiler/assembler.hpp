@@ -56,6 +56,11 @@ class Assembler {
   void store(const View& source, const View& target, isa::Role role);
 
  private:
+  void transfer(isa::Route route, const View& source, const TileRead& read, const View& target,
+                isa::Role role);
+  void transfer_planes(isa::Route route, const View& source, const TileRead& read,
+                       const View& target, isa::Role role);
+
   const isa::Hardware& hardware_;
   SramAllocator sram_;
   isa::Program program_;

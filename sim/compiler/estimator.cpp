@@ -19,11 +19,13 @@ using graph::ValueId;
 Traffic traffic_of(const View& view, const graph::StrideSlice* slice) {
   Traffic traffic(bytes_of(view.type));
   const AxisOrder order = view.order();
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+  if (view.planes) traffic.begin_channels(view, view.shape[1]);
+  for (auto axis = order.rbegin() + (view.planes ? 1 : 0); axis != order.rend(); ++axis) {
     const Window window = slice != nullptr ? slice->windows[*axis] : Window{};
     traffic.repeat(window.kernel, window.dilation * view.pitches[*axis]);
     traffic.repeat(window.outputs(view.shape[*axis]), window.stride * view.pitches[*axis]);
   }
+  if (view.planes) traffic.end_channels(view, view.shape[1]);
   return traffic;
 }
 
@@ -61,8 +63,9 @@ double Estimator::cycles(const Node& node, const Conditions& conditions) const {
 
 View Estimator::view_of(ValueId id, const Conditions& conditions) const {
   const graph::Value& value = graph_.values[id];
-  return View::packed(conditions.on_chip(id) ? isa::Space::sram : isa::Space::memory, 0, value.type,
-                      value.shape, channels_last(value.shape.size()));
+  const View view = View::packed(conditions.on_chip(id) ? isa::Space::sram : isa::Space::memory, 0,
+                                 value.type, value.shape, channels_last(value.shape.size()));
+  return view.in_sram() ? view : view.in_planes(hardware_.memory_channel_block);
 }
 
 double Estimator::conv_cycles(const Node& node, const Conditions& conditions) const {

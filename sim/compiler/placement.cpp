@@ -3,12 +3,30 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/overloaded.hpp"
 #include "base/strided.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
 using graph::ValueId;
+
+/// Whether a node only ever moves plain ranges of channels, as the channel-blocked layout needs.
+bool keeps_channels_whole(const graph::Node& node) {
+  const auto passes_channels = [](const auto& step) {
+    return step.windows.size() > 1 && step.windows[1] == Window{};
+  };
+  return std::visit(
+      Overloaded{[](const graph::Conv&) { return true; },
+                 [](const graph::Elementwise&) { return true; },
+                 [&](const graph::Pool& pool) { return passes_channels(pool); },
+                 [&](const graph::StrideSlice& slice) { return passes_channels(slice); },
+                 [](const graph::Pad& pad) {
+                   return pad.before.size() > 1 && pad.before[1] + pad.after[1] == 0;
+                 },
+                 [](const auto&) { return false; }},
+      node.primitive);
+}
 
 /// The SRAM that kept tensors must leave to tile buffers: enough for the smallest tiles of any
 /// step, and a share of the whole for the steps that Residency does not weigh.
@@ -25,7 +43,17 @@ Placement::Placement(const graph::Graph& graph, Assembler& assembler)
       assembler_(assembler),
       views_(graph.values.size()),
       readers_left_(count_readers(graph)),
+      channels_whole_(graph.values.size(), true),
       residency_(graph, assembler.hardware()) {
+  for (const graph::Node& node : graph.nodes) {
+    if (keeps_channels_whole(node)) continue;
+    channels_whole_[node.output] = false;
+    for (const ValueId input : node.inputs) channels_whole_[input] = false;
+  }
+  for (const graph::Node& node : graph.nodes) {
+    if (std::holds_alternative<graph::Conv>(node.primitive))
+      channels_whole_[node.inputs[graph::Conv::kWeights]] = false;
+  }
   place_inputs();
 }
 
@@ -42,8 +70,7 @@ void Placement::place_inputs() {
     const graph::Value& value = graph_.values[input.value];
     const std::size_t rank = value.shape.size();
     const bool image = rank > 3 || is_image[input.value];
-    views_[input.value] =
-        in_memory(value.shape, value.type, image ? channels_last(rank) : row_major(rank));
+    views_[input.value] = in_memory(input.value, image ? channels_last(rank) : row_major(rank));
   }
 }
 
@@ -75,7 +102,7 @@ View Placement::create(ValueId id, const AxisOrder& order) {
   std::optional<View> view;
   if (residency_.may_keep(id)) view = in_sram(value.shape, value.type, order);
   if (!view || !residency_.pays_to_keep(id, assembler_.sram().working_bytes())) {
-    view = in_memory(value.shape, value.type, order);
+    view = in_memory(id, order);
   }
   assign(id, *view);
   return *view;
@@ -118,7 +145,19 @@ void Placement::finish(const graph::Node& node) {
 
 isa::Port Placement::port(const graph::Terminal& terminal) {
   const View view = of(terminal.value);
-  return {terminal.name, view.shape, terminal.model_type, view.type, view.address, view.pitches};
+  isa::Port port{terminal.name, view.shape,   terminal.model_type,
+                 view.type,     view.address, view.pitches};
+  if (view.planes) {
+    const View blocked = view.split(view.planes->axis, view.planes->channels);
+    port.pitches = blocked.pitches;
+    port.blocked_shape = blocked.shape;
+  }
+  return port;
+}
+
+View Placement::in_memory(ValueId id, const AxisOrder& order) {
+  const View view = in_memory(graph_.values[id].shape, graph_.values[id].type, order);
+  return channels_whole_[id] ? view.in_planes(assembler_.hardware().memory_channel_block) : view;
 }
 
 View Placement::in_memory(const Shape& shape, ElementType type, const AxisOrder& order) {

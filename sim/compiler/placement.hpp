@@ -39,6 +39,7 @@ class Placement {
 
  private:
   std::optional<View> in_sram(const Shape& shape, ElementType type, const AxisOrder& order);
+  View in_memory(graph::ValueId id, const AxisOrder& order);
   View in_memory(const Shape& shape, ElementType type, const AxisOrder& order);
   void place_inputs();
 
@@ -46,6 +47,7 @@ class Placement {
   Assembler& assembler_;
   std::vector<std::optional<View>> views_;
   std::vector<int64_t> readers_left_;
+  std::vector<bool> channels_whole_;  ///< Whether a value may be channel-blocked.
   Residency residency_;
 };
 

@@ -17,6 +17,14 @@ void Traffic::repeat(int64_t count, int64_t pitch) {
   next_pitch_ = count * pitch;
 }
 
+void Traffic::begin_channels(const View& image, int64_t count) {
+  repeat(image.planes ? std::min(count, image.planes->channels) : count, bytes_of(image.type));
+}
+
+void Traffic::end_channels(const View& image, int64_t count) {
+  if (image.planes) repeat(ceil_div(count, image.planes->channels), image.planes->pitch);
+}
+
 double Traffic::cycles(const isa::Hardware& hardware) const {
   const int64_t line = hardware.memory_line_bytes;
   const bool aligned = spacing_bytes_ == kLargest || spacing_bytes_ % line == 0;

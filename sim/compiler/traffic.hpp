@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "compiler/view.hpp"
 #include "isa/hardware.hpp"
 
 namespace stridesim::compiler {
@@ -13,6 +14,10 @@ class Traffic {
 
   /// Wraps a loop around what has been described so far.
   void repeat(int64_t count, int64_t pitch);
+
+  /// The innermost and the outermost loop of an image's tile, which take its channels.
+  void begin_channels(const View& image, int64_t count);
+  void end_channels(const View& image, int64_t count);
 
   double useful_bytes() const { return runs_ * static_cast<double>(run_bytes_); }
 

@@ -36,6 +36,28 @@ View View::packed(isa::Space space, int64_t address, ElementType type, Shape sha
   return {space, address, type, std::move(shape), std::move(pitches)};
 }
 
+View View::in_planes(int64_t channels) const {
+  if (channels == 0 || shape.size() < 3 || shape[1] <= channels || shape[1] % channels != 0 ||
+      order() != channels_last(shape.size())) {
+    return *this;
+  }
+  View result = *this;
+  const int64_t count = shape[1] / channels;
+  for (std::size_t axis = 2; axis < shape.size(); ++axis) result.pitches[axis] /= count;
+  result.planes = {.channels = channels, .pitch = pitches[0] / count};
+  return result;
+}
+
+View View::split(std::size_t axis, int64_t inner_count) const {
+  View result = *this;
+  result.planes.reset();
+  result.shape[axis] = inner_count;
+  result.shape.insert(result.shape.begin() + axis, shape[axis] / inner_count);
+  result.pitches.insert(result.pitches.begin() + axis,
+                        planes ? planes->pitch : inner_count * pitches[axis]);
+  return result;
+}
+
 AxisOrder View::order() const {
   AxisOrder axes = row_major(shape.size());
   // A unit axis has the pitch of its outer neighbour, so it goes second on a tie.
@@ -54,6 +76,12 @@ View View::part(std::span<const Range> box) const {
   for (std::size_t axis = 0; axis < box.size(); ++axis) {
     result.address += box[axis].first * pitches[axis];
     result.shape[axis] = box[axis].count;
+  }
+  if (planes && planes->axis < box.size()) {
+    const int64_t channel = planes->phase + box[planes->axis].first;
+    result.address +=
+        channel / planes->channels * (planes->pitch - planes->channels * bytes_of(type));
+    result.planes->phase = channel % planes->channels;
   }
   return result;
 }
@@ -74,6 +102,7 @@ View View::transposed(const AxisOrder& axes) const {
   View result = *this;
   result.shape = permuted(shape, axes);
   result.pitches = permuted(pitches, axes);
+  if (planes) result.planes->axis = std::ranges::find(axes, planes->axis) - axes.begin();
   return result;
 }
 
@@ -105,6 +134,7 @@ View View::with_rank(std::size_t rank) const {
   const int64_t whole = shape.empty() ? bytes() : pitches[order()[0]] * shape[order()[0]];
   result.shape.insert(result.shape.begin(), rank - shape.size(), 1);
   result.pitches.insert(result.pitches.begin(), rank - shape.size(), whole);
+  if (planes) result.planes->axis += rank - shape.size();
   return result;
 }
 

@@ -13,6 +13,14 @@ namespace stridesim::compiler {
 AxisOrder row_major(std::size_t rank);
 AxisOrder channels_last(std::size_t rank);
 
+/// In a channel-blocked layout the channels lie in planes, each of them a channels-last image.
+struct Planes {
+  std::size_t axis = 1;
+  int64_t channels = 1;
+  int64_t pitch = 0;
+  int64_t phase = 0;  ///< The place in its plane of the view's first channel.
+};
+
 /// Where a tensor, or a part of one, lies on the device.
 struct View {
   isa::Space space = isa::Space::memory;
@@ -22,8 +30,16 @@ struct View {
   Pitches pitches;
   std::shared_ptr<const Range> lease;  ///< Holds a tensor's place in SRAM while a view of it lives.
 
+  std::optional<Planes> planes;  ///< Only in memory, and never under `every` or `reshaped`.
+
   static View packed(isa::Space space, int64_t address, ElementType type, Shape shape,
                      const AxisOrder& order);
+
+  /// A whole channels-last image in the channel-blocked layout, if it fills such planes.
+  View in_planes(int64_t channels) const;
+
+  /// Without `planes`: their axis as two, the first of which steps from plane to plane.
+  View split(std::size_t axis, int64_t inner_count) const;
 
   bool in_sram() const { return space == isa::Space::sram; }
   int64_t bytes() const { return element_count(shape) * bytes_of(type); }

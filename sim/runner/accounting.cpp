@@ -103,12 +103,13 @@ class Sweep {
 
   std::size_t culprit(int64_t layer, int64_t cycle) const {
     std::optional<std::size_t> prefetch;
-    for (const Queue queue :
-         {Queue::conv, Queue::vector, Queue::output, Queue::move, Queue::load, Queue::store}) {
+    for (const Queue queue : {Queue::conv, Queue::vector, Queue::output, Queue::move, Queue::load,
+                              Queue::weights, Queue::store}) {
       if (unretired_[queue].empty()) continue;
       const std::size_t index = unretired_[queue].back();
       if (timeline_[index].start > cycle) continue;
-      if (queue != Queue::load || program_.instructions[index].layer <= layer) return index;
+      const bool loads = queue == Queue::load || queue == Queue::weights;
+      if (!loads || program_.instructions[index].layer <= layer) return index;
       prefetch = index;
     }
     ensure(prefetch.has_value(), "some instruction is under way in every cycle of a run");

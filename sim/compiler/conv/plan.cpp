@@ -77,6 +77,7 @@ class Planner {
       }
     }
     if (best_.cycles == std::numeric_limits<double>::infinity()) refuse();
+    deepen_output_buffer();
     deepen_weight_buffer();
     return best_;
   }
@@ -91,7 +92,10 @@ class Planner {
       if (!hardware_.slice_enabled && needs_slice_unit(problem_, tile, hardware_)) continue;
       const TileCost cost = cost_of(problem_, tile, hardware_);
       if (cost.array_cycles + kCyclesPerStep * cost.steps() >= best_.cycles) return;
+      const int64_t fitting_before = fitting_;
       for (const Loops& loops : kLoops) try_plan(tile, cost, loops, accumulator_slots);
+      // An engine that waits for its operands takes whole filters if they fit.
+      if (hardware_.conv_wait_for_input && fitting_ > fitting_before) return;
     }
   }
 
@@ -125,6 +129,7 @@ class Planner {
     const int64_t bytes = total_bytes(plan.buffers);
     least_sram_bytes_ = std::min(least_sram_bytes_, bytes);
     if (bytes > sram_bytes_) return;
+    if (loops.overlapped) ++fitting_;
 
     plan.cycles = estimate(plan, cost, loops, input, weights) + kCyclesPerStep * cost.steps();
     if (plan.cycles < best_.cycles) {
@@ -157,7 +162,7 @@ class Planner {
                               : cost.array_cycles + cost.output_cycles;
     // With two slots, a load's latency is hidden only by the step before it.
     const double round_trips = (loads + latency * std::max(input.loads, weights.loads)) / 2;
-    const double core = std::max({engine, units, round_trips});
+    const double core = std::max({engine, units, round_trips}) + kImperfectOverlap * units;
     const auto paced = [&](double share, double load_cycles) {
       const double memory = hardware_.memory_shared_channel ? load_cycles + share * stores
                                                             : std::max(load_cycles, share * stores);
@@ -177,12 +182,19 @@ class Planner {
            paced(1 - first_share, loads - first_loads) + epilogue + latency;
   }
 
+  // Two more slots cover a store's latency when tiles are short.
+  void deepen_output_buffer() {
+    SlotRequest& outputs = best_.buffers[ConvPlan::kOutput];
+    if (8 * outputs.bytes() <= sram_bytes_ - total_bytes(best_.buffers)) outputs.count *= 2;
+  }
+
   // Half of the spare room lets weights load further ahead, even during the layer before; the
-  // other half is left for the layer after to do the same.
+  // other half is left for the layer after to do the same, unless that will wait anyway.
   void deepen_weight_buffer() {
     SlotRequest& weights = best_.buffers[ConvPlan::kWeights];
     const int64_t spare_bytes = sram_bytes_ - total_bytes(best_.buffers);
-    const int64_t more = spare_bytes / 2 / SramAllocator::aligned(weights.tile_bytes);
+    const int64_t more = spare_bytes / (hardware_.conv_wait_for_input ? 1 : 2) /
+                         SramAllocator::aligned(weights.tile_bytes);
     weights.count = static_cast<int64_t>(
         std::min(static_cast<double>(weights.count + more), std::max(1.0, weight_loads_)));
   }
@@ -199,6 +211,7 @@ class Planner {
   const isa::Hardware& hardware_;
   ConvPlan best_;
   double weight_loads_ = 0;
+  int64_t fitting_ = 0;  ///< Double-buffered plans so far that fit the SRAM.
   int64_t least_sram_bytes_ = kLargest;
   int64_t least_accumulator_bytes_ = kLargest;
 };

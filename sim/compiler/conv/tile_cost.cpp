@@ -11,10 +11,10 @@ namespace {
 
 double ratio(int64_t a, int64_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 
-/// The positions from a tile's first to the next tile's, which a `dense` engine fetches.
-int64_t dense_extent(const Window& window, int64_t outputs, int64_t taps) {
-  return taps == window.kernel ? outputs * window.stride
-                               : (outputs - 1) * window.stride + taps * window.dilation;
+/// The mean number of positions that a `dense` engine fetches for a tile, reading on to the next.
+double dense_extent(const Window& window, int64_t outputs, int64_t taps) {
+  return static_cast<double>((outputs - 1) * window.stride) +
+         ratio(std::max(window.stride, window.extent()), ceil_div(window.kernel, taps));
 }
 
 OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
@@ -27,12 +27,13 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
   const int64_t channels = tile.columns.groups * tile.reduction.channels;
   OperandCost cost{.bytes = channels * bytes_of(input.type)};
   Traffic traffic(bytes_of(input.type));
-  traffic.repeat(channels, input.pitches[kChannelAxis]);
+  traffic.begin_channels(input, channels);
+  double dense_share = 1;  // Of the tile's own extent, on average over the tiles.
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
     const Window& window = problem.windows[axis];
     const int64_t outputs = tile.pixels[axis];
     const int64_t taps = tile.reduction.taps[axis];
-    int64_t extent = window_tile(window, {0, outputs}, {0, taps}, sliced[axis]).read.count;
+    const int64_t extent = window_tile(window, {0, outputs}, {0, taps}, sliced[axis]).read.count;
     cost.bytes = saturating_mul(cost.bytes, extent);
     if (sliced[axis]) {
       traffic.repeat(taps, window.dilation * input.pitches[axis]);
@@ -40,17 +41,22 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
       continue;
     }
     if (problem.sampling == Sampling::dense && outputs < problem.outputs[axis]) {
-      extent = std::max(extent, dense_extent(window, outputs, taps));
+      dense_share *= dense_extent(window, outputs, taps) / static_cast<double>(extent);
     }
     traffic.repeat(std::min(extent, input.shape[axis]), input.pitches[axis]);
   }
+
+  traffic.end_channels(input, channels);
 
   const auto bytes = static_cast<double>(cost.bytes);
   const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
   const bool uses_slice_unit = needs_slice_unit(problem, tile, hardware);
   cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
                               uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
-  if (!input.in_sram()) cost.memory_cycles = traffic.cycles(hardware);
+  if (input.in_sram()) return cost;
+  cost.memory_cycles =
+      dense_share * std::max(traffic.cycles(hardware),
+                             traffic.useful_bytes() / hardware.dma_load_bytes_per_cycle);
   return cost;
 }
 
@@ -58,7 +64,7 @@ OperandCost output_cost(const ConvProblem& problem, const View& view, const Conv
                         const isa::Hardware& hardware) {
   if (view.in_sram()) return {};
   Traffic traffic(bytes_of(view.type));
-  traffic.repeat(tile.columns.count(), view.pitches[kChannelAxis]);
+  traffic.begin_channels(view, tile.columns.count());
   double written_share =
       1;  // Under `subsample` a tile has fewer kept outputs on average than at most.
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
@@ -66,6 +72,7 @@ OperandCost output_cost(const ConvProblem& problem, const View& view, const Conv
     traffic.repeat(most, view.pitches[axis]);
     written_share *= ratio(tile.pixels[axis], most * problem.keep_every[axis]);
   }
+  traffic.end_channels(view, tile.columns.count());
   return {.bytes = static_cast<int64_t>(traffic.useful_bytes()),
           .memory_cycles = traffic.cycles(hardware) * written_share};
 }

@@ -97,11 +97,10 @@ void WeightLoader::load(const ConvProblem& problem, const ColumnTile& panel, con
   const int64_t skipped = box.columns.first * problem.channels * problem.taps() +
                           products_before(problem, box) * box.columns.count;
   const int64_t count = box.columns.count * box.channels.count * element_count(shape_of(box.taps));
-  assembler_.emit(isa::Transfer{.type = problem.weight_type,
-                                .source = packed_address(problem, panel) + skipped * size,
-                                .target = sram_address,
-                                .axes = {isa::TransferAxis::plain(count, size, size)}},
-                  isa::Role::weights);
+  const View run = View::packed(isa::Space::memory, packed_address(problem, panel) + skipped * size,
+                                problem.weight_type, {count}, {0});
+  assembler_.fetch(run, TileRead::whole(run.shape), run.buffered_at(sram_address),
+                   isa::Role::weights);
 }
 
 int64_t WeightLoader::packed_address(const ConvProblem& problem, const ColumnTile& panel) {
