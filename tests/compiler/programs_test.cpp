@@ -35,10 +35,14 @@ void expect_right_however_tiled(const Graph& graph) {
   const Tensor expected = evaluate(graph, studies::make_inputs(graph, {}, 1))[0];
   EXPECT_LT(studies::difference(roomy, expected, 0).error, 1e-5);
 
-  const std::array<std::pair<const char*, Lowering>, 10> variants{
+  const std::array<std::pair<const char*, Lowering>, 14> variants{
       {{"conv.large_stride=dense", Lowering::none},
        {"conv.large_stride=skip", Lowering::none},
        {"conv.cols=3", Lowering::slice},
+       {"memory.channel_block=3", Lowering::slice},
+       {"memory.channel_block=2", Lowering::fused},
+       {"dma.weight_channel=true", Lowering::fused},
+       {"conv.array=output-stationary", Lowering::inflate},
        {"slice.enabled=false", Lowering::inflate},
        {"slice.enabled=false", Lowering::subsample},
        {"conv.accumulator_bytes=48", Lowering::subsample},
@@ -144,6 +148,18 @@ TEST(Schedule, LoadsHideBehindComputeUnlessTheEngineWaitsForItsInput) {
   // The input's 401,408 bytes take 15,680 cycles, and the array 28,224.
   EXPECT_LT(overlapped.cycles, 28'224 + 15'680 / 2);
   EXPECT_GT(waiting.cycles, 28'224 + 15'680);
+}
+
+TEST(Layout, PlanesMakeTheSlicedRunsShorterThanALine) {
+  const Graph graph =
+      network({1, 32, 16, 16}, {"op: Conv, filters: 4, kernel: 1, stride: 4, bias: false"});
+  const auto lines_read = [&](const char* setting) {
+    return timed(graph, target(hardware_with({setting}), Lowering::fused)).dram_read_bytes / 64;
+  };
+  // 16 pixels are used, and the weights are 8 lines. A pixel is two lines, or half of one in each
+  // of four planes.
+  EXPECT_EQ(lines_read("memory.channel_block=0"), 16 * 2 + 8);
+  EXPECT_EQ(lines_read("memory.channel_block=8"), 16 * 4 + 8);
 }
 
 TEST(Waits, DeletingAnyIsRejected) {

@@ -69,8 +69,9 @@ class TileEmitter {
   }
 
   int64_t next_accumulators() {
-    const int64_t half = assembler_.hardware().conv_accumulator_bytes / 8 * 4;
-    return turn_++ % plan_.accumulator_slots * half;
+    const int64_t sums = assembler_.hardware().conv_accumulator_bytes / bytes_of(ElementType::fp32);
+    const int64_t slot = turn_++ % plan_.accumulator_slots;
+    return slot * (sums / plan_.accumulator_slots) * bytes_of(ElementType::fp32);
   }
 
   void emit_output(const Position& at) {

@@ -122,7 +122,7 @@ class Planner {
                     {cost.input.bytes, input.slots},
                     {cost.residual.bytes, outputs},
                     {cost.output.bytes, outputs}}},
-                  std::min<int64_t>(accumulator_slots, 2)};
+                  std::min<int64_t>(accumulator_slots, 4)};
     if (!loops.overlapped) {
       for (SlotRequest& buffer : plan.buffers) buffer.count = 1;
     }
@@ -157,9 +157,12 @@ class Planner {
              latency * (cost.steps() + cost.output_tiles());
     }
 
-    const double engine = plan.accumulator_slots > 1
-                              ? std::max(cost.array_cycles, cost.output_cycles)
-                              : cost.array_cycles + cost.output_cycles;
+    // With two slots the array and the output stage move in step, so each waits for short tiles.
+    const double in_turn = plan.accumulator_slots == 1   ? 1
+                           : plan.accumulator_slots == 2 ? 1 - cost.fullness
+                                                         : 0;
+    const double engine = std::max(cost.array_cycles + in_turn * cost.output_cycles,
+                                   cost.output_cycles + in_turn * cost.array_cycles);
     // With two slots, a load's latency is hidden only by the step before it.
     const double round_trips = (loads + latency * std::max(input.loads, weights.loads)) / 2;
     const double core = std::max({engine, units, round_trips}) + kImperfectOverlap * units;
