@@ -164,6 +164,15 @@ int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware) {
   return count;
 }
 
+// Planes show as an outer loop that continues the innermost one in the target.
+bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware) {
+  const std::vector<TransferAxis>& axes = transfer.axes;
+  if (transfer.route != Route::load || axes.size() < 3) return false;
+  return std::any_of(axes.begin(), axes.end() - 2, [&](const TransferAxis& axis) {
+    return axis.target_pitch == axes.back().count * axes.back().target_pitch && axis.count > hardware.dma_interleave_planes;
+  });
+}
+
 int64_t slice_cycles(const Transfer& transfer, const Hardware& hardware) {
   if (!slices(transfer) || transfer.native_skip) return 0;
   return cycles_at(source_bytes(transfer), hardware.slice_bytes_per_cycle);

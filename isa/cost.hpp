@@ -24,6 +24,9 @@ int64_t cycles_at(int64_t amount, double per_cycle);
 /// How many of the DMA's descriptors one strided copy takes.
 int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware);
 
+/// Whether a load gathers each pixel from more planes than the DMA can at full speed.
+bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware);
+
 /// The slice unit's time for a transfer; 0 if it takes no part.
 int64_t slice_cycles(const Transfer& transfer, const Hardware& hardware);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "isa/cost.hpp"
+
 namespace stridesim::models {
 namespace {
 
@@ -28,13 +30,14 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
 }
 
 void Dma::start(const Task& task, std::vector<StridedCopy> descriptors) {
-  const isa::Route route = std::get<isa::Transfer>(*task.operation).route;
+  const auto& transfer = std::get<isa::Transfer>(*task.operation);
+ const isa::Route route = transfer.route;
   for (StridedCopy& copy : descriptors) {
     if (route == isa::Route::store) swap_sides(copy);
     copy.source += base_;
   }
   Channel& channel = channels_[channel_of(task.queue)];
-  channel.jobs.push_back({task, route});
+  channel.jobs.push_back({task, route, isa::interleaves_slowly(transfer, wiring_.hardware)});
   channel.stream.open(std::move(descriptors));
   if (channel.stream.empty()) return wake_.notify(sc_core::SC_ZERO_TIME);
 
@@ -84,11 +87,10 @@ void Dma::send(Channel& channel, int64_t cycle) {
       whole_line_bytes(request.address, request.bytes, hardware.memory_line_bytes);
 
   channel.send_cycle = cycle + 1;
-  if (job.task.queue == isa::Queue::load) {
+  if (job.interleaves_slowly) {
     // The channel asks no faster than it can take the data.
-    load_free_ = std::max(load_free_, static_cast<double>(cycle)) +
-                 static_cast<double>(request.bytes) / hardware.dma_load_bytes_per_cycle;
-    channel.send_cycle = std::max(channel.send_cycle, static_cast<int64_t>(load_free_));
+    interleaver_free_ = std::max(interleaver_free_, static_cast<double>(cycle)) + static_cast<double>(request.bytes) / hardware.dma_interleave_bytes_per_cycle;
+    channel.send_cycle = std::max(channel.send_cycle, static_cast<int64_t>(interleaver_free_));
   }
   if (channel.stream.empty()) {
     wiring_.supervisor.offer();

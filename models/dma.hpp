@@ -34,7 +34,8 @@ class Dma : public sc_core::sc_module {
   struct Job {
     Task task;
     isa::Route route = isa::Route::load;
-    int64_t unanswered = 0;
+    bool interleaves_slowly = false;
+ int64_t unanswered = 0;
   };
 
   struct Flight {
@@ -70,7 +71,7 @@ class Dma : public sc_core::sc_module {
   Initiator initiator_;
   std::array<Channel, 3> channels_;  ///< In the order that breaks ties.
   Server sram_port_;                 ///< Its time is in words, `sram.banks` to a cycle.
-  double load_free_ = 0;  ///< When the load channel has taken all the data that it asked for.
+  double interleaver_free_ = 0;  ///< When it has taken all the data that was asked for.
   int64_t base_ = 0;
 };
 

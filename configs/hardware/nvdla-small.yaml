@@ -24,7 +24,8 @@ dma:
   requests_in_flight: 64
   descriptor_cycles: 0
   weight_channel: true
-  load_bytes_per_cycle: 6.3   # What the input DMA sustains, as measured on the RTL.
+  interleave_planes: 2        # As measured on the RTL: wider inputs load at 6.3 bytes a cycle.
+  interleave_bytes_per_cycle: 6.3
 memory:
   channel_block: 8
   latency_cycles: 50

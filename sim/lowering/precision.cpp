@@ -45,14 +45,6 @@ void reconcile_types(Graph& graph, std::optional<ElementType> type) {
   }
 }
 
-// A float model that is timed as int8 loads a scale for each channel, as a quantised one does.
-void add_stand_in_scales(Graph& graph) {
-  for (Node& node : graph.nodes) {
-    auto* conv = std::get_if<graph::Conv>(&node.primitive);
-    if (conv != nullptr) conv->integer.scales.resize(graph.values[node.output].shape[1], 1);
-  }
-}
-
 }  // namespace
 
 std::optional<ElementType> float_type(const Graph& graph, const isa::Hardware& hardware,
@@ -88,7 +80,7 @@ void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precis
     value.type = value.internal ? ElementType::fp32 : type.value_or(value.type);
   }
   reconcile_types(graph, type);
-  if (type == ElementType::int8) add_stand_in_scales(graph);
+  
 }
 
 }  // namespace stridesim::lowering

@@ -54,9 +54,10 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
   cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
                               uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
   if (input.in_sram()) return cost;
-  cost.memory_cycles =
-      dense_share * std::max(traffic.cycles(hardware),
-                             traffic.useful_bytes() / hardware.dma_load_bytes_per_cycle);
+  cost.memory_cycles = dense_share * traffic.cycles(hardware);
+  if (input.planes && channels > input.planes->channels * hardware.dma_interleave_planes) {
+    cost.memory_cycles = std::max(cost.memory_cycles, traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
+  }
   return cost;
 }
 
