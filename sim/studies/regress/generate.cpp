@@ -139,6 +139,9 @@ void choose_features(Dice& dice, Case& test) {
   vary("conv.wait_for_input", {"true"});
   vary("conv.tap_packing", {"none", "all"});
   vary("conv.group_packing", {"false"});
+  vary("conv.array", {"weight-stationary", "output-stationary", "input-stationary"});
+  vary("memory.channel_block", {"1", "2", "4", "8"});
+  vary("dma.weight_channel", {"true"});
   vary("sram.keeps_tensors", {"false"});
   vary("sram.banks", {"1", "3"});
   vary("sram.word_bytes", {"4", "64"});
