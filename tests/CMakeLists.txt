@@ -18,7 +18,8 @@ function(stridesim_tests folder)
     return()
   endif()
   add_executable(${folder}_tests ${files})
-  target_link_libraries(${folder}_tests PRIVATE stridesim_test_main stridesim_${folder} ${ARGN})
+  target_link_libraries(${folder}_tests PRIVATE stridesim_test_main ${ARGN}
+    $<TARGET_NAME_IF_EXISTS:stridesim_${folder}>)
   add_dependencies(all_tests ${folder}_tests)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
@@ -35,6 +36,7 @@ stridesim_tests(runner)
 stridesim_tests(studies Onnx)
 stridesim_tests(report)
 stridesim_tests(cli nlohmann_json::nlohmann_json)
+stridesim_tests(validation stridesim_studies)
 
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)

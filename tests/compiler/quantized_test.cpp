@@ -202,13 +202,13 @@ TEST(Quantized, APrecisionAppliesToTheFloatPartsAndSaysSo) {
   EXPECT_THAT(lowered.warnings, ElementsAre(testing::HasSubstr("only to its float parts")));
 }
 
-TEST(Quantized, AFloatModelTimedAsInt8LoadsABiasAndAScaleForEachChannel) {
+TEST(Quantized, AFloatModelTimedAsInt8LoadsBytesAndAnInt32Bias) {
   Net net({1, 64}, fp32);
   const Graph graph = net.finish(
       net.call("Gemm", {"x", net.noise(fp32, {64, 32}, -1, 1), net.noise(fp32, {32}, -1, 1)}));
-  // The input, the weights, and two lists of 32 words.
+  // The input, the weights, and a bias of 32 words.
   EXPECT_EQ(studies::run(graph, {.precision = Precision::int8}, {}).total.dram_read_bytes,
-            64 + 64 * 32 + 2 * 32 * 4);
+            64 + 64 * 32 + 32 * 4);
 }
 
 TEST(Quantized, BadParametersAreRefused) {
