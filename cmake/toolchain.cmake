@@ -21,6 +21,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside std::string and std::optional (GCC bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+add_link_options(-Wl,--as-needed)
 if(STRIDESIM_WERROR)
   add_compile_options(-Werror)
 endif()

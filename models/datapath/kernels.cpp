@@ -201,10 +201,20 @@ namespace stridesim::models {
 
 const std::vector<Simd>& supported_simds() {
   static const std::vector<Simd> simds = [] {
-    const int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
     std::vector<Simd> found;
-    if ((targets & HWY_AVX3) != 0) found.push_back(Simd::avx512);
-    if ((targets & HWY_AVX2) != 0) found.push_back(Simd::avx2);
+    // Asking the compiler spares loading Highway's library, which spends 3 ms timing a clock.
+#if HWY_TARGETS & HWY_AVX3
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw")) {
+      found.push_back(Simd::avx512);
+    }
+#endif
+#if HWY_TARGETS & HWY_AVX2
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2")) {
+      found.push_back(Simd::avx2);
+    }
+#endif
     found.push_back(Simd::portable);
     return found;
   }();

@@ -17,6 +17,8 @@ Storage::Storage(int64_t bytes) {
                                       "--timing-only needs none of them",
                                       bytes));
   }
+  // Programs fill their memory densely, and huge pages spare most of the faults. It is only advice.
+  madvise(pages, size, MADV_HUGEPAGE);
   bytes_ = {static_cast<std::byte*>(pages), size};
 }
 

@@ -17,22 +17,13 @@ using onnx::TensorProto;
 using SharedProto = std::shared_ptr<const TensorProto>;
 
 /// Streams the file into `message`, so that the weights are held once.
-void parse_file(const std::string& path, google::protobuf::MessageLite& message,
-                std::string_view kind) {
+bool parse_file(const std::string& path, google::protobuf::MessageLite& message) {
   constexpr int kBlockBytes = 1 << 18;
-  std::error_code failure;
-  const std::uintmax_t bytes = fs::file_size(path, failure);
-  if (failure) throw Error(path, "cannot read it: " + failure.message());
-  if (bytes == 0) throw Error(path, "it is empty");
-  if (bytes > std::numeric_limits<int>::max()) {
-    throw Error(path, "it is past ONNX's limit of 2 GiB; save it with external data");
-  }
+  onnx_file_bytes(path);
   std::ifstream file(path, std::ios::binary);
   if (!file) throw Error(path, fmt::format("cannot read it: {}", std::strerror(errno)));
   google::protobuf::io::IstreamInputStream stream(&file, kBlockBytes);
-  if (!message.ParseFromZeroCopyStream(&stream)) {
-    throw Error(path, fmt::format("it is not an ONNX {}, or it is cut short", kind));
-  }
+  return message.ParseFromZeroCopyStream(&stream);
 }
 
 /// The bytes of the field that holds the elements. Types narrower than 32 bits are widened there,
@@ -61,12 +52,13 @@ Tensor narrowed(const TensorProto& proto, ElementType type, const Shape& shape) 
   return tensor;
 }
 
-graph::Constant inline_elements(const SharedProto& proto, ElementType type, const Shape& shape) {
-  if (!proto->has_raw_data() && bytes_of(type) < bytes_of(ElementType::int32)) {
+graph::Constant inline_elements(const SharedProto& proto, ElementType type, const Shape& shape,
+                                const RawData& raw_data) {
+  if (!raw_data && !proto->has_raw_data() && bytes_of(type) < bytes_of(ElementType::int32)) {
     check_size(shape, type, proto->int32_data_size() * bytes_of(type));
     return graph::Constant([=] { return narrowed(*proto, type, shape); });
   }
-  const std::span<const std::byte> data = data_of(*proto, type);
+  const std::span<const std::byte> data = raw_data.value_or(data_of(*proto, type));
   check_size(shape, type, std::ssize(data));
   // Only a tensor's maker writes to it.
   const std::shared_ptr<std::byte> bytes(proto, const_cast<std::byte*>(data.data()));
@@ -85,19 +77,34 @@ ExternalData external_data_of(const TensorProto& proto) {
 
 }  // namespace
 
-std::shared_ptr<onnx::ModelProto> read_onnx_model(const std::string& path) {
-  auto model = std::make_shared<onnx::ModelProto>();
-  parse_file(path, *model, "model");
+int64_t onnx_file_bytes(const std::string& path) {
+  std::error_code failure;
+  const std::uintmax_t bytes = fs::file_size(path, failure);
+  if (failure) throw Error(path, "cannot read it: " + failure.message());
+  if (bytes == 0) throw Error(path, "it is empty");
+  if (bytes > std::numeric_limits<int>::max()) {
+    throw Error(path, "it is past ONNX's limit of 2 GiB; save it with external data");
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+void require_whole_model(const std::string& path, const onnx::ModelProto& model, bool parsed) {
+  if (!parsed) throw Error(path, "it is not an ONNX model, or it is cut short");
   // A file that is cut between two fields still parses. The opsets come after the graph.
-  if (!model->has_graph() || (model->ir_version() >= 3 && model->opset_import().empty())) {
+  if (!model.has_graph() || (model.ir_version() >= 3 && model.opset_import().empty())) {
     throw Error(path, "it lacks a graph or an opset: it is not an ONNX model, or it is cut short");
   }
+}
+
+std::shared_ptr<onnx::ModelProto> read_onnx_model(const std::string& path) {
+  auto model = std::make_shared<onnx::ModelProto>();
+  require_whole_model(path, *model, parse_file(path, *model));
   return model;
 }
 
 Tensor read_onnx_tensor(const std::string& path) {
   const auto proto = std::make_shared<TensorProto>();
-  parse_file(path, *proto, "tensor");
+  if (!parse_file(path, *proto)) throw Error(path, "it is not an ONNX tensor, or it is cut short");
   return within(path, [&] {
     return Tensor(open_tensor(proto, fs::path(path).parent_path()).elements.get());
   });
@@ -121,14 +128,15 @@ ElementType from_onnx_type(int data_type) {
                               fmt::join(kNames<ElementType>, ", ")));
 }
 
-StoredTensor open_tensor(const SharedProto& proto, const fs::path& folder) {
+StoredTensor open_tensor(const SharedProto& proto, const fs::path& folder,
+                         const RawData& raw_data) {
   const ElementType type = from_onnx_type(proto->data_type());
   const Shape shape(proto->dims().begin(), proto->dims().end());
   check_shape(shape);
   if (proto->data_location() == TensorProto::EXTERNAL) {
     return {shape, type, open_external(external_data_of(*proto), folder, type, shape)};
   }
-  return {shape, type, inline_elements(proto, type, shape)};
+  return {shape, type, inline_elements(proto, type, shape, raw_data)};
 }
 
 }  // namespace stridesim::formats

@@ -32,9 +32,9 @@ DeclaredInput declaration_of(const onnx::ValueInfoProto& info) {
 
 class Importer {
  public:
-  Importer(std::shared_ptr<const onnx::ModelProto> model, const std::string& path,
-           graph::NetworkBuilder& builder)
-      : model_(std::move(model)),
+  Importer(const MappedModel& model, const std::string& path, graph::NetworkBuilder& builder)
+      : model_(model.message),
+        raw_data_(model.raw_data),
         folder_(std::filesystem::path(path).parent_path()),
         builder_(builder) {}
 
@@ -59,7 +59,8 @@ class Importer {
 
  private:
   StoredTensor open(const onnx::TensorProto& proto) const {
-    return open_tensor({model_, &proto}, folder_);
+    const auto raw = raw_data_.find(&proto);
+    return open_tensor({model_, &proto}, folder_, raw == raw_data_.end() ? RawData{} : raw->second);
   }
 
   /// A tensor given under the initializer's name replaces it, and is taken out of `options`.
@@ -87,6 +88,7 @@ class Importer {
   }
 
   std::shared_ptr<const onnx::ModelProto> model_;
+  const decltype(MappedModel::raw_data)& raw_data_;
   std::filesystem::path folder_;
   graph::NetworkBuilder& builder_;
   std::set<std::string_view> initializers_;
@@ -94,9 +96,9 @@ class Importer {
 
 }  // namespace
 
-graph::Graph import_onnx(const std::shared_ptr<const onnx::ModelProto>& model,
-                         const std::string& path, const LoadOptions& options) {
-  graph::NetworkBuilder builder(path, opset_of(*model));
+graph::Graph import_onnx(const MappedModel& model, const std::string& path,
+                         const LoadOptions& options) {
+  graph::NetworkBuilder builder(path, opset_of(*model.message));
   builder.record_opset();
   within(path, [&] { Importer(model, path, builder).run(options); });
   return std::move(builder).finish();

@@ -72,7 +72,8 @@ GivenInputs inputs_of(const fs::path& folder, const onnx::GraphProto& network) {
 
 void expect_outputs(const fs::path& folder, const std::shared_ptr<const onnx::ModelProto>& model) {
   const GivenInputs given = inputs_of(folder, model->graph());
-  const graph::Graph graph = formats::import_onnx(model, folder / "model.onnx", {.inputs = given});
+  const graph::Graph graph =
+      formats::import_onnx({model}, folder / "model.onnx", {.inputs = given});
   const runner::Result result = run(graph, {.precision = lowering::Precision::keep},
                                     {.inputs = make_inputs(graph, given, kDefaultSeed)});
   ASSERT_EQ(std::ssize(result.outputs), model->graph().output_size());

@@ -1,6 +1,6 @@
 #include "compiler/conv/weights.hpp"
 
-#include "base/strided.hpp"
+#include "compiler/conv/transpose.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -20,6 +20,9 @@ std::vector<Blocks> blocks_of(Range channels, int64_t block) {
   return parts;
 }
 
+// Few enough to stay in the cache between conversion and transposition, yet fill whole lines.
+constexpr int64_t kColumnsAtOnce = 32;
+
 struct Packing {
   graph::Constant weights;
   ElementType type = ElementType::fp16;
@@ -30,34 +33,44 @@ struct Packing {
   Split filters;
 
   void operator()(std::span<std::byte> memory) const {
-    const Tensor& source = weights.get();
-    const int64_t depth = channels * taps;
-    std::vector<std::byte> rows(groups.tile * filters.tile * depth * bytes_of(type));
-    int64_t column = 0;
+    const std::vector<int64_t> places = places_in_chain();
+    std::vector<std::byte> converted(std::min(kColumnsAtOnce, groups.tile * filters.tile) *
+                                     places.size() * bytes_of(type));
+    Range panel;
     for (int64_t tile = 0; tile < groups.count() * filters.count(); ++tile) {
-      const int64_t width =
-          groups[tile / filters.count()].count * filters[tile % filters.count()].count;
-      convert(source.data() + column * depth * bytes_of(source.type()), source.type(), rows.data(),
-              type, width * depth);
-      transpose_panel(rows.data(), width, &memory[column * depth * bytes_of(type)]);
-      column += width;
+      panel = {panel.end(),
+               groups[tile / filters.count()].count * filters[tile % filters.count()].count};
+      pack(panel, places, converted, memory);
     }
   }
 
-  /// [column][channel][tap] → [block][tap][channel in block][column]
-  void transpose_panel(const std::byte* rows, int64_t width, std::byte* panel) const {
+  /// Where each [channel][tap] of a filter comes in the order [block][tap][channel in block].
+  std::vector<int64_t> places_in_chain() const {
+    std::vector<int64_t> places;
+    places.reserve(channels * taps);
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      const Range its_block = Split{channels, block}[channel / block];
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        places.push_back(its_block.first * taps + tap * its_block.count + channel -
+                         its_block.first);
+      }
+    }
+    return places;
+  }
+
+  void pack(Range panel, std::vector<int64_t> offsets, std::vector<std::byte>& converted,
+            std::span<std::byte> memory) const {
+    const Tensor& source = weights.get();
+    const int64_t depth = channels * taps;
     const int64_t size = bytes_of(type);
-    const int64_t row = width * size;
-    for (const Blocks& blocks : blocks_of({0, channels}, block)) {
-      const int64_t skipped = blocks.first_channel * taps;
-      perform({.source = skipped * size,
-               .target = skipped * row,
-               .run_bytes = size,
-               .levels = {{blocks.count, block * taps * size, block * taps * row},
-                          {blocks.channels, taps * size, row},
-                          {taps, size, blocks.channels * row},
-                          {width, channels * taps * size, size}}},
-              rows, panel);
+    for (int64_t& offset : offsets) offset *= panel.count * size;
+    const Split parts{panel.count, kColumnsAtOnce};
+    for (int64_t part = 0; part < parts.count(); ++part) {
+      const Range columns = parts[part];
+      convert(source.data() + (panel.first + columns.first) * depth * bytes_of(source.type()),
+              source.type(), converted.data(), type, columns.count * depth);
+      transpose(converted.data(), columns.count, size, offsets,
+                &memory[(panel.first * depth + columns.first) * size]);
     }
   }
 };
