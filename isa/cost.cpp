@@ -114,6 +114,15 @@ Demand array_demand(const Conv& conv, const Hardware& hardware) {
   return holding_weights(conv, 0, hardware);
 }
 
+/// Whether any tile could share the array among groups. The thinnest is a last, short block.
+bool may_pack_groups(const Conv& conv, const Hardware& hardware) {
+  const bool holds_weights = hardware.conv_array == ArrayKind::dot_product ||
+                             hardware.conv_array == ArrayKind::weight_stationary;
+  const int64_t thinnest = (conv.channels - 1) % hardware.conv_rows + 1;
+  return holds_weights && hardware.conv_group_packing && conv.groups > 1 &&
+         2 * thinnest <= hardware.conv_rows && 2 * conv.filters <= hardware.conv_cols;
+}
+
 }  // namespace
 
 Demand demand(const Conv& conv, const Hardware& hardware) {
@@ -149,6 +158,28 @@ Demand demand(const Reduce& reduce, const Hardware& hardware) {
                 input_words + words(reduce.output, reduce.shape, hardware)};
   if (reduce.partial) result.sram_words += words(*reduce.partial, reduce.shape, hardware);
   return result;
+}
+
+int64_t least_cycles(const Conv& conv, const Hardware& hardware) {
+  const int64_t untiled = array_demand(conv, hardware).cycles;
+  if (!may_pack_groups(conv, hardware)) return untiled;
+  // Parts of the reduction can pack more groups than the whole does, but none overfills a pass.
+  const int64_t groups = std::min(conv.groups, hardware.conv_cols / conv.filters);
+  const int64_t depth = conv.channels * packed_taps(conv, hardware.conv_tap_packing);
+  const int64_t full_passes = ceil_div(conv.groups * conv.channels * conv.taps(),
+                                       std::min(hardware.conv_rows, groups * depth));
+  const Passes passes = passes_of(conv, hardware);
+  return untiled / (passes.reduction * passes.columns) * full_passes;
+}
+
+// Each pass along the reduction reads and writes every sum, except that a new chain reads nothing.
+int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
+  int64_t updates = passes_of(conv, hardware).reduction;
+  if (hardware.conv_array == ArrayKind::output_stationary) updates = 1;
+  if (hardware.conv_array == ArrayKind::input_stationary) {
+    updates = passes_with(conv, packed_taps(conv, hardware.conv_tap_packing), hardware).reduction;
+  }
+  return conv.pixels() * conv.groups * conv.filters * (2 * updates - (conv.accumulate ? 0 : 1));
 }
 
 int64_t cycles_at(int64_t amount, double per_cycle) {

@@ -18,6 +18,12 @@ Demand demand(const Drain& drain, const Hardware& hardware);
 Demand demand(const Map& map, const Hardware& hardware);
 Demand demand(const Reduce& reduce, const Hardware& hardware);
 
+/// The array's time for an untiled Conv without start-up. No tiling of it takes less.
+int64_t least_cycles(const Conv& conv, const Hardware& hardware);
+
+/// How many partial sums a Conv reads from or writes to the accumulators.
+int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware);
+
 /// Whole cycles to do `amount` at a rate that may be fractional.
 int64_t cycles_at(int64_t amount, double per_cycle);
 

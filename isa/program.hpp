@@ -2,16 +2,31 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "isa/instruction.hpp"
+#include "isa/work.hpp"
 
 namespace stridesim::isa {
 
 inline constexpr int64_t kInstructionLimit = 4'000'000;
 inline constexpr int64_t kMemoryLimitBytes = int64_t{1} << 36;
+
+/// A Conv with stride > kernel, before and after its lowering. Tensors have ONNX's axes.
+struct Rewrite {
+  Shape input;
+  Shape padded;
+  Shape sliced;  ///< As `padded` if nothing is sliced.
+  Shape kernel_before;
+  Shape stride_before;
+  Shape kernel_after;
+  Shape stride_after;
+
+  bool operator==(const Rewrite&) const = default;
+};
 
 /// A node of the source network, with the nodes that were inserted for it or fused into it.
 struct Layer {
@@ -20,6 +35,9 @@ struct Layer {
   int64_t macs = 0;
   std::string lowering;             ///< How its stride > kernel is run; empty if it has none.
   std::vector<std::string> folded;  ///< The other source nodes that it computes.
+  std::optional<Rewrite> rewrite;
+  Work work;
+  int64_t peak_sram_bytes = 0;  ///< Kept tensors and tile buffers.
 
   bool operator==(const Layer&) const = default;
 };
@@ -58,6 +76,7 @@ struct Program {
   std::vector<Segment> segments;
   std::vector<Layer> layers;
   std::vector<Instruction> instructions;
+  Traffic traffic;  ///< The network's weights, inputs and outputs.
 };
 
 }  // namespace stridesim::isa

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "isa/verifier/claims.hpp"
 #include "isa/verifier/limits.hpp"
 #include "isa/verifier/ordering.hpp"
 #include "isa/verifier/well_formed.hpp"
@@ -30,10 +31,7 @@ class Verifier {
     check_range("memory_bytes", program_.memory_bytes, 0, kMemoryLimitBytes);
     check_range("the number of instructions", std::ssize(program_.instructions), 0,
                 kInstructionLimit);
-    for (const Layer& layer : program_.layers) {
-      check_range("a layer's macs", layer.macs, 0, kWorkLimit - macs_);
-      macs_ += layer.macs;
-    }
+    check_claims(program_);
     for (std::size_t i = 0; i < program_.segments.size(); ++i) {
       within(fmt::format("segment {}", i), [&] { check_segment(program_.segments[i]); });
     }
@@ -122,7 +120,6 @@ class Verifier {
   Ordering ordering_;
   PerEnum<Space, WrittenBytes> written_;
   int64_t layer_ = 0;
-  int64_t macs_ = 0;
   int64_t work_ = 0;
   int64_t runs_ = 0;
 };

@@ -135,12 +135,46 @@ void fields(Of<Instruction> /*tag*/, auto& field) {
   field("waits", &Instruction::waits);
 }
 
+void fields(Of<Rewrite> /*tag*/, auto& field) {
+  field("input", &Rewrite::input);
+  field("padded", &Rewrite::padded);
+  field("sliced", &Rewrite::sliced);
+  field("kernel_before", &Rewrite::kernel_before);
+  field("stride_before", &Rewrite::stride_before);
+  field("kernel_after", &Rewrite::kernel_after);
+  field("stride_after", &Rewrite::stride_after);
+}
+
+void fields(Of<Product> /*tag*/, auto& field) {
+  field("pixels", &Product::pixels);
+  field("groups", &Product::groups);
+  field("channels", &Product::channels);
+  field("filters", &Product::filters);
+  field("tap_rows", &Product::tap_rows);
+  field("row_taps", &Product::row_taps);
+}
+
+void fields(Of<Traffic> /*tag*/, auto& field) {
+  field("read_bytes", &Traffic::read_bytes);
+  field("write_bytes", &Traffic::write_bytes);
+}
+
+void fields(Of<Work> /*tag*/, auto& field) {
+  field("products", &Work::products);
+  field("vector_elements", &Work::vector_elements);
+  field("traffic", &Work::traffic);
+  field("off_chip_bytes", &Work::off_chip_bytes);
+}
+
 void fields(Of<Layer> /*tag*/, auto& field) {
   field("name", &Layer::name);
   field("op", &Layer::op);
   field("macs", &Layer::macs);
   field("lowering", &Layer::lowering);
   field("folded", &Layer::folded);
+  field("rewrite", &Layer::rewrite);
+  field("work", &Layer::work);
+  field("peak_sram_bytes", &Layer::peak_sram_bytes);
 }
 
 void fields(Of<Port> /*tag*/, auto& field) {
@@ -166,6 +200,7 @@ void fields(Of<Program> /*tag*/, auto& field) {
   field("lowering", &Program::lowering);
   field("precision", &Program::precision);
   field("memory_bytes", &Program::memory_bytes);
+  field("traffic", &Program::traffic);
 }
 
 }  // namespace stridesim::isa::text

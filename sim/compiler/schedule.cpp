@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "compiler/bounds.hpp"
 #include "compiler/conv/describe.hpp"
 #include "compiler/conv/emit.hpp"
 #include "compiler/conv/parameters.hpp"
@@ -20,7 +21,11 @@ using graph::ValueId;
 class Scheduler {
  public:
   Scheduler(const graph::Graph& graph, const isa::Hardware& hardware)
-      : graph_(graph), assembler_(hardware), placement_(graph, assembler_), fusion_(graph) {
+      : graph_(graph),
+        assembler_(hardware),
+        placement_(graph, assembler_),
+        fusion_(graph),
+        on_chip_(graph.values.size()) {
     for (const graph::SourceNode& source : graph.sources) {
       if (source.folded_into) folded_[*source.folded_into].push_back(source.name);
     }
@@ -37,6 +42,7 @@ class Scheduler {
     for (const graph::Terminal& output : graph_.outputs) {
       program.outputs.push_back(placement_.port(output));
     }
+    add_bounds(graph_, on_chip_, program);
     return std::move(program);
   }
 
@@ -49,6 +55,9 @@ class Scheduler {
     }
     if (node.in_load) return;
     std::visit([&](const auto& primitive) { emit(primitive, node); }, node.primitive);
+    on_chip_[node.output] = placement_.of(node.output).in_sram();
+    int64_t& peak_bytes = assembler_.program().layers.back().peak_sram_bytes;
+    peak_bytes = std::max(peak_bytes, assembler_.sram().take_peak_bytes());
     placement_.finish(node);
   }
 
@@ -193,6 +202,7 @@ class Scheduler {
   Assembler assembler_;
   Placement placement_;
   LoadFusion fusion_;
+  std::vector<bool> on_chip_;                           ///< By value.
   std::map<int64_t, std::vector<std::string>> folded_;  ///< Names, by the source that took them.
 
   int64_t source_ = -1;

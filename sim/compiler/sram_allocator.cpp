@@ -51,6 +51,7 @@ std::vector<int64_t> SramAllocator::place_buffers(const std::vector<int64_t>& si
   const int64_t total = std::reduce(sizes.begin(), sizes.end());
   const Range gap = widest_gap();
   ensure(total <= gap.count, "a step's buffers do not fit the SRAM");
+  peak_bytes_ = std::max(peak_bytes_, kept_bytes() + total);
 
   const int64_t top = gap.end() - total;
   const int64_t onward =
@@ -71,6 +72,16 @@ std::vector<int64_t> SramAllocator::place_buffers(const std::vector<int64_t>& si
     offset += size;
   }
   return addresses;
+}
+
+int64_t SramAllocator::take_peak_bytes() {
+  return std::max(std::exchange(peak_bytes_, 0), kept_bytes());
+}
+
+int64_t SramAllocator::kept_bytes() const {
+  int64_t bytes = 0;
+  for (const Range& range : kept()) bytes += range.count;
+  return bytes;
 }
 
 std::vector<Range> SramAllocator::kept() const {

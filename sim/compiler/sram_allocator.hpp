@@ -29,13 +29,18 @@ class SramAllocator {
   /// gains most from being loaded early.
   std::vector<int64_t> place_buffers(const std::vector<int64_t>& sizes);
 
+  /// The most that tensors and buffers have taken together since the last call.
+  int64_t take_peak_bytes();
+
  private:
+  int64_t kept_bytes() const;
   std::vector<Range> kept() const;
   std::vector<Range> gaps() const;
   Range widest_gap() const;
   int64_t overlap_with_last_step(Range range) const;
 
   int64_t capacity_bytes_;
+  int64_t peak_bytes_ = 0;
   std::vector<std::weak_ptr<const Range>> leases_;
   std::vector<Range> last_step_;  ///< The tensors that it could read, then its buffers.
 };

@@ -65,6 +65,7 @@ struct SourceNode {
   std::optional<int64_t> folded_into;  ///< The source node that now does its work.
   std::string lowering;                ///< How its stride > kernel is run, once decided.
   bool is_constant = false;            ///< Its result is known without running the network.
+  std::vector<Window> windows;         ///< If it has a lowering: its Conv's windows before that.
 };
 
 /// A network input or output.

@@ -119,6 +119,7 @@ void rewrite_strides(Graph& graph, const Chooser& choose) {
       within(graph.describe_source(node.source), [&] {
         const Lowering lowering = choose(graph, node);
         graph.sources[node.source].lowering = name_of(lowering);
+        graph.sources[node.source].windows = std::get<Conv>(node.primitive).windows;
         rewriter.rewrite(node, lowering);
       });
     }

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "runner/figures.hpp"
 
 namespace stridesim::report {
 namespace {
 
 using runner::Cause;
+using runner::Component;
 
 std::string header() {
   std::string line = "layer,op,lowering";
@@ -15,6 +17,10 @@ std::string header() {
     line += fmt::format(",{}", field.name);
   }
   for (const Cause cause : all_of<Cause>()) line += fmt::format(",cause_{}_cycles", name_of(cause));
+  line += ",bottleneck,utilization,estimated_energy_pj";
+  for (const Component part : all_of<Component>()) {
+    line += fmt::format(",estimated_{}_energy_pj", name_of(part));
+  }
   return line + '\n';
 }
 
@@ -26,7 +32,12 @@ std::string rows(const runner::Result& result, std::string_view first_cells) {
     for (const runner::CounterField& field : runner::kCounterFields) {
       lines += fmt::format(",{}", counters.*field.member);
     }
-    lines += fmt::format(",{}\n", fmt::join(counters.cycle_causes.values, ","));
+    lines += fmt::format(",{}", fmt::join(counters.cycle_causes.values, ","));
+    const runner::Energy energy = estimate_energy(counters, result.hardware);
+    lines +=
+        fmt::format(",{},{:.4f},{:.1f},{:.1f}\n", name_of(bottleneck(counters, result.hardware)),
+                    utilization(counters, result.hardware), energy.total_pj(),
+                    fmt::join(energy.pj.values, ","));
   }
   return lines;
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "runner/figures.hpp"
 #include "runner/result_json.hpp"
 
 namespace stridesim::report {
@@ -45,6 +46,12 @@ std::string json_text(const studies::Comparison& comparison) {
     json["values"] = values_json(*comparison.values);
   }
   for (const auto& [variant, reason] : comparison.refusals) json["refused"][variant] = reason;
+  for (const auto& [name, result] : comparison.lowered()) {
+    for (const studies::Variant* native : {&comparison.reference(), &comparison.reference_skip()}) {
+      json["break_even_area_share"][name][native->name] =
+          runner::break_even_area_share(result.total.cycles, native->result.total.cycles);
+    }
+  }
   for (const auto& [name, result] : comparison.variants) {
     json["variants"][name] = runner::to_json(result);
   }

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "report/layout.hpp"
 #include "report/terminal.hpp"
+#include "runner/figures.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -119,17 +120,33 @@ std::string knock_on(const Variant& variant, const Variant& base,
       base.name, counted(std::abs(others), "cycle"), others > 0 ? "more" : "fewer");
 }
 
+std::string saving_against(const Variant& variant, const Variant& base) {
+  const double share =
+      runner::break_even_area_share(variant.result.total.cycles, base.result.total.cycles);
+  if (share <= 0) return "no area against " + base.name;
+  return fmt::format("{:.3g}% of the area against {}", 100 * share, base.name);
+}
+
+std::string break_even(const Variant& variant, const Comparison& comparison) {
+  return paragraph(fmt::format(
+      "Break-even: for equal throughput per area with {}, removing native stride logic must save "
+      "{}, and {}.",
+      variant.name, saving_against(variant, comparison.reference()),
+      saving_against(variant, comparison.reference_skip())));
+}
+
 std::string cost_verdict(const Comparison& comparison, const std::vector<std::string>& rewritten) {
   if (rewritten.empty()) return "No Conv has stride > kernel, so nothing was rewritten.\n";
   const Variant& best = *std::ranges::min_element(
       comparison.lowered(), {}, [](const Variant& variant) { return variant.result.total.cycles; });
-  return paragraph(
-      fmt::format("Rewrote {} with stride > kernel. {} {}, takes {} and {}.{}",
-                  counted(std::ssize(rewritten), "layer"),
-                  comparison.lowered().size() > 1 ? "The fastest lowering," : "The lowering,",
-                  best.name, cycles_against(best, comparison.reference()),
-                  cycles_against(best, comparison.reference_skip()),
-                  knock_on(best, comparison.reference_skip(), rewritten)));
+  return paragraph(fmt::format(
+             "Rewrote {} with stride > kernel. {} {}, takes {} and {}.{}",
+             counted(std::ssize(rewritten), "layer"),
+             comparison.lowered().size() > 1 ? "The fastest lowering," : "The lowering,", best.name,
+             cycles_against(best, comparison.reference()),
+             cycles_against(best, comparison.reference_skip()),
+             knock_on(best, comparison.reference_skip(), rewritten))) +
+         break_even(best, comparison);
 }
 
 std::string value_verdict(const Comparison& comparison) {

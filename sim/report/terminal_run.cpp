@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "report/layout.hpp"
 #include "report/terminal.hpp"
+#include "runner/figures.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -11,28 +10,25 @@ namespace {
 using runner::Cause;
 using runner::Counters;
 
-constexpr int64_t kNameWidth = 28;
-constexpr int64_t kOperatorWidth = 17;
+constexpr int64_t kNameWidth = 24;
+constexpr int64_t kOperatorWidth = 15;
 
 std::string share(int64_t part, int64_t whole) {
   if (whole == 0) return "n/a";
   return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
-std::string_view main_cause(const Counters& counters) {
-  if (counters.cycles == 0) return "";
-  const auto cycles_of = [&](Cause cause) { return counters.cycle_causes[cause]; };
-  return name_of(std::ranges::max(all_of<Cause>(), {}, cycles_of));
-}
-
 std::string layer_table(const runner::Result& result) {
   Table table(3);
-  table.add({"Layer", "Operator", "Main cause", "Cycles", "DRAM bytes"});
+  table.add({"Layer", "Operator", "Bottleneck", "Cycles", "Array", "DRAM bytes", "Useful"});
   for (const auto& [layer, counters] : result.layers) {
     const std::string op = layer.lowering.empty() ? layer.op : layer.op + ", " + layer.lowering;
+    const int64_t dram_bytes = counters.dram_read_bytes + counters.dram_write_bytes;
     table.add({fitted(layer.name, kNameWidth), fitted(op, kOperatorWidth),
-               std::string(main_cause(counters)), grouped(counters.cycles),
-               grouped(counters.dram_read_bytes + counters.dram_write_bytes)});
+               std::string(name_of(bottleneck(counters, result.hardware))),
+               grouped(counters.cycles),
+               fmt::format("{:.1f}%", 100 * utilization(counters, result.hardware)),
+               grouped(dram_bytes), share(counters.dram_useful_bytes, dram_bytes)});
   }
   return table.text();
 }
@@ -48,6 +44,22 @@ std::string cause_table(const Counters& total) {
   return table.text();
 }
 
+std::string overlap(int64_t exposed_cycles, int64_t hidden_cycles) {
+  return fmt::format("{} exposed, {} hidden", counted(exposed_cycles, "cycle"),
+                     grouped(hidden_cycles));
+}
+
+std::string energy_text(const runner::Energy& energy) {
+  std::vector<std::string> shares;
+  for (const runner::Component part : all_of<runner::Component>()) {
+    if (energy.pj[part] == 0) continue;
+    shares.push_back(
+        fmt::format("{} {:.0f}%", name_of(part), 100 * energy.pj[part] / energy.total_pj()));
+  }
+  return fmt::format("{:.3g} mJ, estimated{}{}", energy.total_pj() / 1e9,
+                     shares.empty() ? "" : ": ", fmt::join(shares, ", "));
+}
+
 std::string totals(const runner::Result& result) {
   const Counters& total = result.total;
   const double clock_mhz = result.hardware.clock_mhz;
@@ -56,10 +68,19 @@ std::string totals(const runner::Result& result) {
   table.add({"Lowering", fitted(result.lowering, kNameWidth)});
   table.add({"Cycles",
              fmt::format("{} ({:.4g} ms at {:g} MHz)", grouped(total.cycles), time_ms, clock_mhz)});
+  table.add({"Yardsticks",
+             fmt::format("roofline {} cycles, lower bound {}", grouped(total.roofline_cycles),
+                         grouped(result.lower_bound_cycles))});
   table.add({"MACs", fmt::format("{} (the conv engine is busy in {} of the cycles)",
                                  grouped(total.macs), share(total.compute_cycles, total.cycles))});
   table.add({"DRAM", fmt::format("{} bytes read, {} written", grouped(total.dram_read_bytes),
                                  grouped(total.dram_write_bytes))});
+  table.add({"SRAM", fmt::format("{} bytes at the peak", grouped(total.peak_sram_bytes))});
+  table.add({"Slicing", overlap(total.slice_exposed_cycles, total.slice_hidden_cycles)});
+  table.add({"Padding", overlap(total.pad_exposed_cycles, total.pad_hidden_cycles)});
+  table.add({"Energy", energy_text(estimate_energy(total, result.hardware))});
+  table.add(
+      {"Area", fmt::format("{:.3g} mm², estimated", runner::estimate_area_mm2(result.hardware))});
   return table.text();
 }
 

@@ -4,21 +4,13 @@
 #include <optional>
 
 #include "base/error.hpp"
-#include "isa/transfer.hpp"
+#include "runner/layer_tally.hpp"
 
 namespace stridesim::runner {
 namespace {
 
 using isa::Queue;
-using isa::Role;
 using models::Record;
-using Causes = PerEnum<Cause, int64_t>;
-
-/// The cycles [begin, end).
-struct Span {
-  int64_t begin = 0;
-  int64_t end = 0;
-};
 
 /// ⌊amount · part / whole⌋, without overflow.
 int64_t share(int64_t amount, int64_t part, int64_t whole) {
@@ -44,27 +36,12 @@ void charge_engine(const isa::Conv& conv, const Record& record, const isa::Hardw
   causes[Cause::sram_conflict] += span.end - span.begin - busy;
 }
 
-Cause transfer_cause(const isa::Instruction& instruction, const Record& record, int64_t cycle) {
-  const auto& transfer = std::get<isa::Transfer>(instruction.operation);
-  const bool moves = transfer.route == isa::Route::move;
-  if (!moves && cycle >= record.dma_end) {
-    return record.slice_end >= record.pad_end ? Cause::slice : Cause::pad;
-  }
-  if (instruction.role == Role::pad) return Cause::pad;
-  if (instruction.role == Role::slice) return Cause::slice;
-  if (moves) return isa::slices(transfer) && !transfer.native_skip ? Cause::slice : Cause::pad;
-  if (instruction.role == Role::weights) return Cause::weight_wait;
-  if (instruction.role == Role::input) return Cause::input_wait;
-  const bool stores = instruction.role == Role::output || transfer.route == isa::Route::store;
-  return stores ? Cause::store_wait : Cause::input_wait;
-}
-
 /// Walks the timeline once, following the oldest unretired instruction of each queue.
 class Sweep {
  public:
   Sweep(const isa::Program& program, const isa::Hardware& hardware,
-        const models::Timeline& timeline)
-      : program_(program), hardware_(hardware), timeline_(timeline) {
+        const models::Timeline& timeline, std::vector<LayerTally>& tallies)
+      : program_(program), hardware_(hardware), timeline_(timeline), tallies_(tallies) {
     for (std::size_t index = timeline.size(); index-- > 0;) {
       unretired_[isa::queue_of(program.instructions[index].operation)].push_back(index);
     }
@@ -116,7 +93,7 @@ class Sweep {
     return *prefetch;
   }
 
-  void charge(std::size_t index, Span span, Causes& causes) const {
+  void charge(std::size_t index, Span span, Causes& causes) {
     const isa::Instruction& instruction = program_.instructions[index];
     const Record& record = timeline_[index];
     const int64_t cycles = span.end - span.begin;
@@ -126,13 +103,18 @@ class Sweep {
         break;
       case Queue::vector: causes[Cause::vector] += cycles; break;
       case Queue::output: causes[Cause::output_stage] += cycles; break;
-      default: causes[transfer_cause(instruction, record, span.begin)] += cycles;
+      default: {
+        const Cause cause = transfer_cause(instruction, record, span.begin);
+        causes[cause] += cycles;
+        tallies_[instruction.layer].blame(cause, cycles);
+      }
     }
   }
 
   const isa::Program& program_;
   const isa::Hardware& hardware_;
   const models::Timeline& timeline_;
+  std::vector<LayerTally>& tallies_;
   PerEnum<Queue, std::vector<std::size_t>> unretired_;  ///< The oldest is last.
 };
 
@@ -140,44 +122,38 @@ class Sweep {
 
 std::vector<LayerResult> account(const isa::Program& program, const isa::Hardware& hardware,
                                  const models::Timeline& timeline) {
-  std::vector<LayerResult> layers;
-  layers.reserve(program.layers.size());
-  for (const isa::Layer& layer : program.layers) layers.push_back({layer, {.macs = layer.macs}});
-
-  std::vector<int64_t> last_retirement(layers.size());
+  std::vector<LayerTally> tallies;
+  tallies.reserve(program.layers.size());
+  for (const isa::Layer& layer : program.layers) tallies.emplace_back(layer, hardware);
   for (std::size_t index = 0; index < timeline.size(); ++index) {
     const isa::Instruction& instruction = program.instructions[index];
-    const Record& record = timeline[index];
-    Counters& counters = layers.at(instruction.layer).counters;
-    counters.dram_read_bytes += record.dram_read_bytes;
-    counters.dram_write_bytes += record.dram_write_bytes;
-    if (std::holds_alternative<isa::Conv>(instruction.operation)) {
-      counters.compute_cycles += record.busy_cycles;
-    }
-    last_retirement[instruction.layer] = std::max(last_retirement[instruction.layer], record.end);
+    tallies.at(instruction.layer).add(instruction, timeline[index]);
   }
 
-  Sweep sweep(program, hardware, timeline);
+  Sweep sweep(program, hardware, timeline, tallies);
+  std::vector<LayerResult> layers;
+  layers.reserve(tallies.size());
   Span span;
-  for (int64_t layer = 0; layer < std::ssize(layers); ++layer) {
-    span = {span.end, std::max(span.end, last_retirement[layer])};
-    layers[layer].counters.cycles = span.end - span.begin;
-    layers[layer].counters.cycle_causes = sweep.causes_of(layer, span);
+  for (int64_t layer = 0; layer < std::ssize(tallies); ++layer) {
+    span = {span.end, std::max(span.end, tallies[layer].last_retirement())};
+    const Causes causes = sweep.causes_of(layer, span);  // No later cycle is this layer's fault.
+    Counters counters = tallies[layer].counters();
+    counters.cycles = span.end - span.begin;
+    counters.cycle_causes = causes;
+    layers.push_back({program.layers[layer], counters});
   }
   return layers;
 }
 
 Counters total_of(const std::vector<LayerResult>& layers) {
   Counters total;
-  for (const LayerResult& layer : layers) {
-    const Counters& counters = layer.counters;
-    total.cycles += counters.cycles;
-    total.compute_cycles += counters.compute_cycles;
-    total.macs += counters.macs;
-    total.dram_read_bytes += counters.dram_read_bytes;
-    total.dram_write_bytes += counters.dram_write_bytes;
-    for (const Cause cause : all_of<Cause>())
+  for (const auto& [layer, counters] : layers) {
+    const int64_t peak_bytes = std::max(total.peak_sram_bytes, counters.peak_sram_bytes);
+    for (const CounterField& field : kCounterFields) total.*field.member += counters.*field.member;
+    total.peak_sram_bytes = peak_bytes;
+    for (const Cause cause : all_of<Cause>()) {
       total.cycle_causes[cause] += counters.cycle_causes[cause];
+    }
   }
   return total;
 }

@@ -29,7 +29,8 @@ constexpr auto names_of(Cause /*tag*/) {
                  "output_stage", "store_wait", "pad", "slice", "vector");
 }
 
-/// The figures that a layer and a whole run have alike. A run's are the sums of its layers'.
+/// The figures that a layer and a whole run have alike, as docs/results.md defines them.
+/// A run's are the sums of its layers', but for the peak.
 struct Counters {
   int64_t cycles = 0;
   int64_t compute_cycles = 0;  ///< The conv engine's busy time without stalls.
@@ -37,6 +38,28 @@ struct Counters {
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
   PerEnum<Cause, int64_t> cycle_causes;
+  int64_t roofline_cycles = 0;
+
+  // These three sum to the bytes read and written.
+  int64_t dram_useful_bytes = 0;      ///< What the layer needs, once.
+  int64_t dram_surplus_bytes = 0;     ///< Reloads, intermediates, and pixels that no window reads.
+  int64_t dram_line_waste_bytes = 0;  ///< The rest of the lines that requests touch.
+
+  int64_t peak_sram_bytes = 0;
+
+  // Exposed cycles are those that the work is the cause of. In hidden ones, something else is.
+  int64_t slice_exposed_cycles = 0;
+  int64_t slice_hidden_cycles = 0;
+  int64_t pad_exposed_cycles = 0;
+  int64_t pad_hidden_cycles = 0;
+
+  // The events that cost energy, as executed.
+  int64_t int8_macs = 0;
+  int64_t fp16_macs = 0;
+  int64_t fp32_macs = 0;
+  int64_t vector_operations = 0;
+  int64_t accumulator_access_bytes = 0;
+  int64_t sram_access_bytes = 0;
 
   bool operator==(const Counters&) const = default;
 };
@@ -45,13 +68,29 @@ struct Counters {
 struct CounterField {
   std::string_view name;
   int64_t Counters::*member;
+  bool required = false;  ///< Otherwise a stored result may lack it, and it reads as 0.
 };
 inline constexpr std::array kCounterFields = {
-    CounterField{"cycles", &Counters::cycles},
-    CounterField{"compute_cycles", &Counters::compute_cycles},
-    CounterField{"macs", &Counters::macs},
-    CounterField{"dram_read_bytes", &Counters::dram_read_bytes},
-    CounterField{"dram_write_bytes", &Counters::dram_write_bytes},
+    CounterField{"cycles", &Counters::cycles, true},
+    CounterField{"compute_cycles", &Counters::compute_cycles, true},
+    CounterField{"macs", &Counters::macs, true},
+    CounterField{"dram_read_bytes", &Counters::dram_read_bytes, true},
+    CounterField{"dram_write_bytes", &Counters::dram_write_bytes, true},
+    CounterField{"roofline_cycles", &Counters::roofline_cycles},
+    CounterField{"dram_useful_bytes", &Counters::dram_useful_bytes},
+    CounterField{"dram_surplus_bytes", &Counters::dram_surplus_bytes},
+    CounterField{"dram_line_waste_bytes", &Counters::dram_line_waste_bytes},
+    CounterField{"peak_sram_bytes", &Counters::peak_sram_bytes},
+    CounterField{"slice_exposed_cycles", &Counters::slice_exposed_cycles},
+    CounterField{"slice_hidden_cycles", &Counters::slice_hidden_cycles},
+    CounterField{"pad_exposed_cycles", &Counters::pad_exposed_cycles},
+    CounterField{"pad_hidden_cycles", &Counters::pad_hidden_cycles},
+    CounterField{"int8_macs", &Counters::int8_macs},
+    CounterField{"fp16_macs", &Counters::fp16_macs},
+    CounterField{"fp32_macs", &Counters::fp32_macs},
+    CounterField{"vector_operations", &Counters::vector_operations},
+    CounterField{"accumulator_access_bytes", &Counters::accumulator_access_bytes},
+    CounterField{"sram_access_bytes", &Counters::sram_access_bytes},
 };
 
 struct LayerResult {
@@ -69,6 +108,7 @@ struct Result {
   Counters total;
   std::vector<LayerResult> layers;
   std::vector<Tensor> outputs;  ///< In the model's order, shapes and types; none if timing-only.
+  int64_t lower_bound_cycles = 0;
 };
 
 }  // namespace stridesim::runner

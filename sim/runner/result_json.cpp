@@ -7,6 +7,8 @@
 
 #include "base/error.hpp"
 #include "isa/hardware_keys.hpp"
+#include "isa/text/fields.hpp"
+#include "runner/figures.hpp"
 
 namespace stridesim::runner {
 namespace {
@@ -39,29 +41,72 @@ isa::Hardware read_hardware(const Json& json) {
   return hardware;
 }
 
-void add_counters(Json& json, const Counters& counters) {
+/// A part of a layer, under the names that it has in a program's text.
+template <class T>
+Json record_json(const T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return value;
+  } else if constexpr (requires { value.begin(); }) {
+    Json list = Json::array();
+    for (const auto& element : value) list.push_back(record_json(element));
+    return list;
+  } else {
+    Json json;
+    auto field = [&](std::string_view name, auto member) {
+      json[name] = record_json(value.*member);
+    };
+    isa::text::fields(isa::text::Of<T>{}, field);
+    return json;
+  }
+}
+
+template <class T>
+void read_record(const Json& json, T& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    json.get_to(value);
+  } else if constexpr (requires { value.begin(); }) {
+    for (const Json& element : json) read_record(element, value.emplace_back());
+  } else {
+    auto field = [&](std::string_view name, auto member) {
+      read_record(json.at(name), value.*member);
+    };
+    isa::text::fields(isa::text::Of<T>{}, field);
+  }
+}
+
+/// The derived figures are written for other readers, and never read back.
+void add_counters(Json& json, const Counters& counters, const isa::Hardware& hardware) {
   for (const CounterField& field : kCounterFields) json[field.name] = counters.*field.member;
   for (const Cause cause : all_of<Cause>()) {
     json["cycle_causes"][name_of(cause)] = counters.cycle_causes[cause];
   }
+  json["bottleneck"] = name_of(bottleneck(counters, hardware));
+  json["utilization"] = utilization(counters, hardware);
+  const Energy energy = estimate_energy(counters, hardware);
+  Json& energy_json = json["estimated_energy_pj"] = {{"total", energy.total_pj()}};
+  for (const Component part : all_of<Component>()) energy_json[name_of(part)] = energy.pj[part];
 }
 
 Counters read_counters(const Json& json) {
   Counters counters;
-  for (const CounterField& field : kCounterFields)
+  for (const CounterField& field : kCounterFields) {
+    if (!field.required && !json.contains(field.name)) continue;
     json.at(field.name).get_to(counters.*field.member);
+  }
   for (const Cause cause : all_of<Cause>()) {
     json.at("cycle_causes").at(name_of(cause)).get_to(counters.cycle_causes[cause]);
   }
   return counters;
 }
 
-Json layer_json(const LayerResult& result) {
+Json layer_json(const LayerResult& result, const isa::Hardware& hardware) {
   const isa::Layer& layer = result.layer;
   Json json = {{"name", layer.name}, {"op", layer.op}};
   json["lowering"] = layer.lowering;
   json["folded"] = layer.folded;
-  add_counters(json, result.counters);
+  if (layer.rewrite) json["rewrite"] = record_json(*layer.rewrite);
+  add_counters(json, result.counters, hardware);
+  json["work"] = record_json(layer.work);
   return json;
 }
 
@@ -72,6 +117,9 @@ LayerResult read_layer(const Json& json) {
   json.at("macs").get_to(result.layer.macs);
   json.at("lowering").get_to(result.layer.lowering);
   json.at("folded").get_to(result.layer.folded);
+  if (json.contains("rewrite")) read_record(json.at("rewrite"), result.layer.rewrite.emplace());
+  if (json.contains("work")) read_record(json.at("work"), result.layer.work);
+  result.layer.peak_sram_bytes = result.counters.peak_sram_bytes;
   return result;
 }
 
@@ -98,9 +146,13 @@ Json to_json(const Result& result) {
                {"hardware", hardware_json(result.hardware)},
                {"lowering", result.lowering},
                {"precision", result.precision}};
-  add_counters(json, result.total);
+  add_counters(json, result.total, result.hardware);
+  json["lower_bound_cycles"] = result.lower_bound_cycles;
+  json["estimated_area_mm2"] = estimate_area_mm2(result.hardware);
   Json& layers = json["layers"] = Json::array();
-  for (const LayerResult& layer : result.layers) layers.push_back(layer_json(layer));
+  for (const LayerResult& layer : result.layers) {
+    layers.push_back(layer_json(layer, result.hardware));
+  }
   return json;
 }
 
@@ -113,6 +165,7 @@ Result result_from_json(const Json& json) {
     json.at("workload").get_to(result.workload);
     json.at("lowering").get_to(result.lowering);
     json.at("precision").get_to(result.precision);
+    result.lower_bound_cycles = json.value("lower_bound_cycles", int64_t{0});
     for (const Json& layer : json.at("layers")) result.layers.push_back(read_layer(layer));
     return result;
   } catch (const Json::exception& problem) {

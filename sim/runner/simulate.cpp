@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "isa/yardsticks.hpp"
 #include "models/memory/image.hpp"
 #include "models/memory/memory.hpp"
 #include "models/npu.hpp"
@@ -54,6 +55,7 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
   Result result{program.workload, program.lowering, program.precision, hardware};
   result.layers = account(program, hardware, report.timeline);
   result.total = total_of(result.layers);
+  result.lower_bound_cycles = isa::lower_bound_cycles(program, hardware);
   if (options.inputs) result.outputs = models::read_outputs(program, platform.memory.bytes());
   return result;
 }

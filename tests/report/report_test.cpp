@@ -68,6 +68,15 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
   EXPECT_THAT(text, HasSubstr("The values match"));
 }
 
+TEST(Terminal, StatesTheBreakEvenAgainstEachReference) {
+  // auto takes 1,600 cycles, against 2,000 and 1,500: 1 − 1,500 / 1,600.
+  EXPECT_THAT(
+      words_of(to_text(example())),
+      HasSubstr(
+          "must save no area against reference, and 6.25% of the area against reference-skip."));
+  EXPECT_THAT(json_text(example()), HasSubstr(R"("reference-skip": 0.0625)"));
+}
+
 TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {
   studies::Comparison comparison = example();
   EXPECT_THAT(words_of(to_text(comparison)), Not(HasSubstr("comes mostly from")));
@@ -108,7 +117,10 @@ TEST(Terminal, OddNamesStayTextAndFitThePage) {
 TEST(Csv, HasUnitsAndKeepsNamesAsText) {
   const std::string csv = layers_csv(example("=1+\"a\",b"));
   EXPECT_THAT(csv, testing::StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,"
-                                       "dram_read_bytes,dram_write_bytes,cause_compute_cycles,"));
+                                       "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
+  EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,utilization,estimated_energy_pj,"));
+  // 1,200 bytes at 8 pJ a bit.
+  EXPECT_THAT(csv, HasSubstr(",memory,0.0000,76800.0,0.0,0.0,0.0,0.0,76800.0\n"));
   EXPECT_THAT(csv, HasSubstr(R"("auto","'=1+""a"",b","Conv","fused",600,0,0,1200,0,0,)"));
   EXPECT_EQ(csv_text("1-2"), R"("'1-2")");
 }

@@ -36,6 +36,23 @@ TEST(Accounting, ALayerBoundaryCutsAConvExactly) {
   EXPECT_EQ(total.macs, 7);
 }
 
+TEST(Accounting, SlicingBehindTheLayerBeforeIsHidden) {
+  // Layer 1 slices from 20 to 55, and layer 0 computes until 40.
+  const auto layers =
+      account_three_layers({{test::pointwise(16, 12, 4), {}, 0},
+                            {test::copy(Route::load, 0, 0, 64), {}, 1, Role::slice}},
+                           {{.end = 40, .busy_cycles = 40},
+                            {.start = 20,
+                             .end = 55,
+                             .dram_read_bytes = 64,
+                             .dma_end = 55,
+                             .slice_end = 20,
+                             .pad_end = 20}});
+  EXPECT_EQ(layers[0].counters.slice_hidden_cycles, 0);
+  EXPECT_EQ(layers[1].counters.slice_hidden_cycles, 20);
+  EXPECT_EQ(layers[1].counters.slice_exposed_cycles, 15);
+}
+
 TEST(Accounting, APrefetchIsNotBlamedForTheLayerBefore) {
   const auto layers = account_three_layers(
       {{test::copy(Route::store, 0, 0, 64), {}, 0, Role::output},

@@ -11,11 +11,18 @@ Result example() {
   Counters counters{
       .cycles = 9, .compute_cycles = 8, .macs = 7, .dram_read_bytes = 6, .dram_write_bytes = 5};
   counters.cycle_causes[Cause::slice] = 9;
+  counters.roofline_cycles = 4;
+  counters.peak_sram_bytes = 3;
   Result result{.workload = "net", .lowering = "auto", .precision = "fp16", .total = counters};
   result.hardware.conv_rows = 12;
   result.hardware.memory_bytes_per_cycle = 1 / 3.0;
   result.hardware.conv_types = {ElementType::fp32, ElementType::int8};
   result.layers = {{{"not UTF-8 \xff", "Conv", 7, "fused", {"relu", "add"}}, counters}};
+  isa::Layer& layer = result.layers[0].layer;
+  layer.rewrite = {{1, 8}, {1, 9}, {1, 6}, {2}, {3}, {4}, {5}};
+  layer.work = {{{1, 2, 3, 4, 5, 6}}, 7, {8, 9}, 10};
+  layer.peak_sram_bytes = 3;
+  result.lower_bound_cycles = 2;
   result.outputs = {Tensor::from_reals(ElementType::fp16, {1, 3}, {1, -2, 0.5})};
   return result;
 }
@@ -26,6 +33,7 @@ TEST(ResultJson, SerialisingLosesNothing) {
   EXPECT_EQ(got.workload + got.lowering + got.precision, "netautofp16");
   EXPECT_EQ(got.hardware, sent.hardware);
   EXPECT_EQ(got.total, sent.total);
+  EXPECT_EQ(got.lower_bound_cycles, 2);
   EXPECT_EQ(got.layers, sent.layers);
   ASSERT_EQ(got.outputs.size(), 1);
   EXPECT_EQ(got.outputs[0].type(), ElementType::fp16);
@@ -35,6 +43,21 @@ TEST(ResultJson, SerialisingLosesNothing) {
 
 TEST(ResultJson, NestsTheHardwareBySection) {
   EXPECT_EQ(to_json(example())["hardware"]["conv"]["rows"], 12);
+}
+
+TEST(ResultJson, OpensAResultWithOnlyTheRequiredFields) {
+  nlohmann::ordered_json json = to_json(example());
+  for (nlohmann::ordered_json* part : {&json, &json["layers"][0]}) {
+    for (const char* name : {"lower_bound_cycles", "rewrite", "work"}) part->erase(name);
+    for (const CounterField& field : kCounterFields) {
+      if (!field.required) part->erase(std::string(field.name));
+    }
+  }
+  json["hardware"].erase("energy");
+  const Result got = result_from_json(json);
+  EXPECT_EQ(got.total.cycles, 9);
+  EXPECT_EQ(got.total.roofline_cycles, 0);
+  EXPECT_FALSE(got.layers[0].layer.rewrite);
 }
 
 TEST(ResultJson, RefusesOtherJson) {

@@ -1,0 +1,52 @@
+#include "isa/yardsticks.hpp"
+
+#include <algorithm>
+
+#include "isa/cost.hpp"
+
+namespace stridesim::isa {
+namespace {
+
+int64_t array_cycles(const Work& work, const Hardware& hardware) {
+  int64_t cycles = 0;
+  for (const Product& product : work.products) {
+    Conv conv{.batch = product.pixels,
+              .groups = product.groups,
+              .channels = product.channels,
+              .filters = product.filters};
+    conv.axes[1].kernel = product.tap_rows;
+    conv.axes[2].kernel = product.row_taps;
+    cycles += least_cycles(conv, hardware);
+  }
+  return cycles;
+}
+
+int64_t vector_cycles(const Work& work, const Hardware& hardware) {
+  return ceil_div(work.vector_elements, hardware.vector_lanes);
+}
+
+}  // namespace
+
+int64_t peak_memory_cycles(const Traffic& traffic, const Hardware& hardware) {
+  const int64_t bytes = hardware.memory_shared_channel
+                            ? traffic.read_bytes + traffic.write_bytes
+                            : std::max(traffic.read_bytes, traffic.write_bytes);
+  return cycles_at(bytes, hardware.memory_bytes_per_cycle);
+}
+
+int64_t roofline_cycles(const Work& work, const Hardware& hardware) {
+  return std::max({array_cycles(work, hardware), vector_cycles(work, hardware),
+                   peak_memory_cycles(work.traffic, hardware)});
+}
+
+int64_t lower_bound_cycles(const Program& program, const Hardware& hardware) {
+  int64_t array = 0;
+  int64_t vector = 0;
+  for (const Layer& layer : program.layers) {
+    array += array_cycles(layer.work, hardware);
+    vector += vector_cycles(layer.work, hardware);
+  }
+  return std::max({array, vector, peak_memory_cycles(program.traffic, hardware)});
+}
+
+}  // namespace stridesim::isa

@@ -1,0 +1,58 @@
+#include "runner/events.hpp"
+
+#include "base/overloaded.hpp"
+#include "isa/cost.hpp"
+#include "isa/transfer.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+constexpr int64_t kSumBytes = 4;
+
+int64_t Counters::*macs_of(ElementType type) {
+  if (!is_float(type)) return &Counters::int8_macs;
+  return type == ElementType::fp16 ? &Counters::fp16_macs : &Counters::fp32_macs;
+}
+
+int64_t sram_bytes(const isa::Transfer& transfer) {
+  if (transfer.route == isa::Route::discard) return 0;
+  const int64_t read = transfer.route == isa::Route::move ? isa::source_bytes(transfer) : 0;
+  return read + isa::target_bytes(transfer);
+}
+
+}  // namespace
+
+void count_events(const isa::Operation& operation, const isa::Hardware& hardware,
+                  Counters& counters) {
+  const auto count_words = [&](const auto& computation) {
+    counters.sram_access_bytes +=
+        isa::demand(computation, hardware).sram_words * hardware.sram_word_bytes;
+  };
+  std::visit(Overloaded{[&](const isa::Transfer& transfer) {
+                          counters.sram_access_bytes += sram_bytes(transfer);
+                        },
+                        [&](const isa::Conv& conv) {
+                          count_words(conv);
+                          counters.*macs_of(conv.input_type) += conv.macs();
+                          counters.accumulator_access_bytes +=
+                              isa::accumulator_accesses(conv, hardware) * kSumBytes;
+                        },
+                        [&](const isa::Drain& drain) {
+                          count_words(drain);
+                          counters.vector_operations += element_count(drain.shape);
+                          counters.accumulator_access_bytes +=
+                              element_count(drain.shape) * kSumBytes;
+                        },
+                        [&](const isa::Map& map) {
+                          count_words(map);
+                          counters.vector_operations += element_count(map.shape);
+                        },
+                        [&](const isa::Reduce& reduce) {
+                          count_words(reduce);
+                          counters.vector_operations +=
+                              element_count(reduce.shape) * element_count(reduce.window);
+                        }},
+             operation);
+}
+
+}  // namespace stridesim::runner

@@ -1,0 +1,89 @@
+#include "runner/figures.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "isa/yardsticks.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+constexpr double kKib = 1024;
+
+double real(int64_t count) { return static_cast<double>(count); }
+
+/// An access costs as its wires are long, so the table is joined by lines in √capacity.
+double sram_pj_per_byte(double capacity_bytes, const isa::Hardware& hardware) {
+  const double kib = std::max(capacity_bytes / kKib, 8.0);
+  const auto line = [&](double low_kib, double low_pj, double high_kib, double high_pj) {
+    const double along =
+        (std::sqrt(kib) - std::sqrt(low_kib)) / (std::sqrt(high_kib) - std::sqrt(low_kib));
+    return std::max(0.0, std::lerp(low_pj, high_pj, along));
+  };
+  constexpr double kAccessBytes = 8;
+  const double middle_pj = hardware.energy_sram_32kib_pj;
+  return (kib < 32 ? line(8, hardware.energy_sram_8kib_pj, 32, middle_pj)
+                   : line(32, middle_pj, 1024, hardware.energy_sram_1mib_pj)) /
+         kAccessBytes;
+}
+
+}  // namespace
+
+Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
+  if (counters.cycles == 0) return Bottleneck::none;
+  const auto& causes = counters.cycle_causes;
+  PerEnum<Bottleneck, int64_t> cycles;
+  cycles[Bottleneck::array] = causes[Cause::compute] + causes[Cause::array_underuse];
+  // Traffic that overlaps compute causes no wait, yet it sets the pace if it takes longer.
+  cycles[Bottleneck::memory] = std::max(
+      causes[Cause::input_wait] + causes[Cause::weight_wait] + causes[Cause::store_wait],
+      isa::peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
+  cycles[Bottleneck::sram] = causes[Cause::sram_conflict];
+  cycles[Bottleneck::output_stage] = causes[Cause::output_stage];
+  cycles[Bottleneck::vector] = causes[Cause::vector];
+  cycles[Bottleneck::slice] = causes[Cause::slice];
+  cycles[Bottleneck::pad] = causes[Cause::pad];
+  return std::ranges::max(all_of<Bottleneck>(), {}, [&](Bottleneck part) { return cycles[part]; });
+}
+
+double utilization(const Counters& counters, const isa::Hardware& hardware) {
+  // A layer's engine may start within the cycles of the layer before.
+  const int64_t cycles = std::max(counters.cycles, counters.compute_cycles);
+  if (cycles == 0) return 0;
+  return real(counters.macs) / real(cycles) / real(hardware.conv_rows * hardware.conv_cols);
+}
+
+double Energy::total_pj() const { return std::reduce(pj.values.begin(), pj.values.end()); }
+
+Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) {
+  const double float_add_pj = hardware.energy_fp32_add_pj;
+  // Each column of the array has its own part of the accumulators.
+  const double column_bytes = real(hardware.conv_accumulator_bytes) / real(hardware.conv_cols);
+  Energy energy;
+  energy.pj[Component::array] =
+      real(counters.int8_macs) * (hardware.energy_int8_multiply_pj + hardware.energy_int32_add_pj) +
+      real(counters.fp16_macs) * (hardware.energy_fp16_multiply_pj + float_add_pj) +
+      real(counters.fp32_macs) * (hardware.energy_fp32_multiply_pj + float_add_pj);
+  energy.pj[Component::accumulators] =
+      real(counters.accumulator_access_bytes) * sram_pj_per_byte(column_bytes, hardware);
+  energy.pj[Component::sram] =
+      real(counters.sram_access_bytes) * sram_pj_per_byte(real(hardware.sram_bytes), hardware);
+  energy.pj[Component::vector] = real(counters.vector_operations) * hardware.energy_vector_pj;
+  energy.pj[Component::dram] = real(counters.dram_read_bytes + counters.dram_write_bytes) * 8 *
+                               hardware.energy_dram_pj_per_bit;
+  return energy;
+}
+
+double estimate_area_mm2(const isa::Hardware& hardware) {
+  return hardware.area_base_mm2 +
+         hardware.area_mm2_per_mac * real(hardware.conv_rows * hardware.conv_cols) +
+         hardware.area_mm2_per_kib * real(hardware.sram_bytes) / kKib;
+}
+
+// 1 / (lowered · area · (1 − share)) = 1 / (native · area), whatever the area is.
+double break_even_area_share(int64_t lowered_cycles, int64_t native_cycles) {
+  return lowered_cycles == 0 ? 0 : 1 - real(native_cycles) / real(lowered_cycles);
+}
+
+}  // namespace stridesim::runner

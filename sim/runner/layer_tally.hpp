@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "models/timeline.hpp"
+#include "runner/result.hpp"
+
+namespace stridesim::runner {
+
+using Causes = PerEnum<Cause, int64_t>;
+
+/// The cycles [begin, end).
+struct Span {
+  int64_t begin = 0;
+  int64_t end = 0;
+};
+
+/// What `cycle` is put down to if the run is waiting for this transfer.
+Cause transfer_cause(const isa::Instruction& instruction, const models::Record& record,
+                     int64_t cycle);
+
+/// Gathers what belongs to one layer's own instructions, whenever they ran.
+class LayerTally {
+ public:
+  LayerTally(const isa::Layer& layer, const isa::Hardware& hardware)
+      : layer_(layer), hardware_(hardware) {}
+
+  void add(const isa::Instruction& instruction, const models::Record& record);
+
+  /// Notes cycles of the run that one of the layer's transfers is the cause of.
+  void blame(Cause cause, int64_t cycles) { blamed_[cause] += cycles; }
+
+  int64_t last_retirement() const { return last_retirement_; }
+
+  /// All but `cycles` and `cycle_causes`, which describe a span of time.
+  Counters counters() const;
+
+ private:
+  void add_stream_work(const isa::Instruction& instruction, const models::Record& record);
+
+  const isa::Layer& layer_;
+  const isa::Hardware& hardware_;
+  Counters sums_;
+  Causes blamed_;
+  std::vector<Span> slicing_;
+  std::vector<Span> padding_;
+  int64_t requested_bytes_ = 0;
+  int64_t last_retirement_ = 0;
+};
+
+}  // namespace stridesim::runner
