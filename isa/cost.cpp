@@ -188,6 +188,22 @@ int64_t cycles_at(int64_t amount, double per_cycle) {
   return static_cast<int64_t>(std::ceil(static_cast<double>(amount) / per_cycle * kJustUnderOne));
 }
 
+MemoryPace memory_pace(const Hardware& hardware) {
+  MemoryPace pace{hardware.memory_bytes_per_cycle,
+                  static_cast<double>(hardware.memory_latency_cycles),
+                  hardware.memory_shared_channel};
+  if (!hardware.memory_device) return pace;
+  const DramDevice& dram = *hardware.memory_device;
+  const double clock_ratio = static_cast<double>(dram.clock_mhz) / hardware.clock_mhz;
+  const double dram_rate = clock_ratio *
+                           static_cast<double>(hardware.memory_channels * dram.line_bytes) /
+                           static_cast<double>(dram.burst_cycles);
+  pace.latency_cycles += static_cast<double>(dram.cl + dram.burst_cycles) / clock_ratio;
+  pace.shared = pace.shared || dram_rate < pace.bytes_per_cycle;
+  pace.bytes_per_cycle = std::min(pace.bytes_per_cycle, dram_rate);
+  return pace;
+}
+
 int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware) {
   const int64_t outer_loops = std::ssize(copy.levels) + 1 - hardware.dma_descriptor_rank;
   int64_t count = 1;
@@ -200,7 +216,8 @@ bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware) {
   const std::vector<TransferAxis>& axes = transfer.axes;
   if (transfer.route != Route::load || axes.size() < 3) return false;
   return std::any_of(axes.begin(), axes.end() - 2, [&](const TransferAxis& axis) {
-    return axis.target_pitch == axes.back().count * axes.back().target_pitch && axis.count > hardware.dma_interleave_planes;
+    return axis.target_pitch == axes.back().count * axes.back().target_pitch &&
+           axis.count > hardware.dma_interleave_planes;
   });
 }
 

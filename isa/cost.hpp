@@ -27,6 +27,15 @@ int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware);
 /// Whole cycles to do `amount` at a rate that may be fractional.
 int64_t cycles_at(int64_t amount, double per_cycle);
 
+/// What the memory offers an unhindered stream, in the NPU's cycles.
+struct MemoryPace {
+  double bytes_per_cycle = 0;
+  double latency_cycles = 0;
+  bool shared = true;  ///< Between reads and writes.
+};
+
+MemoryPace memory_pace(const Hardware& hardware);
+
 /// How many of the DMA's descriptors one strided copy takes.
 int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware);
 

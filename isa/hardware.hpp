@@ -6,6 +6,7 @@
 #include "base/element.hpp"
 #include "base/integers.hpp"
 #include "base/names.hpp"
+#include "isa/dram_device.hpp"
 
 namespace stridesim::isa {
 
@@ -20,7 +21,12 @@ constexpr auto names_of(LargeStride /*tag*/) { return spelled("none", "dense", "
 enum class TapPacking { none, width, all };
 constexpr auto names_of(TapPacking /*tag*/) { return spelled("none", "width", "all"); }
 
+enum class AddressMap { bankgroup_low, bankgroup_high };
+constexpr auto names_of(AddressMap /*tag*/) { return spelled("bankgroup-low", "bankgroup-high"); }
+
 using ElementTypes = std::vector<ElementType>;
+
+using OptionalDram = std::optional<DramDevice>;
 
 /// Without a value, these are "unlimited".
 using Limit = std::optional<int64_t>;
@@ -39,6 +45,13 @@ struct Hardware {
       if (candidate == listed) return true;
     }
     return false;
+  }
+
+  /// The least that the memory moves.
+  int64_t line_bytes() const {
+    return memory_device && memory_device->line_bytes > memory_line_bytes
+               ? memory_device->line_bytes
+               : memory_line_bytes;
   }
 
   bool operator==(const Hardware&) const = default;

@@ -34,7 +34,8 @@ std::string text_of(const YAML::Node& value, const std::string& name) {
 /// Applies one file's keys on top of what it extends.
 class KeyReader {
  public:
-  explicit KeyReader(Hardware& hardware) : hardware_(hardware) {}
+  KeyReader(Hardware& hardware, fs::path folder)
+      : hardware_(hardware), folder_(std::move(folder)) {}
 
   void read(const YAML::Node& root) {
     for (const auto& entry : root) {
@@ -56,11 +57,15 @@ class KeyReader {
         throw Error("", fmt::format("unknown key '{}'{}", key.Scalar(), hint));
       }
       if (!seen_.insert(find_key(name).name).second) throw Error(name, "it is given twice");
-      set_key(hardware_, name, text_of(value, name));
+      const std::string text = text_of(value, name);
+      // A file that a key names lies beside the one that names it.
+      set_key(hardware_, name,
+              extension_of(text).starts_with(".y") ? (folder_ / text).string() : text);
     });
   }
 
   Hardware& hardware_;
+  fs::path folder_;
   std::set<std::string_view> seen_;
 };
 
@@ -82,7 +87,7 @@ Hardware parse(std::string_view text, const fs::path& folder, Chain& chain) {
       return load(parent.Scalar(), folder, chain);
     });
   }
-  KeyReader(hardware).read(root);
+  KeyReader(hardware, folder).read(root);
   return hardware;
 }
 

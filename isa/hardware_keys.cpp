@@ -41,6 +41,8 @@ std::string in_words(const Range& range) {
     return "true, false";
   } else if constexpr (kIsLimit<T>) {
     return fmt::format("{}, or {}", in_words<typename T::value_type>(range), kUnlimited);
+  } else if constexpr (std::is_same_v<T, OptionalDram>) {
+    return "none, a shipped device or a YAML file";
   } else if constexpr (std::is_same_v<T, ElementTypes>) {
     return "a list of " + list_of(kArrayTypes);
   } else if constexpr (std::is_enum_v<T>) {
@@ -96,6 +98,8 @@ T parse(std::string_view text, const Range& range, std::string_view unit) {
     return parse<typename T::value_type>(text, range, unit);
   } else if constexpr (std::is_same_v<T, ElementTypes>) {
     return parse_types(text);
+  } else if constexpr (std::is_same_v<T, OptionalDram>) {
+    return load_dram_device(text);
   } else if constexpr (std::is_enum_v<T>) {
     return parse_name<T>(text);
   } else if constexpr (std::is_integral_v<T>) {
@@ -109,6 +113,8 @@ template <class T>
 KeyValue value_of(const T& member) {
   if constexpr (std::is_same_v<T, ElementTypes>) {
     return list_of(member);
+  } else if constexpr (std::is_same_v<T, OptionalDram>) {
+    return member ? member->text : "none";
   } else if constexpr (kIsLimit<T>) {
     return member ? value_of(*member) : KeyValue(std::string(kUnlimited));
   } else if constexpr (std::is_enum_v<T>) {

@@ -88,6 +88,7 @@ Hardware bare_array() {
   hardware.dma_descriptor_rank = 16;
   hardware.slice_bytes_per_cycle = kAnyRate;
   hardware.pad_bytes_per_cycle = kAnyRate;
+  hardware.memory_device.reset();
   hardware.memory_latency_cycles = 0;
   hardware.memory_bytes_per_cycle = kAnyRate;
   hardware.memory_shared_channel = false;

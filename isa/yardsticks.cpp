@@ -28,10 +28,10 @@ int64_t vector_cycles(const Work& work, const Hardware& hardware) {
 }  // namespace
 
 int64_t peak_memory_cycles(const Traffic& traffic, const Hardware& hardware) {
-  const int64_t bytes = hardware.memory_shared_channel
-                            ? traffic.read_bytes + traffic.write_bytes
-                            : std::max(traffic.read_bytes, traffic.write_bytes);
-  return cycles_at(bytes, hardware.memory_bytes_per_cycle);
+  const MemoryPace pace = memory_pace(hardware);
+  const int64_t bytes = pace.shared ? traffic.read_bytes + traffic.write_bytes
+                                    : std::max(traffic.read_bytes, traffic.write_bytes);
+  return cycles_at(bytes, pace.bytes_per_cycle);
 }
 
 int64_t roofline_cycles(const Work& work, const Hardware& hardware) {

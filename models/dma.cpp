@@ -31,7 +31,7 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
 
 void Dma::start(const Task& task, std::vector<StridedCopy> descriptors) {
   const auto& transfer = std::get<isa::Transfer>(*task.operation);
- const isa::Route route = transfer.route;
+  const isa::Route route = transfer.route;
   for (StridedCopy& copy : descriptors) {
     if (route == isa::Route::store) swap_sides(copy);
     copy.source += base_;
@@ -84,12 +84,14 @@ void Dma::send(Channel& channel, int64_t cycle) {
 
   Record& record = *job.task.record;
   (job.route == isa::Route::store ? record.dram_write_bytes : record.dram_read_bytes) +=
-      whole_line_bytes(request.address, request.bytes, hardware.memory_line_bytes);
+      whole_line_bytes(request.address, request.bytes, hardware.line_bytes());
 
   channel.send_cycle = cycle + 1;
   if (job.interleaves_slowly) {
     // The channel asks no faster than it can take the data.
-    interleaver_free_ = std::max(interleaver_free_, static_cast<double>(cycle)) + static_cast<double>(request.bytes) / hardware.dma_interleave_bytes_per_cycle;
+    interleaver_free_ =
+        std::max(interleaver_free_, static_cast<double>(cycle)) +
+        static_cast<double>(request.bytes) / hardware.dma_interleave_bytes_per_cycle;
     channel.send_cycle = std::max(channel.send_cycle, static_cast<int64_t>(interleaver_free_));
   }
   if (channel.stream.empty()) {

@@ -6,3 +6,4 @@ sram: {bytes: 16MiB, banks: 32, word_bytes: 128}
 dma: {burst_bytes: 4096, requests_in_flight: 128, weight_channel: true}
 slice: {bytes_per_cycle: 512}
 pad: {bytes_per_cycle: 512}
+memory: {device: hbm2-2000, channels: 8}

@@ -1,10 +1,45 @@
 #include "models/memory/timing.hpp"
 
+#include <algorithm>
+
+#include "isa/cost.hpp"
+#include "models/memory/dram/dram.hpp"
 #include "models/memory/fixed_latency.hpp"
+#include "models/rules/request_stream.hpp"
 
 namespace stridesim::models {
+namespace {
+
+/// A DRAM behind a link, which adds its latency and may be the narrower of the two.
+class LinkedDram final : public MemoryTiming {
+ public:
+  explicit LinkedDram(const isa::Hardware& hardware)
+      : link_(hardware),
+        dram_(hardware),
+        latency_cycles_(hardware.memory_latency_cycles),
+        line_bytes_(hardware.line_bytes()),
+        clock_ratio_(static_cast<double>(hardware.memory_device->clock_mhz) / hardware.clock_mhz) {}
+
+  int64_t answer(const MemoryAccess& access, int64_t arrival) override {
+    const MemoryAccess lines{access.writes, access.address & -line_bytes_,
+                             whole_line_bytes(access.address, access.bytes, line_bytes_)};
+    const int64_t done = dram_.answer(lines, isa::cycles_at(arrival, 1 / clock_ratio_));
+    return std::max(link_.answer(access, arrival),
+                    isa::cycles_at(done, clock_ratio_) + latency_cycles_);
+  }
+
+ private:
+  FixedLatency link_;
+  dram::Dram dram_;
+  int64_t latency_cycles_;
+  int64_t line_bytes_;
+  double clock_ratio_;  ///< DRAM cycles to one of the NPU's.
+};
+
+}  // namespace
 
 std::unique_ptr<MemoryTiming> make_memory_timing(const isa::Hardware& hardware) {
+  if (hardware.memory_device) return std::make_unique<LinkedDram>(hardware);
   return std::make_unique<FixedLatency>(hardware);
 }
 

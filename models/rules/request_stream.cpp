@@ -42,7 +42,7 @@ void RequestStream::next_run() {
 
 // A run joins if it follows on without leaving a whole line unused, so joining costs no traffic.
 bool RequestStream::joins(const Request& request) const {
-  const int64_t line = hardware_.memory_line_bytes;
+  const int64_t line = hardware_.line_bytes();
   const int64_t end = request.address + request.bytes;
   const int64_t lines_end = (end + line - 1) & -line;
   return memory_run_ >= end && memory_run_ < lines_end + line;

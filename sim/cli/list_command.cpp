@@ -17,6 +17,7 @@ Exit execute() {
   report::Table table(2);
   add_section(table, "Workloads", "workloads");
   add_section(table, "Hardware, for --hw", "configs/hardware");
+  add_section(table, "DRAMs, for memory.device", "configs/memory");
   print(table.text());
   return Exit::done;
 }

@@ -72,7 +72,7 @@ std::optional<View> TileRead::in_place(const View& source) const {
 }
 
 int64_t Assembler::allocate_memory(int64_t bytes) {
-  const int64_t alignment = std::max(hardware_.dma_burst_bytes, hardware_.memory_line_bytes);
+  const int64_t alignment = std::max(hardware_.dma_burst_bytes, hardware_.line_bytes());
   const int64_t address = program_.memory_bytes;
   program_.memory_bytes += round_up(bytes, alignment);
   if (program_.memory_bytes > isa::kMemoryLimitBytes) {

@@ -88,7 +88,7 @@ double Estimator::stream_cycles(const Node& node, const Conditions& conditions) 
   const auto transfer = [&](ValueId id, const graph::StrideSlice* slice) {
     if (conditions.on_chip(id)) return;
     memory += traffic_of(view_of(id, conditions), slice).cycles(hardware_);
-    latency += static_cast<double>(hardware_.memory_latency_cycles);
+    latency += isa::memory_pace(hardware_).latency_cycles;
   };
   for (const ValueId input : node.inputs)
     transfer(input, std::get_if<graph::StrideSlice>(&node.primitive));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/cost.hpp"
+
 namespace stridesim::compiler {
 
 void Traffic::repeat(int64_t count, int64_t pitch) {
@@ -26,7 +28,8 @@ void Traffic::end_channels(const View& image, int64_t count) {
 }
 
 double Traffic::cycles(const isa::Hardware& hardware) const {
-  const int64_t line = hardware.memory_line_bytes;
+  const isa::MemoryPace memory = isa::memory_pace(hardware);
+  const int64_t line = hardware.line_bytes();
   const bool aligned = spacing_bytes_ == kLargest || spacing_bytes_ % line == 0;
   const int64_t lines_bytes = aligned ? round_up(run_bytes_, line) : run_bytes_ + line - 1;
 
@@ -38,12 +41,11 @@ double Traffic::cycles(const isa::Hardware& hardware) const {
       runs_ / runs_within_[std::min<std::size_t>(loops_, hardware.dma_descriptor_rank - 1)];
   const double requests =
       std::max(bytes / static_cast<double>(hardware.dma_burst_bytes), merged ? descriptors : runs_);
-  const double cycles_per_request = static_cast<double>(hardware.memory_latency_cycles) /
-                                    static_cast<double>(hardware.dma_requests_in_flight);
+  const double cycles_per_request =
+      memory.latency_cycles / static_cast<double>(hardware.dma_requests_in_flight);
   const double issuing =
       requests + descriptors * static_cast<double>(hardware.dma_descriptor_cycles);
-  return std::max(
-      {bytes / hardware.memory_bytes_per_cycle, requests * cycles_per_request, issuing});
+  return std::max({bytes / memory.bytes_per_cycle, requests * cycles_per_request, issuing});
 }
 
 }  // namespace stridesim::compiler

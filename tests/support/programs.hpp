@@ -22,6 +22,7 @@ inline isa::Hardware round_hardware() {
   hardware.sram_word_bytes = 16;
   hardware.dma_burst_bytes = 256;
   hardware.dma_descriptor_cycles = 5;
+  hardware.memory_device.reset();
   hardware.memory_latency_cycles = 20;
   hardware.memory_bytes_per_cycle = 16;
   hardware.memory_line_bytes = 64;

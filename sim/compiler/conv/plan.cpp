@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "compiler/conv/tile_cost.hpp"
+#include "isa/cost.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -61,7 +62,10 @@ Reuse reuse_of(Hold hold, bool own_is_outer, int64_t own, int64_t other, const T
 class Planner {
  public:
   Planner(const ConvProblem& problem, int64_t sram_bytes, const isa::Hardware& hardware)
-      : problem_(problem), sram_bytes_(sram_bytes), hardware_(hardware) {
+      : problem_(problem),
+        sram_bytes_(sram_bytes),
+        hardware_(hardware),
+        memory_(isa::memory_pace(hardware)) {
     best_.cycles = std::numeric_limits<double>::infinity();
   }
 
@@ -144,7 +148,7 @@ class Planner {
   /// busiest resource sets the pace, first while held operands fill and then in the steady state.
   double estimate(const ConvPlan& plan, const TileCost& cost, const Loops& loops,
                   const Reuse& input, const Reuse& weights) const {
-    const auto latency = static_cast<double>(hardware_.memory_latency_cycles);
+    const double latency = memory_.latency_cycles;
     const double input_cycles = cost.input.memory_cycles * cost.fullness;
     const double full_outputs = cost.output_tiles() * cost.fullness;
     const double residuals = cost.residual.memory_cycles * full_outputs;
@@ -167,8 +171,8 @@ class Planner {
     const double round_trips = (loads + latency * std::max(input.loads, weights.loads)) / 2;
     const double core = std::max({engine, units, round_trips}) + kImperfectOverlap * units;
     const auto paced = [&](double share, double load_cycles) {
-      const double memory = hardware_.memory_shared_channel ? load_cycles + share * stores
-                                                            : std::max(load_cycles, share * stores);
+      const double memory =
+          memory_.shared ? load_cycles + share * stores : std::max(load_cycles, share * stores);
       return std::max(share * core, memory) + kImperfectOverlap * std::min(share * core, memory);
     };
     const int64_t rows =
@@ -212,6 +216,7 @@ class Planner {
   const ConvProblem& problem_;
   int64_t sram_bytes_;
   const isa::Hardware& hardware_;
+  isa::MemoryPace memory_;
   ConvPlan best_;
   double weight_loads_ = 0;
   int64_t fitting_ = 0;  ///< Double-buffered plans so far that fit the SRAM.

@@ -150,6 +150,7 @@ void choose_features(Dice& dice, Case& test) {
   vary("dma.burst_bytes", {"64", "256", "4096"});
   vary("dma.requests_in_flight", {"1", "4"});
   vary("dma.descriptor_rank", {"1", "2", "6"});
+  vary("memory.device", {"none", "lpddr4-2400-x64", "hbm2-2000"});
   vary("memory.latency_cycles", {"0", "1", "700"});
   vary("memory.bytes_per_cycle", {"0.5", "256"});
   vary("memory.shared_channel", {"false"});

@@ -1,0 +1,6 @@
+description: One 64-bit channel of DDR4-3200 in two ranks, 25.6 GB/s; validated against DRAMsim3
+clock_mhz: 1600
+geometry: {ranks: 2, bank_groups: 4, banks_per_group: 4, row_bytes: 8192, line_bytes: 64}
+timing: {burst: 4, cl: 22, cwl: 16, trcd: 22, trp: 22, tras: 52, trtp: 12, twr: 24, tccd_l: 8,
+         trrd_s: 4, trrd_l: 8, tfaw: 34, twtr_s: 4, twtr_l: 12, trtrs: 1, trfc: 560, trefi: 12480}
+controller: {queue_lines: 32, bank_queue_lines: 8, write_buffer_lines: 32, write_batch_lines: 9}

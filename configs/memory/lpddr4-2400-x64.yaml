@@ -1,0 +1,7 @@
+# Real LPDDR4 has no bank groups and narrower channels. This is DRAMsim3's description of it.
+description: Four LPDDR4-2400 devices ganged into 64 bits, 19.2 GB/s; validated against DRAMsim3
+clock_mhz: 1200
+geometry: {ranks: 2, bank_groups: 2, banks_per_group: 4, row_bytes: 8192, line_bytes: 128}
+timing: {burst: 8, cl: 17, cwl: 14, trcd: 15, trp: 15, tras: 32, trtp: 12, twr: 30, tccd_l: 6,
+         trrd_s: 8, trrd_l: 8, tfaw: 32, twtr_s: 8, twtr_l: 16, trtrs: 1, trfc: 392, trefi: 8660}
+controller: {queue_lines: 32, bank_queue_lines: 8, write_buffer_lines: 32, write_batch_lines: 9}

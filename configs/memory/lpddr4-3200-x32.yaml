@@ -1,0 +1,6 @@
+description: One 32-bit channel of LPDDR4-3200 with typical timings, 12.8 GB/s; unvalidated
+clock_mhz: 1600
+geometry: {ranks: 1, bank_groups: 1, banks_per_group: 8, row_bytes: 4096, line_bytes: 64}
+timing: {burst: 8, cl: 28, cwl: 14, trcd: 29, trp: 29, tras: 68, trtp: 12, twr: 29, tccd_l: 8,
+         trrd_s: 16, trrd_l: 16, tfaw: 64, twtr_s: 16, twtr_l: 16, trtrs: 2, trfc: 448, trefi: 6246}
+controller: {queue_lines: 32, bank_queue_lines: 8, write_buffer_lines: 32, write_batch_lines: 9}

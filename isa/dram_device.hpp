@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/integers.hpp"
+
+namespace stridesim::isa {
+
+/// One channel of a DRAM and its controller. Times are in the DRAM's clock cycles; docs/memory.md
+/// explains each member.
+struct DramDevice {
+  /// The value of `memory.device` that gives this device with no file at hand: a shipped name, or
+  /// the whole description on one line.
+  std::string text;
+
+  int64_t clock_mhz = 0;
+
+  int64_t ranks = 0;
+  int64_t bank_groups = 0;
+  int64_t banks_per_group = 0;
+  int64_t row_bytes = 0;
+  int64_t line_bytes = 0;
+  int64_t burst_cycles = 0;
+
+  int64_t cl = 0;
+  int64_t cwl = 0;
+  int64_t trcd = 0;
+  int64_t trp = 0;
+  int64_t tras = 0;
+  int64_t trtp = 0;
+  int64_t twr = 0;
+  int64_t tccd_l = 0;
+  int64_t trrd_s = 0;
+  int64_t trrd_l = 0;
+  int64_t tfaw = 0;
+  int64_t twtr_s = 0;
+  int64_t twtr_l = 0;
+  int64_t trtrs = 0;
+  int64_t trfc = 0;
+  int64_t trefi = 0;
+
+  int64_t queue_lines = 0;
+  int64_t bank_queue_lines = 0;
+  int64_t write_buffer_lines = 0;
+  int64_t write_batch_lines = 0;
+
+  bool operator==(const DramDevice&) const = default;
+};
+
+/// From a shipped name, a YAML file's path, or a DramDevice::text. "none" gives no device.
+std::optional<DramDevice> load_dram_device(std::string_view source);
+
+const std::optional<DramDevice>& default_dram_device();
+
+}  // namespace stridesim::isa

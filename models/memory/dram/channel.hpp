@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "models/memory/dram/address_map.hpp"
+#include "models/memory/dram/bus_calendar.hpp"
+#include "models/memory/dram/rank.hpp"
+
+namespace stridesim::models::dram {
+
+/// Consecutive lines of one channel.
+struct Run {
+  bool writes = false;
+  int64_t line = 0;
+  int64_t lines = 0;
+};
+
+/// The ranks, banks and bus of one channel. It gives each line the earliest command that the
+/// device's timing allows beside those already booked.
+class Channel {
+ public:
+  /// `device` must outlive the channel.
+  Channel(const isa::DramDevice& device, isa::AddressMap map);
+
+  /// Books the run from `cycle` on, and gives the cycle of its latest command.
+  int64_t book(Run run, int64_t cycle);
+
+  int64_t bank_of(int64_t line) const {
+    const Location at = decoder_.locate(line);
+    return at.first_bank + at.group;
+  }
+
+  /// The cycles from one command to the next in a long run.
+  int64_t pitch_cycles() const { return pitch_cycles_; }
+
+ private:
+  struct Booked {
+    int64_t lines = 0;
+    int64_t last_cycle = 0;
+  };
+
+  /// Books the run's first line, and the rest of its rows too if they can follow back to back.
+  Booked book_train(const Run& run, int64_t cycle);
+  BusCalendar::Slot first_slot(const Location& at, Command command, int64_t cycle);
+  bool banks_keep_up(const Location& at, int64_t lines, int64_t first_cycle) const;
+
+  const isa::DramDevice& device_;
+  AddressDecoder decoder_;
+  int64_t pitch_cycles_;
+  BusCalendar bus_;
+  std::vector<Rank> ranks_;
+  std::vector<Bank> banks_;
+};
+
+}  // namespace stridesim::models::dram

@@ -1,0 +1,80 @@
+#include "runner/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <queue>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "models/memory/dram/dram.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+constexpr std::size_t kInFlight = 32;
+constexpr int64_t kTraceLimitBytes = int64_t{1} << 31;
+constexpr int64_t kAddressLimit = int64_t{1} << 56;
+
+LineRequest parse_request(std::string_view line) {
+  constexpr std::string_view kSeparators = " \t,;";
+  const std::size_t gap = line.find_first_of(kSeparators);
+  const std::size_t number = line.find_first_not_of(kSeparators, gap);
+  if (number == std::string_view::npos)
+    throw Error("", "write R or W and an address, such as 'R 0x1000'");
+  const LineRequest request{
+      choose(line.substr(0, gap), spelled("R", "W", "read", "write")) % 2 == 1,
+      parse_integer(line.substr(number))};
+  if (request.address < 0 || request.address >= kAddressLimit)
+    throw Error("", "the address is outside 0 to 2^56");
+  return request;
+}
+
+}  // namespace
+
+std::vector<LineRequest> parse_trace(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  std::vector<LineRequest> requests;
+  int64_t number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    const std::string_view content = trimmed(line.substr(0, line.find('#')));
+    try {
+      if (!content.empty()) requests.push_back(parse_request(content));
+    } catch (const Error& error) {  // Not `within`: the place is formatted only when needed.
+      throw Error(fmt::format("line {}", number), error.what());
+    }
+  }
+  if (requests.empty()) throw Error("", "it holds no requests");
+  return requests;
+}
+
+std::vector<LineRequest> load_trace(const std::string& path) {
+  const std::string text = read_file(path, kTraceLimitBytes);
+  return within(path, [&] { return parse_trace(text); });
+}
+
+int64_t replay(std::span<const LineRequest> requests, const isa::Hardware& hardware) {
+  const std::unique_ptr<models::MemoryTiming> memory =
+      hardware.memory_device ? std::make_unique<models::dram::Dram>(hardware)
+                             : models::make_memory_timing(hardware);
+  const int64_t line_bytes = hardware.line_bytes();
+  std::priority_queue<int64_t, std::vector<int64_t>, std::greater<>> answers;
+  int64_t cycle = 0;
+  int64_t last_answer = 0;
+  for (const LineRequest& request : requests) {
+    if (answers.size() == kInFlight) {
+      cycle = std::max(cycle, answers.top() + 1);
+      answers.pop();
+    }
+    const int64_t answer =
+        memory->answer({request.writes, request.address & -line_bytes, line_bytes}, cycle++);
+    answers.push(answer);
+    last_answer = std::max(last_answer, answer);
+  }
+  return last_answer;
+}
+
+}  // namespace stridesim::runner
