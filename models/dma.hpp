@@ -35,7 +35,7 @@ class Dma : public sc_core::sc_module {
     Task task;
     isa::Route route = isa::Route::load;
     bool interleaves_slowly = false;
- int64_t unanswered = 0;
+    int64_t unanswered = 0;
   };
 
   struct Flight {
@@ -71,7 +71,7 @@ class Dma : public sc_core::sc_module {
   Initiator initiator_;
   std::array<Channel, 3> channels_;  ///< In the order that breaks ties.
   Server sram_port_;                 ///< Its time is in words, `sram.banks` to a cycle.
-  double interleaver_free_ = 0;  ///< When it has taken all the data that was asked for.
+  double interleaver_free_ = 0;      ///< When it has taken all the data that was asked for.
   int64_t base_ = 0;
 };
 

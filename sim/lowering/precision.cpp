@@ -80,7 +80,6 @@ void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precis
     value.type = value.internal ? ElementType::fp32 : type.value_or(value.type);
   }
   reconcile_types(graph, type);
-  
 }
 
 }  // namespace stridesim::lowering

@@ -201,5 +201,10 @@ TEST(Bounds, HoldWhenAShortBlockOfChannelsPacksMoreGroups) {
   EXPECT_EQ(roofline_cycles(work, test::round_hardware()), 9 * 10);
 }
 
+TEST(SlowBounds, ResNet50OnTheDefaultHardwareIsNearItsRoofline) {
+  const runner::Counters total = studies::run(formats::load_workload("resnet50"), {}, {}).total;
+  EXPECT_LE(total.cycles, total.roofline_cycles * 115 / 100);
+}
+
 }  // namespace
 }  // namespace stridesim::compiler

@@ -142,9 +142,10 @@ TEST(Schedule, AResultThatFitsStaysOnChip) {
 
 TEST(Schedule, LoadsHideBehindComputeUnlessTheEngineWaitsForItsInput) {
   const Graph graph = network({1, 32, 56, 56}, {"op: Conv, filters: 32, kernel: 3, pad: 1"});
-  const runner::Counters overlapped = timed(graph, target({}));
-  const runner::Counters waiting =
-      timed(graph, target(hardware_with({"conv.wait_for_input=true"})));
+  isa::Hardware hardware = hardware_with({"memory.device=none", "memory.bytes_per_cycle=25.6"});
+  const runner::Counters overlapped = timed(graph, target(hardware));
+  hardware.conv_wait_for_input = true;
+  const runner::Counters waiting = timed(graph, target(hardware));
   // The input's 401,408 bytes take 15,680 cycles, and the array 28,224.
   EXPECT_LT(overlapped.cycles, 28'224 + 15'680 / 2);
   EXPECT_GT(waiting.cycles, 28'224 + 15'680);

@@ -56,7 +56,8 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
   if (input.in_sram()) return cost;
   cost.memory_cycles = dense_share * traffic.cycles(hardware);
   if (input.planes && channels > input.planes->channels * hardware.dma_interleave_planes) {
-    cost.memory_cycles = std::max(cost.memory_cycles, traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
+    cost.memory_cycles = std::max(cost.memory_cycles,
+                                  traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
   }
   return cost;
 }
