@@ -66,6 +66,7 @@ void require_known(std::string_view word, const std::vector<Command>& commands) 
 }
 
 Exit dispatch(int argc, const char* const* argv) {
+  record_command_line({argv, argv + argc});
   const std::vector<Command> commands = all_commands();
   if (argc > 1) require_known(argv[1], commands);
   CLI::App parser("A cycle-approximate NPU simulator with real tensor values.", "stridesim");

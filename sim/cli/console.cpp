@@ -9,11 +9,17 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "report/shell.hpp"
 
 namespace stridesim::cli {
 namespace {
 
 constexpr const char* kClearLine = "\r\x1b[K";
+
+std::string& recorded_line() {
+  static std::string line;
+  return line;
+}
 
 }  // namespace
 
@@ -30,6 +36,13 @@ void complain(std::string_view kind, std::string_view message) {
 }
 
 void warn(const std::string& message) { complain("warning", message); }
+
+std::string command_line() { return recorded_line(); }
+
+void record_command_line(std::span<const char* const> argv) {
+  std::string& line = recorded_line() = "stridesim";
+  for (std::size_t i = 1; i < argv.size(); ++i) line += ' ' + report::shell_quoted(argv[i]);
+}
 
 ProgressLine::~ProgressLine() {
   if (shown_ || is_due()) std::fputs(kClearLine, stderr);  // If it is due, a child may have drawn.

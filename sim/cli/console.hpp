@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,10 @@ void print(std::string_view text);
 /// Writes "stridesim: KIND: message" to standard error, without its control characters.
 void complain(std::string_view kind, std::string_view message);
 void warn(const std::string& message);
+
+/// The command that is running, quoted for a shell, with `stridesim` as its first word.
+std::string command_line();
+void record_command_line(std::span<const char* const> argv);
 
 /// A line on standard error that appears once work has taken a second, if that is a terminal.
 /// Forked children may call `show`; the line goes when the parent's object does.

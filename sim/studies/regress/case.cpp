@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <functional>
 
 #include "base/text.hpp"
 #include "isa/hardware_file.hpp"
 #include "isa/hardware_keys.hpp"
+#include "studies/shell.hpp"
 
 namespace stridesim::studies::regress {
 namespace {
@@ -90,15 +90,6 @@ std::string keys_of(const Layer& layer) {
   return keys;
 }
 
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=.,/").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
-}
-
 /// The user's come last, so they win.
 std::vector<std::string> all_settings(const Case& test) {
   std::vector<std::string> settings = test.settings;
@@ -173,13 +164,14 @@ std::string to_yaml(const Case& test) {
 
 std::string command_for(const Case& test, const std::string& workload) {
   std::string command =
-      fmt::format("stridesim compare {} --seed {}", shell_word(workload), test.input_seed);
+      fmt::format("stridesim compare {} --seed {}", shell_quoted(workload), test.input_seed);
   if (test.lowering) command += fmt::format(" --lowering {}", name_of(*test.lowering));
   if (test.precision != lowering::Precision::standard) {
     command += fmt::format(" --precision {}", name_of(test.precision));
   }
-  if (test.pins.hardware) command += " --hw " + shell_word(*test.pins.hardware);
-  for (const std::string& setting : all_settings(test)) command += " --set " + shell_word(setting);
+  if (test.pins.hardware) command += " --hw " + shell_quoted(*test.pins.hardware);
+  for (const std::string& setting : all_settings(test))
+    command += " --set " + shell_quoted(setting);
   return command;
 }
 

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "studies/shell.hpp"
+
+namespace stridesim::report {
+
+using studies::shell_quoted;
+
+}  // namespace stridesim::report

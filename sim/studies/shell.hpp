@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace stridesim::studies {
+
+/// The text as one word of a POSIX shell, in quotes only if it needs them.
+std::string shell_quoted(std::string_view text);
+
+}  // namespace stridesim::studies
