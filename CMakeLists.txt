@@ -11,6 +11,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/component.cmake)
 include(cmake/shipped_files.cmake)
+include(cmake/report_page.cmake)
 
 # One target a folder. USES lists the only folders that it may include.
 stridesim_component(base PUBLIC fmt::fmt PRIVATE Eigen3::Eigen yaml-cpp)
@@ -34,6 +35,7 @@ set_source_files_properties(${datapath} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
 stridesim_ship_files(stridesim_base configs/*.yaml workloads/*.yaml)
+stridesim_ship_report_page(stridesim_report)
 
 add_executable(stridesim sim/main.cpp)
 target_link_libraries(stridesim PRIVATE stridesim_cli)

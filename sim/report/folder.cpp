@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "formats/tensor_file.hpp"
 #include "report/csv.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 
 namespace stridesim::report {
@@ -37,6 +38,11 @@ bool is_numbered_output(const fs::path& path) {
          path.stem().string().find_first_not_of("0123456789") == std::string::npos;
 }
 
+void write_page_and_result(const fs::path& folder, const std::string& json) {
+  write_file(folder / "report.html", html_page(json));
+  write_file(folder / "result.json", json);
+}
+
 }  // namespace
 
 OutputFolder::OutputFolder(const std::string& path) : root_(path) {
@@ -58,13 +64,13 @@ void OutputFolder::write(const runner::Result& result) const {
     formats::save_npy(root_ / "outputs" / fmt::format("{}.npy", i), result.outputs[i]);
   }
   write_file(root_ / "layers.csv", layers_csv(result));
-  write_file(root_ / "result.json", json_text(result));
+  write_page_and_result(root_, json_text(result));
 }
 
 void OutputFolder::write(const studies::Comparison& comparison) const {
   remove_earlier_results();
   write_file(root_ / "layers.csv", layers_csv(comparison));
-  write_file(root_ / "result.json", json_text(comparison));
+  write_page_and_result(root_, json_text(comparison));
 }
 
 }  // namespace stridesim::report

@@ -1,0 +1,20 @@
+# Joins sim/report/page/ and Chart.js, with its licence notice, into one page, and compiles that
+# into a target. sim/report/html.hpp declares what this defines.
+function(stridesim_ship_report_page target)
+  set(folder ${PROJECT_SOURCE_DIR}/sim/report/page)
+  file(GLOB script_paths CONFIGURE_DEPENDS ${folder}/*.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    ${script_paths} ${folder}/page.html ${folder}/style.css ${CHART_JS})
+  set(scripts "")
+  foreach(path IN LISTS script_paths)
+    file(READ ${path} text)
+    string(APPEND scripts "${text}\n")
+  endforeach()
+  file(READ ${CHART_JS} chart_js)
+  file(READ ${folder}/style.css style)
+  file(READ ${folder}/page.html page)
+  string(CONFIGURE "${page}" page @ONLY)
+  set(source ${PROJECT_BINARY_DIR}/generated/report_page.cpp)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/report_page.cpp.in ${source} @ONLY)
+  target_sources(${target} PRIVATE ${source})
+endfunction()
