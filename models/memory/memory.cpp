@@ -36,6 +36,7 @@ void Memory::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload,
   move_data(payload, {enables, enables == nullptr ? 0 : payload.get_byte_enable_length()});
   const MemoryAccess access{payload.is_write(), static_cast<int64_t>(payload.get_address()),
                             payload.get_data_length()};
+  if (observer_) observer_(access);
   delay = clock_.until(timing_->answer(access, clock_.after(delay)));
 }
 

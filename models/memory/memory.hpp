@@ -2,6 +2,7 @@
 
 #include <tlm_utils/multi_passthrough_target_socket.h>
 
+#include <functional>
 #include <memory>
 #include <tlm>
 
@@ -24,6 +25,11 @@ class Memory : public sc_core::sc_module {
   /// The content, for a host to use outside simulated time. Empty when timing-only.
   std::span<std::byte> bytes() const { return storage_.bytes(); }
 
+  /// `observer` is called with each timed access, in the order that the timing model books them.
+  void on_access(std::function<void(const MemoryAccess&)> observer) {
+    observer_ = std::move(observer);
+  }
+
  private:
   tlm::tlm_sync_enum nb_transport(int initiator, tlm::tlm_generic_payload& payload,
                                   tlm::tlm_phase& phase, sc_core::sc_time& delay);
@@ -37,6 +43,7 @@ class Memory : public sc_core::sc_module {
   int64_t size_bytes_;
   Storage storage_;
   std::unique_ptr<MemoryTiming> timing_;
+  std::function<void(const MemoryAccess&)> observer_;
 };
 
 }  // namespace stridesim::models

@@ -15,7 +15,8 @@ studies::Comparison compare(const Job& job, const SimulationArguments& arguments
       arguments.lowering ? std::vector{job.target.lowering} : studies::rewriting_lowerings();
   ProgressLine progress("Comparing");
   return studies::compare(job.source, job.target, lowerings,
-                          {arguments.inputs_of(job), [&](double share) { progress.show(share); }});
+                          {arguments.inputs_of(job), [&](double share) { progress.show(share); },
+                           arguments.out.has_value()});
 }
 
 Exit execute(const SimulationArguments& arguments) {
@@ -24,8 +25,11 @@ Exit execute(const SimulationArguments& arguments) {
     throw Error("--lowering", "the references already run `none`; name another, or leave it out");
   }
   const std::optional<report::OutputFolder> folder = arguments.open_folder();
-  const studies::Comparison comparison = compare(job, arguments);
-  if (folder) folder->write(comparison);
+  studies::Comparison comparison = compare(job, arguments);
+  if (folder) {
+    for (studies::Variant& variant : comparison.variants) variant.result.command = command_line();
+    folder->write(comparison);
+  }
   print(arguments.json ? report::json_text(comparison) : report::to_text(comparison));
   return comparison.has_mismatch() ? Exit::comparison_failed : Exit::done;
 }

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
+#include "cli/traces.hpp"
 #include "isa/program_file.hpp"
 #include "isa/verifier.hpp"
 #include "report/json.hpp"
@@ -10,6 +11,16 @@
 
 namespace stridesim::cli {
 namespace {
+
+struct RunArguments : SimulationArguments {
+  TraceArguments traces;
+
+  std::vector<Option> options() {
+    std::vector<Option> all = SimulationArguments::options();
+    for (const Option& option : traces.options()) all.push_back(option);
+    return all;
+  }
+};
 
 struct Simulation {
   isa::Program program;
@@ -46,17 +57,24 @@ Simulation from_program(const SimulationArguments& arguments) {
   return simulation;
 }
 
-runner::Result simulate(const Simulation& simulation) {
+runner::Result simulate(const Simulation& simulation, const RunArguments& arguments) {
   ProgressLine progress("Simulating");
-  return runner::simulate(simulation.program, simulation.hardware,
-                          {simulation.inputs, [&](double share) { progress.show(share); }});
+  runner::RunOptions options{.inputs = simulation.inputs,
+                             .progress = [&](double share) { progress.show(share); },
+                             .with_activity = arguments.out.has_value()};
+  arguments.traces.attach(options);
+  runner::Result result = runner::simulate(simulation.program, simulation.hardware, options);
+  if (arguments.out) result.command = command_line();
+  return result;
 }
 
-Exit execute(const SimulationArguments& arguments) {
+Exit execute(const RunArguments& arguments) {
+  arguments.traces.check();
   const Simulation simulation =
       arguments.names_program() ? from_program(arguments) : from_network(arguments);
   const std::optional<report::OutputFolder> folder = arguments.open_folder();
-  const runner::Result result = within(arguments.workload, [&] { return simulate(simulation); });
+  const runner::Result result =
+      within(arguments.workload, [&] { return simulate(simulation, arguments); });
   if (folder) folder->write(result);
   print(arguments.json ? report::json_text(result) : report::to_text(result));
   return Exit::done;
@@ -65,7 +83,7 @@ Exit execute(const SimulationArguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  const auto arguments = std::make_shared<SimulationArguments>();
+  const auto arguments = std::make_shared<RunArguments>();
   return {.name = "run",
           .summary = "Simulate a network, or a compiled .asm program, once",
           .examples = {"resnet18 --lowering slice --set sram.bytes=512KiB --timing-only",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <queue>
 
 #include "base/error.hpp"
@@ -75,6 +76,20 @@ int64_t replay(std::span<const LineRequest> requests, const isa::Hardware& hardw
     last_answer = std::max(last_answer, answer);
   }
   return last_answer;
+}
+
+void TraceRecorder::add(bool writes, int64_t address, int64_t bytes) {
+  if (std::ssize(text_) > kTraceLimitBytes) return;
+  for (int64_t line = address & -line_bytes_; line < address + bytes; line += line_bytes_) {
+    fmt::format_to(std::back_inserter(text_), "{} {:#x}\n", writes ? 'W' : 'R', line);
+  }
+}
+
+std::string_view TraceRecorder::text() const {
+  if (std::ssize(text_) > kTraceLimitBytes) {
+    throw Error("", "the memory trace is over the limit of 2 GiB; trace a smaller workload");
+  }
+  return text_;
 }
 
 }  // namespace stridesim::runner

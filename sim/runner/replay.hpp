@@ -25,4 +25,19 @@ std::vector<LineRequest> load_trace(const std::string& path);
 /// answer. A DRAM is timed in its own clock, without the link in front of it.
 int64_t replay(std::span<const LineRequest> requests, const isa::Hardware& hardware);
 
+/// Gathers accesses as a trace: a request for each line that they touch.
+class TraceRecorder {
+ public:
+  explicit TraceRecorder(int64_t line_bytes) : line_bytes_(line_bytes) {}
+
+  void add(bool writes, int64_t address, int64_t bytes);
+
+  /// Refuses a trace that is too long for `load_trace`.
+  std::string_view text() const;
+
+ private:
+  int64_t line_bytes_;
+  std::string text_;
+};
+
 }  // namespace stridesim::runner

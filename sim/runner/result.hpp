@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "base/tensor.hpp"
 #include "isa/hardware.hpp"
 #include "isa/program.hpp"
+#include "runner/activity.hpp"
 
 namespace stridesim::runner {
 
@@ -109,6 +111,8 @@ struct Result {
   std::vector<LayerResult> layers;
   std::vector<Tensor> outputs;  ///< In the model's order, shapes and types; none if timing-only.
   int64_t lower_bound_cycles = 0;
+  std::optional<Activity> activity;  ///< Coarsened, and only on request.
+  std::string command;               ///< The command line that repeats the run, or empty.
 };
 
 }  // namespace stridesim::runner

@@ -123,6 +123,25 @@ LayerResult read_layer(const Json& json) {
   return result;
 }
 
+Json activity_json(const Activity& activity) {
+  Json json;
+  for (const isa::Queue unit : all_of<isa::Queue>()) {
+    Json& list = json[name_of(unit)] = Json::array();
+    for (const auto& [start, end, layer] : activity[unit]) list.push_back({start, end, layer});
+  }
+  return json;
+}
+
+Activity read_activity(const Json& json) {
+  Activity activity;
+  for (const isa::Queue unit : all_of<isa::Queue>()) {
+    for (const Json& row : json.at(name_of(unit))) {
+      activity[unit].push_back({row.at(0), row.at(1), row.at(2)});
+    }
+  }
+  return activity;
+}
+
 Json tensor_json(const Tensor& tensor) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(tensor.data());
   return {{"type", tensor.type()},
@@ -153,6 +172,8 @@ Json to_json(const Result& result) {
   for (const LayerResult& layer : result.layers) {
     layers.push_back(layer_json(layer, result.hardware));
   }
+  if (!result.command.empty()) json["command"] = result.command;
+  if (result.activity) json["activity"] = activity_json(*result.activity);
   return json;
 }
 
@@ -167,6 +188,8 @@ Result result_from_json(const Json& json) {
     json.at("precision").get_to(result.precision);
     result.lower_bound_cycles = json.value("lower_bound_cycles", int64_t{0});
     for (const Json& layer : json.at("layers")) result.layers.push_back(read_layer(layer));
+    result.command = json.value("command", "");
+    if (json.contains("activity")) result.activity = read_activity(json.at("activity"));
     return result;
   } catch (const Json::exception& problem) {
     throw Error("", fmt::format("it is not the result of a run: {}", problem.what()));

@@ -9,6 +9,7 @@
 #include "runner/accounting.hpp"
 #include "runner/host.hpp"
 #include "runner/processes.hpp"
+#include "runner/replay.hpp"
 #include "runner/result_json.hpp"
 
 // SystemC's library refers to this entry point. A program that starts through it brings its own.
@@ -37,6 +38,17 @@ struct Platform : sc_core::sc_module {
   sc_core::sc_signal<bool> interrupt{"interrupt"};
 };
 
+/// A queue starts its instructions in program order.
+Activity activity_of(const isa::Program& program, const models::Timeline& timeline) {
+  Activity activity;
+  for (std::size_t i = 0; i < timeline.size(); ++i) {
+    const isa::Instruction& instruction = program.instructions[i];
+    activity[isa::queue_of(instruction.operation)].push_back(
+        {timeline[i].start, timeline[i].end, instruction.layer});
+  }
+  return activity;
+}
+
 }  // namespace
 
 Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
@@ -46,6 +58,12 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
                     options.inputs ? models::Mode::values : models::Mode::timing_only);
   platform.npu.on_progress(options.progress);
   if (options.inputs) models::write_image(program, *options.inputs, platform.memory.bytes());
+  TraceRecorder recorder(hardware.line_bytes());
+  if (options.on_memory_trace) {
+    platform.memory.on_access([&](const models::MemoryAccess& access) {
+      recorder.add(access.writes, access.address, access.bytes);
+    });
+  }
 
   sc_core::sc_start();
   const models::RunReport& report = platform.npu.report();
@@ -57,6 +75,12 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
   result.total = total_of(result.layers);
   result.lower_bound_cycles = isa::lower_bound_cycles(program, hardware);
   if (options.inputs) result.outputs = models::read_outputs(program, platform.memory.bytes());
+  if (options.with_activity) {
+    result.activity = coarsened(activity_of(program, report.timeline), result.total.cycles);
+  }
+  if (options.on_instructions)
+    options.on_instructions(result, activity_of(program, report.timeline));
+  if (options.on_memory_trace) options.on_memory_trace(recorder.text());
   return result;
 }
 

@@ -14,6 +14,13 @@ struct RunOptions {
 
   /// Called now and then with the share of the instructions that have retired.
   std::function<void(double)> progress;
+
+  /// Whether the result has its `activity`.
+  bool with_activity = false;
+
+  // Each is called once, in the simulating process, after a run without a fault.
+  std::function<void(const Result&, const Activity&)> on_instructions;  ///< An interval for each.
+  std::function<void(std::string_view)> on_memory_trace;  ///< The text that `replay` reads.
 };
 
 /// Runs a verified program on the SystemC models. A unit's fault or a stall is refused as an Error.

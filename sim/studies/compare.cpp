@@ -68,8 +68,9 @@ std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<
     if (job == std::ssize(plans)) {
       return runner::serialise({.outputs = graph::evaluate(source, *options.inputs)});
     }
-    return run_variant(source, plans[job].target,
-                       {options.inputs, [&](double share) { advance(job, share); }});
+    return run_variant(
+        source, plans[job].target,
+        {options.inputs, [&](double share) { advance(job, share); }, options.with_activity});
   };
   runner::run_in_processes(std::ssize(answers), work,
                            [&](int64_t job, const runner::Outcome& outcome) {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "runner/result.hpp"
+
+// The formats of docs/traces.md. `instructions` has an interval for each instruction of the run.
+namespace stridesim::report {
+
+/// Trace Event JSON, which Perfetto opens.
+std::string perfetto_trace(const runner::Result& result, const runner::Activity& instructions);
+
+/// A value change dump (IEEE 1364) of each unit's state.
+std::string vcd_trace(const runner::Result& result, const runner::Activity& instructions);
+
+}  // namespace stridesim::report

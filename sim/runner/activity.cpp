@@ -1,0 +1,34 @@
+#include "runner/activity.hpp"
+
+#include <algorithm>
+
+namespace stridesim::runner {
+namespace {
+
+int64_t length(const Interval& interval) { return interval.end - interval.start; }
+
+// An interval is left behind only if it, or the gap after it, is `resolution` long. So the starts
+// are at least that far apart, which bounds their number.
+void append(std::vector<Interval>& merged, Interval next, int64_t resolution) {
+  if (!merged.empty()) next.start = std::max(next.start, merged.back().end);
+  if (length(next) <= 0) return;
+  if (merged.empty() || next.start - merged.back().end >= resolution) return merged.push_back(next);
+
+  Interval& last = merged.back();
+  if (next.layer != last.layer && length(last) >= resolution) return merged.push_back(next);
+  if (length(next) > length(last)) last.layer = next.layer;
+  last.end = next.end;
+}
+
+}  // namespace
+
+Activity coarsened(const Activity& activity, int64_t cycles, int64_t most) {
+  const int64_t resolution = ceil_div(cycles, most);
+  Activity merged;
+  for (const isa::Queue unit : all_of<isa::Queue>()) {
+    for (const Interval& interval : activity[unit]) append(merged[unit], interval, resolution);
+  }
+  return merged;
+}
+
+}  // namespace stridesim::runner
