@@ -30,25 +30,40 @@ std::string plain_text(std::string_view text) {
   return plain;
 }
 
-void add_cell(void* data, std::size_t size, void* row) {
-  static_cast<CsvRow*>(row)->emplace_back(trimmed({static_cast<const char*>(data), size}));
+struct SplitLine {
+  CsvRow cells;
+  bool ends_in_quotes = false;
+};
+
+void add_cell(void* data, std::size_t size, void* line) {
+  static_cast<SplitLine*>(line)->cells.emplace_back(
+      trimmed({static_cast<const char*>(data), size}));
 }
 
-CsvRow cells_of(std::string_view line, char separator) {
+void end_row(int /*terminator*/, void* line) {
+  static_cast<SplitLine*>(line)->ends_in_quotes = false;
+}
+
+SplitLine split_at(std::string_view line, char separator) {
   csv_parser parser{};
   csv_init(&parser, 0);
   const std::unique_ptr<csv_parser, decltype(&csv_free)> cleanup(&parser, csv_free);
   csv_set_delim(&parser, separator);
-  CsvRow row;
-  const std::size_t parsed = csv_parse(&parser, line.data(), line.size(), add_cell, nullptr, &row);
-  if (parsed != line.size()) throw std::bad_alloc();  // A lenient parser has no other failure.
-  csv_fini(&parser, add_cell, nullptr, &row);
+  // After an odd number of quotes, a line feed that ends no row is inside a quoted cell.
+  SplitLine result{.ends_in_quotes = std::ranges::count(line, '"') % 2 == 1};
+  const std::string text = std::string(line) + '\n';
+  const std::size_t parsed =
+      csv_parse(&parser, text.data(), text.size(), add_cell, end_row, &result);
+  if (parsed != text.size()) throw std::bad_alloc();  // A lenient parser has no other failure.
+  csv_fini(&parser, add_cell, nullptr, &result);
 
-  row.erase(
-      std::ranges::find_if(row, [](const std::string& cell) { return cell.starts_with('#'); }),
-      row.end());
+  CsvRow& row = result.cells;
+  const auto comment =
+      std::ranges::find_if(row, [](const std::string& cell) { return cell.starts_with('#'); });
+  if (comment != row.end()) result.ends_in_quotes = false;
+  row.erase(comment, row.end());
   while (!row.empty() && row.back().empty()) row.pop_back();
-  return row;
+  return result;
 }
 
 /// Split by whichever separator gives the most filled cells, since a title may hold another one.
@@ -58,9 +73,15 @@ CsvRow cells_of(std::string_view line) {
   }
   const std::size_t start = line.find_first_not_of(",;\t \"");
   if (start == std::string_view::npos || line[start] == '#') return {};
-  const std::array rows{cells_of(line, ','), cells_of(line, ';'), cells_of(line, '\t')};
-  return *std::ranges::max_element(
-      rows, {}, [](const CsvRow& row) { return std::ssize(row) - std::ranges::count(row, ""); });
+  const std::array splits{split_at(line, ','), split_at(line, ';'), split_at(line, '\t')};
+  const SplitLine& best = *std::ranges::max_element(splits, {}, [](const SplitLine& candidate) {
+    return std::ssize(candidate.cells) - std::ranges::count(candidate.cells, "");
+  });
+  if (best.ends_in_quotes) {
+    throw Error(
+        "", "a quoted cell does not end on this line; remove its line break or close the quote");
+  }
+  return best.cells;
 }
 
 }  // namespace

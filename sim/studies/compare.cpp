@@ -14,6 +14,9 @@ namespace {
 
 using lowering::Lowering;
 
+/// So few elements can all cancel to nearly 0, while their rounding errors do not.
+constexpr int64_t kFewElements = 8;
+
 struct Plan {
   std::string name;
   Target target;
@@ -83,7 +86,8 @@ std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<
 
 /// Holds the reference to the evaluator within rounding, and the others to the reference exactly.
 ValueCheck check_values(const graph::Graph& source, const Comparison& comparison,
-                        const std::vector<Tensor>& evaluated, double least_magnitude) {
+                        const std::vector<Tensor>& inputs, const std::vector<Tensor>& evaluated,
+                        double least_magnitude) {
   const runner::Result& reference = comparison.reference().result;
   ValueCheck check;
   for (const Tensor& output : evaluated) {
@@ -94,8 +98,13 @@ ValueCheck check_values(const graph::Graph& source, const Comparison& comparison
     const bool is_reference = &variant.result == &reference;
     const std::vector<Tensor>& expected = is_reference ? evaluated : reference.outputs;
     for (std::size_t i = 0; i < source.outputs.size(); ++i) {
-      const Difference found = difference(variant.result.outputs.at(i), expected.at(i),
-                                          is_reference ? check.tolerance : 0, least_magnitude);
+      const Tensor& output = variant.result.outputs.at(i);
+      Difference found =
+          difference(output, expected.at(i), is_reference ? check.tolerance : 0, least_magnitude);
+      if (is_reference && found.first_wrong && output.count() <= kFewElements) {
+        found = difference(output, expected.at(i), check.tolerance,
+                           std::max(least_magnitude, typical_magnitude(source, inputs, i)));
+      }
       if (is_reference) check.error = std::max(check.error, found.error);
       if (!found.first_wrong) continue;
       check.mismatches.push_back({variant.name, is_reference ? "evaluator" : "reference",
@@ -140,8 +149,9 @@ Comparison compare(const graph::Graph& source, const Target& target,
     throw Error("", reasons);
   }
   if (options.inputs) {
-    comparison.values = check_values(
-        source, comparison, runner::deserialise(answers.back()).outputs, how.least_magnitude);
+    comparison.values =
+        check_values(source, comparison, *options.inputs,
+                     runner::deserialise(answers.back()).outputs, how.least_magnitude);
   }
   return comparison;
 }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/error.hpp"
+#include "graph/evaluator.hpp"
 
 namespace stridesim::studies {
 namespace {
@@ -40,6 +41,15 @@ double tolerance_of(ElementType type) {
   return bytes_of(type) == 1 ? 3e-2 : 1e-4;
 }
 
+Tensor with_random_signs(const Tensor& tensor, std::uint64_t seed, std::string_view stream) {
+  if (!is_float(tensor.type())) return tensor;
+  const std::vector<float> signs =
+      Tensor::random(ElementType::fp32, tensor.shape(), -1, 1, seed, stream).floats();
+  std::vector<double> values = tensor.reals();
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::copysign(values[i], signs[i]);
+  return Tensor::from_reals(tensor.type(), tensor.shape(), values);
+}
+
 }  // namespace
 
 Difference difference(const Tensor& tensor, const Tensor& expected, double tolerance,
@@ -57,6 +67,21 @@ Difference difference(const Tensor& tensor, const Tensor& expected, double toler
     }
   }
   return found;
+}
+
+double typical_magnitude(const graph::Graph& graph, const std::vector<Tensor>& inputs,
+                         std::size_t output) {
+  constexpr std::size_t kDraws = 7;
+  std::vector<double> magnitudes;
+  for (std::size_t draw = 0; draw < kDraws; ++draw) {
+    std::vector<Tensor> drawn = inputs;
+    for (std::size_t i = 0; i < drawn.size(); ++i)
+      drawn[i] = with_random_signs(inputs[i], draw, std::to_string(i));
+    magnitudes.push_back(
+        largest_finite_magnitude(graph::evaluate(graph, drawn).at(output).reals()));
+  }
+  std::ranges::sort(magnitudes);
+  return magnitudes[kDraws / 2];
 }
 
 double rounding_tolerance(std::string_view precision, ElementType type) {

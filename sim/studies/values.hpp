@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/tensor.hpp"
+#include "graph/graph.hpp"
 
 namespace stridesim::studies {
 
@@ -24,6 +25,11 @@ struct Difference {
 /// equals NaN. The largest expected magnitude is taken to be at least `least_magnitude`.
 Difference difference(const Tensor& tensor, const Tensor& expected, double tolerance,
                       double least_magnitude = 0);
+
+/// The size of an output whose terms do not happen to cancel: the median of its largest magnitude
+/// over several evaluations, each with random signs on the float inputs.
+double typical_magnitude(const graph::Graph& graph, const std::vector<Tensor>& inputs,
+                         std::size_t output);
 
 /// The error that rounding explains, when a run in `precision` gives an output of `type`.
 double rounding_tolerance(std::string_view precision, ElementType type);

@@ -23,9 +23,10 @@ Shape first_output(const graph::Graph& graph) {
 
 TEST(Topology, MessyFilesGiveTheSameRow) {
   for (const std::string& text : std::vector<std::string>{
-           with_header("a,9,8,3,2,4,5,1,\n"), "a,9,8,3,2,4,5,1", "\uFEFFa,9,8,3,2,4,5,1,\r\n",
-           "a;9;8;3;2;4;5;1;\r", "a\t9\t8\t3\t2\t4\t5\t1\t\n", "a,\u00A09,\t8, 3 ,2,4,5,1",
-           "\"a\",\"9\",8,3,2,4,5,1", with_header(",,,,\n\nMy network,\na,9,8,3,2,4,5,1,#dw\n"),
+           with_header("a,9,8,3,2,4,5,1,\n"), "a,9,8,3,2,4,5,1", "a,9,8,3,2,4,5,1,# 5,\"wide",
+           "\uFEFFa,9,8,3,2,4,5,1,\r\n", "a;9;8;3;2;4;5;1;\r", "a\t9\t8\t3\t2\t4\t5\t1\t\n",
+           "a,\u00A09,\t8, 3 ,2,4,5,1", "\"a\",\"9\",8,3,2,4,5,1",
+           with_header(",,,,\n\nMy network,\na,9,8,3,2,4,5,1,#dw\n"),
            "# b;1;1;1\na,9,8,3,2,4,5,1,,,7,49", "Layer,Stride,H,W,KH,KW,C,F\na,1,9,8,3,2,4,5"}) {
     const Topology topology = parse_topology(text);
     ASSERT_EQ(topology.rows.size(), 1) << text;
@@ -49,6 +50,7 @@ TEST(Topology, RefusesARowByItsLine) {
   EXPECT_THAT(reading("a,9,8,3,2,4,5,0"), Refuses("line 1", "Strides", "out of range"));
   EXPECT_THAT(reading("a,2,2,3,3,4,5,1"), Refuses("line 1", "larger than"));
   EXPECT_THAT(reading("a,4294967296,4294967296,4294967296"), Refuses("net.csv", "a.input"));
+  EXPECT_THAT(reading(with_header("\"a\nb\",9,8,3,2,4,5,1")), Refuses("line 2", "line break"));
   EXPECT_THAT(reading(with_header("")), Refuses("no layers"));
 }
 

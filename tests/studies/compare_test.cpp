@@ -56,6 +56,25 @@ void refuse(graph::Graph& /*lowered*/) { throw Error("conv", "no such unit"); }
 
 auto named(const char* name) { return Field(&Variant::name, name); }
 
+TEST(Compare, AnOutputThatCancelsIsHeldToTheSizeOfItsTerms) {
+  constexpr ElementType kType = ElementType::fp32;
+  const auto mismatches = [](double weight, const std::vector<double>& pixels) {
+    const Tensor weights = Tensor::from_reals(kType, {1, 1, 4}, std::vector(4, weight));
+    graph::NetworkBuilder builder("sum", 13);
+    builder.add_input("x", {1, 1, 4}, kType);
+    builder.add_constant("w", weights.shape(), kType, graph::Constant(weights));
+    builder.add_call({.name = "sum", .op = "Conv", .inputs = {"x", "w"}, .outputs = {"y"}});
+    builder.add_output("y");
+    const std::vector inputs{Tensor::from_reals(kType, {1, 1, 4}, pixels)};
+    return compare(std::move(builder).finish(), {}, {Lowering::fused}, {.inputs = inputs})
+        .has_mismatch();
+  };
+  // fp16 rounds 7.001 to 7, so the sum is 0 and not 0.001.
+  EXPECT_FALSE(mismatches(1, {7.001, -4, -2, -1}));
+  // A weight below fp16's least value is lost, which no cancelling explains.
+  EXPECT_TRUE(mismatches(1e-9, {7, 4, 2, 1}));
+}
+
 TEST(Compare, EveryLoweringMatchesBothReferences) {
   const graph::Graph source = strided_conv();
   const Comparison comparison =
