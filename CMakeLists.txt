@@ -23,7 +23,7 @@ stridesim_component(sim/lowering USES base isa graph)
 stridesim_component(sim/compiler USES base isa graph lowering)
 stridesim_component(sim/runner USES base isa models PRIVATE nlohmann_json::nlohmann_json)
 stridesim_component(sim/studies USES base isa graph formats lowering compiler runner
-  PRIVATE nlohmann_json::nlohmann_json yaml-cpp)
+  PRIVATE nlohmann_json::nlohmann_json yaml-cpp PkgConfig::xxhash)
 stridesim_component(sim/report USES base isa formats lowering runner studies
   PRIVATE nlohmann_json::nlohmann_json)
 stridesim_component(sim/cli USES base isa graph formats lowering compiler runner studies report

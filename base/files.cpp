@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "base/stream_file.hpp"
 #include "base/text.hpp"
 
 namespace stridesim {
@@ -30,6 +31,10 @@ std::string read_file(const std::string& path, int64_t limit_bytes) {
 }
 
 void write_file(const std::string& path, std::string_view content) {
+  write_stream(path, [&](std::ostream& file) { file.write(content.data(), std::ssize(content)); });
+}
+
+void write_stream(const std::string& path, const std::function<void(std::ostream&)>& write) {
   std::error_code failure;
   const fs::file_status existing = fs::status(path, failure);
   if (fs::exists(existing) && !fs::is_regular_file(existing)) {
@@ -40,7 +45,7 @@ void write_file(const std::string& path, std::string_view content) {
 
   const std::string draft = fmt::format("{}.{}.part", path, getpid());
   std::ofstream file(draft, std::ios::binary);
-  file.write(content.data(), std::ssize(content));
+  write(file);
   file.close();
   if (file) {
     fs::rename(draft, path, failure);

@@ -30,6 +30,7 @@ struct Command {
 
 Command compare_command();
 Command run_command();
+Command sweep_command();
 Command replay_command();
 Command check_command();
 Command diff_command();

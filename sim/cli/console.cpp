@@ -52,7 +52,13 @@ bool ProgressLine::is_due() const { return Clock::now() >= next_ && isatty(STDER
 
 void ProgressLine::show(double share) {
   if (!is_due()) return;
-  std::fputs(fmt::format("{}{} {:.0f}%", kClearLine, activity_, share * 100).c_str(), stderr);
+  std::string line = fmt::format("{}{} {:.0f}%", kClearLine, activity_, share * 100);
+  if (share > 0) {
+    const double spent = std::chrono::duration<double>(Clock::now() - start_).count();
+    const auto left = static_cast<int64_t>(spent * (1 - share) / share);
+    line += fmt::format(", about {}:{:02} left", left / 60, left % 60);
+  }
+  std::fputs(line.c_str(), stderr);
   next_ = Clock::now() + std::chrono::milliseconds(200);
   shown_ = true;
 }

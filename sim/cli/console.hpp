@@ -35,7 +35,8 @@ class ProgressLine {
   bool is_due() const;
 
   std::string activity_;
-  Clock::time_point next_ = Clock::now() + std::chrono::seconds(1);
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_ = start_ + std::chrono::seconds(1);
   bool shown_ = false;
 };
 

@@ -18,6 +18,7 @@ Exit execute() {
   add_section(table, "Workloads", "workloads");
   add_section(table, "Hardware, for --hw", "configs/hardware");
   add_section(table, "DRAMs, for memory.device", "configs/memory");
+  add_section(table, "Sweeps", "configs/sweeps");
   print(table.text());
   return Exit::done;
 }

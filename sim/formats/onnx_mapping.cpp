@@ -11,6 +11,7 @@
 #include <functional>
 
 #include "base/error.hpp"
+#include "formats/external_data.hpp"
 
 namespace stridesim::formats {
 namespace {
@@ -97,6 +98,22 @@ MappedModel map_onnx_model(const std::string& path) {
                                    onnx::ModelProto::kGraphFieldNumber, parse_graph);
   require_whole_model(path, message, parsed);
   return model;
+}
+
+std::set<std::string> external_files(const std::string& path) {
+  std::set<std::string> files;
+  const auto add = [&](const onnx::TensorProto& tensor) {
+    for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
+      if (entry.key() != "location") continue;
+      files.insert(locate_external(entry.value(), std::filesystem::path(path).parent_path()));
+    }
+  };
+  const MappedModel model = map_onnx_model(path);
+  for (const onnx::TensorProto& tensor : model.message->graph().initializer()) add(tensor);
+  for (const onnx::NodeProto& node : model.message->graph().node()) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) add(attribute.t());
+  }
+  return files;
 }
 
 }  // namespace stridesim::formats

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 
@@ -18,5 +19,8 @@ struct MappedModel {
 
 /// Refuses a file that is not a whole model.
 MappedModel map_onnx_model(const std::string& path);
+
+/// The files that hold a model's external data.
+std::set<std::string> external_files(const std::string& path);
 
 }  // namespace stridesim::formats

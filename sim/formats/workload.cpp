@@ -8,6 +8,7 @@
 #include "base/yaml.hpp"
 #include "formats/onnx_import.hpp"
 #include "formats/topology.hpp"
+#include "formats/workload_files.hpp"
 
 namespace stridesim::formats {
 
@@ -27,6 +28,14 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
   }
   throw Error(path, fmt::format("a workload is an .onnx, .yaml or .csv file, or one of: {}",
                                 fmt::join(shipped_names(kFolder), ", ")));
+}
+
+std::set<std::string> files_of(const std::string& name_or_path) {
+  if (find_shipped("workloads", name_or_path)) return {};
+  std::set<std::string> files;
+  if (extension_of(name_or_path) == ".onnx") files = external_files(name_or_path);
+  files.insert(name_or_path);
+  return files;
 }
 
 graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& options) {

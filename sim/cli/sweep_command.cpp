@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/slurm.hpp"
+#include "formats/workload.hpp"
+#include "report/layout.hpp"
+#include "report/sweep.hpp"
+#include "studies/sweep/compute.hpp"
+
+namespace stridesim::cli {
+namespace {
+
+namespace sweeps = studies::sweep;
+
+// A point takes a fraction of a second, and a cluster takes seconds to start a task.
+constexpr int64_t kPointsPerTask = 200;
+
+struct SweepArguments {
+  std::string sweep;
+  std::optional<std::string> out;
+  std::optional<std::string> shard;
+  std::optional<std::string> jobs;
+  std::vector<std::string> sbatch;
+  bool slurm = false;
+  bool dry_run = false;
+  bool json = false;
+
+  std::vector<Option> options() {
+    return {
+        {"SWEEP", "", "A YAML file, or a shipped sweep (see `list`)", &sweep},
+        {"--out", "DIR", "Holds the finished points, sweep.csv and report.html", &out},
+        {"--dry-run", "", "Count the points, and run none", &dry_run},
+        {"--jobs", "N", "Points at a time (default: every core), or tasks in the Slurm array",
+         &jobs},
+        {"--shard", "I/N", "Run one of N parts; the command without it then merges them", &shard},
+        {"--slurm", "", "Run as a Slurm job array, wait, and merge", &slurm},
+        {"--sbatch", "OPTION", "For sbatch, as in --sbatch=--partition=short; repeatable", &sbatch},
+        {"--json", "", "Print the counts as JSON, and nothing else", &json},
+    };
+  }
+
+  void check() const {
+    if (!out && !dry_run) throw Error("--out", "name a folder for the sweep");
+    if (slurm && shard) throw Error("--shard", "--slurm makes its own shards");
+    if (!slurm && !sbatch.empty()) throw Error("--sbatch", "it needs --slurm");
+  }
+
+  int64_t job_count(int64_t otherwise) const {
+    const int64_t count = jobs ? within("--jobs", [&] { return parse_integer(*jobs); }) : otherwise;
+    if (jobs && count < 1) throw Error("--jobs", "it must be at least 1");
+    return count;
+  }
+
+  // Schedulers count from 0 or from 1, so part N is part 0.
+  sweeps::Shard part() const {
+    if (!shard) return {};
+    return within("--shard", [&] {
+      const std::vector<std::string_view> numbers = split(*shard, '/');
+      const sweeps::Shard given{parse_integer(numbers.front()), parse_integer(numbers.back())};
+      if (numbers.size() != 2 || given.count < 1 || given.index < 0 || given.index > given.count) {
+        throw Error("", "write I/N, with I from 0 to N − 1 or from 1 to N");
+      }
+      return sweeps::Shard{given.index % given.count, given.count};
+    });
+  }
+};
+
+std::vector<graph::Graph> load_networks(const sweeps::Sweep& sweep) {
+  std::ranges::for_each(sweep.warnings, warn);
+  std::vector<graph::Graph> networks;
+  for (const std::string& workload : sweep.workloads) {
+    std::ranges::for_each(networks.emplace_back(formats::load_workload(workload)).warnings, warn);
+  }
+  return networks;
+}
+
+void compute(const SweepArguments& arguments, const sweeps::Sweep& sweep,
+             const std::vector<graph::Graph>& networks, const sweeps::Store& store,
+             int64_t points) {
+  if (!arguments.slurm) {
+    ProgressLine progress("Sweeping");
+    return sweeps::compute(
+        sweep, networks, store,
+        {arguments.part(), arguments.job_count(0), [&](double share) { progress.show(share); }});
+  }
+  const int64_t tasks = std::min(points, arguments.job_count(ceil_div(points, kPointsPerTask)));
+  if (!run_on_slurm({arguments.sweep, *arguments.out, tasks, arguments.sbatch})) {
+    warn("some tasks failed; see the logs in " + *arguments.out + "/slurm, and run this again");
+  }
+}
+
+/// Writes the table and the page, and says what is in them.
+std::string merge(const sweeps::Sweep& sweep, const sweeps::Store& store,
+                  const std::string& folder) {
+  if (sweep.point_count() > report::kPagePointLimit) {
+    warn(fmt::format("report.html shows the first {} points; sweep.csv has all",
+                     report::kPagePointLimit));
+  }
+  const auto counts = report::write_sweep(sweep, store, folder, command_line());
+  std::vector<std::string> parts;
+  for (const sweeps::Status status : all_of<sweeps::Status>()) {
+    if (counts[status] > 0)
+      parts.push_back(report::grouped(counts[status]) + " " + std::string(name_of(status)));
+  }
+  return fmt::format(" Wrote sweep.csv and report.html in {}: {}.", folder, fmt::join(parts, ", "));
+}
+
+Exit execute(const SweepArguments& arguments) {
+  arguments.check();
+  const sweeps::Sweep sweep = sweeps::load_sweep(arguments.sweep);
+  const std::vector<graph::Graph> networks = load_networks(sweep);
+  const sweeps::Store store(sweep, arguments.out.value_or(""));
+  const sweeps::Census before = take_census(sweep, store, arguments.part());
+  const int64_t left = before.points - before.finished;
+
+  if (!arguments.dry_run && left > 0) compute(arguments, sweep, networks, store, left);
+  const int64_t computed = arguments.dry_run ? 0 : left;
+  std::string summary = fmt::format(
+      "{}: {} {}, {} reused.", report::counted(before.points, "point"), report::grouped(left),
+      arguments.dry_run ? "to run" : "run", report::grouped(before.finished));
+  if (!arguments.dry_run && !arguments.shard) summary += merge(sweep, store, *arguments.out);
+  print(arguments.json ? fmt::format("{{\"points\": {}, \"computed\": {}, \"reused\": {}}}\n",
+                                     before.points, computed, before.finished)
+                       : report::paragraph(summary));
+  return Exit::done;
+}
+
+}  // namespace
+
+Command sweep_command() {
+  const auto arguments = std::make_shared<SweepArguments>();
+  return {.name = "sweep",
+          .summary = "Time workloads and lowerings over many hardware settings",
+          .examples = {"array-sram-bandwidth --out design", "sweep.yaml --out points --slurm"},
+          .options = arguments->options(),
+          .execute = [arguments] { return execute(*arguments); }};
+}
+
+}  // namespace stridesim::cli

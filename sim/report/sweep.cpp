@@ -1,0 +1,118 @@
+#include "report/sweep.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <ostream>
+
+#include "base/files.hpp"
+#include "base/stream_file.hpp"
+#include "report/csv.hpp"
+#include "report/html.hpp"
+#include "report/json.hpp"
+#include "runner/figures.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using studies::sweep::Point;
+using studies::sweep::Record;
+using studies::sweep::Status;
+using studies::sweep::Store;
+using studies::sweep::Sweep;
+
+constexpr auto kFigures =
+    spelled("cycles", "time_ms", "roofline_cycles", "dram_bytes", "utilization", "bottleneck",
+            "energy_mj", "area_mm2", "reference_cycles", "overhead_percent");
+
+void add_figures(Json& row, const runner::Counters& total, const isa::Hardware& hardware) {
+  row["cycles"] = total.cycles;
+  row["time_ms"] = static_cast<double>(total.cycles) / hardware.clock_mhz / 1e3;
+  row["roofline_cycles"] = total.roofline_cycles;
+  row["dram_bytes"] = total.dram_read_bytes + total.dram_write_bytes;
+  row["utilization"] = utilization(total, hardware);
+  row["bottleneck"] = name_of(bottleneck(total, hardware));
+  row["energy_mj"] = estimate_energy(total, hardware).total_pj() / 1e9;
+  row["area_mm2"] = runner::estimate_area_mm2(hardware);
+}
+
+Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Record& record) {
+  Json row = {{"workload", sweep.workloads[point.workload]},
+              {"lowering", name_of(point.lowering)},
+              {"values", point.values},
+              {"status", name_of(record.status)},
+              {"reason", record.reason}};
+  if (record.status != Status::ok) return row;
+  add_figures(row, record.total, point.hardware);
+  if (!sweep.reference) return row;
+  const Record reference = store.find(sweep.reference_for(point));
+  if (reference.status != Status::ok) {
+    row["reason"] = "its reference did not run: " + reference.reason;
+  } else if (const int64_t cycles = reference.total.cycles; cycles > 0) {
+    row["reference_cycles"] = cycles;
+    row["overhead_percent"] =
+        100 * static_cast<double>(record.total.cycles - cycles) / static_cast<double>(cycles);
+  }
+  return row;
+}
+
+std::string cell(const Json& value) {
+  if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
+  if (!value.is_string()) return value.dump();
+  const auto& text = value.get_ref<const std::string&>();
+  return text.empty() ? "" : csv_text(text);
+}
+
+std::string csv_header(const Sweep& sweep) {
+  std::string line = "workload,lowering";
+  for (const std::string& key : sweep.keys()) line += "," + key;
+  line += ",status";
+  for (const std::string_view name : kFigures) {
+    line +=
+        fmt::format(",{}{}", name == "energy_mj" || name == "area_mm2" ? "estimated_" : "", name);
+  }
+  return line + ",reason\n";
+}
+
+std::string csv_line(const Json& row) {
+  std::string line = cell(row["workload"]) + "," + cell(row["lowering"]);
+  for (const Json& value : row["values"]) {
+    const auto& text = value.get_ref<const std::string&>();
+    line += "," + (text.find_first_not_of("0123456789.") == std::string::npos ? text : cell(value));
+  }
+  line += "," + cell(row["status"]);
+  for (const std::string_view name : kFigures)
+    line += "," + (row.contains(name) ? cell(row.at(name)) : "");
+  return line + "," + cell(row["reason"]) + "\n";
+}
+
+}  // namespace
+
+PerEnum<Status, int64_t> write_sweep(const Sweep& sweep, const Store& store,
+                                     const std::string& folder, const std::string& command) {
+  PerEnum<Status, int64_t> counts;
+  Json points = Json::array();
+  write_stream(folder + "/sweep.csv", [&](std::ostream& csv) {
+    csv << csv_header(sweep);
+    for (int64_t index = 0; index < sweep.point_count(); ++index) {
+      const Point point = sweep.point(index);
+      const Record record = store.find(point);
+      ++counts[record.status];
+      Json row = row_of(sweep, store, point, record);
+      csv << csv_line(row);
+      if (index < kPagePointLimit) points.push_back(std::move(row));
+    }
+  });
+  const std::string json = dumped({{"schema", 1},
+                                   {"command", command},
+                                   {"hardware", sweep.hardware_name},
+                                   {"axes", sweep.keys()},
+                                   {"points", std::move(points)}});
+  write_file(folder + "/sweep.json", json);
+  write_file(folder + "/report.html", html_page(json));
+  return counts;
+}
+
+}  // namespace stridesim::report

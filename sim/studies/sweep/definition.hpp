@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/hardware.hpp"
+#include "lowering/options.hpp"
+
+namespace stridesim::studies::sweep {
+
+inline constexpr int64_t kPointLimit = 10'000'000;
+
+/// Hardware keys that move together.
+struct Axis {
+  std::vector<std::string> keys;
+  std::vector<std::vector<std::string>> steps;  ///< Each has a value for every key.
+};
+
+/// One combination of a workload, a step of every axis, and a lowering.
+struct Point {
+  std::size_t workload = 0;
+  lowering::Lowering lowering = lowering::Lowering::automatic;
+  std::vector<std::string> values;  ///< Of Sweep::keys(), as the hardware holds them.
+  isa::Hardware hardware;
+  std::string invalid;  ///< Why the hardware does not take those values; empty if it does.
+};
+
+struct Sweep {
+  std::vector<std::string> workloads;
+  std::string hardware_name = "default";
+  isa::Hardware hardware;
+  std::vector<lowering::Lowering> lowerings{lowering::Lowering::automatic};
+  lowering::Precision precision = lowering::Precision::standard;
+  std::vector<Axis> axes;
+  std::optional<isa::LargeStride> reference;  ///< What overhead is measured against.
+  bool with_values = false;
+  int64_t timeout_seconds = 600;
+  std::vector<std::string> warnings;
+
+  std::vector<std::string> keys() const;
+
+  /// Sticks at kLargest.
+  int64_t point_count() const;
+
+  /// Workloads change slowest, then the axes in order, then lowerings.
+  Point point(int64_t index) const;
+
+  /// The untransformed run on the point's hardware with native support.
+  Point reference_for(Point point) const;
+};
+
+/// Files that the sweep names are relative to `folder`.
+Sweep parse_sweep(std::string_view text, const std::string& folder);
+
+/// A shipped sweep by name, or a YAML file.
+Sweep load_sweep(const std::string& name_or_path);
+
+}  // namespace stridesim::studies::sweep

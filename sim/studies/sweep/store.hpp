@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/result.hpp"
+#include "studies/sweep/definition.hpp"
+
+namespace stridesim::studies::sweep {
+
+enum class Status { ok, invalid, infeasible, crashed, timed_out, missing };
+constexpr auto names_of(Status /*tag*/) {
+  return spelled("ok", "invalid", "infeasible", "crashed", "timed_out", "missing");
+}
+
+struct Record {
+  Status status = Status::missing;
+  std::string reason = "it has not been run";
+  runner::Counters total;
+
+  /// Whether running the point again would end the same way.
+  bool is_final() const { return status <= Status::infeasible; }
+};
+
+/// The finished points of a sweep folder, a file each. A file is named by a hash of all that
+/// decides it: this program's own bytes, the workload's files, and the resolved settings.
+class Store {
+ public:
+  Store(const Sweep& sweep, const std::string& folder);
+
+  std::string key_of(const Point& point) const;
+
+  /// A file that cannot be read counts as missing.
+  Record find(const Point& point) const;
+  void save(const Point& point, const Record& record) const;
+
+ private:
+  std::filesystem::path path_of(const Point& point) const;
+
+  std::filesystem::path folder_;
+  std::vector<std::string> workload_hashes_;  ///< Each covers the program and the precision too.
+};
+
+}  // namespace stridesim::studies::sweep

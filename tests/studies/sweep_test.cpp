@@ -1,0 +1,91 @@
+#include <filesystem>
+
+#include "formats/workload.hpp"
+#include "studies/run.hpp"
+#include "studies/sweep/compute.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace stridesim::studies::sweep {
+namespace {
+
+using test::Refuses;
+using testing::ElementsAre;
+
+constexpr std::string_view kNetwork =
+    "inputs: {x: [1, 8, 9, 9]}\nlayers: [{op: Conv, filters: 8, kernel: 1, stride: 2}]\n";
+
+Sweep with_axes(const std::string& axes) {
+  return parse_sweep("workloads: [strided]\naxes: " + axes, "");
+}
+
+TEST(SweepFile, AxesAreListsRangesOrKeysThatMoveTogether) {
+  const Sweep sweep = with_axes(
+      "{conv.rows + conv.cols: [8, [32, 16]], sram.bytes: {from: 256KiB, to: 1MiB, times: 2},"
+      " memory.bytes_per_cycle: {from: 0.1, to: 0.3, step: 0.1}}");
+  ASSERT_EQ(sweep.point_count(), 2 * 3 * 3);
+  EXPECT_THAT(sweep.point(0).values, ElementsAre("8", "8", "262144", "0.1"));
+  EXPECT_THAT(sweep.point(14).values, ElementsAre("32", "16", "524288", "0.3"));
+  EXPECT_EQ(sweep.point(17).hardware.sram_bytes, 1 << 20);
+}
+
+TEST(SweepFile, MistakesAreRefusedBeforeAnythingRuns) {
+  const auto reading = [](const char* axes) { return [axes] { with_axes(axes); }; };
+  EXPECT_THAT(reading("{conv.rowz: [8]}"), Refuses("line 2", "conv.rows"));
+  EXPECT_THAT(reading("{conv.rows: []}"), Refuses("no values"));
+  EXPECT_THAT(reading("{conv.rows: {from: 8, to: 9, times: 1}}"), Refuses("rise"));
+  EXPECT_THAT(reading("{conv.rows: [8], conv.rows + conv.cols: [4]}"), Refuses("two axes"));
+  EXPECT_THAT(reading("{conv.rows: {from: 1, to: 4000}, conv.cols: {from: 1, to: 4000}}"),
+              Refuses("limit"));
+}
+
+struct SweepFolder : testing::Test {
+  test::Scratch scratch;
+  std::string network = scratch.write("net.yaml", kNetwork);
+  Sweep sweep = parse_sweep(
+      "workloads: [net.yaml]\nreference: dense\naxes: {sram.bytes: [0, 8, 64KiB, 1MiB]}",
+      scratch.path(""));
+
+  Store store() const { return {sweep, scratch.path("out")}; }
+  void run(Shard shard = {}) const {
+    compute(sweep, {formats::load_workload(network)}, store(), {shard});
+  }
+  int64_t finished() const { return take_census(sweep, store()).finished; }
+};
+
+TEST_F(SweepFolder, EveryPointHasARecordThatAgreesWithASingleRun) {
+  run();
+  EXPECT_EQ(store().find(sweep.point(0)).status, Status::invalid);
+  EXPECT_EQ(store().find(sweep.point(1)).status, Status::infeasible);
+  EXPECT_THAT(store().find(sweep.point(1)).reason, testing::HasSubstr("sram.bytes"));
+  EXPECT_EQ(store().find(sweep.point(3)).total,
+            studies::run(formats::load_workload(network), {}, {}).total);
+  EXPECT_EQ(store().find(sweep.reference_for(sweep.point(3))).status, Status::ok);
+}
+
+TEST_F(SweepFolder, ShardsAddUpToTheWhole) {
+  run({0, 2});
+  EXPECT_EQ(finished(), 2);
+  run({1, 2});
+  EXPECT_EQ(finished(), 4);
+}
+
+TEST_F(SweepFolder, NothingStaleCutOrCrashedIsReused) {
+  run();
+  store().save(sweep.point(2), {Status::crashed, "killed"});
+  EXPECT_EQ(finished(), 3);
+  for (const auto& file : std::filesystem::recursive_directory_iterator(scratch.path("out"))) {
+    if (file.is_regular_file()) std::filesystem::resize_file(file, 10);
+  }
+  EXPECT_EQ(finished(), 1);  // The invalid point needs no run.
+  run();
+  sweep.hardware.dma_descriptor_cycles += 1;
+  EXPECT_EQ(finished(), 1);
+  sweep.hardware.dma_descriptor_cycles -= 1;
+  EXPECT_EQ(finished(), 4);
+  scratch.write("net.yaml", std::string(kNetwork) + "seed: 2\n");
+  EXPECT_EQ(finished(), 1);
+}
+
+}  // namespace
+}  // namespace stridesim::studies::sweep
