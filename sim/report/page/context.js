@@ -1,0 +1,33 @@
+// What a reader needs to repeat a result, and to know how far to trust it.
+
+const ASSUMPTIONS = [
+  "Cycles are approximate. They are for one inference on one NPU, with static shapes.",
+  "SRAM ports are shared as averages; conflicts between addresses in one bank are left out.",
+  "Instruction fetch, contention for the accumulators and the buffers before the slice and pad " +
+    "units are left out.",
+  "The NPU has the memory to itself. Address translation and the host's time are left out.",
+  "Energy is event counts times the energy.* keys, without leakage, clocks or control. It has " +
+    "not been validated.",
+  "Area is linear in MACs and SRAM, by default fitted to NVDLA at 28 nm. It is the same with and " +
+    "without native stride logic.",
+];
+
+function hardwareKeys(parent, hardware) {
+  const keys = add(section(parent, "Hardware"), "div", "", "keys");
+  for (const [group, values] of Object.entries(hardware)) {
+    for (const [key, value] of Object.entries(values)) {
+      const line = add(keys, "div");
+      add(line, "span", `${group}.${key}`);
+      add(line, "b", value);
+    }
+  }
+}
+
+function command(parent, text) {
+  if (text) add(section(parent, "To repeat it"), "pre", text);
+}
+
+function assumptions(parent) {
+  const list = add(section(parent, "The model's assumptions"), "ul");
+  for (const assumption of ASSUMPTIONS) add(list, "li", assumption);
+}

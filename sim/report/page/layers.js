@@ -1,0 +1,123 @@
+// A run, layer by layer.
+
+const dramBytes = (counters) => counters.dram_read_bytes + counters.dram_write_bytes;
+const energyMj = (counters) => counters.estimated_energy_pj.total / 1e9;
+
+function layerCycles(parent, run) {
+  const node = section(parent, "Cycles by layer", "Every cycle has one cause.");
+  const controls = add(node, "div", "", "controls");
+  const views = {
+    "All, in order": run.layers,
+    "The 30 slowest": [...run.layers].sort((a, b) => b.cycles - a.cycles).slice(0, 30),
+    "Rewritten": run.layers.filter((layer) => layer.lowering),
+  };
+  const names = Object.keys(views).filter((name) => views[name].length > 0);
+  const view = menu(controls, "Layers", names, run.layers.length > 200 ? 1 : 0);
+  redrawn(node, controls, (part) => {
+    const layers = views[view.value];
+    const ticks = { callback: (index) => shortened(layers[index].name), font: { size: 10 } };
+    chart(part, "Cycles by layer", 400, {
+      type: "bar",
+      data: { labels: layers.map(({ name }) => name), datasets: causeDatasets(layers) },
+      options: {
+        interaction: { mode: "index", intersect: false },
+        datasets: { bar: { categoryPercentage: 1, maxBarThickness: 80 } },
+        scales: {
+          x: { stacked: true, grid: { display: false }, ticks },
+          y: axis("Cycles", { stacked: true }),
+        },
+      },
+    });
+  });
+}
+
+function roofline(parent, run) {
+  const layers = run.layers.filter((layer) => layer.utilization > 0 && dramBytes(layer) > 0);
+  if (layers.length === 0) return;
+  const peak = run.hardware.conv.rows * run.hardware.conv.cols;
+  const point = (layer) =>
+    ({ x: layer.macs / dramBytes(layer), y: layer.utilization * peak, label: layer.name });
+  const datasets = distinct(layers.map((layer) => layer.bottleneck)).sort().map((limit, index) => ({
+    label: `limited by ${spaced(limit)}`,
+    data: layers.filter((layer) => layer.bottleneck === limit).map(point),
+    backgroundColor: `${colour(index)}b0`,
+    pointRadius: layers.length > 200 ? 2.5 : 4.5,
+  }));
+  const bandwidth = run.peak_dram_bytes_per_cycle;
+  const ridge = peak / bandwidth;
+  const intensities = [ridge, ...layers.map((layer) => point(layer).x)].sort(ascending);
+  const [min, max] = [intensities[0] / 2, intensities.at(-1) * 2];
+  datasets.push({
+    label: `roof: ${rounded(bandwidth)} bytes and ${grouped(peak)} MACs a cycle`,
+    data: [min, ridge, max].map((x) => ({ x, y: Math.min(peak, x * bandwidth), label: "roof" })),
+    showLine: true, pointRadius: 0, borderWidth: 1.5,
+    borderColor: "#1d2733", backgroundColor: "#1d2733",
+  });
+  const node = section(parent, "Roofline", "The layers that multiply and use DRAM. One can lie " +
+    "above the slope if its loads ran during the layer before.");
+  scatter(node, "Roofline", datasets, logAxis("MACs per DRAM byte", { min, max }),
+    logAxis("MACs per cycle", { max: 1.5 * peak }));
+}
+
+// A bar for each [label, counters].
+function trafficAndEnergy(parent, title, entries) {
+  const node = section(parent, title, "Useful bytes are each tensor once; surplus is reloads and " +
+    "skipped pixels; line waste shares a line with those. Energy is an unvalidated estimate.");
+  const pair = add(node, "div", "", "pair");
+  const bars = (unit, parts, read) =>
+    stackedBars(add(pair, "div"), unit, entries.map(([label]) => shortened(label)),
+      parts.map((part, index) => ({
+        label: spaced(part),
+        data: entries.map(([, counters]) => read(counters, part)),
+        backgroundColor: colour(index),
+      })));
+  bars("DRAM traffic, MB", ["useful", "surplus", "line_waste"],
+    (counters, part) => counters[`dram_${part}_bytes`] / 1e6);
+  bars("Estimated energy, µJ", ["array", "accumulators", "sram", "vector", "dram"],
+    (counters, part) => counters.estimated_energy_pj[part] / 1e6);
+}
+
+function rewrites(parent, run, reference) {
+  const layers = run.layers.filter((layer) => layer.rewrite);
+  if (layers.length === 0) return;
+  const conv = (kernel, stride) => `Conv ${shape(kernel)}, stride ${shape(stride)}`;
+  const before = ({ rewrite }) =>
+    `${shape(rewrite.input)} → ${conv(rewrite.kernel_before, rewrite.stride_before)}`;
+  const after = ({ rewrite: { input, padded, sliced, kernel_after, stride_after }, lowering }) => [
+    shape(padded) !== shape(input) && `Pad to ${shape(padded)}`,
+    shape(sliced) !== shape(padded) && `StrideSlice to ${shape(sliced)}`,
+    conv(kernel_after, stride_after),
+    lowering === "subsample" && "subsample",
+  ].filter(Boolean).join(" → ");
+  const original = new Map(reference?.layers.map(({ name, cycles }) => [name, cycles]));
+  table(section(parent, "Rewritten layers", "Each Conv with stride > kernel, and what ran."), [
+    column("Layer", (layer) => layer.name),
+    column("Lowering", (layer) => layer.lowering),
+    column("Before", before),
+    column("After", after),
+    ...(reference ? [column("Reference cycles", ({ name }) => original.get(name), grouped)] : []),
+    column("Cycles", (layer) => layer.cycles, grouped),
+  ], layers);
+}
+
+function layerTable(parent, run) {
+  const node = section(parent, "Layers");
+  const controls = add(node, "div", "", "controls");
+  const filter = field(controls, "Filter by name, operator or bottleneck", "search");
+  const layers = run.layers.map((layer, index) => ({ ...layer, number: index + 1 }));
+  const matches = ({ name, op, bottleneck }) =>
+    `${name} ${op} ${spaced(bottleneck)}`.toLowerCase().includes(filter.value.trim().toLowerCase());
+  const columns = [
+    column("#", (layer) => layer.number, String),
+    column("Layer", (layer) => layer.name),
+    column("Operator", (layer) => layer.op),
+    column("Bottleneck", (layer) => spaced(layer.bottleneck)),
+    column("Cycles", (layer) => layer.cycles, grouped),
+    column("Share", (layer) => layer.cycles / (run.cycles || 1), percent),
+    column("Roofline", (layer) => layer.roofline_cycles, grouped),
+    column("Array use", (layer) => layer.utilization, percent),
+    column("DRAM bytes", dramBytes, grouped),
+    column("Energy, µJ", (layer) => 1000 * energyMj(layer), rounded),
+  ];
+  redrawn(node, controls, (part) => table(part, columns, layers.filter(matches)));
+}

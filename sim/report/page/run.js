@@ -1,0 +1,40 @@
+// The page of a run.
+
+const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;
+
+function runSubject({ workload, precision, hardware: { conv, sram, clock } }) {
+  return `${workload} in ${precision} · ${conv.rows}×${conv.cols} array, ` +
+    `${grouped(sram.bytes / 1024)} KiB of SRAM, ${grouped(clock.mhz)} MHz`;
+}
+
+function runDetails(parent, run, reference) {
+  if (run.layers.length > 0) {
+    layerCycles(parent, run);
+    timeline(parent, run);
+    roofline(parent, run);
+    const busiest = [...run.layers].sort((a, b) => dramBytes(b) - dramBytes(a)).slice(0, 10);
+    trafficAndEnergy(parent, "Traffic and energy of the layers that move the most",
+      busiest.map((layer) => [layer.name, layer]));
+    rewrites(parent, run, reference);
+    layerTable(parent, run);
+  }
+  hardwareKeys(parent, run.hardware);
+  command(parent, run.command);
+}
+
+function runPage(parent, run) {
+  const limit = run.bottleneck === "none" ? "" : `; its bottleneck is ${spaced(run.bottleneck)} time`;
+  heading(parent, `${runSubject(run)} · lowering: ${run.lowering}`,
+    `${run.workload} takes ${counted(run.cycles, "cycle")} (${rounded(milliseconds(run))} ms) ` +
+    `and uses ${percent(run.utilization)} of the array${limit}.`);
+  tiles(parent, {
+    "Cycles": grouped(run.cycles),
+    "Lower bound": grouped(run.lower_bound_cycles),
+    "DRAM traffic": `${rounded(dramBytes(run) / 1e6)} MB`,
+    "Peak SRAM": `${grouped(run.peak_sram_bytes / 1024)} KiB`,
+    "Estimated energy": `${rounded(energyMj(run))} mJ`,
+    "Estimated area": `${rounded(run.estimated_area_mm2)} mm²`,
+  });
+  stackedBars(parent, "Cycles by cause", [""], causeDatasets([run]));
+  runDetails(parent, run);
+}
