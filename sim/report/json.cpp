@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "isa/cost.hpp"
 #include "runner/figures.hpp"
 #include "runner/result_json.hpp"
 
@@ -28,13 +29,20 @@ Json values_json(const studies::ValueCheck& check) {
   return {{"error", real(check.error)}, {"tolerance", check.tolerance}, {"mismatches", mismatches}};
 }
 
+Json run_json(const runner::Result& result) {
+  Json json = runner::to_json(result);
+  const isa::MemoryPace pace = isa::memory_pace(result.hardware);
+  json["peak_dram_bytes_per_cycle"] = pace.bytes_per_cycle * (pace.shared ? 1 : 2);
+  return json;
+}
+
 }  // namespace
 
 std::string dumped(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string json_text(const runner::Result& result) { return dumped(runner::to_json(result)); }
+std::string json_text(const runner::Result& result) { return dumped(run_json(result)); }
 
 std::string json_text(const studies::Comparison& comparison) {
   Json json = {{"schema", runner::kResultSchema},
@@ -53,7 +61,7 @@ std::string json_text(const studies::Comparison& comparison) {
     }
   }
   for (const auto& [name, result] : comparison.variants) {
-    json["variants"][name] = runner::to_json(result);
+    json["variants"][name] = run_json(result);
   }
   return dumped(json);
 }

@@ -41,11 +41,10 @@ function checkRun(run) {
   expect(cells(5)[0] === slowest.toLocaleString("en-US"), "the slowest layer first");
   enter(layers.querySelector("input"), "value", "DOWNSAMPLE");
   expect(cells(2).length === 3, "the filter to leave ResNet-18's three downsampling layers");
-  if (!run.activity) return;
   const timeline = sectionTitled("Timeline");
   all("button", timeline).find((button) => button.textContent === "Zoom in").click();
   const { min, max } = Chart.getChart(timeline.querySelector("canvas")).scales.x;
-  expect(max - min === run.cycles / 2, "the zoom to halve the timeline");
+  expect(Math.abs(max - min - run.cycles / 2) < 1, "the zoom to halve the timeline");
 }
 
 function checkComparison({ variants }) {

@@ -19,6 +19,16 @@ function comparisonVerdict({ variants, outputs_match }, best) {
     `${cyclesAgainst(variants[best], variants.reference)} with native stride support.`;
 }
 
+// A rewrite changes what stays in SRAM, so the total can credit or blame it for its neighbours.
+function knockOn(run, base) {
+  const rewritten = new Set(run.layers.filter((layer) => layer.lowering).map(({ name }) => name));
+  const ownCycles = ({ layers }) =>
+    sum(layers.filter(({ name }) => rewritten.has(name)).map(({ cycles }) => cycles));
+  const own = ownCycles(run) - ownCycles(base);
+  if (Math.abs(run.cycles - base.cycles - own) <= Math.abs(own)) return "";
+  return " That difference comes mostly from how the other layers are scheduled.";
+}
+
 function valueFindings(parent, { values, refused }) {
   if (!values) add(parent, "p", "The values were not compared: the run was timing-only.");
   for (const { variant, against, output, index, value, expected } of values?.mismatches ?? []) {
@@ -59,8 +69,9 @@ function comparisonPage(parent, comparison) {
   const best = least(lowered.length > 0 ? lowered : names, (name) => variants[name].cycles);
   heading(parent, runSubject(variants.reference), comparisonVerdict(comparison, best));
   if (lowered.length > 1) {
+    const skip = variants["reference-skip"];
     add(parent, "p", `No lowering is faster than ${best}, which takes ` +
-      `${cyclesAgainst(variants[best], variants["reference-skip"])} reference-skip.`);
+      `${cyclesAgainst(variants[best], skip)} reference-skip.${knockOn(variants[best], skip)}`);
   }
   valueFindings(parent, comparison);
   variantsSideBySide(parent, comparison);

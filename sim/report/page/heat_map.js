@@ -36,5 +36,12 @@ function heatMapDrawer(controls, dimensions, metrics) {
   const rows = chooser("Rows", dimensions, 0);
   const columns = chooser("Columns", dimensions, 1);
   const shown = chooser("Metric", metrics, 0);
-  return (part, points) => heatMap(part, points, rows(), columns(), shown());
+  return (part, points) => {
+    const spansWorkloads = [rows(), columns()].some(({ title }) => title === "workload");
+    const mapOf = (point) => (spansWorkloads ? "" : point.workload);
+    for (const name of distinct(points.map(mapOf))) {
+      add(part, "h3", name);
+      heatMap(part, points.filter((point) => mapOf(point) === name), rows(), columns(), shown());
+    }
+  };
 }
