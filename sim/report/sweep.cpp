@@ -109,6 +109,7 @@ PerEnum<Status, int64_t> write_sweep(const Sweep& sweep, const Store& store,
                                    {"command", command},
                                    {"hardware", sweep.hardware_name},
                                    {"axes", sweep.keys()},
+                                   {"point_count", sweep.point_count()},
                                    {"points", std::move(points)}});
   write_file(folder + "/sweep.json", json);
   write_file(folder + "/report.html", html_page(json));

@@ -3,6 +3,7 @@
 #include <map>
 #include <random>
 
+#include "report/json.hpp"
 #include "report/shell.hpp"
 #include "runner/replay.hpp"
 #include "runner/result_json.hpp"
@@ -134,7 +135,7 @@ TEST_F(Traces, OnlyAStoredResultHasActivityAndItsCommand) {
               testing::StartsWith("stridesim run '" + network_ + "' --out "));
   EXPECT_EQ(run["activity"]["store"].back()[1], run["cycles"]);
   EXPECT_EQ(run["activity"]["store"].back()[2], 1);
-  EXPECT_EQ(Json(runner::to_json(runner::result_from_json(run))), run);
+  EXPECT_EQ(Json::parse(report::json_text(runner::result_from_json(run))), run);
 
   const Json comparison = result_of({"compare", network_, "--out", scratch_.path("out")});
   for (const Json& variant : comparison["variants"]) {

@@ -14,9 +14,10 @@ function comparisonVerdict({ variants, outputs_match }, best) {
   if (!variants[best].layers.some((layer) => layer.lowering)) {
     return `No Conv in ${workload} has stride > kernel, so nothing was rewritten.`;
   }
+  const native = least(REFERENCES.map((name) => variants[name]), (run) => run.cycles);
   return `With the ${best} lowering, ${workload} ` +
     `${outputs_match ? "computes the same values and " : ""}takes ` +
-    `${cyclesAgainst(variants[best], variants.reference)} with native stride support.`;
+    `${cyclesAgainst(variants[best], native)} with the best native stride support.`;
 }
 
 // A rewrite changes what stays in SRAM, so the total can credit or blame it for its neighbours.
@@ -43,7 +44,7 @@ function valueFindings(parent, { values, refused }) {
 function variantsSideBySide(parent, { variants, break_even_area_share }) {
   const node = section(parent, "Variants", "Both references run the network untransformed, on " +
     "an engine that takes any stride: reference also fetches the pixels that the stride skips, " +
-    "and reference-skip does not. Break-even is the share of reference's area that removing the " +
+    "and reference-skip does not. Break-even is the share of a reference's area that removing the " +
     "stride logic must save for equal throughput per area.");
   const names = Object.keys(variants);
   const runs = Object.values(variants);
@@ -57,8 +58,9 @@ function variantsSideBySide(parent, { variants, break_even_area_share }) {
     figure("Time, ms", milliseconds, rounded),
     figure("DRAM bytes", dramBytes, grouped),
     figure("Energy, mJ", energyMj, rounded),
-    column("Break-even", (name) => break_even_area_share[name]?.reference,
-      (share) => (share > 0 ? percent(share) : "none")),
+    ...REFERENCES.map((base) =>
+      column(`Break-even, ${base}`, (name) => break_even_area_share?.[name]?.[base],
+        (share) => (share > 0 ? percent(share) : "none"))),
   ], names);
 }
 
@@ -71,6 +73,7 @@ function comparisonPage(parent, comparison) {
   if (lowered.length > 1) {
     const skip = variants["reference-skip"];
     add(parent, "p", `No lowering is faster than ${best}, which takes ` +
+      `${cyclesAgainst(variants[best], variants.reference)} reference and ` +
       `${cyclesAgainst(variants[best], skip)} reference-skip.${knockOn(variants[best], skip)}`);
   }
   valueFindings(parent, comparison);

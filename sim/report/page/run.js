@@ -1,5 +1,10 @@
 // The page of a run.
 
+const BOTTLENECKS = {
+  array: "array", memory: "memory", sram: "SRAM", output_stage: "output stage",
+  vector: "vector unit", slice: "slicing", pad: "padding",
+};
+
 const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;
 
 function runSubject({ workload, precision, hardware: { conv, sram, clock } }) {
@@ -23,7 +28,7 @@ function runDetails(parent, run, reference) {
 }
 
 function runPage(parent, run) {
-  const limit = run.bottleneck === "none" ? "" : `; its bottleneck is ${spaced(run.bottleneck)} time`;
+  const limit = run.cycles > 0 ? `; its bottleneck is the ${BOTTLENECKS[run.bottleneck]}` : "";
   heading(parent, `${runSubject(run)} · lowering: ${run.lowering}`,
     `${run.workload} takes ${counted(run.cycles, "cycle")} (${rounded(milliseconds(run))} ms) ` +
     `and uses ${percent(run.utilization)} of the array${limit}.`);

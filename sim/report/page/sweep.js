@@ -101,6 +101,10 @@ function sweepPage(parent, sweep) {
   const failed = points.filter((point) => !ran(point)).length;
   heading(parent, `a sweep of ${counted(points.length, "point")} on the ${sweep.hardware} hardware`,
     sweepVerdict(points, varied));
+  if (sweep.point_count > points.length) {
+    add(parent, "p", `This page, verdict included, covers only the first ${grouped(points.length)} ` +
+      `of ${grouped(sweep.point_count)} points; sweep.csv has them all.`, "failure");
+  }
   if (failed > 0) add(parent, "p", `${counted(failed, "point")} did not run; the reasons are below.`);
 
   const filters = add(parent, "div", "", "controls");

@@ -45,7 +45,7 @@ function followPointer(view, run, units, readout, show) {
 }
 
 function timeline(parent, run) {
-  const units = Object.keys(run.activity ?? {});
+  const units = Object.keys(run.activity ?? {}).filter((unit) => run.activity[unit].length > 0);
   if (units.length === 0) return;
   const node = section(parent, "Timeline", "When each unit is busy. Layers alternate in shade, " +
     "and rewritten ones are red. In a long run, close spans are merged. Drag across it to zoom.");
