@@ -28,13 +28,16 @@ function heatMap(parent, points, rows, columns, { read, format }) {
 }
 
 // Adds the map's menus, and returns a function that draws what they choose.
-function heatMapDrawer(controls, dimensions, metrics) {
+function heatMapDrawer(controls, allPoints, dimensions, metrics) {
   const chooser = (label, options, first) => {
     const select = menu(controls, label, options.map(({ title }) => title), first);
     return () => options[select.selectedIndex];
   };
   const rows = chooser("Rows", dimensions, 0);
-  const columns = chooser("Columns", dimensions, 1);
+  // It opens on the most cells, since axes that move together fill only a diagonal.
+  const cells = ({ read }) => distinct(allPoints.map((p) => `${rows().read(p)} ${read(p)}`)).length;
+  const fullest = greatest(dimensions.slice(1), cells);
+  const columns = chooser("Columns", dimensions, dimensions.indexOf(fullest));
   const shown = chooser("Metric", metrics, 0);
   return (part, points) => {
     const spansWorkloads = [rows(), columns()].some(({ title }) => title === "workload");

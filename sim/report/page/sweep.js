@@ -66,7 +66,7 @@ function paretoChart(parent, points, cost, varied) {
   const cycles = points.map((point) => point.cycles).sort(ascending);
   const yAxis = cycles.at(-1) > 10 * cycles[0] ? logAxis : axis;
   scatter(parent, "Pareto front", datasets, axis(cost.title), yAxis("Cycles"));
-  table(parent, [...varied, metric("Cycles"), cost], groups.flatMap(({ front }) => front), 12);
+  table(parent, [...varied, metric("Cycles"), cost], groups.flatMap(({ front }) => front), 20);
 }
 
 // Returns a function that gives the points that pass.
@@ -122,7 +122,8 @@ function sweepPage(parent, sweep) {
     });
   sweepSection(parent, filters, "Heat map",
     "A cell shows the fastest of its points that pass the filters. Darker is larger.",
-    (controls) => ifAnyRan(heatMapDrawer(controls, distinct([...varied, ...dimensions]), metrics)));
+    (controls) =>
+      ifAnyRan(heatMapDrawer(controls, points, distinct([...varied, ...dimensions]), metrics)));
   sweepSection(parent, filters, "Points", "", () => (part) => {
     const shown = passing();
     const lost = shown.filter((point) => !ran(point));
