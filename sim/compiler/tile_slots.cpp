@@ -8,10 +8,12 @@ int64_t total_bytes(std::span<const SlotRequest> requests) {
   return bytes;
 }
 
-TileSlots::TileSlots(int64_t address, SlotRequest request)
-    : address_(address),
-      slot_bytes_(SramAllocator::aligned(request.tile_bytes)),
-      tiles_(request.count, -1) {}
+TileSlots::TileSlots(int64_t address, SlotRequest request, bool downward)
+    : address_(address), slot_bytes_(SramAllocator::aligned(request.tile_bytes)), tiles_(request.count, -1) {
+  if (!downward) return;
+  address_ += (request.count - 1) * slot_bytes_;
+  slot_bytes_ = -slot_bytes_;
+}
 
 int64_t TileSlots::next() { return address_ + turn_++ % std::ssize(tiles_) * slot_bytes_; }
 
@@ -29,10 +31,12 @@ std::vector<TileSlots> place_slots(SramAllocator& sram, const std::vector<SlotRe
   std::vector<int64_t> sizes;
   sizes.reserve(requests.size());
   for (const SlotRequest& request : requests) sizes.push_back(request.bytes());
+  const std::vector<int64_t> addresses = sram.place_buffers(sizes);
+  // Slots go the same way as the buffers, so that the first is the furthest from the step before.
+  const bool downward = addresses.front() > addresses.back();
   std::vector<TileSlots> slots;
-  for (const int64_t address : sram.place_buffers(sizes)) {
-    slots.emplace_back(address, requests[slots.size()]);
-  }
+  slots.reserve(addresses.size());
+  for (const int64_t address : addresses) slots.emplace_back(address, requests[slots.size()], downward);
   return slots;
 }
 

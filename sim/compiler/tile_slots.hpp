@@ -31,7 +31,7 @@ class TileSlots {
   };
 
   TileSlots() = default;
-  TileSlots(int64_t address, SlotRequest request);
+  TileSlots(int64_t address, SlotRequest request, bool downward = false);
 
   /// The slot that was taken longest ago.
   int64_t next();
@@ -41,7 +41,7 @@ class TileSlots {
 
  private:
   int64_t address_ = 0;
-  int64_t slot_bytes_ = 0;
+  int64_t slot_bytes_ = 0;  ///< Negative when the slots go downward.
   int64_t turn_ = 0;
   std::vector<int64_t> tiles_;
   std::unordered_map<int64_t, int64_t> addresses_;

@@ -193,7 +193,7 @@ void NetworkBuilder::define_outputs(const OperatorCall& call,
 }
 
 void NetworkBuilder::define(const std::string& name, Definition definition) {
-  if (names_.try_emplace(name, std::move(definition)).second) return;
+  if (names_.insert({name, std::move(definition)}).second) return;
   throw Error("", fmt::format("the name '{}' is defined twice; rename one", name));
 }
 

@@ -201,6 +201,16 @@ TEST(Bounds, HoldWhenAShortBlockOfChannelsPacksMoreGroups) {
   EXPECT_EQ(roofline_cycles(work, test::round_hardware()), 9 * 10);
 }
 
+TEST(SlowBounds, MoreSramDoesNotMakeResNet18Slower) {
+  const graph::Graph resnet = formats::load_workload("resnet18");
+  int64_t fewest = kLargest / 200;
+  for (int64_t bytes = 256 << 10; bytes <= 32 << 20; bytes *= 2) {
+    const int64_t cycles = studies::run(resnet, {{.sram_bytes = bytes}}, {}).total.cycles;
+    EXPECT_LE(cycles, fewest * 102 / 100) << bytes;  // How far weights load ahead varies a little.
+    fewest = std::min(fewest, cycles);
+  }
+}
+
 TEST(SlowBounds, ResNet50OnTheDefaultHardwareIsNearItsRoofline) {
   const runner::Counters total = studies::run(formats::load_workload("resnet50"), {}, {}).total;
   EXPECT_LE(total.cycles, total.roofline_cycles * 115 / 100);
