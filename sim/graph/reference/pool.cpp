@@ -41,8 +41,8 @@ Tensor compute(const Pool& pool, const Operands& operands) {
   // Axes that shrink go first, so that no intermediate outgrows both the input and the result.
   std::vector<int64_t> axes(pool.windows.size());
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::stable_partition(
-      axes, [&](int64_t axis) { return operands.shape[axis] <= input.shape()[axis]; });
+  std::stable_partition(axes.begin(), axes.end(),
+                        [&](int64_t axis) { return operands.shape[axis] <= input.shape()[axis]; });
 
   constexpr double kLowest = -std::numeric_limits<double>::infinity();
   const auto larger = [](double a, double b) { return std::max(a, b); };
