@@ -59,7 +59,7 @@ function paretoChart(parent, points, cost, varied) {
       borderColor: colour(index), backgroundColor: colour(index), borderWidth: 2, pointRadius: 4,
     },
     {
-      label: "all its points", data: all.map(dot), order: 1, borderWidth: 0,
+      label: `${workload}: all`, data: all.map(dot), order: 1, borderWidth: 0,
       backgroundColor: `${colour(index)}50`, pointRadius: all.length > 500 ? 1.5 : 3.5,
     },
   ]);
@@ -117,7 +117,8 @@ function sweepPage(parent, sweep) {
   sweepSection(parent, filters, "Pareto front",
     "The designs that no other beats on both cycles and cost. Area and energy are estimates.",
     (controls) => {
-      const cost = menu(controls, "Cycles against", ["Area, mm²", "Energy, mJ"]);
+      const oneArea = valuesOf(points.filter(ran), metric("Area, mm²")).length === 1;
+      const cost = menu(controls, "Cycles against", ["Area, mm²", "Energy, mJ"], oneArea ? 1 : 0);
       return ifAnyRan((part, shown) => paretoChart(part, shown, metric(cost.value), varied));
     });
   sweepSection(parent, filters, "Heat map",
