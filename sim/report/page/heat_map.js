@@ -13,7 +13,7 @@ function heatMap(parent, points, rows, columns, { read, format }) {
   const node = add(add(parent, "div", "", "scroll"), "table", "", "heat");
   const across = valuesOf(points, columns);
   const titles = add(node, "tr");
-  for (const title of [`${rows.title} ↓  ${columns.title} →`, ...across]) add(titles, "th", title);
+  for (const title of [`${columns.title} →\n${rows.title} ↓`, ...across]) add(titles, "th", title);
   for (const row of valuesOf(points, rows)) {
     const line = add(node, "tr");
     add(line, "th", row);
