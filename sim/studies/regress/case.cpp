@@ -154,8 +154,9 @@ std::string to_yaml(const Case& test) {
           add(output + "_branch", layer.branch == Branch::twin
                                       ? fmt::format("input: {}, {}", input, keys_of(layer))
                                       : fmt::format("op: Conv, kernel: 1, filters: {}", shape[1]));
-      output = add(output + "_sum", fmt::format("op: Add, input: [{}, {}], activation: {}", branch,
-                                                output, name_of(layer.activation)));
+      output = add(fmt::format("{}_sum", output),
+                   fmt::format("op: Add, input: [{}, {}], activation: {}", branch, output,
+                               name_of(layer.activation)));
     }
     input = output;
   }
