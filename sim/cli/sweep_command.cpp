@@ -118,15 +118,20 @@ Exit execute(const SweepArguments& arguments) {
   const sweeps::Store store(sweep, arguments.out.value_or(""));
   const sweeps::Census before = take_census(sweep, store, arguments.part());
   const int64_t left = before.points - before.finished;
+  const int64_t reused = before.finished - before.invalid;
+  if (before.invalid > 0) {
+    warn(fmt::format("{} cannot be set up, the first because of {}",
+                     report::counted(before.invalid, "point"), before.first_invalid));
+  }
 
   if (!arguments.dry_run && left > 0) compute(arguments, sweep, networks, store, left);
-  const int64_t computed = arguments.dry_run ? 0 : left;
-  std::string summary = fmt::format(
-      "{}: {} {}, {} reused.", report::counted(before.points, "point"), report::grouped(left),
-      arguments.dry_run ? "to run" : "run", report::grouped(before.finished));
+  const int64_t computed = arguments.dry_run ? 0 : before.points - reused;
+  std::string summary = fmt::format("{}: {} {}, {} reused.",
+                                    report::counted(before.points, "point"), report::grouped(left),
+                                    arguments.dry_run ? "to run" : "run", report::grouped(reused));
   if (!arguments.dry_run && !arguments.shard) summary += merge(sweep, store, *arguments.out);
   print(arguments.json ? fmt::format("{{\"points\": {}, \"computed\": {}, \"reused\": {}}}\n",
-                                     before.points, computed, before.finished)
+                                     before.points, computed, reused)
                        : report::paragraph(summary));
   return Exit::done;
 }

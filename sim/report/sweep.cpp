@@ -39,7 +39,7 @@ void add_figures(Json& row, const runner::Counters& total, const isa::Hardware& 
 }
 
 Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Record& record) {
-  Json row = {{"workload", sweep.workloads[point.workload]},
+  Json row = {{"workload", sweep.workload_names[point.workload]},
               {"lowering", name_of(point.lowering)},
               {"values", point.values},
               {"status", name_of(record.status)},
@@ -61,7 +61,8 @@ Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Re
 std::string cell(const Json& value) {
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
   if (!value.is_string()) return value.dump();
-  const auto& text = value.get_ref<const std::string&>();
+  auto text = value.get<std::string>();
+  std::ranges::replace(text, '\n', ' ');
   return text.empty() ? "" : csv_text(text);
 }
 

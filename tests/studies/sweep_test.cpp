@@ -35,7 +35,8 @@ TEST(SweepFile, MistakesAreRefusedBeforeAnythingRuns) {
   EXPECT_THAT(reading("{conv.rows: []}"), Refuses("no values"));
   EXPECT_THAT(reading("{conv.rows: {from: 8, to: 9, times: 1}}"), Refuses("rise"));
   EXPECT_THAT(reading("{conv.rows: [8], conv.rows + conv.cols: [4]}"), Refuses("two axes"));
-  EXPECT_THAT(reading("{conv.rows: {from: 1, to: 4000}, conv.cols: {from: 1, to: 4000}}"),
+  EXPECT_THAT(reading("{conv.rows: {from: 1, to: 4000, step: 1}, "
+                      "conv.cols: {from: 1, to: 4000, step: 1}}"),
               Refuses("limit"));
 }
 
@@ -56,6 +57,7 @@ struct SweepFolder : testing::Test {
 TEST_F(SweepFolder, EveryPointHasARecordThatAgreesWithASingleRun) {
   run();
   EXPECT_EQ(store().find(sweep.point(0)).status, Status::invalid);
+  EXPECT_EQ(take_census(sweep, store()).invalid, 1);
   EXPECT_EQ(store().find(sweep.point(1)).status, Status::infeasible);
   EXPECT_THAT(store().find(sweep.point(1)).reason, testing::HasSubstr("sram.bytes"));
   EXPECT_EQ(store().find(sweep.point(3)).total,

@@ -15,13 +15,14 @@ constexpr std::size_t kBatchPoints = 512;
 
 /// Calls `visit` for each of the shard's points with the runs that it still needs.
 void for_each_point(const Sweep& sweep, const Store& store, Shard shard,
-                    const std::function<void(const std::vector<Point>&)>& visit) {
+                    const std::function<void(const Point&, const std::vector<Point>&)>& visit) {
   for (int64_t index = 0; index < sweep.point_count(); ++index) {
     if (index / std::ssize(sweep.lowerings) % shard.count != shard.index) continue;
-    std::vector<Point> runs{sweep.point(index)};
+    const Point point = sweep.point(index);
+    std::vector<Point> runs{point};
     if (sweep.reference) runs.push_back(sweep.reference_for(runs.front()));
     std::erase_if(runs, [&](const Point& run) { return store.find(run).is_final(); });
-    visit(runs);
+    visit(point, runs);
   }
 }
 
@@ -51,8 +52,9 @@ Record record_of(const runner::Outcome& outcome) {
 
 Census take_census(const Sweep& sweep, const Store& store, Shard shard) {
   Census census;
-  for_each_point(sweep, store, shard, [&](const std::vector<Point>& runs) {
+  for_each_point(sweep, store, shard, [&](const Point& point, const std::vector<Point>& runs) {
     ++census.points;
+    if (!point.invalid.empty() && census.invalid++ == 0) census.first_invalid = point.invalid;
     census.finished += runs.empty() ? 1 : 0;
   });
   return census;
@@ -81,13 +83,14 @@ void compute(const Sweep& sweep, const std::vector<graph::Graph>& networks, cons
     keys.clear();
     batch_points = 0;
   };
-  for_each_point(sweep, store, options.shard, [&](const std::vector<Point>& runs) {
-    batch_points += runs.empty() ? 0 : 1;
-    for (const Point& run : runs) {
-      if (keys.insert(store.key_of(run)).second) batch.push_back(run);
-    }
-    if (batch.size() >= kBatchPoints) run_batch();
-  });
+  for_each_point(sweep, store, options.shard,
+                 [&](const Point& /*point*/, const std::vector<Point>& runs) {
+                   batch_points += runs.empty() ? 0 : 1;
+                   for (const Point& run : runs) {
+                     if (keys.insert(store.key_of(run)).second) batch.push_back(run);
+                   }
+                   if (batch.size() >= kBatchPoints) run_batch();
+                 });
   run_batch();
 }
 

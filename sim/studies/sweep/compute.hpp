@@ -17,6 +17,8 @@ struct Shard {
 struct Census {
   int64_t points = 0;
   int64_t finished = 0;  ///< Those that need no run, references included.
+  int64_t invalid = 0;   ///< Those of them that never had one.
+  std::string first_invalid;
 };
 
 Census take_census(const Sweep& sweep, const Store& store, Shard shard = {});

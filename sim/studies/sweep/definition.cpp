@@ -35,10 +35,10 @@ std::vector<std::string> expand_range(const Field& range, const std::string& key
   range.allow_only({"from", "to", "step", "times"});
   const std::optional<Field> times = range.find("times");
   const std::optional<Field> step = range.find("step");
-  if (times && step) throw range.refusal("give either 'step' or 'times'");
+  if (times.has_value() == step.has_value()) throw range.refusal("give either 'step' or 'times'");
   const double factor = times ? times->parsed(parse_real) : 1;
-  const double increment = step ? figure_of(*step, key) : times ? 0 : 1;
-  const double last = figure_of(range.at("to"), key) * (1 + 1e-9);  // 0.1 has no exact form.
+  const double increment = step ? figure_of(*step, key) : 0;
+  const double last = figure_of(range.at("to"), key) * (1 + 1e-12);  // 0.1 has no exact form.
 
   std::vector<std::string> values;
   double value = figure_of(range.at("from"), key);
@@ -139,7 +139,9 @@ Point Sweep::point(int64_t index) const {
     const std::vector<std::string>& step = axis.steps[index / span % std::ssize(axis.steps)];
     for (std::size_t i = 0; i < step.size(); ++i) {
       try {
-        isa::set_key(result.hardware, axis.keys[i], step[i]);
+        const bool names_file = extension_of(step[i]).starts_with(".y");
+        isa::set_key(result.hardware, axis.keys[i],
+                     names_file ? (std::filesystem::path(folder) / step[i]).string() : step[i]);
         const std::string held = isa::to_text(isa::find_key(axis.keys[i]).get(result.hardware));
         result.values.push_back(held.starts_with('{') ? step[i]
                                                       : held);  // A device keeps its path.
@@ -164,7 +166,9 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
   root.allow_only({"version", "description", "workloads", "hardware", "lowerings", "precision",
                    "reference", "values", "timeout_seconds", "axes"});
   Sweep sweep;
+  sweep.folder = folder;
   for (const Field& item : root.at("workloads").items()) {
+    sweep.workload_names.push_back(item.text());
     sweep.workloads.push_back(located(item, "workloads", folder));
   }
   if (const auto hardware = root.find("hardware")) {

@@ -28,7 +28,9 @@ struct Point {
 };
 
 struct Sweep {
-  std::vector<std::string> workloads;
+  std::string folder;                       ///< Where the files that it names are.
+  std::vector<std::string> workload_names;  ///< As written.
+  std::vector<std::string> workloads;       ///< As loaded.
   std::string hardware_name = "default";
   isa::Hardware hardware;
   std::vector<lowering::Lowering> lowerings{lowering::Lowering::automatic};
