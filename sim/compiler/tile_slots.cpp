@@ -9,7 +9,9 @@ int64_t total_bytes(std::span<const SlotRequest> requests) {
 }
 
 TileSlots::TileSlots(int64_t address, SlotRequest request, bool downward)
-    : address_(address), slot_bytes_(SramAllocator::aligned(request.tile_bytes)), tiles_(request.count, -1) {
+    : address_(address),
+      slot_bytes_(SramAllocator::aligned(request.tile_bytes)),
+      tiles_(request.count, -1) {
   if (!downward) return;
   address_ += (request.count - 1) * slot_bytes_;
   slot_bytes_ = -slot_bytes_;
@@ -36,7 +38,8 @@ std::vector<TileSlots> place_slots(SramAllocator& sram, const std::vector<SlotRe
   const bool downward = addresses.front() > addresses.back();
   std::vector<TileSlots> slots;
   slots.reserve(addresses.size());
-  for (const int64_t address : addresses) slots.emplace_back(address, requests[slots.size()], downward);
+  for (const int64_t address : addresses)
+    slots.emplace_back(address, requests[slots.size()], downward);
   return slots;
 }
 

@@ -184,19 +184,26 @@ class Planner {
     const double prologue = input_cycles + cost.weights.memory_cycles;
     const double epilogue = (cost.array_cycles / cost.steps()) * (loads > engine ? 1 : 0) +
                             cost.output_cycles / cost.output_tiles() + cost.output.memory_cycles;
-    const double middle = std::max(paced(first_share, first_loads - prologue) + paced(1 - first_share, loads - first_loads),
-        held_row_bound(cost, loops, core, loops.pixels_outer ? input.loads * input_cycles : weights.loads * cost.weights.memory_cycles) - prologue);
+    const double middle = std::max(
+        paced(first_share, first_loads - prologue) + paced(1 - first_share, loads - first_loads),
+        held_row_bound(cost, loops, core,
+                       loops.pixels_outer ? input.loads * input_cycles
+                                          : weights.loads * cost.weights.memory_cycles) -
+            prologue);
     return latency + prologue + cost.input.unit_cycles + middle + epilogue + latency;
   }
 
   /// The outer loop's operand is wanted whole by the first output tile of each row. The other tiles
   /// of the first row cannot hide its loads, and those of the last row come after all of them.
-  static double held_row_bound(const TileCost& cost, const Loops& loops, double core_cycles, double load_cycles) {
+  static double held_row_bound(const TileCost& cost, const Loops& loops, double core_cycles,
+                               double load_cycles) {
     if ((loops.pixels_outer ? loops.input : loops.weights) != Hold::row) return 0;
-    const auto row_tiles = static_cast<double>(loops.pixels_outer ? cost.filter_tiles : cost.pixel_tiles);
+    const auto row_tiles =
+        static_cast<double>(loops.pixels_outer ? cost.filter_tiles : cost.pixel_tiles);
     const double tile_cycles = core_cycles / cost.output_tiles();
     const double row_loads = load_cycles * row_tiles / cost.output_tiles();
-    return std::max(row_loads + core_cycles - tile_cycles, load_cycles + (row_tiles - 1) * tile_cycles);
+    return std::max(row_loads + core_cycles - tile_cycles,
+                    load_cycles + (row_tiles - 1) * tile_cycles);
   }
 
   // Two more slots cover a store's latency when tiles are short.
