@@ -40,7 +40,7 @@ TEST(YamlWorkload, ShippedResNetsHaveTorchvisionsWork) {
   EXPECT_EQ(output_shape(load_workload("strided")), (Shape{1, 10}));
 }
 
-TEST(YamlWorkload, ResNet50StaysWellInsideHalfPrecision) {
+TEST(SlowYamlWorkload, ResNet50StaysWellInsideHalfPrecision) {
   const std::vector<float> logits = run(load_workload("resnet50"));
   EXPECT_THAT(logits, testing::Each(testing::FloatNear(0, 100)));
   EXPECT_GT(std::ranges::max(logits), 0.3);  // The bias alone gives at most 0.1.

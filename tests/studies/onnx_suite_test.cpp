@@ -108,7 +108,7 @@ std::string outcome_of(const fs::path& folder,
   return "Failed";
 }
 
-TEST(OnnxSuite, EveryCasePassesOrIsRefusedForAListedReason) {
+TEST(SlowOnnxSuite, EveryCasePassesOrIsRefusedForAListedReason) {
   if (!fs::exists(kSuite)) GTEST_SKIP() << "install libonnx-testdata";
   std::map<std::string, int64_t> counts;
   int64_t others = 0;
