@@ -8,7 +8,6 @@
 
 namespace stridesim {
 
-enum class ElementType { fp16, fp32, fp64, int8, uint8, int32, int64, boolean };
 constexpr auto names_of(ElementType /*tag*/) {
   return spelled("fp16", "fp32", "fp64", "int8", "uint8", "int32", "int64", "bool");
 }

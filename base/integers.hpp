@@ -4,12 +4,9 @@
 #include <limits>
 #include <vector>
 
+#include "stridesim/types.hpp"
+
 namespace stridesim {
-
-using std::int64_t;
-
-/// A size for each axis, outermost first.
-using Shape = std::vector<int64_t>;
 
 /// The distance in bytes between neighbours along each axis.
 using Pitches = std::vector<int64_t>;

@@ -1,9 +1,10 @@
-#include "base/tensor.hpp"
+#include "stridesim/tensor.hpp"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "base/element.hpp"
 #include "base/error.hpp"
 
 namespace stridesim {
@@ -30,6 +31,10 @@ Tensor::Tensor(ElementType type, Shape shape) : type_(type), shape_(std::move(sh
 
 Tensor::Tensor(ElementType type, Shape shape, std::shared_ptr<std::byte> bytes)
     : type_(type), shape_(std::move(shape)), bytes_(std::move(bytes)) {}
+
+int64_t Tensor::count() const { return element_count(shape_); }
+
+int64_t Tensor::size_bytes() const { return count() * bytes_of(type_); }
 
 Tensor Tensor::from_reals(ElementType type, Shape shape, const std::vector<double>& elements) {
   Tensor tensor(type, std::move(shape));

@@ -13,6 +13,10 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# The same objects make the program and the shared library.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
+
 # Contraction would let the host's instruction set change a simulated value.
 add_compile_options(-ffp-contract=off)
 # Designated initialisers leave members at their defaults on purpose.

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "models/compute_units.hpp"
-#include "models/registers.hpp"
 #include "models/sequencer.hpp"
 #include "models/transfer_control.hpp"
+#include "stridesim/registers.hpp"
 
 namespace stridesim::models {
 

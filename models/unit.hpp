@@ -9,9 +9,6 @@
 // What the sequencer and the units know of each other.
 namespace stridesim::models {
 
-/// Whether bytes are moved and computed. The cycles are the same either way.
-enum class Mode { values, timing_only };
-
 /// An instruction in the hands of a unit.
 struct Task {
   int64_t index = 0;

@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
 #include "isa/program.hpp"
+#include "stridesim/tensor.hpp"
 
 // A host's work before and after a run, outside simulated time. `memory` begins at the program's
 // address 0.

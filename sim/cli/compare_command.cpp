@@ -11,7 +11,7 @@ namespace stridesim::cli {
 namespace {
 
 studies::Comparison compare(const Job& job, const SimulationArguments& arguments) {
-  const std::vector<lowering::Lowering> lowerings =
+  const std::vector<Lowering> lowerings =
       arguments.lowering ? std::vector{job.target.lowering} : studies::rewriting_lowerings();
   ProgressLine progress("Comparing");
   return studies::compare(job.source, job.target, lowerings,
@@ -21,7 +21,7 @@ studies::Comparison compare(const Job& job, const SimulationArguments& arguments
 
 Exit execute(const SimulationArguments& arguments) {
   const Job job = arguments.load_job();
-  if (job.target.lowering == lowering::Lowering::none) {
+  if (job.target.lowering == Lowering::none) {
     throw Error("--lowering", "the references already run `none`; name another, or leave it out");
   }
   const std::optional<report::OutputFolder> folder = arguments.open_folder();

@@ -15,7 +15,6 @@ using graph::Conv;
 using graph::kNoValue;
 using graph::Node;
 using graph::ValueId;
-using lowering::Lowering;
 
 constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
 

@@ -14,7 +14,6 @@ namespace {
 
 using graph::Graph;
 using graph::Node;
-using lowering::Lowering;
 
 // Estimates are no finer than this, so a later candidate must win by more.
 constexpr double kClearWin = 0.95;

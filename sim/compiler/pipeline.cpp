@@ -17,8 +17,6 @@ namespace stridesim::compiler {
 namespace {
 
 using graph::Graph;
-using lowering::Lowering;
-using lowering::Precision;
 
 /// The type that the first Conv multiplies, or else that of the first output.
 ElementType leading_type(const Graph& graph) {

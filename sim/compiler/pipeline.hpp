@@ -15,12 +15,12 @@ struct Attempt {
 };
 
 /// Runs the graph passes, and gathers the objections to the source and to the result.
-Attempt try_lower(const graph::Graph& source, const isa::Hardware& hardware,
-                  lowering::Lowering lowering, lowering::Precision precision);
+Attempt try_lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,
+                  Precision precision);
 
 /// Runs the graph passes, giving a graph that `hardware` can run. Refuses, by node, what it cannot.
-graph::Graph lower(const graph::Graph& source, const isa::Hardware& hardware,
-                   lowering::Lowering lowering, lowering::Precision precision);
+graph::Graph lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,
+                   Precision precision);
 
 /// Tiles, schedules, allocates and synchronises a lowered graph. Leaves Program::lowering to the
 /// caller, who knows what was asked for.
@@ -28,7 +28,6 @@ isa::Program compile(const graph::Graph& lowered, const isa::Hardware& hardware)
 
 /// False when the precision stands in for a quantisation that the model does not have, so that
 /// only the timing has meaning.
-bool has_values(const graph::Graph& source, const isa::Hardware& hardware,
-                lowering::Precision precision);
+bool has_values(const graph::Graph& source, const isa::Hardware& hardware, Precision precision);
 
 }  // namespace stridesim::compiler

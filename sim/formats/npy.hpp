@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
+#include "stridesim/tensor.hpp"
 
 // NumPy's .npy format, for the element types that tensors have.
 namespace stridesim::formats {

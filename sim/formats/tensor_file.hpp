@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
+#include "stridesim/tensor.hpp"
 
 namespace stridesim::formats {
 

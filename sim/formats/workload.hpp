@@ -3,8 +3,9 @@
 #include <map>
 #include <string>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
 #include "graph/network.hpp"
+#include "stridesim/tensor.hpp"
 
 namespace stridesim::formats {
 

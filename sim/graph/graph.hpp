@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
 #include "graph/primitives.hpp"
+#include "stridesim/tensor.hpp"
 
 namespace stridesim::graph {
 

@@ -4,8 +4,6 @@
 
 namespace stridesim::runner {
 
-using models::Register;
-
 Host::Host(const sc_core::sc_module_name& name, std::uint64_t program_handle)
     : sc_module(name), program_handle_(program_handle) {
   SC_METHOD(start);
@@ -20,7 +18,7 @@ void Host::start() {
 }
 
 void Host::acknowledge() {
-  status_ = static_cast<models::Status>(access(tlm::TLM_READ_COMMAND, Register::status));
+  status_ = static_cast<Status>(access(tlm::TLM_READ_COMMAND, Register::status));
   access(tlm::TLM_WRITE_COMMAND, Register::interrupt_clear);
 }
 

@@ -4,7 +4,7 @@
 
 #include <systemc>
 
-#include "models/registers.hpp"
+#include "stridesim/registers.hpp"
 
 namespace stridesim::runner {
 
@@ -17,15 +17,15 @@ class Host : public sc_core::sc_module {
   SC_HAS_PROCESS(Host);
   Host(const sc_core::sc_module_name& name, std::uint64_t program_handle);
 
-  models::Status status() const { return status_; }
+  Status status() const { return status_; }
 
  private:
   void start();
   void acknowledge();
-  std::uint64_t access(tlm::tlm_command command, models::Register address, std::uint64_t value = 0);
+  std::uint64_t access(tlm::tlm_command command, Register address, std::uint64_t value = 0);
 
   std::uint64_t program_handle_;
-  models::Status status_ = models::Status::idle;
+  Status status_ = Status::idle;
 };
 
 }  // namespace stridesim::runner

@@ -6,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
 #include "isa/hardware.hpp"
 #include "isa/program.hpp"
 #include "runner/activity.hpp"
+#include "stridesim/tensor.hpp"
 
 namespace stridesim::runner {
 

@@ -21,7 +21,7 @@ namespace {
 /// One NPU, its memory and its host.
 struct Platform : sc_core::sc_module {
   Platform(const sc_core::sc_module_name& name, const isa::Program& program,
-           const isa::Hardware& hardware, models::Mode mode)
+           const isa::Hardware& hardware, Mode mode)
       : sc_module(name),
         memory("memory", hardware, program.memory_bytes, mode),
         npu("npu", hardware, mode),
@@ -55,7 +55,7 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
                      const RunOptions& options) {
   ensure(sc_core::sc_get_status() == sc_core::SC_ELABORATION, "a process can simulate only once");
   Platform platform("platform", program, hardware,
-                    options.inputs ? models::Mode::values : models::Mode::timing_only);
+                    options.inputs ? Mode::values : Mode::timing_only);
   platform.npu.on_progress(options.progress);
   if (options.inputs) models::write_image(program, *options.inputs, platform.memory.bytes());
   TraceRecorder recorder(hardware.line_bytes());
@@ -68,7 +68,7 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
   sc_core::sc_start();
   const models::RunReport& report = platform.npu.report();
   if (report.fault) throw Error("", *report.fault);
-  ensure(platform.host.status() == models::Status::done, "the NPU never raised its interrupt");
+  ensure(platform.host.status() == Status::done, "the NPU never raised its interrupt");
 
   Result result{program.workload, program.lowering, program.precision, hardware};
   result.layers = account(program, hardware, report.timeline);

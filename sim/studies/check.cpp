@@ -23,7 +23,7 @@ NodeSupport fate_of(const Graph& lowered, const graph::SourceNode& source, bool 
     return fate(Support::folded,
                 source.is_constant ? "into a constant" : "into an alias of its input");
   }
-  if (source.lowering.empty() || source.lowering == name_of(lowering::Lowering::none)) {
+  if (source.lowering.empty() || source.lowering == name_of(Lowering::none)) {
     return {source.name, source.op};
   }
   return fate(Support::rewritten, "stride > kernel, lowered by " + source.lowering);

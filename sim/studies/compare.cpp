@@ -12,8 +12,6 @@
 namespace stridesim::studies {
 namespace {
 
-using lowering::Lowering;
-
 /// So few elements can all cancel to nearly 0, while their rounding errors do not.
 constexpr int64_t kFewElements = 8;
 

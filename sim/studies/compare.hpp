@@ -13,13 +13,13 @@ struct CompareOptions {
 };
 
 /// Every lowering but `none`.
-std::vector<lowering::Lowering> rewriting_lowerings();
+std::vector<Lowering> rewriting_lowerings();
 
 /// Runs the untransformed network on both kinds of native hardware, and each of `lowerings` (in
 /// place of the target's own) on the target's, on all cores. Given inputs, it checks the values.
 /// Refuses the request if the hardware refuses a reference or every lowering.
 Comparison compare(const graph::Graph& source, const Target& target,
-                   const std::vector<lowering::Lowering>& lowerings,
-                   const runner::RunOptions& options, const CompareOptions& how = {});
+                   const std::vector<Lowering>& lowerings, const runner::RunOptions& options,
+                   const CompareOptions& how = {});
 
 }  // namespace stridesim::studies

@@ -9,14 +9,14 @@
 namespace stridesim::studies {
 
 /// The graph passes. They are a parameter so that tests can plant a fault in them.
-using Lower = std::function<graph::Graph(const graph::Graph&, const isa::Hardware&,
-                                         lowering::Lowering, lowering::Precision)>;
+using Lower =
+    std::function<graph::Graph(const graph::Graph&, const isa::Hardware&, Lowering, Precision)>;
 
 /// How a network becomes a program.
 struct Target {
   isa::Hardware hardware;
-  lowering::Lowering lowering = lowering::Lowering::automatic;
-  lowering::Precision precision = lowering::Precision::standard;
+  Lowering lowering = Lowering::automatic;
+  Precision precision = Precision::standard;
   Lower lower = compiler::lower;
 
   /// Hears the warnings that the passes add to the source's own.

@@ -3,8 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
 #include "graph/graph.hpp"
+#include "stridesim/tensor.hpp"
 
 namespace stridesim::studies {
 

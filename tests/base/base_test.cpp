@@ -1,9 +1,10 @@
 #include <cmath>
 
+#include "base/element.hpp"
 #include "base/strided.hpp"
-#include "base/tensor.hpp"
 #include "base/text.hpp"
 #include "base/window.hpp"
+#include "stridesim/tensor.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
 

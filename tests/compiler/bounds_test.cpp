@@ -17,14 +17,13 @@
 namespace stridesim::compiler {
 namespace {
 
-using lowering::Lowering;
 using runner::Cause;
 using runner::Counters;
 using test::network;
 
 /// An 8×8 array in fp32, with 16 bytes a cycle of memory in lines of 64.
 studies::Target round_target(Lowering lowering, std::string_view setting = "conv.rows=8") {
-  studies::Target target{test::round_hardware(), lowering, lowering::Precision::fp32};
+  studies::Target target{test::round_hardware(), lowering, Precision::fp32};
   isa::apply_setting(target.hardware, setting);
   return target;
 }

@@ -12,13 +12,12 @@ namespace stridesim::compiler {
 namespace {
 
 using graph::Graph;
-using lowering::Lowering;
 using test::hardware_with;
 using test::network;
 using test::Refuses;
 
 studies::Target target(const isa::Hardware& hardware, Lowering lowering = Lowering::automatic) {
-  return {hardware, lowering, lowering::Precision::fp32};
+  return {hardware, lowering, Precision::fp32};
 }
 
 Tensor output_on(const Graph& graph, const studies::Target& where) {

@@ -15,8 +15,6 @@ namespace {
 
 using enum ElementType;
 using graph::Graph;
-using lowering::Lowering;
-using lowering::Precision;
 using test::hardware_with;
 using test::Refuses;
 using testing::ElementsAre;

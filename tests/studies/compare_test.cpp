@@ -7,7 +7,6 @@
 namespace stridesim::studies {
 namespace {
 
-using lowering::Lowering;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::Field;
@@ -32,7 +31,7 @@ graph::Graph strided_conv() {
 Comparison compare_with(const std::vector<Lowering>& faulty,
                         const std::function<void(graph::Graph&)>& fault) {
   const auto lower = [&](const graph::Graph& source, const isa::Hardware& hardware,
-                         Lowering lowering, lowering::Precision precision) {
+                         Lowering lowering, Precision precision) {
     graph::Graph lowered = compiler::lower(source, hardware, lowering, precision);
     if (std::ranges::count(faulty, lowering) > 0) fault(lowered);
     return lowered;

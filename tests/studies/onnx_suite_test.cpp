@@ -74,7 +74,7 @@ void expect_outputs(const fs::path& folder, const std::shared_ptr<const onnx::Mo
   const GivenInputs given = inputs_of(folder, model->graph());
   const graph::Graph graph =
       formats::import_onnx({model}, folder / "model.onnx", {.inputs = given});
-  const runner::Result result = run(graph, {.precision = lowering::Precision::keep},
+  const runner::Result result = run(graph, {.precision = Precision::keep},
                                     {.inputs = make_inputs(graph, given, kDefaultSeed)});
   ASSERT_EQ(std::ssize(result.outputs), model->graph().output_size());
   for (std::size_t i = 0; i < result.outputs.size(); ++i) {

@@ -19,7 +19,6 @@ using graph::Graph;
 using graph::Node;
 using graph::Pad;
 using graph::StrideSlice;
-using lowering::Lowering;
 using testing::HasSubstr;
 
 using Fault = std::function<void(Graph&)>;
@@ -27,7 +26,7 @@ using Fault = std::function<void(Graph&)>;
 /// The real passes, then `fault` in what the `slice` lowering made.
 Lower with_fault(const Fault& fault) {
   return [fault](const Graph& source, const isa::Hardware& hardware, Lowering lowering,
-                 lowering::Precision precision) {
+                 Precision precision) {
     Graph lowered = compiler::lower(source, hardware, lowering, precision);
     if (lowering == Lowering::slice) fault(lowered);
     return lowered;

@@ -23,7 +23,7 @@ graph::Graph network_with_untouchable_weights() {
 
 TEST(TimingOnly, NeverMakesConvertsOrPacksWeights) {
   const graph::Graph graph = network_with_untouchable_weights();
-  for (const auto lowering : {lowering::Lowering::automatic, lowering::Lowering::inflate}) {
+  for (const auto lowering : {Lowering::automatic, Lowering::inflate}) {
     EXPECT_EQ(run(graph, {.lowering = lowering}, {}).layers.size(), 4);  // One is folded.
   }
   const auto with_values = [&] { run(graph, {}, {.inputs = make_inputs(graph, {}, 1)}); };

@@ -13,7 +13,7 @@ namespace stridesim::validation {
 namespace {
 
 runner::Counters timed(const graph::Graph& graph, const isa::Hardware& hardware) {
-  return studies::run(graph, {hardware, lowering::Lowering::none}, {}).total;
+  return studies::run(graph, {hardware, Lowering::none}, {}).total;
 }
 
 runner::Counters timed(const Row& layer) {

@@ -4,8 +4,9 @@
 #include <type_traits>
 #include <vector>
 
-#include "base/tensor.hpp"
+#include "base/element.hpp"
 #include "graph/primitives.hpp"
+#include "stridesim/tensor.hpp"
 
 // The reference evaluator's kernels, one for each primitive.
 namespace stridesim::graph::reference {

@@ -167,7 +167,7 @@ std::string command_for(const Case& test, const std::string& workload) {
   std::string command =
       fmt::format("stridesim compare {} --seed {}", shell_quoted(workload), test.input_seed);
   if (test.lowering) command += fmt::format(" --lowering {}", name_of(*test.lowering));
-  if (test.precision != lowering::Precision::standard) {
+  if (test.precision != Precision::standard) {
     command += fmt::format(" --precision {}", name_of(test.precision));
   }
   if (test.pins.hardware) command += " --hw " + shell_quoted(*test.pins.hardware);

@@ -54,9 +54,9 @@ struct Case {
   std::vector<Layer> layers;
 
   Pins pins;
-  std::vector<std::string> settings;           ///< The random ones, as KEY=VALUE.
-  std::optional<lowering::Lowering> lowering;  ///< Absent for all of them.
-  lowering::Precision precision = lowering::Precision::standard;
+  std::vector<std::string> settings;  ///< The random ones, as KEY=VALUE.
+  std::optional<Lowering> lowering;   ///< Absent for all of them.
+  Precision precision = Precision::standard;
   int64_t input_seed = 1;
 
   bool operator==(const Case&) const = default;

@@ -10,7 +10,6 @@ namespace stridesim::studies::regress {
 namespace {
 
 using graph::AutoPad;
-using lowering::Precision;
 
 constexpr int64_t kUsualWorkLimit = 12'000;
 

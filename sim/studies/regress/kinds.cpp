@@ -53,7 +53,7 @@ Kinds layer_kinds(const Layer& layer, const Shape& input) {
 
 Kinds hardware_kinds(const Case& test) {
   const isa::Hardware hardware = hardware_of(test);
-  const bool is_standard = test.precision == lowering::Precision::standard;
+  const bool is_standard = test.precision == Precision::standard;
   const ElementType type = is_standard ? hardware.conv_types.front() : ElementType::fp32;
   return {
       {"Hardware", "fp16", type == ElementType::fp16},

@@ -17,8 +17,6 @@
 namespace stridesim::studies::regress {
 namespace {
 
-using lowering::Lowering;
-
 Case case_at(const Request& request, int64_t index) {
   const std::vector<std::string>& models = request.models;
   return generate(request.seed, index, request.pins,
@@ -30,7 +28,7 @@ void check(const Request& request) {
   const Case first = case_at(request, 0);
   const isa::Hardware hardware = hardware_of(first);
   const auto require_values = [&](const graph::Graph& source) {
-    if (compiler::has_values(source, hardware, lowering::Precision::standard)) return;
+    if (compiler::has_values(source, hardware, Precision::standard)) return;
     throw Error("conv.types",
                 fmt::format("{} has no values in int8; list a float type first", source.origin));
   };

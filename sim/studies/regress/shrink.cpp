@@ -15,7 +15,7 @@ class Neighbours {
     for (std::size_t axis = 0; axis < origin_.input.size(); ++axis) {
       reduce(1, [&](Case& test) -> int64_t& { return test.input[axis]; });
     }
-    add([](Case& test) { test.precision = lowering::Precision::standard; });
+    add([](Case& test) { test.precision = Precision::standard; });
   }
 
   const std::vector<Case>& cases() const { return cases_; }

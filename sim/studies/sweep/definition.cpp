@@ -16,7 +16,6 @@ namespace stridesim::studies::sweep {
 namespace {
 
 using formats::Field;
-using lowering::Lowering;
 
 constexpr int64_t kStepLimit = 100'000;
 
@@ -92,7 +91,7 @@ void read_settings(const Field& root, Sweep& sweep) {
     }
   }
   if (const auto precision = root.find("precision")) {
-    sweep.precision = precision->parsed(parse_name<lowering::Precision>);
+    sweep.precision = precision->parsed(parse_name<Precision>);
   }
   if (const auto reference = root.find("reference")) {
     sweep.reference = reference->parsed(parse_name<isa::LargeStride>);

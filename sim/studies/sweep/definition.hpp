@@ -21,7 +21,7 @@ struct Axis {
 /// One combination of a workload, a step of every axis, and a lowering.
 struct Point {
   std::size_t workload = 0;
-  lowering::Lowering lowering = lowering::Lowering::automatic;
+  Lowering lowering = Lowering::automatic;
   std::vector<std::string> values;  ///< Of Sweep::keys(), as the hardware holds them.
   isa::Hardware hardware;
   std::string invalid;  ///< Why the hardware does not take those values; empty if it does.
@@ -33,8 +33,8 @@ struct Sweep {
   std::vector<std::string> workloads;       ///< As loaded.
   std::string hardware_name = "default";
   isa::Hardware hardware;
-  std::vector<lowering::Lowering> lowerings{lowering::Lowering::automatic};
-  lowering::Precision precision = lowering::Precision::standard;
+  std::vector<Lowering> lowerings{Lowering::automatic};
+  Precision precision = Precision::standard;
   std::vector<Axis> axes;
   std::optional<isa::LargeStride> reference;  ///< What overhead is measured against.
   bool with_values = false;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace stridesim::models {
+namespace stridesim {
 
 /// The NPU's registers, by byte offset. Each takes whole accesses of 8 bytes in the host's order.
 enum class Register : std::uint64_t {
@@ -18,4 +18,4 @@ enum class Register : std::uint64_t {
 
 enum class Status : std::uint64_t { idle, running, done, faulted };
 
-}  // namespace stridesim::models
+}  // namespace stridesim

@@ -7,8 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/element.hpp"
-#include "base/integers.hpp"
+#include "stridesim/types.hpp"
 
 namespace stridesim {
 
@@ -33,8 +32,8 @@ class Tensor {
 
   ElementType type() const { return type_; }
   const Shape& shape() const { return shape_; }
-  int64_t count() const { return element_count(shape_); }
-  int64_t size_bytes() const { return count() * bytes_of(type_); }
+  int64_t count() const;
+  int64_t size_bytes() const;
   const std::byte* data() const { return bytes_.get(); }
   std::byte* data() { return bytes_.get(); }
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace stridesim {
+
+using std::int64_t;
+
+/// A size for each axis, outermost first.
+using Shape = std::vector<int64_t>;
+
+enum class ElementType { fp16, fp32, fp64, int8, uint8, int32, int64, boolean };
+
+/// How a Conv with stride > kernel is run. docs/transform.md describes each.
+enum class Lowering { none, slice, fused, inflate, subsample, automatic };
+
+/// `standard` is what the user gets without asking: float models in the hardware's first type.
+enum class Precision { standard, fp16, fp32, int8, keep };
+
+/// Whether bytes are moved and computed. The cycles are the same either way.
+enum class Mode { values, timing_only };
+
+}  // namespace stridesim
