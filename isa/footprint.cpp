@@ -1,129 +1,155 @@
 #include "isa/footprint.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "isa/transfer.hpp"
 
 namespace stridesim::isa {
 namespace {
 
+// Order does not matter to a set of bytes, so loops are sorted, and those that repeat or overlap
+// their neighbours are absorbed.
+void absorb_loops(StridedCopy& runs) {
+  std::vector<Level>& levels = runs.levels;
+  if (!std::ranges::is_sorted(levels, std::ranges::greater{}, &Level::source_pitch)) {
+    std::ranges::sort(levels, std::ranges::greater{}, &Level::source_pitch);
+  }
+  while (!levels.empty() && levels.back().source_pitch <= runs.run_bytes) {
+    runs.run_bytes += (levels.back().count - 1) * levels.back().source_pitch;
+    levels.pop_back();
+  }
+}
+
+/// Writes an operation's accesses over the first of `accesses`.
 class Collector {
  public:
-  Collector() { accesses_.reserve(kUsualAccesses); }
+  explicit Collector(std::vector<Access>& accesses) : accesses_(accesses) {}
 
-  std::vector<Access> take() { return std::move(accesses_); }
+  std::span<const Access> finish() {
+    const std::span used = std::span(accesses_).first(count_);
+    for (Access& access : used) absorb_loops(access.runs);
+    return used;
+  }
 
   void operator()(const Transfer& transfer) {
-    const bool from_memory = transfer.route == Route::load || transfer.route == Route::discard;
-    for (StridedCopy& copy : descriptors(transfer)) {
-      add(from_memory ? Space::memory : Space::sram, kReads, std::move(copy));
-    }
+    add_source(transfer);
     if (transfer.route == Route::discard) return;
-    StridedCopy target{.source = transfer.target, .run_bytes = bytes_of(transfer.type)};
-    target.levels.reserve(transfer.axes.size());
-    for (const TransferAxis& axis : transfer.axes) {
-      target.levels.push_back({axis.count, axis.target_pitch});
-    }
-    add(transfer.route == Route::store ? Space::memory : Space::sram, kWrites, std::move(target));
+    add(transfer.route == Route::store ? Space::memory : Space::sram, kWrites, transfer.target,
+        bytes_of(transfer.type));
+    for (const TransferAxis& axis : transfer.axes) repeat(axis.count, axis.target_pitch);
   }
 
   void operator()(const Conv& conv) {
-    StridedCopy input{.source = conv.input,
-                      .run_bytes = conv.groups * conv.channels * bytes_of(conv.input_type),
-                      .levels = {{conv.batch, conv.batch_pitch}}};
-    for (const ConvAxis& axis : conv.axes) add_windows(input, axis);
-    add(Space::sram, kReads, std::move(input));
+    add(Space::sram, kReads, conv.input, conv.groups * conv.channels * bytes_of(conv.input_type));
+    repeat(conv.batch, conv.batch_pitch);
+    for (const ConvAxis& axis : conv.axes) repeat_windows(axis);
 
     const int64_t columns = conv.groups * conv.filters;
     read_packed(conv.weights, conv.taps() * conv.channels * columns, conv.weight_type);
     read_packed(conv.weight_zero_points, columns, ElementType::int32);
-    const StridedCopy sums{.source = conv.accumulators,
-                           .run_bytes = conv.pixels() * columns * bytes_of(ElementType::fp32)};
-    if (conv.accumulate) add(Space::accumulators, kReads, sums);
-    add(Space::accumulators, kWrites, sums);
+    const int64_t sum_bytes = conv.pixels() * columns * bytes_of(ElementType::fp32);
+    if (conv.accumulate) add(Space::accumulators, kReads, conv.accumulators, sum_bytes);
+    add(Space::accumulators, kWrites, conv.accumulators, sum_bytes);
   }
 
   void operator()(const Drain& drain) {
-    add(Space::accumulators, kReads, runs_of(drain.accumulators, drain.shape));
+    add(Space::accumulators, kReads, drain.accumulators, drain.shape);
     read_packed(drain.bias, drain.shape.back(), drain.bias_type());
     read_packed(drain.scales, drain.shape.back(), ElementType::fp32);
-    if (drain.residual) add(Space::sram, kReads, runs_of(*drain.residual, drain.shape));
-    add(Space::sram, kWrites, runs_of(drain.output, drain.shape));
+    if (drain.residual) add(Space::sram, kReads, *drain.residual, drain.shape);
+    add(Space::sram, kWrites, drain.output, drain.shape);
   }
 
   void operator()(const Map& map) {
-    for (const Operand& input : map.inputs) add(Space::sram, kReads, runs_of(input, map.shape));
-    add(Space::sram, kWrites, runs_of(map.output, map.shape));
+    for (const Operand& input : map.inputs) add(Space::sram, kReads, input, map.shape);
+    add(Space::sram, kWrites, map.output, map.shape);
   }
 
   void operator()(const Reduce& reduce) {
-    Shape loops = reduce.shape;
-    loops.insert(loops.end(), reduce.window.begin(), reduce.window.end());
-    add(Space::sram, kReads, runs_of(reduce.input, loops));
-    if (reduce.partial) add(Space::sram, kReads, runs_of(*reduce.partial, reduce.shape));
-    add(Space::sram, kWrites, runs_of(reduce.output, reduce.shape));
+    add(Space::sram, kReads, reduce.input, reduce.shape);
+    for (std::size_t axis = 0; axis < reduce.window.size(); ++axis) {
+      repeat(reduce.window[axis], reduce.input.pitches[reduce.shape.size() + axis]);
+    }
+    if (reduce.partial) add(Space::sram, kReads, *reduce.partial, reduce.shape);
+    add(Space::sram, kWrites, reduce.output, reduce.shape);
   }
 
  private:
-  static constexpr std::size_t kUsualAccesses = 5;
   static constexpr bool kReads = false;
   static constexpr bool kWrites = true;
 
-  static StridedCopy runs_of(const Operand& operand, const Shape& shape) {
-    StridedCopy runs{.source = operand.address, .run_bytes = bytes_of(operand.type)};
-    runs.levels.reserve(shape.size());
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      runs.levels.push_back({shape[axis], operand.pitches[axis]});
-    }
-    return runs;
-  }
-
-  static void add_windows(StridedCopy& runs, const ConvAxis& axis) {
-    if (axis.dilation == 1 && axis.stride <= axis.kernel) {
-      runs.levels.push_back({(axis.outputs - 1) * axis.stride + axis.kernel, axis.pitch});
+  void add_source(const Transfer& transfer) {
+    const bool from_memory = transfer.route == Route::load || transfer.route == Route::discard;
+    const Space space = from_memory ? Space::memory : Space::sram;
+    if (std::ranges::all_of(transfer.axes, &TransferAxis::is_plain)) {
+      int64_t address = transfer.source;
+      for (const TransferAxis& axis : transfer.axes) address += axis.first * axis.source_pitch;
+      add(space, kReads, address, bytes_of(transfer.type));
+      for (const TransferAxis& axis : transfer.axes) repeat(axis.count, axis.source_pitch);
       return;
     }
-    runs.levels.push_back({axis.outputs, axis.stride * axis.pitch});
-    runs.levels.push_back({axis.kernel, axis.dilation * axis.pitch});
+    for (const StridedCopy& copy : descriptors(transfer)) {
+      add(space, kReads, copy.source, copy.run_bytes);
+      for (const Level& level : copy.levels) repeat(level.count, level.source_pitch);
+    }
   }
 
   void read_packed(std::optional<int64_t> address, int64_t count, ElementType type) {
-    if (address)
-      add(Space::sram, kReads, {.source = *address, .run_bytes = count * bytes_of(type)});
+    if (address) add(Space::sram, kReads, *address, count * bytes_of(type));
   }
 
-  void add(Space space, bool writes, StridedCopy runs) {
-    accesses_.push_back({space, writes, as_set(std::move(runs))});
+  void add(Space space, bool writes, const Operand& operand, const Shape& shape) {
+    add(space, writes, operand.address, bytes_of(operand.type));
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      repeat(shape[axis], operand.pitches[axis]);
+    }
   }
 
-  std::vector<Access> accesses_;
+  void add(Space space, bool writes, int64_t address, int64_t run_bytes) {
+    if (count_ == accesses_.size()) accesses_.emplace_back();
+    Access& access = accesses_[count_++];
+    access.space = space;
+    access.writes = writes;
+    access.runs.source = address;
+    access.runs.run_bytes = run_bytes;
+    access.runs.levels.clear();
+  }
+
+  /// Adds a loop to the latest access.
+  void repeat(int64_t count, int64_t pitch) {
+    if (count != 1 && pitch != 0) accesses_[count_ - 1].runs.levels.push_back({count, pitch});
+  }
+
+  void repeat_windows(const ConvAxis& axis) {
+    if (axis.dilation == 1 && axis.stride <= axis.kernel) {
+      return repeat((axis.outputs - 1) * axis.stride + axis.kernel, axis.pitch);
+    }
+    repeat(axis.outputs, axis.stride * axis.pitch);
+    repeat(axis.kernel, axis.dilation * axis.pitch);
+  }
+
+  std::vector<Access>& accesses_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace
 
-// Order does not matter to a set of bytes, so loops are sorted, and those that repeat or overlap
-// their neighbours are absorbed.
 StridedCopy as_set(StridedCopy runs) {
-  std::erase_if(runs.levels, [](const Level& l) { return l.count == 1 || l.source_pitch == 0; });
-  std::ranges::sort(runs.levels, std::ranges::greater{}, &Level::source_pitch);
-  while (!runs.levels.empty() && runs.levels.back().source_pitch <= runs.run_bytes) {
-    runs.run_bytes += (runs.levels.back().count - 1) * runs.levels.back().source_pitch;
-    runs.levels.pop_back();
-  }
+  std::erase_if(runs.levels, [](const Level& level) { return level.count == 1; });
+  absorb_loops(runs);
   return runs;
 }
 
-int64_t Access::end() const {
-  int64_t last = runs.source;
-  for (const Level& level : runs.levels) last += (level.count - 1) * level.source_pitch;
-  return last + runs.run_bytes;
+std::vector<Access> footprint(const Operation& operation) {
+  Footprints footprints;
+  const std::span<const Access> accesses = footprints.of(operation);
+  return {accesses.begin(), accesses.end()};
 }
 
-std::vector<Access> footprint(const Operation& operation) {
-  Collector collector;
+std::span<const Access> Footprints::of(const Operation& operation) {
+  Collector collector(accesses_);
   std::visit(collector, operation);
-  return collector.take();
+  return collector.finish();
 }
 
 }  // namespace stridesim::isa

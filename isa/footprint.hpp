@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "base/strided.hpp"
@@ -14,7 +15,13 @@ struct Access {
   StridedCopy runs;  ///< Only the source side has meaning.
 
   int64_t begin() const { return runs.source; }
-  int64_t end() const;  ///< One past the last byte.
+
+  /// One past the last byte.
+  int64_t end() const {
+    int64_t last = runs.source;
+    for (const Level& level : runs.levels) last += (level.count - 1) * level.source_pitch;
+    return last + runs.run_bytes;
+  }
 };
 
 /// The same set of source bytes, in fewer runs.
@@ -22,5 +29,15 @@ StridedCopy as_set(StridedCopy runs);
 
 /// Reads come before writes.
 std::vector<Access> footprint(const Operation& operation);
+
+/// Gives the footprints of a whole program in turn, without allocating for each.
+class Footprints {
+ public:
+  /// Good until the next call.
+  std::span<const Access> of(const Operation& operation);
+
+ private:
+  std::vector<Access> accesses_;  ///< Those past the latest footprint keep their capacity.
+};
 
 }  // namespace stridesim::isa

@@ -13,14 +13,16 @@ struct Segment {
   int64_t taps = 0;
 };
 
-std::vector<Segment> segments_of(const TransferAxis& axis) {
+template <class Visit>
+void for_each_segment(const TransferAxis& axis, Visit visit) {
+  if (axis.is_plain()) return visit(Segment{.windows = axis.count, .taps = 1});
+
   const int64_t extent = (axis.kernel - 1) * axis.dilation + 1;
   const int64_t windows = axis.count / axis.kernel;
   const int64_t end = std::min(windows, ceil_div(axis.size - axis.first, axis.stride));
   const int64_t whole_end =
       std::min(end, floor_div(axis.size - extent - axis.first, axis.stride) + 1);
 
-  std::vector<Segment> segments;
   int64_t window = std::max<int64_t>(0, ceil_div(1 - extent - axis.first, axis.stride));
   while (window < end) {
     const int64_t start = axis.first + window * axis.stride;
@@ -28,47 +30,56 @@ std::vector<Segment> segments_of(const TransferAxis& axis) {
     const int64_t taps =
         std::min(axis.kernel, ceil_div(axis.size - start, axis.dilation)) - first_tap;
     const int64_t alike = taps == axis.kernel ? whole_end - window : 1;
-    if (taps > 0) segments.push_back({window, alike, first_tap, taps});
+    if (taps > 0) visit(Segment{window, alike, first_tap, taps});
     window += alike;
   }
-  return segments;
 }
 
-void extend(StridedCopy& copy, const TransferAxis& axis, const Segment& segment) {
-  const int64_t start = axis.first + segment.first_window * axis.stride;
-  copy.source += (start + segment.first_tap * axis.dilation) * axis.source_pitch;
-  copy.target += (segment.first_window * axis.kernel + segment.first_tap) * axis.target_pitch;
-  copy.levels.push_back(
-      {segment.windows, axis.stride * axis.source_pitch, axis.kernel * axis.target_pitch});
-  copy.levels.push_back({segment.taps, axis.dilation * axis.source_pitch, axis.target_pitch});
-}
+/// Takes each combination of one segment from every axis.
+class DescriptorList {
+ public:
+  explicit DescriptorList(const Transfer& transfer) : transfer_(transfer) {
+    levels_.reserve(2 * transfer.axes.size());
+    choose(0, transfer.source, transfer.target);
+  }
+
+  std::vector<StridedCopy> take() { return std::move(copies_); }
+
+ private:
+  void choose(std::size_t index, int64_t source, int64_t target) {
+    if (index == transfer_.axes.size()) {
+      copies_.push_back(simplified({source, target, bytes_of(transfer_.type), levels_}));
+      return;
+    }
+    const TransferAxis& axis = transfer_.axes[index];
+    const std::size_t outer_levels = levels_.size();
+    for_each_segment(axis, [&](const Segment& segment) {
+      levels_.resize(outer_levels);
+      add_level(segment.windows, axis.stride * axis.source_pitch, axis.kernel * axis.target_pitch);
+      add_level(segment.taps, axis.dilation * axis.source_pitch, axis.target_pitch);
+      const int64_t from =
+          axis.first + segment.first_window * axis.stride + segment.first_tap * axis.dilation;
+      const int64_t to = segment.first_window * axis.kernel + segment.first_tap;
+      choose(index + 1, source + from * axis.source_pitch, target + to * axis.target_pitch);
+    });
+  }
+
+  // A discard has no target, so its source alone decides which runs are contiguous.
+  void add_level(int64_t count, int64_t source_pitch, int64_t target_pitch) {
+    if (count == 1) return;
+    const bool has_target = transfer_.route != Route::discard;
+    levels_.push_back({count, source_pitch, has_target ? target_pitch : source_pitch});
+  }
+
+  const Transfer& transfer_;
+  std::vector<Level> levels_;
+  std::vector<StridedCopy> copies_;
+};
 
 }  // namespace
 
 std::vector<StridedCopy> descriptors(const Transfer& transfer) {
-  std::vector<std::vector<Segment>> segments;
-  Shape choices;
-  for (const TransferAxis& axis : transfer.axes) {
-    segments.push_back(segments_of(axis));
-    choices.push_back(std::ssize(segments.back()));
-  }
-  std::vector<StridedCopy> copies;
-  if (element_count(choices) == 0) return copies;
-
-  std::vector<int64_t> chosen(choices.size());
-  do {
-    StridedCopy copy{transfer.source, transfer.target, bytes_of(transfer.type)};
-    copy.levels.reserve(2 * chosen.size());
-    for (std::size_t axis = 0; axis < chosen.size(); ++axis) {
-      extend(copy, transfer.axes[axis], segments[axis][chosen[axis]]);
-    }
-    // A discard has no target, so its source alone decides which runs are contiguous.
-    if (transfer.route == Route::discard) {
-      for (Level& level : copy.levels) level.target_pitch = level.source_pitch;
-    }
-    copies.push_back(simplified(std::move(copy)));
-  } while (next_index(chosen, choices));
-  return copies;
+  return DescriptorList(transfer).take();
 }
 
 int64_t target_bytes(const Transfer& transfer) {
@@ -81,7 +92,8 @@ int64_t source_bytes(const Transfer& transfer) {
   int64_t bytes = bytes_of(transfer.type);
   for (const TransferAxis& axis : transfer.axes) {
     int64_t inside = 0;
-    for (const Segment& segment : segments_of(axis)) inside += segment.windows * segment.taps;
+    for_each_segment(axis,
+                     [&](const Segment& segment) { inside += segment.windows * segment.taps; });
     bytes *= inside;
   }
   return bytes;

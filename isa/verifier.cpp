@@ -25,7 +25,10 @@ Access access_of(const Port& port, bool writes) {
 class Verifier {
  public:
   Verifier(const Program& program, const Hardware& hardware)
-      : program_(program), hardware_(hardware), ordering_(program.instructions) {}
+      : program_(program),
+        hardware_(hardware),
+        sizes_{{program.memory_bytes, hardware.sram_bytes, hardware.conv_accumulator_bytes}},
+        ordering_(program.instructions) {}
 
   void run() {
     check_range("memory_bytes", program_.memory_bytes, 0, kMemoryLimitBytes);
@@ -75,20 +78,19 @@ class Verifier {
     check_range("the program's number of products and elements", work_, 0, kWorkLimit);
     runs_ += effort.descriptors;
 
-    const std::vector<Access> accesses = footprint(instruction.operation);
+    const std::span<const Access> accesses = footprints_.of(instruction.operation);
     for (const Access& access : accesses) check_extent(access);
     ordering_.check(index, accesses);
     for (const Access& access : accesses) track_content(access);
   }
 
   void check_extent(const Access& access) {
-    const PerEnum<Space, int64_t> sizes{
-        {program_.memory_bytes, hardware_.sram_bytes, hardware_.conv_accumulator_bytes}};
-    constexpr PerEnum<Space, std::string_view> kKeys{
+    static constexpr PerEnum<Space, std::string_view> kKeys{
         spelled("memory_bytes", "sram.bytes", "conv.accumulator_bytes")};
-    if (access.end() > sizes[access.space]) {
-      throw Error("", fmt::format("it needs {} bytes of {}, but {} is {}", access.end(),
-                                  name_of(access.space), kKeys[access.space], sizes[access.space]));
+    if (access.end() > sizes_[access.space]) {
+      throw Error("",
+                  fmt::format("it needs {} bytes of {}, but {} is {}", access.end(),
+                              name_of(access.space), kKeys[access.space], sizes_[access.space]));
     }
     // A long run takes a step for each page.
     const int64_t steps = ceil_div(access.runs.run_bytes, WrittenBytes::kPageBytes);
@@ -117,6 +119,8 @@ class Verifier {
 
   const Program& program_;
   const Hardware& hardware_;
+  PerEnum<Space, int64_t> sizes_;
+  Footprints footprints_;
   Ordering ordering_;
   PerEnum<Space, WrittenBytes> written_;
   int64_t layer_ = 0;

@@ -36,6 +36,7 @@ void LastTouch::drop_before(InstructionIndex unretired) {
 }
 
 void AccessLog::append(const Access& access, InstructionIndex instruction, std::size_t operand) {
+  latest_ = instruction;
   entries_.push_back(
       {access.begin(), access.end(), instruction, static_cast<std::int32_t>(operand)});
 }
@@ -44,7 +45,6 @@ std::optional<Conflict> AccessLog::find(const Access& access, Queue observer,
                                         InstructionIndex unretired,
                                         std::span<const Instruction> program) {
   std::optional<Conflict> conflict;
-  if (entries_.empty() || entries_.back().instruction < unretired) return conflict;
   View& view = views_[observer];
   while (entries_[view.first].instruction < unretired) ++view.first;
   if (!hulls_collide(access, view, unretired)) return conflict;
@@ -79,12 +79,13 @@ void AccessLog::index_bytes(View& view, InstructionIndex unretired,
     view.bytes.drop_before(unretired);
     view.size_after_sweep = view.bytes.size();
   }
-  std::vector<Access> accesses;
+  Footprints footprints;
+  std::span<const Access> accesses;
   InstructionIndex owner = -1;
   for (std::size_t i = std::max(view.first, view.next_bytes); i < entries_.size(); ++i) {
     if (entries_[i].instruction != owner) {
       owner = entries_[i].instruction;
-      accesses = footprint(program[owner].operation);
+      accesses = footprints.of(program[owner].operation);
     }
     const StridedCopy& runs = accesses[entries_[i].operand].runs;
     if (view.bytes.size() + runs.runs() > kInterleavedRunLimit) {
@@ -98,7 +99,7 @@ void AccessLog::index_bytes(View& view, InstructionIndex unretired,
   view.next_bytes = entries_.size();
 }
 
-void Ordering::check(InstructionIndex index, const std::vector<Access>& accesses) {
+void Ordering::check(InstructionIndex index, std::span<const Access> accesses) {
   const Queue queue = queue_of(program_[index].operation);
   // A queue starts in order, so what its last instruction waited for still holds.
   Clock clock = at_retirement_[queue].empty() ? Clock{} : at_retirement_[queue].back();
@@ -132,14 +133,14 @@ void Ordering::apply_waits(const QueueCounts& waits, Clock& clock) const {
 void Ordering::check_access(const Access& access, Queue queue, const Clock& clock) {
   for (const Queue other : all_of<Queue>()) {
     if (other == queue) continue;
+    const auto check_against = [&](AccessLog& log, bool other_writes) {
+      if (!log.has_any_from(clock[other])) return;
+      const std::optional<Conflict> conflict = log.find(access, queue, clock[other], program_);
+      if (conflict) refuse(access, *conflict, other_writes);
+    };
     Logs& logs = logs_[access.space][other];
-    if (const auto conflict = logs.writes.find(access, queue, clock[other], program_)) {
-      refuse(access, *conflict, /*other_writes=*/true);
-    }
-    if (!access.writes) continue;
-    if (const auto conflict = logs.reads.find(access, queue, clock[other], program_)) {
-      refuse(access, *conflict, /*other_writes=*/false);
-    }
+    check_against(logs.writes, /*other_writes=*/true);
+    if (access.writes) check_against(logs.reads, /*other_writes=*/false);
   }
 }
 

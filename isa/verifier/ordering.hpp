@@ -44,7 +44,10 @@ class AccessLog {
  public:
   void append(const Access& access, InstructionIndex instruction, std::size_t operand);
 
-  /// An overlap of `access`, made by `observer`, with an instruction from `unretired` on.
+  bool has_any_from(InstructionIndex unretired) const { return latest_ >= unretired; }
+
+  /// An overlap of `access`, made by `observer`, with an instruction from `unretired` on, of which
+  /// there must be some.
   std::optional<Conflict> find(const Access& access, Queue observer, InstructionIndex unretired,
                                std::span<const Instruction> program);
 
@@ -70,6 +73,7 @@ class AccessLog {
   void index_bytes(View& view, InstructionIndex unretired,
                    std::span<const Instruction> program) const;
 
+  InstructionIndex latest_ = -1;
   std::vector<Entry> entries_;
   PerEnum<Queue, View> views_;
 };
@@ -80,7 +84,7 @@ class Ordering {
   explicit Ordering(std::span<const Instruction> program) : program_(program) {}
 
   /// Takes each instruction in turn, with its footprint.
-  void check(InstructionIndex index, const std::vector<Access>& accesses);
+  void check(InstructionIndex index, std::span<const Access> accesses);
 
  private:
   /// For each queue: its instructions below this index have retired.

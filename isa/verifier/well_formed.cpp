@@ -153,7 +153,7 @@ Effort check(const Conv& conv, const Hardware& hardware) {
   check_count("filters", conv.filters);
   check_count("block", conv.block);
 
-  int64_t inputs = element_count({conv.batch, conv.groups, conv.channels});
+  int64_t inputs = saturating_mul(saturating_mul(conv.batch, conv.groups), conv.channels);
   int64_t macs = saturating_mul(inputs, conv.filters);
   for (const ConvAxis& axis : conv.axes) {
     inputs = saturating_mul(inputs, check_axis(axis));
@@ -219,8 +219,7 @@ Effort check(const Reduce& reduce, const Hardware& hardware) {
 
 }  // namespace
 
-void check_range(std::string_view field, int64_t value, int64_t least, int64_t most) {
-  if (value >= least && value <= most) return;
+void refuse_range(std::string_view field, int64_t value, int64_t least, int64_t most) {
   throw Error("", fmt::format("{} is {}; it must be from {} to {}", field, value, least, most));
 }
 

@@ -16,7 +16,11 @@ Effort check_well_formed(const Operation& operation, const Hardware& hardware);
 void check_well_formed(const Port& port);
 void check_well_formed(const Segment& segment);
 
+[[noreturn]] void refuse_range(std::string_view field, int64_t value, int64_t least, int64_t most);
+
 /// Refuses a value outside [least, most], naming the field.
-void check_range(std::string_view field, int64_t value, int64_t least, int64_t most);
+inline void check_range(std::string_view field, int64_t value, int64_t least, int64_t most) {
+  if (value < least || value > most) refuse_range(field, value, least, most);
+}
 
 }  // namespace stridesim::isa

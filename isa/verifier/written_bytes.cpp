@@ -6,9 +6,10 @@
 namespace stridesim::isa {
 namespace {
 
+constexpr std::uint64_t kAll = ~std::uint64_t{0};
+
 /// The bits of a bitmap's `word` that lie in [begin, end), which must touch it.
 std::uint64_t mask_of(int64_t word, int64_t begin, int64_t end) {
-  constexpr std::uint64_t kAll = ~std::uint64_t{0};
   const int64_t below = std::max<int64_t>(0, begin - word * 64);
   const int64_t above = std::max<int64_t>(0, (word + 1) * 64 - end);
   return (kAll << below) & (kAll >> above);
@@ -48,24 +49,32 @@ void WrittenBytes::add(int64_t begin, int64_t end) {
 }
 
 void WrittenBytes::add(Page& page, int64_t begin, int64_t end) {
-  if (end - begin == kPageBytes) page.written = kPageBytes;
-  if (page.written < kPageBytes) {
+  if (end - begin == kPageBytes) page.full_words = kPageWords;
+  if (page.full_words < kPageWords) {
     if (!page.bits) page.bits = std::make_unique<Bitmap>();
-    for (int64_t word = begin / kWordBits; word * kWordBits < end; ++word) {
-      const std::uint64_t fresh = mask_of(word, begin, end) & ~(*page.bits)[word];
-      (*page.bits)[word] |= fresh;
-      page.written += fresh == ~std::uint64_t{0} ? kWordBits : std::popcount(fresh);
-    }
+    Bitmap& bits = *page.bits;
+    int64_t filled = 0;
+    const auto set = [&](int64_t word, std::uint64_t mask) {
+      filled += bits[word] != kAll && (bits[word] | mask) == kAll ? 1 : 0;
+      bits[word] |= mask;
+    };
+    const int64_t first = begin / kWordBits;
+    const int64_t last = (end - 1) / kWordBits;
+    set(first, mask_of(first, begin, end));
+    for (int64_t word = first + 1; word < last; ++word) set(word, kAll);
+    if (last > first) set(last, mask_of(last, begin, end));
+    page.full_words += filled;
   }
-  if (page.written == kPageBytes) page.bits.reset();
+  if (page.full_words == kPageWords) page.bits.reset();
 }
 
 std::optional<int64_t> WrittenBytes::find_missing(int64_t begin, int64_t end) const {
   for (int64_t index = begin / kPageBytes; index * kPageBytes < end; ++index) {
     const int64_t base = index * kPageBytes;
     const int64_t first = std::max<int64_t>(0, begin - base);
-    if (index >= std::ssize(pages_) || pages_[index].written == 0) return base + first;
-    if (pages_[index].written == kPageBytes) continue;
+    if (index >= std::ssize(pages_)) return base + first;
+    if (pages_[index].full_words == kPageWords) continue;
+    if (!pages_[index].bits) return base + first;
 
     const int64_t last = std::min(end - base, kPageBytes);
     for (int64_t word = first / kWordBits; word * kWordBits < last; ++word) {

@@ -22,10 +22,11 @@ class WrittenBytes {
 
  private:
   static constexpr int64_t kWordBits = 64;
-  using Bitmap = std::array<std::uint64_t, kPageBytes / kWordBits>;
+  static constexpr int64_t kPageWords = kPageBytes / kWordBits;
+  using Bitmap = std::array<std::uint64_t, kPageWords>;
 
   struct Page {
-    int64_t written = 0;
+    int64_t full_words = 0;
     std::unique_ptr<Bitmap> bits;
   };
 

@@ -71,6 +71,13 @@ std::optional<View> TileRead::in_place(const View& source) const {
   return source.part(box);
 }
 
+Assembler::Assembler(const isa::Hardware& hardware)
+    : hardware_(hardware), sram_(hardware.sram_bytes) {
+  // Room that stays untouched costs nothing, whereas growing copies the program to fresh pages.
+  constexpr std::size_t kRoomForMostPrograms = 1 << 15;
+  program_.instructions.reserve(kRoomForMostPrograms);
+}
+
 int64_t Assembler::allocate_memory(int64_t bytes) {
   const int64_t alignment = std::max(hardware_.dma_burst_bytes, hardware_.line_bytes());
   const int64_t address = program_.memory_bytes;
@@ -95,7 +102,7 @@ void Assembler::expect_instructions(int64_t count) const {
                               isa::kInstructionLimit));
 }
 
-void Assembler::emit(isa::Operation operation, isa::Role role) {
+void Assembler::emit(isa::Operation&& operation, isa::Role role) {
   expect_instructions(1);
   program_.instructions.push_back(
       {.operation = std::move(operation), .layer = std::ssize(program_.layers) - 1, .role = role});

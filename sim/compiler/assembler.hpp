@@ -28,8 +28,7 @@ struct TileRead {
 /// The program so far, and the memory and SRAM that it has taken.
 class Assembler {
  public:
-  explicit Assembler(const isa::Hardware& hardware)
-      : hardware_(hardware), sram_(hardware.sram_bytes) {}
+  explicit Assembler(const isa::Hardware& hardware);
 
   const isa::Hardware& hardware() const { return hardware_; }
   SramAllocator& sram() { return sram_; }
@@ -45,7 +44,7 @@ class Assembler {
   void expect_instructions(int64_t count) const;
 
   /// Appends to the latest layer.
-  void emit(isa::Operation operation, isa::Role role = isa::Role::compute);
+  void emit(isa::Operation&& operation, isa::Role role = isa::Role::compute);
 
   /// Brings part of a tensor, from memory or SRAM, to `target` in SRAM.
   void fetch(const View& source, const TileRead& read, const View& target, isa::Role role);

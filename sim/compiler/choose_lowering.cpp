@@ -46,7 +46,7 @@ double estimate(const Graph& layer, const isa::Hardware& hardware) {
            !is_among(id, layer.outputs) &&
            element_count(value.shape) * bytes_of(value.type) <= hardware.sram_bytes * 2 / 5;
   };
-  const Estimator estimator(layer, hardware);
+  Estimator estimator(layer, hardware);
   double cycles = 0;
   for (const Node& node : layer.nodes)
     cycles += estimator.cycles(node, {on_chip, hardware.sram_bytes});

@@ -1,11 +1,10 @@
 #include "compiler/estimator.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
-#include "compiler/conv/plan.hpp"
 #include "compiler/traffic.hpp"
 #include "isa/cost.hpp"
 
@@ -55,7 +54,7 @@ FusedConv LoadFusion::of(const Node& conv) const {
   return nodes;
 }
 
-double Estimator::cycles(const Node& node, const Conditions& conditions) const {
+double Estimator::cycles(const Node& node, const Conditions& conditions) {
   if (node.in_load || may_be_view(node)) return 0;
   return std::holds_alternative<graph::Conv>(node.primitive) ? conv_cycles(node, conditions)
                                                              : stream_cycles(node, conditions);
@@ -68,18 +67,14 @@ View Estimator::view_of(ValueId id, const Conditions& conditions) const {
   return view.in_sram() ? view : view.in_planes(hardware_.memory_channel_block);
 }
 
-double Estimator::conv_cycles(const Node& node, const Conditions& conditions) const {
+double Estimator::conv_cycles(const Node& node, const Conditions& conditions) {
   const FusedConv nodes = fusion_.of(node);
   ConvProblem problem = describe_conv(graph_, nodes, view_of(nodes.input(), conditions),
                                       view_of(node.output, conditions), hardware_);
   if (const ValueId residual = node.inputs[graph::Conv::kResidual]; residual != graph::kNoValue) {
     problem.residual = pixel_view(view_of(residual, conditions));
   }
-  try {
-    return plan_conv(problem, conditions.working_bytes, hardware_).cycles;
-  } catch (const Error&) {
-    return std::numeric_limits<double>::infinity();
-  }
+  return planner_.cycles(std::move(problem), conditions.working_bytes);
 }
 
 double Estimator::stream_cycles(const Node& node, const Conditions& conditions) const {

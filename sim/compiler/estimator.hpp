@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/conv/describe.hpp"
+#include "compiler/conv/planner.hpp"
 #include "graph/graph.hpp"
 #include "isa/hardware.hpp"
 
@@ -32,20 +33,21 @@ class Estimator {
   };
 
   Estimator(const graph::Graph& graph, const isa::Hardware& hardware)
-      : graph_(graph), hardware_(hardware), fusion_(graph) {}
+      : graph_(graph), hardware_(hardware), fusion_(graph), planner_(hardware) {}
 
   /// Infinite if its tiles do not fit.
-  double cycles(const graph::Node& node, const Conditions& conditions) const;
+  double cycles(const graph::Node& node, const Conditions& conditions);
 
  private:
   View view_of(graph::ValueId id, const Conditions& conditions) const;
-  double conv_cycles(const graph::Node& node, const Conditions& conditions) const;
+  double conv_cycles(const graph::Node& node, const Conditions& conditions);
   double stream_cycles(const graph::Node& node, const Conditions& conditions) const;
   int64_t unit_cycles(const graph::Node& node) const;
 
   const graph::Graph& graph_;
   const isa::Hardware& hardware_;
   LoadFusion fusion_;
+  ConvPlanner planner_;
 };
 
 }  // namespace stridesim::compiler

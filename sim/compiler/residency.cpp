@@ -33,7 +33,7 @@ Residency::Residency(const graph::Graph& graph, const isa::Hardware& hardware)
     ends_in_memory_[storage_[output.value]] = true;
 }
 
-bool Residency::pays_to_keep(ValueId id, int64_t working_bytes) const {
+bool Residency::pays_to_keep(ValueId id, int64_t working_bytes) {
   const auto is_it = [&](ValueId other) { return storage_[other] == storage_[id]; };
   const int64_t first = producer_[id];
   const int64_t last = std::min(last_reader_[storage_[id]], first + kNodesWeighed);

@@ -16,7 +16,7 @@ class Residency {
   bool may_keep(graph::ValueId id) const { return !ends_in_memory_[storage_[id]]; }
 
   /// `working_bytes` is the room for tiles with the result kept.
-  bool pays_to_keep(graph::ValueId id, int64_t working_bytes) const;
+  bool pays_to_keep(graph::ValueId id, int64_t working_bytes);
 
   void note_kept(graph::ValueId id);
 

@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "compiler/bounds.hpp"
+#include "compiler/conv/bands.hpp"
 #include "compiler/conv/describe.hpp"
-#include "compiler/conv/emit.hpp"
 #include "compiler/conv/parameters.hpp"
 #include "compiler/placement.hpp"
 #include "compiler/stream/steps.hpp"
@@ -24,6 +24,7 @@ class Scheduler {
       : graph_(graph),
         assembler_(hardware),
         placement_(graph, assembler_),
+        planner_(hardware),
         fusion_(graph),
         on_chip_(graph.values.size()) {
     for (const graph::SourceNode& source : graph.sources) {
@@ -68,7 +69,7 @@ class Scheduler {
     const View output = conv_output(node, order);
 
     ConvProblem problem = describe_conv(graph_, nodes, input, output, assembler_.hardware());
-    problem.weights = conv_weights(node.inputs[graph::Conv::kWeights]);
+    WeightLoader weights(assembler_, conv_weights(node.inputs[graph::Conv::kWeights]));
     if (const ValueId bias = node.inputs[graph::Conv::kBias]; bias != kNoValue) {
       problem.bias = operand(bias, {0}, is_float(input.type) ? output.type : ElementType::int32);
     }
@@ -76,7 +77,7 @@ class Scheduler {
       problem.residual = pixel_view(operand(residual, order, output.type));
     }
     place_parameters(assembler_, conv.integer, problem);
-    emit_conv(assembler_, problem);
+    emit_conv(assembler_, planner_, problem, weights);
     for (const Node* fused : {nodes.slice, nodes.pad}) {
       if (fused != nullptr) placement_.finish(*fused);
     }
@@ -94,7 +95,7 @@ class Scheduler {
     return placement_.create(node.output, order);
   }
 
-  std::variant<View, graph::Constant> conv_weights(ValueId id) {
+  Weights conv_weights(ValueId id) {
     const graph::Value& weights = graph_.values[id];
     if (weights.constant) return *weights.constant;
     AxisOrder columns_last = row_major(weights.shape.size());
@@ -201,6 +202,7 @@ class Scheduler {
   const graph::Graph& graph_;
   Assembler assembler_;
   Placement placement_;
+  ConvPlanner planner_;
   LoadFusion fusion_;
   std::vector<bool> on_chip_;                           ///< By value.
   std::map<int64_t, std::vector<std::string>> folded_;  ///< Names, by the source that took them.

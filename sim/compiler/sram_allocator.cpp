@@ -47,7 +47,7 @@ std::shared_ptr<const Range> SramAllocator::keep(int64_t bytes, int64_t reserve_
   return lease;
 }
 
-std::vector<int64_t> SramAllocator::place_buffers(const std::vector<int64_t>& sizes) {
+SramAllocator::Buffers SramAllocator::place_buffers(const std::vector<int64_t>& sizes) {
   const int64_t total = std::reduce(sizes.begin(), sizes.end());
   const Range gap = widest_gap();
   ensure(total <= gap.count, "a step's buffers do not fit the SRAM");
@@ -65,13 +65,13 @@ std::vector<int64_t> SramAllocator::place_buffers(const std::vector<int64_t>& si
   last_step_ = kept();
   last_step_.push_back(best.block);
 
-  std::vector<int64_t> addresses;
+  Buffers buffers{.downward = best.downward};
   int64_t offset = 0;
   for (const int64_t size : sizes) {
-    addresses.push_back(best.buffer(offset, size).first);
+    buffers.addresses.push_back(best.buffer(offset, size).first);
     offset += size;
   }
-  return addresses;
+  return buffers;
 }
 
 int64_t SramAllocator::take_peak_bytes() {

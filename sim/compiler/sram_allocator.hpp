@@ -14,6 +14,11 @@ namespace stridesim::compiler {
 /// lets a step's loads start while the step before still computes.
 class SramAllocator {
  public:
+  struct Buffers {
+    std::vector<int64_t> addresses;
+    bool downward = false;  ///< Each lies below the one before.
+  };
+
   static constexpr int64_t kAlignment = 4;
   static constexpr int64_t aligned(int64_t bytes) { return round_up(bytes, kAlignment); }
 
@@ -27,7 +32,7 @@ class SramAllocator {
 
   /// Addresses for a step's buffers, good until the next call. The first buffer is the one that
   /// gains most from being loaded early.
-  std::vector<int64_t> place_buffers(const std::vector<int64_t>& sizes);
+  Buffers place_buffers(const std::vector<int64_t>& sizes);
 
   /// The most that tensors and buffers have taken together since the last call.
   int64_t take_peak_bytes();

@@ -2,12 +2,6 @@
 
 namespace stridesim::compiler {
 
-int64_t total_bytes(std::span<const SlotRequest> requests) {
-  int64_t bytes = 0;
-  for (const SlotRequest& request : requests) bytes += request.bytes();
-  return bytes;
-}
-
 TileSlots::TileSlots(int64_t address, SlotRequest request, bool downward)
     : address_(address),
       slot_bytes_(SramAllocator::aligned(request.tile_bytes)),
@@ -29,17 +23,17 @@ TileSlots::Claim TileSlots::claim(int64_t tile) {
   return {addresses_[tile] = next(), /*loaded=*/false};
 }
 
-std::vector<TileSlots> place_slots(SramAllocator& sram, const std::vector<SlotRequest>& requests) {
+std::vector<TileSlots> place_slots(SramAllocator& sram, std::span<const SlotRequest> requests) {
   std::vector<int64_t> sizes;
   sizes.reserve(requests.size());
   for (const SlotRequest& request : requests) sizes.push_back(request.bytes());
-  const std::vector<int64_t> addresses = sram.place_buffers(sizes);
+  const SramAllocator::Buffers buffers = sram.place_buffers(sizes);
   // Slots go the same way as the buffers, so that the first is the furthest from the step before.
-  const bool downward = addresses.front() > addresses.back();
   std::vector<TileSlots> slots;
-  slots.reserve(addresses.size());
-  for (const int64_t address : addresses)
-    slots.emplace_back(address, requests[slots.size()], downward);
+  slots.reserve(requests.size());
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    slots.emplace_back(buffers.addresses[i], requests[i], buffers.downward);
+  }
   return slots;
 }
 

@@ -20,7 +20,11 @@ struct SlotRequest {
   }
 };
 
-int64_t total_bytes(std::span<const SlotRequest> requests);
+inline int64_t total_bytes(std::span<const SlotRequest> requests) {
+  int64_t bytes = 0;
+  for (const SlotRequest& request : requests) bytes += request.bytes();
+  return bytes;
+}
 
 /// Equal buffers that take tiles in turn, and remember which they hold.
 class TileSlots {
@@ -59,6 +63,6 @@ void write_tile(Assembler& assembler, const View& target, TileSlots& slots, isa:
 }
 
 /// Places all the buffers of one step.
-std::vector<TileSlots> place_slots(SramAllocator& sram, const std::vector<SlotRequest>& requests);
+std::vector<TileSlots> place_slots(SramAllocator& sram, std::span<const SlotRequest> requests);
 
 }  // namespace stridesim::compiler

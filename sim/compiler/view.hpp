@@ -19,6 +19,8 @@ struct Planes {
   int64_t channels = 1;
   int64_t pitch = 0;
   int64_t phase = 0;  ///< The place in its plane of the view's first channel.
+
+  bool operator==(const Planes&) const = default;
 };
 
 /// Where a tensor, or a part of one, lies on the device.
@@ -67,6 +69,8 @@ struct View {
 
   /// As an instruction's operand, its axes in `loops`' order and its unit axes repeating.
   isa::Operand operand(const AxisOrder& loops) const;
+
+  bool operator==(const View&) const = default;
 };
 
 /// items[order[0]], items[order[1]], …

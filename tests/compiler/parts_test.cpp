@@ -9,6 +9,7 @@ namespace {
 
 using isa::Queue;
 using testing::ElementsAre;
+using testing::FieldsAre;
 
 View image() {
   return View::packed(isa::Space::memory, 0, ElementType::fp16, {1, 6, 4, 5}, channels_last(4));
@@ -35,8 +36,8 @@ TEST(SramAllocator, TensorsGatherAtTheEndsAndLeaveTheReserve) {
 
 TEST(SramAllocator, AStepsFirstBufferAvoidsTheStepBefore) {
   SramAllocator sram(1000);
-  EXPECT_THAT(sram.place_buffers({200, 600}), ElementsAre(0, 200));
-  EXPECT_THAT(sram.place_buffers({200, 600}), ElementsAre(800, 200));
+  EXPECT_THAT(sram.place_buffers({200, 600}), FieldsAre(ElementsAre(0, 200), false));
+  EXPECT_THAT(sram.place_buffers({200, 600}), FieldsAre(ElementsAre(800, 200), true));
 }
 
 TEST(TileSlots, ATileIsLoadedAgainOnlyAfterItsSlotWasTaken) {

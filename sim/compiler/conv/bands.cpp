@@ -1,3 +1,5 @@
+#include "compiler/conv/bands.hpp"
+
 #include <algorithm>
 
 #include "compiler/conv/emit.hpp"
@@ -41,35 +43,41 @@ ConvProblem band_of(const ConvProblem& problem, std::span<const Range> pixels,
   return band;
 }
 
-/// False if the input of `size` outputs does not fit.
-bool try_bands(Assembler& assembler, const ConvProblem& problem, const PerPixelAxis<int64_t>& size,
-               WeightLoader& weights) {
-  PerPixelAxis<Range> first;
-  std::ranges::transform(size, first.begin(), [](int64_t count) { return Range{0, count}; });
-  const auto place = assembler.sram().keep(input_of(problem, first).bytes(),
-                                           reserve_bytes(problem, assembler.hardware()));
-  if (!place) return false;
-  for_each_tile({problem.outputs.begin(), problem.outputs.end()}, {size.begin(), size.end()},
-                row_major(kPixelAxes), [&](const std::vector<Range>& pixels) {
-                  const InputTile input = input_of(problem, pixels);
-                  const View staged = input.buffered_at(place->first);
-                  input.fetch(assembler, staged);
-                  emit_tiles(assembler, band_of(problem, pixels, input, staged), weights);
-                });
-  return true;
+struct Bands {
+  Shape outputs;  ///< Of each.
+  std::shared_ptr<const Range> place;
+};
+
+/// None if even one window's input is too large to wait for.
+std::optional<Bands> largest_bands(Assembler& assembler, const ConvProblem& problem) {
+  for (const PerPixelAxis<int64_t>& size : pixel_tiles(problem)) {
+    PerPixelAxis<Range> first;
+    std::ranges::transform(size, first.begin(), [](int64_t count) { return Range{0, count}; });
+    auto place = assembler.sram().keep(input_of(problem, first).bytes(),
+                                       reserve_bytes(problem, assembler.hardware()));
+    if (place) return Bands{{size.begin(), size.end()}, std::move(place)};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-void emit_conv(Assembler& assembler, const ConvProblem& problem) {
-  WeightLoader weights(assembler);
-  if (assembler.hardware().conv_wait_for_input) {
-    for (const PerPixelAxis<int64_t>& size : pixel_tiles(problem)) {
-      if (try_bands(assembler, problem, size, weights)) return;
-    }
-  }
-  // Also where even one window's input is too large to wait for.
-  emit_tiles(assembler, problem, weights);
+void emit_conv(Assembler& assembler, ConvPlanner& planner, const ConvProblem& problem,
+               WeightLoader& weights) {
+  const auto emit = [&](const ConvProblem& part) {
+    emit_tiles(assembler, part, planner.plan(part, assembler.sram().working_bytes()), weights);
+  };
+  const std::optional<Bands> bands =
+      assembler.hardware().conv_wait_for_input ? largest_bands(assembler, problem) : std::nullopt;
+  if (!bands) return emit(problem);
+
+  for_each_tile({problem.outputs.begin(), problem.outputs.end()}, bands->outputs,
+                row_major(kPixelAxes), [&](const std::vector<Range>& pixels) {
+                  const InputTile input = input_of(problem, pixels);
+                  const View staged = input.buffered_at(bands->place->first);
+                  input.fetch(assembler, staged);
+                  emit(band_of(problem, pixels, input, staged));
+                });
 }
 
 }  // namespace stridesim::compiler

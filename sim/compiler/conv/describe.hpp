@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/conv/problem.hpp"
+#include "graph/graph.hpp"
 #include "isa/hardware.hpp"
 
 namespace stridesim::compiler {

@@ -1,7 +1,6 @@
 #include "compiler/conv/emit.hpp"
 
 #include "compiler/conv/input.hpp"
-#include "compiler/conv/plan.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -19,16 +18,17 @@ std::vector<Box> all_tiles(const Shape& shape, const Shape& tile) {
 /// as soon as its slot is free.
 class TileEmitter {
  public:
-  TileEmitter(Assembler& assembler, const ConvProblem& problem, WeightLoader& weights)
+  TileEmitter(Assembler& assembler, const ConvProblem& problem, const ConvPlan& plan,
+              WeightLoader& weights)
       : assembler_(assembler),
         problem_(problem),
         weights_(weights),
-        plan_(plan_conv(problem, assembler.sram().working_bytes(), assembler.hardware())),
+        plan_(plan),
         sliced_(sliced_axes(problem, plan_.tile, assembler.hardware())),
         groups_{problem.groups, plan_.tile.columns.groups},
         filters_{problem.filters, plan_.tile.columns.filters},
         channels_{problem.channels, plan_.tile.reduction.channels},
-        slots_(place_slots(assembler.sram(), {plan_.buffers.begin(), plan_.buffers.end()})) {
+        slots_(place_slots(assembler.sram(), plan.buffers)) {
     list_tiles();
   }
 
@@ -198,7 +198,7 @@ class TileEmitter {
   Assembler& assembler_;
   const ConvProblem& problem_;
   WeightLoader& weights_;
-  ConvPlan plan_;
+  const ConvPlan& plan_;
   PerPixelAxis<bool> sliced_;
   Split groups_;
   Split filters_;
@@ -211,8 +211,9 @@ class TileEmitter {
 
 }  // namespace
 
-void emit_tiles(Assembler& assembler, const ConvProblem& problem, WeightLoader& weights) {
-  TileEmitter(assembler, problem, weights).emit();
+void emit_tiles(Assembler& assembler, const ConvProblem& problem, const ConvPlan& plan,
+                WeightLoader& weights) {
+  TileEmitter(assembler, problem, plan, weights).emit();
 }
 
 }  // namespace stridesim::compiler

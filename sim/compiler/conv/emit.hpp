@@ -1,15 +1,12 @@
 #pragma once
 
 #include "compiler/assembler.hpp"
-#include "compiler/conv/problem.hpp"
+#include "compiler/conv/plan.hpp"
 #include "compiler/conv/weights.hpp"
 
 namespace stridesim::compiler {
 
-/// Plans a Conv and emits its tiles.
-void emit_tiles(Assembler& assembler, const ConvProblem& problem, WeightLoader& weights);
-
-/// The same, but under conv.wait_for_input the input is first brought on chip, whole or in bands.
-void emit_conv(Assembler& assembler, const ConvProblem& problem);
+void emit_tiles(Assembler& assembler, const ConvProblem& problem, const ConvPlan& plan,
+                WeightLoader& weights);
 
 }  // namespace stridesim::compiler

@@ -2,6 +2,7 @@
 
 #include "compiler/assembler.hpp"
 #include "compiler/conv/problem.hpp"
+#include "graph/graph.hpp"
 
 namespace stridesim::compiler {
 

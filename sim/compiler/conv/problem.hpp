@@ -2,10 +2,8 @@
 
 #include <array>
 #include <optional>
-#include <variant>
 
 #include "compiler/view.hpp"
-#include "graph/graph.hpp"
 
 namespace stridesim::compiler {
 
@@ -24,7 +22,7 @@ enum class Sampling {
   dense,       ///< Every pixel from the first window to the last is fetched.
 };
 
-/// A Conv with its operands placed: all that tiling and code generation need to know.
+/// A Conv with its operands placed, but for the weights, whose layout follows the tiles.
 struct ConvProblem {
   View input;
   View output;
@@ -35,8 +33,6 @@ struct ConvProblem {
   std::optional<View> scales;
   std::optional<View> weight_zero_points;
 
-  /// [output channel][channel][kd][kh][kw]. A constant is packed to suit the tiles.
-  std::variant<View, graph::Constant> weights;
   ElementType weight_type = ElementType::fp16;
 
   PerPixelAxis<Window> windows;
@@ -62,6 +58,7 @@ struct ConvProblem {
   }
 
   bool pads() const { return std::ranges::any_of(windows, &Window::pads); }
+  bool operator==(const ConvProblem&) const = default;
 };
 
 }  // namespace stridesim::compiler

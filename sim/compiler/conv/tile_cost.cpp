@@ -18,10 +18,9 @@ double dense_extent(const Window& window, int64_t outputs, int64_t taps) {
 }
 
 OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
-                       const isa::Hardware& hardware) {
+                       const PerPixelAxis<bool>& sliced, const isa::Hardware& hardware) {
   const View& input = problem.input;
-  const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, hardware);
-  const bool slices = std::ranges::count(sliced, true) > 0;
+  const bool slices = sliced != PerPixelAxis<bool>{};
   if (input.in_sram() && !slices && !problem.pads()) return {};
 
   const int64_t channels = tile.columns.groups * tile.reduction.channels;
@@ -50,7 +49,7 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
 
   const auto bytes = static_cast<double>(cost.bytes);
   const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
-  const bool uses_slice_unit = needs_slice_unit(problem, tile, hardware);
+  const bool uses_slice_unit = slices && problem.sampling != Sampling::skip;
   cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
                               uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
   if (input.in_sram()) return cost;
@@ -67,8 +66,8 @@ OperandCost output_cost(const ConvProblem& problem, const View& view, const Conv
   if (view.in_sram()) return {};
   Traffic traffic(bytes_of(view.type));
   traffic.begin_channels(view, tile.columns.count());
-  double written_share =
-      1;  // Under `subsample` a tile has fewer kept outputs on average than at most.
+  // Under `subsample` a tile has fewer kept outputs on average than at most.
+  double written_share = 1;
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
     const int64_t most = ceil_div(tile.pixels[axis], problem.keep_every[axis]);
     traffic.repeat(most, view.pitches[axis]);
@@ -81,14 +80,13 @@ OperandCost output_cost(const ConvProblem& problem, const View& view, const Conv
 
 /// The instruction for one full tile, as far as its time depends on it.
 isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
-                    const isa::Hardware& hardware) {
+                    const PerPixelAxis<bool>& sliced) {
   isa::Conv conv{.input_type = problem.input.type,
                  .weight_type = problem.weight_type,
                  .batch = tile.pixels[0],
                  .groups = tile.columns.groups,
                  .channels = tile.reduction.channels,
                  .filters = tile.columns.filters};
-  const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, hardware);
   for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
     conv.axes[axis - 1] = {.outputs = tile.pixels[axis],
                            .kernel = tile.reduction.taps[axis],
@@ -140,9 +138,8 @@ double systolic_cycles(const ConvProblem& problem, isa::Conv conv, const isa::Ha
   return cycles_of_tiles(conv, extents, hardware);
 }
 
-double array_cycles(const ConvProblem& problem, const ConvTile& tile, const TileCost& cost,
+double array_cycles(const ConvProblem& problem, const isa::Conv& conv, const TileCost& cost,
                     const isa::Hardware& hardware) {
-  const isa::Conv conv = full_tile(problem, tile, hardware);
   if (hardware.conv_array != isa::ArrayKind::dot_product) {
     return systolic_cycles(problem, conv, hardware);
   }
@@ -162,30 +159,34 @@ double array_cycles(const ConvProblem& problem, const ConvTile& tile, const Tile
 
 }  // namespace
 
-TileCost cost_of(const ConvProblem& problem, const ConvTile& tile, const isa::Hardware& hardware) {
+TileCost cost_of_outputs(const ConvProblem& problem, const ConvTile& tile,
+                         const isa::Hardware& hardware) {
   TileCost cost{.group_tiles = ceil_div(problem.groups, tile.columns.groups),
-                .filter_tiles = ceil_div(problem.filters, tile.columns.filters),
-                .reduction_tiles = ceil_div(problem.channels, tile.reduction.channels)};
+                .filter_tiles = ceil_div(problem.filters, tile.columns.filters)};
+  int64_t kept = problem.groups * problem.filters;
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     cost.pixel_tiles *= ceil_div(problem.outputs[axis], tile.pixels[axis]);
-    cost.reduction_tiles *= ceil_div(problem.windows[axis].kernel, tile.reduction.taps[axis]);
+    kept *= problem.kept(axis, {0, problem.outputs[axis]}).count;
   }
   cost.fullness = ratio(problem.pixels(), cost.pixel_tiles * product(tile.pixels));
+  cost.output = output_cost(problem, problem.output, tile, hardware);
+  if (problem.residual) cost.residual = output_cost(problem, *problem.residual, tile, hardware);
+  cost.output_cycles = static_cast<double>(kept) / hardware.output_elements_per_cycle;
+  return cost;
+}
 
-  cost.input = input_cost(problem, tile, hardware);
+void set_reduction_cost(TileCost& cost, const ConvProblem& problem, const ConvTile& tile,
+                        const isa::Hardware& hardware) {
+  cost.reduction_tiles = ceil_div(problem.channels, tile.reduction.channels);
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    cost.reduction_tiles *= ceil_div(problem.windows[axis].kernel, tile.reduction.taps[axis]);
+  }
+  const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, hardware);
+  cost.input = input_cost(problem, tile, sliced, hardware);
   cost.weights.bytes = tile.reduction.channels * product(tile.reduction.taps) *
                        tile.columns.count() * bytes_of(problem.weight_type);
   cost.weights.memory_cycles = Traffic(cost.weights.bytes).cycles(hardware);
-  cost.output = output_cost(problem, problem.output, tile, hardware);
-  if (problem.residual) cost.residual = output_cost(problem, *problem.residual, tile, hardware);
-
-  cost.array_cycles = array_cycles(problem, tile, cost, hardware);
-  int64_t kept = problem.groups * problem.filters;
-  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
-    kept *= problem.kept(axis, {0, problem.outputs[axis]}).count;
-  }
-  cost.output_cycles = static_cast<double>(kept) / hardware.output_elements_per_cycle;
-  return cost;
+  cost.array_cycles = array_cycles(problem, full_tile(problem, tile, sliced), cost, hardware);
 }
 
 }  // namespace stridesim::compiler

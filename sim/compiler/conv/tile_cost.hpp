@@ -33,6 +33,12 @@ struct TileCost {
   double steps() const { return output_tiles() * static_cast<double>(reduction_tiles); }
 };
 
-TileCost cost_of(const ConvProblem& problem, const ConvTile& tile, const isa::Hardware& hardware);
+/// The part that the tile's pixels and columns decide, whatever its reduction.
+TileCost cost_of_outputs(const ConvProblem& problem, const ConvTile& tile,
+                         const isa::Hardware& hardware);
+
+/// The rest: reduction_tiles, input, weights and array_cycles.
+void set_reduction_cost(TileCost& cost, const ConvProblem& problem, const ConvTile& tile,
+                        const isa::Hardware& hardware);
 
 }  // namespace stridesim::compiler

@@ -103,7 +103,7 @@ void gather(Assembler& assembler, const View& weights, const WeightBox& box, int
 
 void WeightLoader::load(const ConvProblem& problem, const ColumnTile& panel, const WeightBox& box,
                         int64_t sram_address) {
-  if (const View* view = std::get_if<View>(&problem.weights)) {
+  if (const View* view = std::get_if<View>(&weights_)) {
     return gather(assembler_, *view, box, sram_address);
   }
   const int64_t size = bytes_of(problem.weight_type);
@@ -118,7 +118,7 @@ void WeightLoader::load(const ConvProblem& problem, const ColumnTile& panel, con
 
 int64_t WeightLoader::packed_address(const ConvProblem& problem, const ColumnTile& panel) {
   if (const auto found = packed_.find(panel.count()); found != packed_.end()) return found->second;
-  const Packing packing{std::get<graph::Constant>(problem.weights),
+  const Packing packing{std::get<graph::Constant>(weights_),
                         problem.weight_type,
                         problem.channels,
                         problem.taps(),

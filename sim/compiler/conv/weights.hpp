@@ -1,11 +1,17 @@
 #pragma once
 
 #include <map>
+#include <utility>
+#include <variant>
 
 #include "compiler/assembler.hpp"
 #include "compiler/conv/tile.hpp"
+#include "graph/graph.hpp"
 
 namespace stridesim::compiler {
+
+/// [output channel][channel][kd][kh][kw]. A constant is packed to suit the tiles.
+using Weights = std::variant<View, graph::Constant>;
 
 /// The weights of one conv instruction.
 struct WeightBox {
@@ -20,7 +26,8 @@ struct WeightBox {
 /// rows being in the order of the reduction. Every tile is then a single run.
 class WeightLoader {
  public:
-  explicit WeightLoader(Assembler& assembler) : assembler_(assembler) {}
+  WeightLoader(Assembler& assembler, Weights weights)
+      : assembler_(assembler), weights_(std::move(weights)) {}
 
   void load(const ConvProblem& problem, const ColumnTile& panel, const WeightBox& box,
             int64_t sram_address);
@@ -29,6 +36,7 @@ class WeightLoader {
   int64_t packed_address(const ConvProblem& problem, const ColumnTile& panel);
 
   Assembler& assembler_;
+  Weights weights_;
   std::map<int64_t, int64_t> packed_;  ///< Addresses, by the width of a panel.
 };
 
