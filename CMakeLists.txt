@@ -28,6 +28,8 @@ stridesim_component(sim/report USES base isa formats lowering runner studies
   PRIVATE nlohmann_json::nlohmann_json)
 stridesim_component(sim/cli USES base isa graph formats lowering compiler runner studies report
   PRIVATE CLI11::CLI11)
+stridesim_component(api SHARED USES base graph formats compiler runner studies report
+  PUBLIC $<BUILD_INTERFACE:SystemC>)
 
 # The datapath's loops vectorise only with these. Neither changes a value.
 file(GLOB datapath CONFIGURE_DEPENDS models/datapath/*.cpp)
@@ -40,7 +42,10 @@ stridesim_ship_report_page(stridesim_report)
 add_executable(stridesim sim/main.cpp)
 target_link_libraries(stridesim PRIVATE stridesim_cli)
 
+include(cmake/install.cmake)
+
 if(STRIDESIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples/two_npus)
 endif()

@@ -12,17 +12,24 @@ function(stridesim_check_includes files allowed)
   endforeach()
 endfunction()
 
-# Makes the library stridesim_<name> from every source under a folder.
+# Makes the library stridesim_<name> from every source under a folder. A SHARED one takes in what
+# it uses, and shows none of that to its own users.
 function(stridesim_component folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "" "USES;PUBLIC;PRIVATE")
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
   stridesim_check_includes("${files}" "stridesim;${name};${arg_USES}")
 
-  add_library(stridesim_${name} STATIC ${files})
-  set_target_properties(stridesim_${name} PROPERTIES LINKER_LANGUAGE CXX)
-  target_include_directories(stridesim_${name} PUBLIC
-    ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/sim ${PROJECT_SOURCE_DIR}/include)
+  set(target stridesim_${name})
+  if(arg_SHARED)
+    add_library(${target} SHARED ${files})
+    set(inner PRIVATE)
+  else()
+    add_library(${target} STATIC ${files})
+    set(inner PUBLIC)
+  endif()
+  target_include_directories(${target} ${inner} ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/sim
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   list(TRANSFORM arg_USES PREPEND stridesim_)
-  target_link_libraries(stridesim_${name} PUBLIC ${arg_USES} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  target_link_libraries(${target} ${inner} ${arg_USES} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()

@@ -1,53 +1,42 @@
-#include "models/npu.hpp"
+#include "stridesim/npu.hpp"
 
-#include <algorithm>
 #include <cstring>
 
-#include "isa/footprint.hpp"
+#include "base/error.hpp"
+#include "isa/verifier.hpp"
+#include "models/core.hpp"
 
-namespace stridesim::models {
+namespace stridesim {
 namespace {
 
 /// Leaves room to add any program's addresses without overflow.
 constexpr std::uint64_t kMemoryBaseLimit = std::uint64_t{1} << 62;
 
-/// One past the last byte that the program touches in each space.
-PerEnum<isa::Space, int64_t> extents_of(const isa::Program& program) {
-  PerEnum<isa::Space, int64_t> extents;
-  for (const isa::Instruction& instruction : program.instructions) {
-    for (const isa::Access& access : isa::footprint(instruction.operation)) {
-      extents[access.space] = std::max(extents[access.space], access.end());
-    }
-  }
-  return extents;
-}
-
 }  // namespace
 
-Npu::Npu(const sc_core::sc_module_name& name, isa::Hardware hardware, Mode mode)
-    : sc_module(name), hardware_(std::move(hardware)), mode_(mode) {
-  dma_.socket.bind(memory);
+Npu::Npu(const sc_core::sc_module_name& name, Hardware hardware, Mode mode)
+    : sc_module(name),
+      hardware_(std::move(hardware)),
+      core_(std::make_unique<models::Core>(hardware_.keys(), mode, memory)) {
   registers.register_b_transport(this, &Npu::access);
-
-  sequencer_.connect(isa::Queue::load, transfers_);
-  sequencer_.connect(isa::Queue::weights, transfers_);
-  sequencer_.connect(isa::Queue::move, transfers_);
-  sequencer_.connect(isa::Queue::conv, conv_engine_);
-  sequencer_.connect(isa::Queue::output, output_stage_);
-  sequencer_.connect(isa::Queue::vector, vector_unit_);
-  sequencer_.connect(isa::Queue::store, transfers_);
-
   SC_METHOD(end);
-  sensitive << sequencer_.ended();
+  sensitive << core_->ended();
   dont_initialize();
   SC_METHOD(drive_interrupt);
   sensitive << interrupt_changed_;
 }
 
-std::uint64_t Npu::install(const isa::Program& program) {
-  programs_.push_back(&program);
+Npu::~Npu() = default;
+
+std::uint64_t Npu::install(Program program) {
+  if (program.hardware().keys() != hardware_.keys()) {
+    within(name(), [&] { isa::verify(program.code(), hardware_.keys()); });
+  }
+  programs_.push_back(std::move(program));
   return programs_.size();  // Never 0, the register's value at reset.
 }
+
+const std::optional<std::string>& Npu::fault() const { return core_->report().fault; }
 
 void Npu::access(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   std::uint64_t value = 0;
@@ -72,9 +61,9 @@ std::optional<std::uint64_t> Npu::read(Register address) const {
     case Register::program: return handle_;
     case Register::memory_base: return memory_base_;
     case Register::status: return static_cast<std::uint64_t>(status_);
-    case Register::cycles: return report().cycles;
-    case Register::dram_read_bytes: return report().dram_read_bytes;
-    case Register::dram_write_bytes: return report().dram_write_bytes;
+    case Register::cycles: return core_->report().cycles;
+    case Register::dram_read_bytes: return core_->report().dram_read_bytes;
+    case Register::dram_write_bytes: return core_->report().dram_write_bytes;
     default: return std::nullopt;
   }
 }
@@ -99,21 +88,13 @@ tlm::tlm_response_status Npu::write(Register address, std::uint64_t value,
 bool Npu::start(const sc_core::sc_time& delay) {
   const bool installed = handle_ > 0 && handle_ <= programs_.size();
   if (status_ == Status::running || !installed || memory_base_ >= kMemoryBaseLimit) return false;
-
-  const isa::Program& program = *programs_[handle_ - 1];
-  if (mode_ == Mode::values) {
-    const auto extents = extents_of(program);
-    sram_.reset(extents[isa::Space::sram]);
-    conv_engine_.reset(extents[isa::Space::accumulators]);
-  }
-  dma_.set_base(static_cast<int64_t>(memory_base_));
-  sequencer_.run(program, delay);
+  core_->run(programs_[handle_ - 1].code(), static_cast<int64_t>(memory_base_), delay);
   status_ = Status::running;
   return true;
 }
 
 void Npu::end() {
-  status_ = report().fault ? Status::faulted : Status::done;
+  status_ = fault() ? Status::faulted : Status::done;
   interrupt_pending_ = true;
   interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
 }
@@ -121,4 +102,4 @@ void Npu::end() {
 // A signal may have only one writing process, and the host's process clears the interrupt.
 void Npu::drive_interrupt() { interrupt.write(interrupt_pending_); }
 
-}  // namespace stridesim::models
+}  // namespace stridesim

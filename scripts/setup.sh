@@ -11,11 +11,18 @@ readonly build_packages=(
   libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libonnx-testdata
 )
 
+# Paths relative to the tree let one checkout reuse what another compiled.
+export CCACHE_BASEDIR=$PWD
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # Installs those of the named packages that are missing. Without apt it does nothing, and CMake
 # names the libraries that it cannot find.
 install_missing() {
   command -v apt-get >/dev/null || return 0
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
     if [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
       missing+=("$package")
@@ -24,9 +31,8 @@ install_missing() {
   ((${#missing[@]} > 0)) || return 0
 
   echo "Installing ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  as_root apt-get update
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 

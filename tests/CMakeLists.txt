@@ -36,6 +36,7 @@ stridesim_tests(runner)
 stridesim_tests(studies Onnx)
 stridesim_tests(report)
 stridesim_tests(cli nlohmann_json::nlohmann_json)
+stridesim_tests(api nlohmann_json::nlohmann_json)
 stridesim_tests(validation stridesim_studies)
 
 add_subdirectory(benchmarks)

@@ -2,15 +2,16 @@
 
 #include <cstdlib>
 
+#include "isa/image.hpp"
 #include "isa/yardsticks.hpp"
-#include "models/memory/image.hpp"
-#include "models/memory/memory.hpp"
-#include "models/npu.hpp"
+#include "models/core.hpp"
 #include "runner/accounting.hpp"
 #include "runner/host.hpp"
 #include "runner/processes.hpp"
 #include "runner/replay.hpp"
 #include "runner/result_json.hpp"
+#include "stridesim/memory.hpp"
+#include "stridesim/npu.hpp"
 
 // SystemC's library refers to this entry point. A program that starts through it brings its own.
 extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return EXIT_FAILURE; }
@@ -20,11 +21,10 @@ namespace {
 
 /// One NPU, its memory and its host.
 struct Platform : sc_core::sc_module {
-  Platform(const sc_core::sc_module_name& name, const isa::Program& program,
-           const isa::Hardware& hardware, Mode mode)
+  Platform(const sc_core::sc_module_name& name, const Program& program, Mode mode)
       : sc_module(name),
-        memory("memory", hardware, program.memory_bytes, mode),
-        npu("npu", hardware, mode),
+        memory("memory", program.hardware(), program.memory_bytes(), mode),
+        npu("npu", program.hardware(), mode),
         host("host", npu.install(program)) {
     npu.memory.bind(memory.socket);
     host.socket.bind(npu.registers);
@@ -32,11 +32,20 @@ struct Platform : sc_core::sc_module {
     host.interrupt.bind(interrupt);
   }
 
-  models::Memory memory;
-  models::Npu npu;
+  Memory memory;
+  Npu npu;
   Host host;
   sc_core::sc_signal<bool> interrupt{"interrupt"};
 };
+
+void require_fresh_kernel() {
+  if (sc_core::sc_get_status() == sc_core::SC_ELABORATION &&
+      sc_core::sc_get_top_level_objects().empty())
+    return;
+  throw Error("",
+              "SystemC elaborates once, and this process has a platform already; simulate before "
+              "making any SystemC object");
+}
 
 /// A queue starts its instructions in program order.
 Activity activity_of(const isa::Program& program, const models::Timeline& timeline) {
@@ -53,20 +62,22 @@ Activity activity_of(const isa::Program& program, const models::Timeline& timeli
 
 Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
                      const RunOptions& options) {
-  ensure(sc_core::sc_get_status() == sc_core::SC_ELABORATION, "a process can simulate only once");
-  Platform platform("platform", program, hardware,
+  require_fresh_kernel();
+  const std::shared_ptr<const isa::Program> borrowed(std::shared_ptr<void>(), &program);
+  Platform platform("platform", Program(borrowed, Hardware(hardware)),
                     options.inputs ? Mode::values : Mode::timing_only);
-  platform.npu.on_progress(options.progress);
-  if (options.inputs) models::write_image(program, *options.inputs, platform.memory.bytes());
+  platform.npu.core().on_progress(options.progress);
+  if (options.inputs) isa::write_image(program, *options.inputs, platform.memory.bytes());
   TraceRecorder recorder(hardware.line_bytes());
   if (options.on_memory_trace) {
-    platform.memory.on_access([&](const models::MemoryAccess& access) {
-      recorder.add(access.writes, access.address, access.bytes);
+    platform.memory.on_access([&](const tlm::tlm_generic_payload& access) {
+      recorder.add(access.is_write(), static_cast<int64_t>(access.get_address()),
+                   access.get_data_length());
     });
   }
 
   sc_core::sc_start();
-  const models::RunReport& report = platform.npu.report();
+  const models::RunReport& report = platform.npu.core().report();
   if (report.fault) throw Error("", *report.fault);
   ensure(platform.host.status() == Status::done, "the NPU never raised its interrupt");
 
@@ -74,7 +85,7 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
   result.layers = account(program, hardware, report.timeline);
   result.total = total_of(result.layers);
   result.lower_bound_cycles = isa::lower_bound_cycles(program, hardware);
-  if (options.inputs) result.outputs = models::read_outputs(program, platform.memory.bytes());
+  if (options.inputs) result.outputs = isa::read_outputs(program, platform.memory.bytes());
   if (options.with_activity) {
     result.activity = coarsened(activity_of(program, report.timeline), result.total.cycles);
   }

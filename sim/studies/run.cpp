@@ -19,10 +19,7 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
 
 }  // namespace
 
-isa::Program build_program(const graph::Graph& source, const Target& target) {
-  const graph::Graph lowered =
-      target.lower(source, target.hardware, target.lowering, target.precision);
-  pass_on_warnings(source, lowered, target);
+isa::Program compile_verified(const graph::Graph& lowered, const Target& target) {
   isa::Program program = compiler::compile(lowered, target.hardware);
   program.lowering = name_of(target.lowering);
   try {
@@ -31,6 +28,13 @@ isa::Program build_program(const graph::Graph& source, const Target& target) {
     throw InternalFault(std::string("the compiled program fails verification: ") + error.what());
   }
   return program;
+}
+
+isa::Program build_program(const graph::Graph& source, const Target& target) {
+  const graph::Graph lowered =
+      target.lower(source, target.hardware, target.lowering, target.precision);
+  pass_on_warnings(source, lowered, target);
+  return compile_verified(lowered, target);
 }
 
 runner::Result run(const graph::Graph& source, const Target& target,

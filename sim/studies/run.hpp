@@ -23,7 +23,11 @@ struct Target {
   std::function<void(const std::string&)> warn;
 };
 
-/// Lowers, compiles and verifies. A program that fails verification is an InternalFault.
+/// Compiles a graph that was lowered for `target`, and verifies the program. One that fails is an
+/// InternalFault.
+isa::Program compile_verified(const graph::Graph& lowered, const Target& target);
+
+/// Lowers, compiles and verifies.
 isa::Program build_program(const graph::Graph& source, const Target& target);
 
 /// Builds the program and simulates it in a child process.

@@ -1,4 +1,4 @@
-#include "models/npu.hpp"
+#include "stridesim/npu.hpp"
 
 #include <gmock/gmock.h>
 #include <tlm_utils/peq_with_cb_and_phase.h>
@@ -7,7 +7,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "models/memory/memory.hpp"
+#include "stridesim/memory.hpp"
 #include "tests/support/programs.hpp"
 
 // The NPU as part of someone else's platform. Each test needs a process of its own.
@@ -22,7 +22,7 @@ using sc_core::sc_time;
 /// An NPU, with registers for the test to use between calls of sc_start.
 struct Device : sc_core::sc_module {
   Device(const sc_core::sc_module_name& name, Mode mode = Mode::values)
-      : sc_module(name), npu("npu", test::round_hardware(), mode) {
+      : sc_module(name), npu("npu", Hardware(test::round_hardware()), mode) {
     sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
     socket.bind(npu.registers);
     npu.interrupt.bind(interrupt);
@@ -52,7 +52,7 @@ struct Device : sc_core::sc_module {
 
   Status status() { return static_cast<Status>(read(Register::status)); }
 
-  void start(const isa::Program& program, std::uint64_t base = 0) {
+  void start(const Program& program, std::uint64_t base = 0) {
     EXPECT_TRUE(write(Register::program, npu.install(program)));
     EXPECT_TRUE(write(Register::memory_base, base));
     EXPECT_TRUE(write(Register::start));
@@ -119,9 +119,11 @@ struct FourPhaseMemory : sc_core::sc_module {
 };
 
 /// Copies the first 512 bytes of memory to 1024: two requests each way.
-isa::Program round_trip() {
-  return test::program_of({{test::copy(Route::load, 0, 0, 512)},
-                           {test::copy(Route::store, 0, 1024, 512), test::after(Queue::load)}});
+Program round_trip() {
+  const isa::Program code =
+      test::program_of({{test::copy(Route::load, 0, 0, 512)},
+                        {test::copy(Route::store, 0, 1024, 512), test::after(Queue::load)}});
+  return {std::make_shared<isa::Program>(code), Hardware(test::round_hardware())};
 }
 
 class ForeignMemory : public testing::TestWithParam<Manner> {};
@@ -131,7 +133,7 @@ TEST_P(ForeignMemory, CarriesTheBytes) {
   FourPhaseMemory memory("memory", GetParam());
   device.npu.memory.bind(memory.socket);
   std::iota(memory.bytes.begin(), memory.bytes.begin() + 512, 1);
-  const isa::Program program = round_trip();
+  const Program program = round_trip();
 
   sc_core::sc_start(1, SC_NS);
   device.start(program);
@@ -153,9 +155,9 @@ class Embedded : public testing::Test {
  protected:
   void SetUp() override { first.npu.memory.bind(memory.socket); }
 
-  Memory memory{"memory", test::round_hardware(), 4096, Mode::values};
+  Memory memory{"memory", Hardware(test::round_hardware()), 4096, Mode::values};
   Device first{"first"};
-  const isa::Program program = round_trip();
+  const Program program = round_trip();
 };
 
 // Each way: 5 of set-up, 20 of latency, and 8 lines of 4.
@@ -221,7 +223,7 @@ TEST_F(Embedded, FaultsOnAnErrorResponseAndRecovers) {
   sc_core::sc_start();
   EXPECT_EQ(first.status(), Status::faulted);
   EXPECT_TRUE(first.interrupt.read());
-  EXPECT_THAT(first.npu.report().fault.value(),
+  EXPECT_THAT(first.npu.fault().value(),
               testing::HasSubstr("TLM_ADDRESS_ERROR_RESPONSE at address 0x1000"));
 
   first.start(program);

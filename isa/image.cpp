@@ -1,4 +1,4 @@
-#include "models/memory/image.hpp"
+#include "isa/image.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,16 @@
 #include "base/strided.hpp"
 #include "base/text.hpp"
 
-namespace stridesim::models {
+namespace stridesim::isa {
 namespace {
 
-void write_input(const isa::Port& port, const Tensor& input, std::span<std::byte> memory) {
+void require_room(const Program& program, std::span<const std::byte> memory) {
+  if (std::ssize(memory) >= program.memory_bytes) return;
+  throw Error(program.workload, fmt::format("it needs {} bytes of memory, but was given {}",
+                                            program.memory_bytes, memory.size()));
+}
+
+void write_input(const Port& port, const Tensor& input, std::span<std::byte> memory) {
   if (input.shape() != port.shape) {
     throw Error(
         fmt::format("input '{}'", printable(port.name)),
@@ -22,7 +28,7 @@ void write_input(const isa::Port& port, const Tensor& input, std::span<std::byte
           memory.data() + port.address);
 }
 
-Tensor read_output(const isa::Port& port, std::span<const std::byte> memory) {
+Tensor read_output(const Port& port, std::span<const std::byte> memory) {
   Tensor stored(port.type, port.shape);
   const int64_t element_bytes = bytes_of(port.type);
   const Pitches dense = dense_pitches(port.stored_shape(), element_bytes);
@@ -33,11 +39,14 @@ Tensor read_output(const isa::Port& port, std::span<const std::byte> memory) {
 
 }  // namespace
 
-void write_image(const isa::Program& program, const std::vector<Tensor>& inputs,
+void write_image(const Program& program, const std::vector<Tensor>& inputs,
                  std::span<std::byte> memory) {
-  ensure(inputs.size() == program.inputs.size(), "a run needs a tensor for each input");
-  ensure(std::ssize(memory) >= program.memory_bytes, "the memory must hold the program's");
-  for (const isa::Segment& segment : program.segments) {
+  if (inputs.size() != program.inputs.size()) {
+    throw Error(program.workload, fmt::format("it has {} input(s), but was given {}",
+                                              program.inputs.size(), inputs.size()));
+  }
+  require_room(program, memory);
+  for (const Segment& segment : program.segments) {
     if (!segment.fill)
       throw Error(program.workload, "the program has no weights; use --timing-only");
     segment.fill(memory.subspan(segment.address, segment.bytes));
@@ -45,11 +54,12 @@ void write_image(const isa::Program& program, const std::vector<Tensor>& inputs,
   for (std::size_t i = 0; i < inputs.size(); ++i) write_input(program.inputs[i], inputs[i], memory);
 }
 
-std::vector<Tensor> read_outputs(const isa::Program& program, std::span<const std::byte> memory) {
+std::vector<Tensor> read_outputs(const Program& program, std::span<const std::byte> memory) {
+  require_room(program, memory);
   std::vector<Tensor> outputs;
   outputs.reserve(program.outputs.size());
-  for (const isa::Port& port : program.outputs) outputs.push_back(read_output(port, memory));
+  for (const Port& port : program.outputs) outputs.push_back(read_output(port, memory));
   return outputs;
 }
 
-}  // namespace stridesim::models
+}  // namespace stridesim::isa

@@ -1,0 +1,45 @@
+#include "models/core.hpp"
+
+#include <algorithm>
+
+#include "isa/footprint.hpp"
+
+namespace stridesim::models {
+namespace {
+
+/// One past the last byte that the program touches in each space.
+PerEnum<isa::Space, int64_t> extents_of(const isa::Program& program) {
+  PerEnum<isa::Space, int64_t> extents;
+  for (const isa::Instruction& instruction : program.instructions) {
+    for (const isa::Access& access : isa::footprint(instruction.operation)) {
+      extents[access.space] = std::max(extents[access.space], access.end());
+    }
+  }
+  return extents;
+}
+
+}  // namespace
+
+Core::Core(const isa::Hardware& hardware, Mode mode, tlm::tlm_initiator_socket<>& memory)
+    : hardware_(hardware), mode_(mode) {
+  dma_.socket.bind(memory);
+  sequencer_.connect(isa::Queue::load, transfers_);
+  sequencer_.connect(isa::Queue::weights, transfers_);
+  sequencer_.connect(isa::Queue::move, transfers_);
+  sequencer_.connect(isa::Queue::conv, conv_engine_);
+  sequencer_.connect(isa::Queue::output, output_stage_);
+  sequencer_.connect(isa::Queue::vector, vector_unit_);
+  sequencer_.connect(isa::Queue::store, transfers_);
+}
+
+void Core::run(const isa::Program& program, int64_t memory_base, const sc_core::sc_time& delay) {
+  if (mode_ == Mode::values) {
+    const auto extents = extents_of(program);
+    sram_.reset(extents[isa::Space::sram]);
+    conv_engine_.reset(extents[isa::Space::accumulators]);
+  }
+  dma_.set_base(memory_base);
+  sequencer_.run(program, delay);
+}
+
+}  // namespace stridesim::models
