@@ -32,7 +32,7 @@ stridesim_component(api SHARED USES base graph formats compiler runner studies r
   PUBLIC $<BUILD_INTERFACE:SystemC>)
 
 # The datapath's loops vectorise only with these. Neither changes a value.
-file(GLOB datapath CONFIGURE_DEPENDS models/datapath/*.cpp)
+file(GLOB_RECURSE datapath CONFIGURE_DEPENDS models/datapath/*.cpp)
 set_source_files_properties(${datapath} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 

@@ -15,7 +15,7 @@ struct Workspace {
   ConvInput input;
   ScratchBytes edge_weights;
   ScratchBytes edge_sums;
-  std::vector<std::uint32_t> zero_points;
+  std::vector<std::int32_t> zero_points;
 };
 
 // Some steps of the chains of some pixels and output channels.
@@ -26,17 +26,18 @@ struct Part {
   int64_t steps = 0;
   int64_t first_output = 0;
   int64_t outputs = 0;
-  int64_t first_input = 0;  // The word of a pixel at which their inputs start.
+  int64_t first_input = 0;  // The first of their inputs within a pixel.
 };
 
 // The size of the fewest pieces of at most `most` that cover `total`, leaving no short last one.
 int64_t even_share(int64_t total, int64_t most) { return ceil_div(total, ceil_div(total, most)); }
 
-TileForm form_for(const isa::Conv& conv, Simd simd) {
-  const auto lanes = [&](TileForm form) { return kernel_for(simd, conv.weight_type, form).lanes; };
-  if (conv.groups > 1 && 2 * conv.filters <= lanes(TileForm::shared)) return TileForm::per_lane;
-  if (conv.pixels() == 1 && conv.filters >= lanes(TileForm::single)) return TileForm::single;
-  return TileForm::shared;
+// One for each output channel, then zeros for a kernel's spare lanes.
+void load_zero_points(const isa::Conv& conv, ConstBytes sram, std::vector<std::int32_t>& points) {
+  const int64_t outputs = conv.groups * conv.filters;
+  points.assign(outputs + kMostLanes, 0);
+  if (!conv.weight_zero_points) return;
+  std::memcpy(points.data(), sram.data() + *conv.weight_zero_points, outputs * kWordBytes);
 }
 
 // Cuts a Conv into panels. One that is narrower than the kernel drops the spare lanes.
@@ -49,12 +50,11 @@ class Multiplier {
         accumulators_(accumulators),
         work_(workspace),
         outputs_(conv.groups * conv.filters),
-        form_(form_for(conv, simd)),
+        form_(form_for(simd, conv, workspace.zero_points)),
         kernel_(kernel_for(simd, conv.weight_type, form_)) {}
 
   void run() {
-    work_.input.load(conv_, sram_, form_ == TileForm::per_lane, kernel_.lanes);
-    load_zero_points();
+    work_.input.load(conv_, sram_, form_);
     const int64_t pixels = conv_.pixels();
     const int64_t steps = conv_.taps() * conv_.channels;
     const int64_t band_pixels = even_share(pixels, kBandPixels);
@@ -84,14 +84,6 @@ class Multiplier {
     }
   }
 
-  void load_zero_points() {
-    work_.zero_points.assign(outputs_ + kernel_.lanes, 0);
-    if (conv_.weight_zero_points) {
-      std::memcpy(work_.zero_points.data(), sram_.data() + *conv_.weight_zero_points,
-                  outputs_ * kWordBytes);
-    }
-  }
-
   Panel panel_of(const Part& part) {
     const int64_t bytes = bytes_of(conv_.weight_type);
     const int64_t first = part.first_step * outputs_ + part.first_output;
@@ -114,7 +106,8 @@ class Multiplier {
     const int64_t first = part.first_pixel * outputs_ + part.first_output;
     std::byte* sums = accumulators_.data() + conv_.accumulators + first * kWordBytes;
     const int64_t pitch = outputs_ * kWordBytes;
-    Sweep sweep{.inputs = work_.input.words() + part.first_input * kWordBytes,
+    Sweep sweep{.inputs = work_.input.values() + part.first_input * input_bytes(form_),
+                .input_zero_point = work_.input.zero_point(),
                 .pixel_offsets = work_.input.pixel_offsets().subspan(part.first_pixel, part.pixels),
                 .step_offsets = work_.input.step_offsets().subspan(part.first_step, part.steps),
                 .sums = sums,
@@ -145,6 +138,7 @@ class Multiplier {
 
 void execute(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd) {
   thread_local Workspace workspace;
+  load_zero_points(conv, sram, workspace.zero_points);
   Multiplier(conv, sram, accumulators, simd, workspace).run();
 }
 

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "base/strided.hpp"
-#include "models/datapath/kernels.hpp"
 
 namespace stridesim::models {
 namespace {
@@ -49,31 +48,54 @@ Gathering plan_gathering(const isa::Conv& conv) {
   return plan;
 }
 
-template <class Stored>
-void widen_integers(const std::byte* from, std::byte* to, int64_t count, int64_t zero_point) {
+// What is taken off each integer: its zero point, or just enough to make a uint8 of it.
+int64_t taken_off(const isa::Conv& conv, TileForm form) {
+  if (form != TileForm::quads) return conv.input_zero_point;
+  return conv.input_type == ElementType::int8 ? INT8_MIN : 0;
+}
+
+using Widener = void (*)(const isa::Conv& conv, const std::byte* from, std::byte* to,
+                         int64_t count);
+
+template <class Stored, class Wide, TileForm Form>
+void widen_integers(const isa::Conv& conv, const std::byte* from, std::byte* to, int64_t count) {
+  const auto offset = static_cast<std::int32_t>(taken_off(conv, Form));
   for (int64_t i = 0; i < count; ++i) {
-    const auto word = static_cast<std::uint32_t>(static_cast<Stored>(from[i]) - zero_point);
-    std::memcpy(to + i * kWordBytes, &word, kWordBytes);
+    const auto value = static_cast<Wide>(static_cast<Stored>(from[i]) - offset);
+    std::memcpy(to + i * sizeof value, &value, sizeof value);
   }
 }
 
-void widen(const isa::Conv& conv, ConstBytes sram, StridedCopy kept, std::byte* words) {
+template <class Stored>
+Widener integer_widener(TileForm form) {
+  switch (form) {
+    case TileForm::quads: return widen_integers<Stored, std::uint8_t, TileForm::quads>;
+    case TileForm::pairs: return widen_integers<Stored, std::int16_t, TileForm::pairs>;
+    default: return widen_integers<Stored, std::int32_t, TileForm::shared>;
+  }
+}
+
+void widen_floats(const isa::Conv& conv, const std::byte* from, std::byte* to, int64_t count) {
+  convert(from, conv.input_type, to, ElementType::fp32, count);
+}
+
+Widener widener_for(ElementType type, TileForm form) {
+  if (is_float(type)) return widen_floats;
+  return type == ElementType::int8 ? integer_widener<std::int8_t>(form)
+                                   : integer_widener<std::uint8_t>(form);
+}
+
+void widen(const isa::Conv& conv, ConstBytes sram, StridedCopy kept, TileForm form,
+           std::byte* values) {
   const int64_t element_bytes = bytes_of(conv.input_type);
   kept.run_bytes = conv.groups * conv.channels * element_bytes;
   for (Level& level : kept.levels) level.target_pitch *= kept.run_bytes;
   kept = simplified(std::move(kept));
   const int64_t count = kept.run_bytes / element_bytes;
-  const int64_t growth = kWordBytes / element_bytes;
+  const int64_t growth = input_bytes(form) / element_bytes;
+  const Widener widen_run = widener_for(conv.input_type, form);
   for_each_run(kept, [&](int64_t source, int64_t target) {
-    const std::byte* from = sram.data() + conv.input + source;
-    std::byte* to = words + target * growth;
-    if (conv.input_type == ElementType::int8) {
-      widen_integers<std::int8_t>(from, to, count, conv.input_zero_point);
-    } else if (conv.input_type == ElementType::uint8) {
-      widen_integers<std::uint8_t>(from, to, count, conv.input_zero_point);
-    } else {
-      convert(from, conv.input_type, to, ElementType::fp32, count);
-    }
+    widen_run(conv, sram.data() + conv.input + source, values + target * growth, count);
   });
 }
 
@@ -87,31 +109,34 @@ void spread(const isa::Conv& conv, int64_t pixels, const std::byte* from, std::b
 
 }  // namespace
 
-void ConvInput::load(const isa::Conv& conv, ConstBytes sram, bool per_lane, int64_t spare_words) {
+void ConvInput::load(const isa::Conv& conv, ConstBytes sram, TileForm form) {
+  constexpr int64_t kSpareBytes = kMostLanes * kWordBytes;
   const Gathering plan = plan_gathering(conv);
-  int64_t pixel_words = conv.groups * conv.channels;
-  std::byte* widened = widened_.reserve((plan.pixels * pixel_words + spare_words) * kWordBytes);
-  widen(conv, sram, plan.kept, widened);
-  words_ = widened;
+  const bool per_lane = form == TileForm::per_lane;
+  int64_t pixel_bytes = conv.groups * conv.channels * input_bytes(form);
+  std::byte* widened = widened_.reserve(plan.pixels * pixel_bytes + kSpareBytes);
+  widen(conv, sram, plan.kept, form, widened);
+  values_ = widened;
+  zero_point_ = static_cast<std::int32_t>(conv.input_zero_point - taken_off(conv, form));
   if (per_lane && conv.channels * conv.filters > 1) {
-    pixel_words *= conv.filters;
-    std::byte* repeated = spread_.reserve((plan.pixels * pixel_words + spare_words) * kWordBytes);
+    pixel_bytes *= conv.filters;
+    std::byte* repeated = spread_.reserve(plan.pixels * pixel_bytes + kSpareBytes);
     spread(conv, plan.pixels, widened, repeated);
-    words_ = repeated;
+    values_ = repeated;
   }
 
-  pixel_offsets_.clear();
-  for_each_run(plan.outputs, [&](int64_t /*source*/, int64_t pixel) {
-    pixel_offsets_.push_back(pixel * pixel_words);
-  });
+  pixel_offsets_.resize(conv.pixels());
+  auto pixel = pixel_offsets_.begin();
+  for_each_run(plan.outputs,
+               [&](int64_t /*source*/, int64_t first) { *pixel++ = first * pixel_bytes; });
 
-  const int64_t channel_words = per_lane ? conv.groups * conv.filters : 1;
+  const int64_t channel_bytes = (per_lane ? conv.groups * conv.filters : 1) * input_bytes(form);
   step_offsets_.resize(conv.taps() * conv.channels);
   auto step = step_offsets_.begin();
   for (int64_t first = 0; first < conv.channels; first += conv.block) {
     const int64_t end = std::min(first + conv.block, conv.channels);
     for_each_run(plan.taps, [&](int64_t /*source*/, int64_t tap) {
-      for (int64_t c = first; c < end; ++c) *step++ = tap * pixel_words + c * channel_words;
+      for (int64_t c = first; c < end; ++c) *step++ = tap * pixel_bytes + c * channel_bytes;
     });
   }
 }

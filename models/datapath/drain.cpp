@@ -1,10 +1,10 @@
+#include "models/datapath/drain.hpp"
+
+#include "models/datapath/simd.hpp"
 #include "models/datapath/values.hpp"
 
 namespace stridesim::models {
 namespace {
-
-// The places of the operands' patches.
-enum Slot : std::size_t { kSums, kOutput, kBias, kScales, kResidual };
 
 // Absent operands get pitches of 0 and are never read.
 std::vector<isa::Operand> operands_of(const isa::Drain& drain) {
@@ -126,12 +126,22 @@ class OutputStage {
 
 }  // namespace
 
-void execute(const isa::Drain& drain, ConstBytes accumulators, Bytes sram) {
+void execute(const isa::Drain& drain, ConstBytes accumulators, Bytes sram,
+             [[maybe_unused]] Simd simd) {
+#if defined(__x86_64__)
+  if (simd != Simd::portable && suits_avx2(drain)) {
+    return drain_avx2(drain, Patches(drain.shape, operands_of(drain)), accumulators, sram);
+  }
+#endif
   if (needs_double({.type = drain.output.type})) {
     OutputStage<double>(drain, accumulators, sram).run();
   } else {
     OutputStage<float>(drain, accumulators, sram).run();
   }
+}
+
+void execute(const isa::Drain& drain, ConstBytes accumulators, Bytes sram) {
+  execute(drain, accumulators, sram, supported_simds().front());
 }
 
 }  // namespace stridesim::models

@@ -2,10 +2,11 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <map>
 #include <random>
 
 #include "base/strided.hpp"
-#include "models/datapath/datapath.hpp"
+#include "models/datapath/simd.hpp"
 #include "tests/benchmarks/rivals/eigen_product.hpp"
 
 namespace stridesim::models {
@@ -116,16 +117,11 @@ const bool kRegistered = [] {
 }();
 
 // Items are multiply-adds.
-void conv_tile(benchmark::State& state, const Layer& layer, ElementType type) {
+void conv_tile(benchmark::State& state, const Layer& layer, ElementType type, Simd simd) {
   ConvJob job(layer, type);
-  while (state.KeepRunning()) job.run();
+  while (state.KeepRunning()) execute(job.conv, job.sram, job.sums, simd);
   state.SetItemsProcessed(state.iterations() * job.conv.macs());
 }
-BENCHMARK_CAPTURE(conv_tile, fp16_3x3, Layer{14, 3, 1, 128, 64}, fp16);
-BENCHMARK_CAPTURE(conv_tile, fp16_1x1, Layer{7, 1, 1, 512, 256}, fp16);
-BENCHMARK_CAPTURE(conv_tile, fp16_depthwise, Layer{14, 3, 1, 1, 1, 96}, fp16);
-BENCHMARK_CAPTURE(conv_tile, fp16_one_pixel, Layer{1, 1, 1, 512, 256}, fp16);
-BENCHMARK_CAPTURE(conv_tile, int8_3x3, Layer{14, 3, 1, 128, 64}, int8);
 
 // Items are input elements from here on.
 constexpr int64_t kRows = 256;
@@ -136,7 +132,7 @@ isa::Operand nth_tile(int64_t n, ElementType type) {
   return {n * kElements * bytes_of(type), type, dense_pitches({kRows, kColumns}, bytes_of(type))};
 }
 
-void drain_tile(benchmark::State& state, ElementType type) {
+void drain_tile(benchmark::State& state, ElementType type, Simd simd) {
   const std::vector<std::byte> sums = random_elements(accumulator_type(type), kElements);
   std::vector<std::byte> sram = random_elements(type, 3 * kElements);
   const isa::Drain drain{.shape = {kRows, kColumns},
@@ -145,11 +141,31 @@ void drain_tile(benchmark::State& state, ElementType type) {
                          .bias = 0,
                          .residual = nth_tile(1, type),
                          .residual_clamp = {.low = 0}};
-  while (state.KeepRunning()) execute(drain, sums, sram);
+  while (state.KeepRunning()) execute(drain, sums, sram, simd);
   state.SetItemsProcessed(state.iterations() * kElements);
 }
-BENCHMARK_CAPTURE(drain_tile, fp16, fp16);
-BENCHMARK_CAPTURE(drain_tile, int8, int8);
+
+const std::map<std::string, Layer> kTiles = {{"3x3", {14, 3, 1, 128, 64}},
+                                             {"1x1", {7, 1, 1, 512, 256}},
+                                             {"depthwise", {14, 3, 1, 1, 1, 96}},
+                                             {"one_pixel", {1, 1, 1, 512, 256}}};
+
+// Every kernel that this CPU can run. VNNI takes int8 weights, but leaves uint8 to AVX-512.
+const bool kTilesRegistered = [] {
+  for (const ElementType type : {fp16, fp32, int8, uint8}) {
+    for (const Simd simd : supported_simds()) {
+      if (simd == Simd::avx512_vnni && type != int8) continue;
+      for (const auto& [shape, layer] : kTiles) {
+        const auto name = fmt::format("conv_tile/{}_{}/{}", name_of(type), shape, name_of(simd));
+        benchmark::RegisterBenchmark(name.c_str(), conv_tile, layer, type, simd);
+      }
+      if (simd != Simd::avx2 && simd != Simd::portable) continue;
+      const auto name = fmt::format("drain_tile/{}/{}", name_of(type), name_of(simd));
+      benchmark::RegisterBenchmark(name.c_str(), drain_tile, type, simd);
+    }
+  }
+  return true;
+}();
 
 template <class Operation>
 void vector_tile(benchmark::State& state, const Operation& operation) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "models/datapath/simd.hpp"
 #include "tests/models/datapath_memory.hpp"
 
 namespace stridesim::models {
@@ -53,8 +54,10 @@ float stored_as(ElementType type, float value) {
 
 isa::Drain random_drain(DatapathMemory& sram, DatapathMemory& sums) {
   isa::Drain drain{.shape = random_shape(sram)};
+  if (sram.chance()) drain.shape.back() = 8 * sram.pick(1, 5);  // Whole vectors.
   const ElementType type = sram.one_of({fp16, fp32, int8, uint8});
-  drain.accumulators = sums.add_operand(accumulator_type(type), drain.shape, channels_packed);
+  const ElementType sums_type = sram.one_of({accumulator_type(type), fp32, int32});
+  drain.accumulators = sums.add_operand(sums_type, drain.shape, channels_packed);
   drain.output = sram.add_operand(type, drain.shape, channels_packed);
   if (sram.chance()) drain.bias = sram.add_random(drain.bias_type(), drain.shape.back());
   if (sram.chance()) drain.scales = sram.add_random(fp32, drain.shape.back());
@@ -79,8 +82,8 @@ float naive(const isa::Drain& drain, const DatapathMemory& sram, float v, const 
   return std::clamp(v, drain.residual_clamp.low, drain.residual_clamp.high);
 }
 
-TEST(DatapathDrain, GivesTheBitsOfNaiveLoops) {
-  for (unsigned seed = 0; seed < 100; ++seed) {
+TEST(DatapathDrain, EveryInstructionSetGivesTheBitsOfNaiveLoops) {
+  for (unsigned seed = 0; seed < 150; ++seed) {
     DatapathMemory sram(seed);
     DatapathMemory sums(seed + 1);
     const isa::Drain drain = random_drain(sram, sums);
@@ -88,8 +91,35 @@ TEST(DatapathDrain, GivesTheBitsOfNaiveLoops) {
     for_each_index(drain.shape, [&](const Index& at) {
       store(expected, drain.output, at, naive(drain, sram, load(sums, drain.accumulators, at), at));
     });
-    execute(drain, sums.bytes, sram.bytes);
-    ASSERT_TRUE(sram.bytes == expected.bytes) << "seed " << seed;
+    for (const Simd simd : supported_simds()) {
+      std::vector<std::byte> bytes = sram.bytes;
+      execute(drain, sums.bytes, bytes, simd);
+      ASSERT_TRUE(bytes == expected.bytes) << "seed " << seed << " on " << name_of(simd);
+    }
+  }
+}
+
+std::vector<double> drained(isa::Drain drain, const std::vector<double>& values, Simd simd) {
+  DatapathMemory sram;
+  DatapathMemory sums;
+  drain.shape = {std::ssize(values)};
+  drain.accumulators = sums.add_row(fp32, values);
+  drain.output = sram.add_row(drain.output.type, std::vector(values.size(), 0.0));
+  execute(drain, sums.bytes, sram.bytes, simd);
+  return sram.row(drain.output, std::ssize(values));
+}
+
+TEST(DatapathDrain, EveryInstructionSetTreatsTheEdgesAlike) {
+  const std::vector<double> edges = {kNan, kInfinity, -kInfinity, 3e9, -3e9, 0.5, 1.5, -1e-10};
+  for (const Simd simd : supported_simds()) {
+    // Halves round to even before the zero point is added, and NaN gives 0.
+    EXPECT_THAT(drained({.output = {.type = int8}, .zero_point = 3}, edges, simd),
+                ElementsAre(0, 127, -128, 127, -128, 3, 5, 3));
+    EXPECT_THAT(drained({.output = {.type = uint8}, .zero_point = 3}, edges, simd),
+                ElementsAre(0, 255, 0, 255, 0, 3, 5, 3));
+    const auto halves = drained({.output = {.type = fp16}, .clamp = {.low = 0}}, edges, simd);
+    EXPECT_THAT(halves, ElementsAre(IsNan(), kInfinity, 0, kInfinity, 0, 0.5, 1.5, 0));
+    EXPECT_TRUE(std::signbit(halves.back()));  // It rounds to −0, which is not below 0.
   }
 }
 
