@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -35,20 +36,22 @@ std::string invisible_cause(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (has("\n\t")) return "; indent with spaces, not tabs";
   if (has("\u00a0")) return "; replace the file's non-breaking spaces with plain ones";
-  if (has("\r") && !has("\n")) return "; save it with LF or CRLF line ends, not CR alone";
   return "";
 }
 
 }  // namespace
 
 YAML::Node parse_yaml(std::string_view text) {
+  // YAML lets CR alone end a line, but yaml-cpp does not.
+  std::string lines(text);
+  if (lines.find('\n') == std::string::npos) std::ranges::replace(lines, '\r', '\n');
   try {
-    const YAML::Node root = YAML::Load(std::string(text));
+    const YAML::Node root = YAML::Load(lines);
     check_tree(root);
     return root;
   } catch (const YAML::Exception& error) {
     throw Error(fmt::format("line {}", error.mark.line + 1),
-                "not valid YAML: " + error.msg + invisible_cause(text));
+                "not valid YAML: " + error.msg + invisible_cause(lines));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/lines.hpp"
 #include "base/text.hpp"
 #include "isa/hardware_keys.hpp"
 
@@ -16,14 +17,11 @@ namespace {
 class Settings {
  public:
   explicit Settings(std::string_view text) {
-    if (text.find('\0') != std::string_view::npos) {
-      throw Error("", "it is not plain text; save it as UTF-8");
-    }
     // inih would take an indented line for the rest of the value above it.
     std::string plain;
-    for (const std::string_view line : split(text, '\n')) {
-      plain.append(trimmed(line.substr(0, line.find('#')))).push_back('\n');
-    }
+    for_each_line(text, [&](int64_t /*number*/, std::string_view line) {
+      plain.append(trimmed(with_plain_spaces(line.substr(0, line.find('#'))))).push_back('\n');
+    });
     const int bad_line = ini_parse_string(plain.c_str(), &Settings::add, this);
     if (!repeated_.empty()) throw Error(repeated_, "it is given twice");
     if (bad_line != 0) {

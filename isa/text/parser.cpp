@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "base/lines.hpp"
 #include "base/text.hpp"
 #include "isa/hardware_keys.hpp"
 #include "isa/program_text.hpp"
@@ -156,18 +156,14 @@ Instruction parse_instruction(std::string_view line) {
 }
 
 ProgramFile parse_program(std::string_view text, const std::string& weights_path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   Parser parser;
-  for (int64_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  for_each_line(text, [&](int64_t /*number*/, std::string_view line) {
     try {
       parser.add_line(text::parse_line(line));
-    } catch (const Error& error) {
-      throw Error(fmt::format("line {}", number), printable(error.what()));
+    } catch (const Error& error) {  // An escape in quoted text may stand for any byte.
+      throw Error("", printable(error.what()));
     }
-  }
+  });
   return parser.finish(weights_path);
 }
 

@@ -4,31 +4,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/lines.hpp"
 #include "base/text.hpp"
 
 namespace stridesim::formats {
 namespace {
 
 constexpr std::size_t kLineLimitBytes = 65'536;
-
-/// With line feeds for line ends, and spaces for byte-order marks and non-breaking spaces.
-std::string plain_text(std::string_view text) {
-  using Change = std::pair<std::string_view, char>;
-  constexpr std::array kChanges{Change{"\r\n", '\n'}, Change{"\r", '\n'}, Change{"\u00A0", ' '},
-                                Change{"\uFEFF", ' '}};
-  std::string plain;
-  while (!text.empty()) {
-    const auto* change = std::ranges::find_if(
-        kChanges, [&](const Change& candidate) { return text.starts_with(candidate.first); });
-    const bool found = change != kChanges.end();
-    plain += found ? change->second : text.front();
-    text.remove_prefix(found ? change->first.size() : 1);
-  }
-  return plain;
-}
 
 struct SplitLine {
   CsvRow cells;
@@ -88,18 +74,9 @@ CsvRow cells_of(std::string_view line) {
 
 void for_each_csv_row(std::string_view text,
                       const std::function<void(int64_t line, const CsvRow& row)>& visit) {
-  if (text.find('\0') != std::string_view::npos) {
-    throw Error("", "it is not plain text; save it as CSV in UTF-8");
-  }
-  const std::string plain = plain_text(text);
-  int64_t number = 0;
-  for (const std::string_view line : split(plain, '\n')) {
-    ++number;
-    if (line.empty()) continue;
-    within(fmt::format("line {}", number), [&] {
-      if (const CsvRow row = cells_of(line); !row.empty()) visit(number, row);
-    });
-  }
+  for_each_line(text, [&](int64_t number, std::string_view line) {
+    if (const CsvRow row = cells_of(with_plain_spaces(line)); !row.empty()) visit(number, row);
+  });
 }
 
 }  // namespace stridesim::formats

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "formats/yaml_attributes.hpp"
+#include "graph/operators/table.hpp"
 
 namespace stridesim::formats {
 namespace {
@@ -39,7 +40,7 @@ class LayerWriter {
 
   std::string write(const std::string& name, const std::vector<std::string>& inputs) {
     const std::string op = layer_.at("op").text();
-    layer_.allow_only(keys_of(op));
+    check_keys(op);
     if (const auto field = layer_.find("activation")) {
       activation_ = field->parsed(parse_name<Activation>);
     }
@@ -64,6 +65,18 @@ class LayerWriter {
   static Complete completion_of(std::string_view op) {
     if (op == "Conv") return &LayerWriter::conv;
     return op == "Gemm" ? &LayerWriter::gemm : &LayerWriter::other;
+  }
+
+  /// The operator decides the keys, so a misspelt one comes before the keys that it makes unknown.
+  void check_keys(const std::string& op) const {
+    try {
+      layer_.allow_only(keys_of(op));
+    } catch (const Error&) {
+      layer_.at("op").parsed([](const std::string& name) {
+        return within(name, [&] { return graph::find_operator(name); });
+      });
+      throw;
+    }
   }
 
   std::string output() const { return call_.name; }

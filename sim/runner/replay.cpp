@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/lines.hpp"
 #include "base/text.hpp"
 #include "models/memory/dram/dram.hpp"
 
@@ -35,19 +36,11 @@ LineRequest parse_request(std::string_view line) {
 }  // namespace
 
 std::vector<LineRequest> parse_trace(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<LineRequest> requests;
-  int64_t number = 0;
-  for (const std::string_view line : split(text, '\n')) {
-    ++number;
+  for_each_line(text, [&](int64_t /*number*/, std::string_view line) {
     const std::string_view content = trimmed(line.substr(0, line.find('#')));
-    try {
-      if (!content.empty()) requests.push_back(parse_request(content));
-    } catch (const Error& error) {  // Not `within`: the place is formatted only when needed.
-      throw Error(fmt::format("line {}", number), error.what());
-    }
-  }
+    if (!content.empty()) requests.push_back(parse_request(content));
+  });
   if (requests.empty()) throw Error("", "it holds no requests");
   return requests;
 }

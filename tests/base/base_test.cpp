@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/element.hpp"
+#include "base/lines.hpp"
 #include "base/strided.hpp"
 #include "base/text.hpp"
 #include "base/window.hpp"
@@ -64,6 +65,18 @@ TEST(Text, ParsesWholeNumbersOnly) {
     EXPECT_THAT([&] { parse_integer(text); }, Refuses("not a whole number"));
   }
   EXPECT_EQ(printable("a\x1b[0m"), "a?[0m");
+}
+
+TEST(Lines, EndInAnyOfThreeWaysAndAreNamedInRefusals) {
+  std::vector<std::string> lines;
+  const auto keep = [&](int64_t number, std::string_view line) {
+    if (line == "bad") throw Error("", "no");
+    lines.push_back(std::to_string(number) + std::string(line));
+  };
+  for_each_line("\uFEFFa\r\nb\r\rc\n\nd", keep);
+  EXPECT_THAT(lines, ElementsAre("1a", "2b", "3", "4c", "5", "6d"));
+  EXPECT_THAT([&] { for_each_line("a\rbad\r", keep); }, Refuses("line 2: no"));
+  EXPECT_THAT([&] { for_each_line({"a\0b\0", 4}, keep); }, Refuses("UTF-8"));
 }
 
 TEST(Names, IgnoreCaseAndSuggestOnlyWhatIsNear) {

@@ -99,7 +99,11 @@ TEST(YamlWorkload, RefusalsNameTheLineAndTheRemedy) {
 TEST(YamlWorkload, NamesInvisibleCausesOfBadSyntax) {
   EXPECT_THAT([] { parse("seed: 1\ninputs:\n\tx: [1]\n"); }, Refuses("tabs"));
   EXPECT_THAT([] { parse("seed:\u00a01\ninputs: {}\n"); }, Refuses("non-breaking"));
-  EXPECT_THAT([] { parse("seed: 1\rinputs: {}\r"); }, Refuses("line ends"));
+}
+
+TEST(YamlWorkload, BlamesAMisspeltOperatorAndNotItsKeys) {
+  EXPECT_THAT([] { parse("inputs: {x: [1, 1, 4]}\nlayers: [{op: CONV, filters: 1, kernel: 1}]"); },
+              Refuses("line 2: op: CONV", "did you mean 'Conv'"));
 }
 
 TEST(YamlWorkload, BlocksAreCheckedAndBounded) {

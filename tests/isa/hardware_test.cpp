@@ -75,6 +75,10 @@ TEST(HardwareFile, ReadsWindowsText) {
             Hardware{.conv_rows = 4});
 }
 
+TEST(HardwareFile, ReadsLinesThatEndInCarriageReturns) {
+  EXPECT_EQ(file("# Ours\rconv:\r  rows: 4\r")(), Hardware{.conv_rows = 4});
+}
+
 TEST(HardwareFile, RefusalsNameTheFileAndLine) {
   EXPECT_THAT(file("conv:\n  colz: 4\n"), Refuses("npu.yaml: line 2", "'conv.cols'"));
   EXPECT_THAT(file("extend: default\n"), Refuses("line 1", "'extends'"));

@@ -39,6 +39,13 @@ TEST(ScalesimConfig, SpellingAndSpacingDoNotMatter) {
   EXPECT_EQ(messy.hardware, config_with("Dataflow: is").hardware);
 }
 
+TEST(ScalesimConfig, LinesMayEndInCarriageReturnsAndHoldNonBreakingSpaces) {
+  const ScalesimConfig old = parse_scalesim_config(
+      "# Ours\r[a]\rArrayHeight:\u00A012\rArrayWidth: 14\rIfmapSramSzkB: 1\rFilterSramSzkB: 2\r"
+      "OfmapSramSzkB: 4\rDataflow: is\r");
+  EXPECT_EQ(old.hardware, config_with("Dataflow: is").hardware);
+}
+
 TEST(ScalesimConfig, RefusesByName) {
   EXPECT_THAT([] { config_with(""); }, Refuses("Dataflow", "missing"));
   EXPECT_THAT([] { config_with("Dataflow: rs"); }, Refuses("Dataflow", "ws"));
