@@ -57,10 +57,7 @@ class KeyReader {
         throw Error("", fmt::format("unknown key '{}'{}", key.Scalar(), hint));
       }
       if (!seen_.insert(find_key(name).name).second) throw Error(name, "it is given twice");
-      const std::string text = text_of(value, name);
-      // A file that a key names lies beside the one that names it.
-      set_key(hardware_, name,
-              extension_of(text).starts_with(".y") ? (folder_ / text).string() : text);
+      set_key_from(folder_, hardware_, name, text_of(value, name));
     });
   }
 
@@ -125,6 +122,12 @@ Hardware load_hardware(const std::string& name_or_path,
   Hardware hardware = load(name_or_path, {}, chain);
   if (warn) std::ranges::for_each(chain.warnings, warn);
   return hardware;
+}
+
+void set_key_from(const std::string& folder, Hardware& hardware, std::string_view name,
+                  const std::string& text) {
+  const bool names_file = extension_of(text).starts_with(".y");
+  set_key(hardware, name, names_file ? (fs::path(folder) / text).string() : text);
 }
 
 }  // namespace stridesim::isa

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "isa/hardware.hpp"
 
@@ -11,5 +12,10 @@ namespace stridesim::isa {
 /// `warn` hears of the settings in a .cfg that have no effect.
 Hardware load_hardware(const std::string& name_or_path,
                        const std::function<void(const std::string&)>& warn = {});
+
+/// As set_key, for a value that is written in a file of `folder`: a file that the value names lies
+/// beside that one.
+void set_key_from(const std::string& folder, Hardware& hardware, std::string_view name,
+                  const std::string& text);
 
 }  // namespace stridesim::isa

@@ -40,13 +40,27 @@ std::map<std::string, int64_t> parse_sizes(const std::vector<std::string>& setti
 
 }  // namespace
 
-std::vector<Option> WorkloadArguments::options() {
+std::vector<Option> HardwareArguments::options() {
   return {
+      {"--hw", "H", "A hardware file, or one of: " + listed(shipped_names("configs/hardware")),
+       &name},
+      {"--set", "KEY=VALUE", "Override one hardware key; repeatable", &settings},
+  };
+}
+
+isa::Hardware HardwareArguments::load(const std::optional<isa::Hardware>& recorded) const {
+  isa::Hardware resolved =
+      recorded && !name ? *recorded : isa::load_hardware(name.value_or("default"), warn);
+  for (const std::string& setting : settings) {
+    within("--set", [&] { isa::apply_setting(resolved, setting); });
+  }
+  return resolved;
+}
+
+std::vector<Option> WorkloadArguments::options() {
+  const std::vector<Option> own{
       {"WORKLOAD", "", "A network's file, or one of: " + listed(shipped_names("workloads")),
        &workload},
-      {"--hw", "H", "A hardware file, or one of: " + listed(shipped_names("configs/hardware")),
-       &hardware},
-      {"--set", "KEY=VALUE", "Override one hardware key; repeatable", &settings},
       {"--lowering", "L", "How stride > kernel is run: " + listed(kNames<Lowering>), &lowering},
       {"--precision", "P", "The type to compute in: " + listed(kNames<Precision>), &precision},
       {"--input", "NAME=FILE", "A .npy or .pb tensor for a network input; repeatable", &inputs},
@@ -54,20 +68,12 @@ std::vector<Option> WorkloadArguments::options() {
       {"--onnx-rounding", "", "Round a SCALE-Sim topology's output sizes down, as ONNX does",
        &onnx_rounding},
       {"--timing-only", "", "No values or weights; the cycles are the same", &timing_only},
-      {"--json", "", "Print the result as JSON, and nothing else", &json},
+      json_option(json),
   };
+  return joined(hardware.options(), own);
 }
 
 bool WorkloadArguments::names_program() const { return extension_of(workload) == ".asm"; }
-
-isa::Hardware WorkloadArguments::load_hardware(const std::optional<isa::Hardware>& recorded) const {
-  isa::Hardware resolved =
-      recorded && !hardware ? *recorded : isa::load_hardware(hardware.value_or("default"), warn);
-  for (const std::string& setting : settings) {
-    within("--set", [&] { isa::apply_setting(resolved, setting); });
-  }
-  return resolved;
-}
 
 studies::GivenInputs WorkloadArguments::load_inputs() const {
   studies::GivenInputs given;
@@ -89,7 +95,7 @@ studies::Target WorkloadArguments::load_target() const {
     throw Error(workload,
                 "only `run` takes a compiled program; give the network that it came from");
   }
-  studies::Target target{.hardware = load_hardware(), .warn = warn};
+  studies::Target target{.hardware = hardware.load(), .warn = warn};
   read_choice("--lowering", lowering, target.lowering);
   read_choice("--precision", precision, target.precision);
   return target;
@@ -115,12 +121,12 @@ Job WorkloadArguments::load_job() const {
 }
 
 std::vector<Option> SimulationArguments::options() {
-  std::vector<Option> all = WorkloadArguments::options();
-  all.push_back({"--seed", "N",
-                 fmt::format("Seeds the inputs not given (default {})", studies::kDefaultSeed),
-                 &seed});
-  all.push_back({"--out", "DIR", "Also write the result into this folder", &out});
-  return all;
+  const std::vector<Option> own{
+      {"--seed", "N", fmt::format("Seeds the inputs not given (default {})", studies::kDefaultSeed),
+       &seed},
+      {"--out", "DIR", "Also write the result into this folder", &out},
+  };
+  return joined(WorkloadArguments::options(), own);
 }
 
 std::uint64_t SimulationArguments::input_seed() const {

@@ -20,10 +20,19 @@ struct Job {
   bool with_values = true;
 };
 
+struct HardwareArguments {
+  std::optional<std::string> name;
+  std::vector<std::string> settings;
+
+  std::vector<Option> options();
+
+  /// --hw, or else `recorded`, or else the default hardware; with --set on top.
+  isa::Hardware load(const std::optional<isa::Hardware>& recorded = std::nullopt) const;
+};
+
 struct WorkloadArguments {
   std::string workload;
-  std::optional<std::string> hardware;
-  std::vector<std::string> settings;
+  HardwareArguments hardware;
   std::optional<std::string> lowering;
   std::optional<std::string> precision;
   std::vector<std::string> inputs;
@@ -37,9 +46,8 @@ struct WorkloadArguments {
   /// Whether the workload is a compiled program and not a network.
   bool names_program() const;
 
-  /// --hw, or else `recorded`, or else the default hardware; with --set on top.
-  isa::Hardware load_hardware(const std::optional<isa::Hardware>& recorded = std::nullopt) const;
   studies::GivenInputs load_inputs() const;
+
   /// --input and --dim.
   formats::LoadOptions load_options() const;
 

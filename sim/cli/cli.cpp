@@ -9,6 +9,7 @@
 #include "base/names.hpp"
 #include "base/overloaded.hpp"
 #include "base/shipped.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 
@@ -46,9 +47,12 @@ void declare(CLI::App& parser, const std::vector<Command>& commands) {
   for (const Command& command : commands) {
     CLI::App& subparser = *parser.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) declare(subparser, option);
-    const std::string prefix = fmt::format("\n  stridesim {} ", command.name);
-    subparser.footer(fmt::format("Examples:{}{}", prefix, fmt::join(command.examples, prefix)));
-    first_examples += prefix + command.examples.front();
+    std::vector<std::string> lines;
+    for (const std::string& example : command.examples) {
+      lines.push_back(fmt::format("\n  stridesim {}", trimmed(command.name + " " + example)));
+    }
+    subparser.footer(fmt::format("Examples:{}", fmt::join(lines, "")));
+    first_examples += lines.front();
   }
   parser.footer(fmt::format(
       "Examples:{}\n\nExit status: 0 done, 1 a comparison failed, 2 refused, 70 an internal fault.",

@@ -20,6 +20,15 @@ struct Option {
   std::variant<bool*, std::string*, std::optional<std::string>*, std::vector<std::string>*> target;
 };
 
+inline Option json_option(bool& json) {
+  return {"--json", "", "Print the result as JSON, and nothing else", &json};
+}
+
+inline std::vector<Option> joined(std::vector<Option> first, const std::vector<Option>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 struct Command {
   std::string name;
   std::string summary;

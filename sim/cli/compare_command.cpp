@@ -30,7 +30,7 @@ Exit execute(const SimulationArguments& arguments) {
     for (studies::Variant& variant : comparison.variants) variant.result.command = command_line();
     folder->write(comparison);
   }
-  print(arguments.json ? report::json_text(comparison) : report::to_text(comparison));
+  print(arguments.json ? report::json_text(comparison) : report::terminal_text(comparison));
   return comparison.has_mismatch() ? Exit::comparison_failed : Exit::done;
 }
 

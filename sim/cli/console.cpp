@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
-#include "report/shell.hpp"
 
 namespace stridesim::cli {
 namespace {
@@ -41,7 +41,7 @@ std::string command_line() { return recorded_line(); }
 
 void record_command_line(std::span<const char* const> argv) {
   std::string& line = recorded_line() = "stridesim";
-  for (std::size_t i = 1; i < argv.size(); ++i) line += ' ' + report::shell_quoted(argv[i]);
+  for (std::size_t i = 1; i < argv.size(); ++i) line += ' ' + shell_quoted(argv[i]);
 }
 
 ProgressLine::~ProgressLine() {

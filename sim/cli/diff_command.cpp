@@ -37,18 +37,18 @@ Exit execute(const DiffArguments& arguments) {
 
 Command diff_command() {
   const auto arguments = std::make_shared<DiffArguments>();
-  return {
-      .name = "diff",
-      .summary = "Show the cycle changes between two results, and fail on a slowdown",
-      .examples = {"old/result.json new/result.json", "old.json new.json --tolerance 0.5%"},
-      .options = {{"A", "", "The earlier result of `run` or `compare`, as JSON",
-                   &arguments->before},
-                  {"B", "", "The result to judge", &arguments->after},
-                  {"--tolerance", "PERCENT",
-                   "How much a total may grow, in percent: 2 or 2% (default 1)",
-                   &arguments->tolerance},
-                  {"--json", "", "Print the result as JSON, and nothing else", &arguments->json}},
-      .execute = [arguments] { return execute(*arguments); }};
+  return {.name = "diff",
+          .summary = "Show the cycle changes between two results, and fail on a slowdown",
+          .examples = {"old new", "old.json new.json --tolerance 0.5%"},
+          .options = {{"A", "",
+                       "The earlier result of `run` or `compare`: its JSON, or its --out folder",
+                       &arguments->before},
+                      {"B", "", "The result to judge", &arguments->after},
+                      {"--tolerance", "PERCENT",
+                       "How much a total may grow, in percent: 2 or 2% (default 1)",
+                       &arguments->tolerance},
+                      json_option(arguments->json)},
+          .execute = [arguments] { return execute(*arguments); }};
 }
 
 }  // namespace stridesim::cli

@@ -27,7 +27,7 @@ Exit execute() {
 
 Command list_command() {
   return {.name = "list",
-          .summary = "List the shipped workloads and hardware",
+          .summary = "List the shipped workloads, hardware, DRAMs and sweeps",
           .examples = {""},
           .execute = execute};
 }

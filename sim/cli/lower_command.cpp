@@ -20,11 +20,9 @@ Exit execute(const LowerArguments& arguments) {
   for (const std::string& path : {arguments.model, arguments.out}) {
     if (extension_of(path) != ".onnx") throw Error(path, "`lower` reads and writes .onnx files");
   }
-  const auto lowering = within("--lowering", [&] {
-    return parse_name<studies::GraphLowering>(arguments.lowering.value_or("slice"));
-  });
-  const studies::LoweredModel model =
-      studies::lower_model(arguments.model, arguments.out, lowering);
+  const auto rewrite = within(
+      "--lowering", [&] { return parse_name<Lowering>(arguments.lowering.value_or("slice")); });
+  const studies::LoweredModel model = studies::lower_model(arguments.model, arguments.out, rewrite);
   for (const std::string& warning : model.warnings) warn(warning);
   print(arguments.json ? report::json_text(model) : report::terminal_text(model));
   return Exit::done;
@@ -41,7 +39,7 @@ Command lower_command() {
                       {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
                       {"--lowering", "L", "slice (default), fused, inflate or subsample",
                        &arguments->lowering},
-                      {"--json", "", "Print the result as JSON", &arguments->json}},
+                      json_option(arguments->json)},
           .execute = [arguments] { return execute(*arguments); }};
 }
 

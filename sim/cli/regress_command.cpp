@@ -40,7 +40,7 @@ struct RegressArguments {
         {"--out", "DIR", fmt::format("Where shrunk failures go (default {})", kDefaultFolder),
          &out},
         {"--junit", "FILE", "Also write the result as JUnit XML", &junit},
-        {"--json", "", "Print the result as JSON, and nothing else", &json},
+        json_option(json),
     };
   }
 
@@ -66,7 +66,7 @@ regress::Regression run_cases(const RegressArguments& arguments) {
 
 Exit execute(const RegressArguments& arguments) {
   const regress::Regression regression = run_cases(arguments);
-  print(arguments.json ? report::json_text(regression) : report::to_text(regression));
+  print(arguments.json ? report::json_text(regression) : report::terminal_text(regression));
   if (arguments.junit) write_file(*arguments.junit, report::junit_text(regression));
   return regression.failures() > 0 ? Exit::comparison_failed : Exit::done;
 }
@@ -77,7 +77,7 @@ Command regress_command() {
   const auto arguments = std::make_shared<RegressArguments>();
   return {.name = "regress",
           .summary = "Check every lowering's values on random convolutions and random hardware",
-          .examples = {"--cases 10000 --junit regress.xml", "model.onnx --cases 20 --seed 7"},
+          .examples = {"--cases 200 --junit regress.xml", "model.onnx --cases 20 --seed 7"},
           .options = arguments->options(),
           .execute = [arguments] { return execute(*arguments); }};
 }

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "cli/arguments.hpp"
@@ -11,9 +10,21 @@
 namespace stridesim::cli {
 namespace {
 
-Exit execute(const WorkloadArguments& arguments) {
-  const isa::Hardware hardware = arguments.load_hardware();
-  const std::vector<runner::LineRequest> requests = runner::load_trace(arguments.workload);
+struct ReplayArguments {
+  std::string trace;
+  HardwareArguments hardware;
+  bool json = false;
+
+  std::vector<Option> options() {
+    return joined(
+        hardware.options(),
+        {{"trace", "TRACE", "Lines such as 'R 0x1000' and 'W 0x1040'", &trace}, json_option(json)});
+  }
+};
+
+Exit execute(const ReplayArguments& arguments) {
+  const isa::Hardware hardware = arguments.hardware.load();
+  const std::vector<runner::LineRequest> requests = runner::load_trace(arguments.trace);
   const int64_t cycles = runner::replay(requests, hardware);
   if (arguments.json) {
     print(fmt::format("{{\"memory_cycles\": {}}}\n", cycles));
@@ -32,17 +43,11 @@ Exit execute(const WorkloadArguments& arguments) {
 }  // namespace
 
 Command replay_command() {
-  const auto arguments = std::make_shared<WorkloadArguments>();
-  std::vector<Option> options = arguments->options();
-  std::erase_if(options, [](const Option& option) {
-    return option.names != "--hw" && option.names != "--set" && option.names != "--json";
-  });
-  options.insert(options.begin(), {"trace", "TRACE", "Lines such as 'R 0x1000' and 'W 0x1040'",
-                                   &arguments->workload});
+  const auto arguments = std::make_shared<ReplayArguments>();
   return {.name = "replay",
           .summary = "Time a list of memory requests on the memory model",
           .examples = {"trace.txt --set memory.address_map=bankgroup-high"},
-          .options = std::move(options),
+          .options = arguments->options(),
           .execute = [arguments] { return execute(*arguments); }};
 }
 

@@ -15,11 +15,7 @@ namespace {
 struct RunArguments : SimulationArguments {
   TraceArguments traces;
 
-  std::vector<Option> options() {
-    std::vector<Option> all = SimulationArguments::options();
-    for (const Option& option : traces.options()) all.push_back(option);
-    return all;
-  }
+  std::vector<Option> options() { return joined(SimulationArguments::options(), traces.options()); }
 };
 
 struct Simulation {
@@ -36,15 +32,14 @@ Simulation from_network(const SimulationArguments& arguments) {
 
 Simulation from_program(const SimulationArguments& arguments) {
   const std::string& path = arguments.workload;
-  if (arguments.lowering || arguments.precision) {
-    throw Error(arguments.lowering ? "--lowering" : "--precision",
-                path + " is already compiled; give this option to `compile`");
-  }
-  if (!arguments.sizes.empty()) {
-    throw Error("--dim", path + " is already compiled; give this option to `compile`");
-  }
+  const auto settled = [&](const char* option) {
+    return Error(option, path + " is already compiled; give this option to `compile`");
+  };
+  if (arguments.lowering) throw settled("--lowering");
+  if (arguments.precision) throw settled("--precision");
+  if (!arguments.sizes.empty()) throw settled("--dim");
   isa::ProgramFile file = isa::load_program(path);
-  Simulation simulation{std::move(file.program), arguments.load_hardware(file.hardware)};
+  Simulation simulation{std::move(file.program), arguments.hardware.load(file.hardware)};
   within(path, [&] { isa::verify(simulation.program, simulation.hardware); });
 
   const studies::GivenInputs given = arguments.load_inputs();
@@ -76,7 +71,7 @@ Exit execute(const RunArguments& arguments) {
   const runner::Result result =
       within(arguments.workload, [&] { return simulate(simulation, arguments); });
   if (folder) folder->write(result);
-  print(arguments.json ? report::json_text(result) : report::to_text(result));
+  print(arguments.json ? report::json_text(result) : report::terminal_text(result));
   return Exit::done;
 }
 

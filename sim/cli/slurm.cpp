@@ -8,14 +8,13 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
-#include "report/shell.hpp"
 
 namespace stridesim::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using report::shell_quoted;
 
 struct Reply {
   std::string output;

@@ -41,7 +41,7 @@ struct SweepArguments {
         {"--shard", "I/N", "Run one of N parts; the command without it then merges them", &shard},
         {"--slurm", "", "Run as a Slurm job array, wait, and merge", &slurm},
         {"--sbatch", "OPTION", "For sbatch, as in --sbatch=--partition=short; repeatable", &sbatch},
-        {"--json", "", "Print the counts as JSON, and nothing else", &json},
+        json_option(json),
     };
   }
 
@@ -82,13 +82,13 @@ std::vector<graph::Graph> load_networks(const sweeps::Sweep& sweep) {
 
 void compute(const SweepArguments& arguments, const sweeps::Sweep& sweep,
              const std::vector<graph::Graph>& networks, const sweeps::Store& store,
-             int64_t points) {
+             const sweeps::Census& census) {
   if (!arguments.slurm) {
     ProgressLine progress("Sweeping");
-    return sweeps::compute(
-        sweep, networks, store,
-        {arguments.part(), arguments.job_count(0), [&](double share) { progress.show(share); }});
+    return sweeps::compute(sweep, networks, store, census,
+                           {arguments.job_count(0), [&](double share) { progress.show(share); }});
   }
+  const int64_t points = std::ssize(census.unfinished);
   const int64_t tasks = std::min(points, arguments.job_count(ceil_div(points, kPointsPerTask)));
   if (!run_on_slurm({arguments.sweep, *arguments.out, tasks, arguments.sbatch})) {
     warn("some tasks failed; see the logs in " + *arguments.out + "/slurm, and run this again");
@@ -117,14 +117,14 @@ Exit execute(const SweepArguments& arguments) {
   const std::vector<graph::Graph> networks = load_networks(sweep);
   const sweeps::Store store(sweep, arguments.out.value_or(""));
   const sweeps::Census before = take_census(sweep, store, arguments.part());
-  const int64_t left = before.points - before.finished;
-  const int64_t reused = before.finished - before.invalid;
+  const int64_t left = std::ssize(before.unfinished);
+  const int64_t reused = before.reused();
   if (before.invalid > 0) {
     warn(fmt::format("{} cannot be set up, the first because of {}",
                      report::counted(before.invalid, "point"), before.first_invalid));
   }
 
-  if (!arguments.dry_run && left > 0) compute(arguments, sweep, networks, store, left);
+  if (!arguments.dry_run && left > 0) compute(arguments, sweep, networks, store, before);
   const int64_t computed = arguments.dry_run ? 0 : before.points - reused;
   std::string summary = fmt::format("{}: {} {}, {} reused.",
                                     report::counted(before.points, "point"), report::grouped(left),
@@ -142,7 +142,7 @@ Command sweep_command() {
   const auto arguments = std::make_shared<SweepArguments>();
   return {.name = "sweep",
           .summary = "Time workloads and lowerings over many hardware settings",
-          .examples = {"array-sram-bandwidth --out design", "sweep.yaml --out points --slurm"},
+          .examples = {"slicing-dma --out dma", "sweep.yaml --out study --shard 1/4"},
           .options = arguments->options(),
           .execute = [arguments] { return execute(*arguments); }};
 }

@@ -38,7 +38,11 @@ class Scheduler {
       program.inputs.push_back(placement_.port(input));
     }
     for (const Node& node : graph_.nodes) {
-      within(graph_.describe_source(node.source), [&] { add(node); });
+      try {
+        add(node);
+      } catch (const Error& error) {
+        throw NodeRefusal(graph_, node.source, error.what());
+      }
     }
     for (const graph::Terminal& output : graph_.outputs) {
       program.outputs.push_back(placement_.port(output));

@@ -8,12 +8,15 @@
 #include "base/yaml.hpp"
 #include "formats/onnx_import.hpp"
 #include "formats/topology.hpp"
-#include "formats/workload_files.hpp"
 
 namespace stridesim::formats {
+namespace {
+
+constexpr std::string_view kFolder = "workloads";
+
+}  // namespace
 
 graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options) {
-  constexpr std::string_view kFolder = "workloads";
   if (const auto text = find_shipped(kFolder, name_or_path)) {
     return parse_yaml_workload(*text, name_or_path, options);
   }
@@ -31,7 +34,7 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
 }
 
 std::set<std::string> files_of(const std::string& name_or_path) {
-  if (find_shipped("workloads", name_or_path)) return {};
+  if (find_shipped(kFolder, name_or_path)) return {};
   std::set<std::string> files;
   if (extension_of(name_or_path) == ".onnx") files = external_files(name_or_path);
   files.insert(name_or_path);

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "report/json.hpp"
 #include "report/layout.hpp"
 #include "runner/result_json.hpp"
 
@@ -60,7 +61,7 @@ std::string json_text(const studies::LoweredModel& model) {
                      {"output", model.output},          {"lowering", name_of(model.lowering)},
                      {"rewritten", rewritten},          {"added_nodes", model.added_nodes},
                      {"data_files", model.data_files}};
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+  return dumped(json);
 }
 
 }  // namespace stridesim::report

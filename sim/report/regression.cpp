@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "report/json.hpp"
 #include "report/layout.hpp"
 #include "runner/result_json.hpp"
 
@@ -80,7 +81,7 @@ std::string junit_outcome(const Regression& regression, int64_t index) {
 
 }  // namespace
 
-std::string to_text(const Regression& regression) {
+std::string terminal_text(const Regression& regression) {
   std::string text = coverage_table(regression) + refusal_table(regression);
   for (const Reproduction& failure : regression.reproductions) text += in_words(failure) + '\n';
   return text + fmt::format("{} with seed {}: {} passed, {} refused by the hardware, {} failed.\n",
@@ -116,7 +117,7 @@ std::string json_text(const Regression& regression) {
     entry["workload"] = failure.workload;
     entry["command"] = failure.command;
   }
-  return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+  return dumped(json);
 }
 
 std::string junit_text(const Regression& regression) {

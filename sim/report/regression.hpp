@@ -7,7 +7,7 @@
 namespace stridesim::report {
 
 /// Coverage, refusals, the shrunk failures, then the verdict.
-std::string to_text(const studies::regress::Regression& regression);
+std::string terminal_text(const studies::regress::Regression& regression);
 
 std::string json_text(const studies::regress::Regression& regression);
 

@@ -11,9 +11,9 @@ namespace stridesim::report {
 std::string headline(const runner::Result& result);
 
 /// The layers, the causes of the cycles, and the totals.
-std::string to_text(const runner::Result& result);
+std::string terminal_text(const runner::Result& result);
 
 /// Each variant against both references, by rewritten layer and in total, then the verdict.
-std::string to_text(const studies::Comparison& comparison);
+std::string terminal_text(const studies::Comparison& comparison);
 
 }  // namespace stridesim::report

@@ -169,7 +169,7 @@ std::string value_verdict(const Comparison& comparison) {
 
 }  // namespace
 
-std::string to_text(const Comparison& comparison) {
+std::string terminal_text(const Comparison& comparison) {
   const std::vector<std::string> rewritten = rewritten_layers(comparison);
   std::string text = headline(comparison.reference().result);
   text +=

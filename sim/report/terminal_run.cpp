@@ -93,7 +93,7 @@ std::string headline(const runner::Result& result) {
                                grouped(hardware.sram_bytes)));
 }
 
-std::string to_text(const runner::Result& result) {
+std::string terminal_text(const runner::Result& result) {
   return fmt::format("{}\n{}\n{}\n{}", headline(result), layer_table(result),
                      cause_table(result.total), totals(result));
 }

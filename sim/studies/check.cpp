@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "compiler/fit.hpp"
 
 namespace stridesim::studies {
 namespace {
@@ -45,17 +46,6 @@ void mark(NodeSupport& node, Support status, std::string note) {
   node.notes.push_back(std::move(note));
 }
 
-/// Files a refusal under the node that it begins with, or else under the network.
-void blame(SupportCheck& check, const Graph& graph, const std::string& refusal) {
-  for (int64_t source = 0; source < std::ssize(check.nodes); ++source) {
-    const std::string where = fmt::format("{}: {}: ", graph.origin, graph.describe_source(source));
-    if (!refusal.starts_with(where)) continue;
-    mark(check.nodes[source], Support::unsupported, refusal.substr(where.size()));
-    return;
-  }
-  check.problems.push_back(refusal);
-}
-
 }  // namespace
 
 int64_t SupportCheck::count(Support status) const {
@@ -83,7 +73,10 @@ SupportCheck check_support(const graph::Draft& draft, const Target& target) {
   try {
     build_program(draft.graph, target);
   } catch (const Error& refusal) {
-    blame(check, draft.graph, refusal.what());
+    for (const auto& misfit : compiler::nodes_that_do_not_fit(attempt.graph, target.hardware)) {
+      mark(check.nodes[misfit.source], Support::unsupported, misfit.reason);
+    }
+    if (check.runs()) check.problems.emplace_back(refusal.what());  // Only the whole is too much.
   }
   return check;
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "base/error.hpp"
@@ -86,7 +87,9 @@ ResultFile parse_result(const std::string& text) {
   }
 }
 
-ResultFile read_result(const std::string& path) {
+ResultFile read_result(std::filesystem::path path) {
+  std::error_code absent;
+  if (std::filesystem::is_directory(path, absent)) path /= "result.json";
   const std::string text = read_file(path, kFileLimitBytes);
   return within(path, [&] { return parse_result(text); });
 }

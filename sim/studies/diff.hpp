@@ -38,8 +38,8 @@ struct Diff {
   bool has_slowdown() const;
 };
 
-/// Compares two results of `run`, or two of `compare`. Variants and layers are matched by name, and
-/// those that share a name by their order.
+/// Compares two results of `run`, or two of `compare`, each a file or an output folder. Variants
+/// and layers are matched by name, and those that share a name by their order.
 Diff diff_results(const std::string& before_path, const std::string& after_path,
                   double tolerance_percent);
 

@@ -70,34 +70,38 @@ std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
   return Geometry{std::move(windows), std::move(lengths), std::move(notes.warnings)};
 }
 
-AxisRewrite rewrite_axis(const Window& window, std::optional<int64_t> length,
-                         GraphLowering lowering) {
+AxisRewrite rewrite_axis(const Window& window, std::optional<int64_t> length, Lowering lowering) {
   AxisRewrite axis;
-  if (lowering == GraphLowering::inflate) {
-    axis.conv = lowering::inflated(window);
-    axis.weight_padding.after = axis.conv.kernel - window.kernel;
-  } else if (lowering == GraphLowering::subsample) {
-    const auto [conv, keep_every] = lowering::subsampled(window);
-    axis.conv = conv;
-    axis.output.window.stride = keep_every;
-    if (length) axis.output.length = conv.outputs(*length);
-  } else {
-    const auto [slice, conv] = lowering::sliced(window);
-    axis.conv = conv;
-    axis.input_padding = {window.pad_before, window.pad_after};
-    axis.input.window = slice;
-    if (length) axis.input.length = window.padded(*length);
+  switch (lowering) {
+    case Lowering::slice:
+    case Lowering::fused:
+      axis.conv = lowering::sliced(window).conv;
+      axis.input_padding = {window.pad_before, window.pad_after};
+      axis.input.window = lowering::sliced(window).slice;
+      if (length) axis.input.length = window.padded(*length);
+      return axis;
+    case Lowering::inflate:
+      axis.conv = lowering::inflated(window);
+      axis.weight_padding.after = axis.conv.kernel - window.kernel;
+      return axis;
+    case Lowering::subsample:
+      axis.conv = lowering::subsampled(window).conv;
+      axis.output.window.stride = lowering::subsampled(window).keep_every;
+      if (length) axis.output.length = axis.conv.outputs(*length);
+      return axis;
+    case Lowering::none:
+    case Lowering::automatic: break;
   }
-  return axis;
+  throw InternalFault("this lowering has no form as a graph");
 }
 
-void require_rewritable(const ConvSite& site, GraphLowering lowering) {
+void require_rewritable(const ConvSite& site, Lowering lowering) {
   if (!site.node) {
     throw Error("",
                 "it has stride > kernel inside a subgraph or function; move it to the main "
                 "graph, as onnx.inliner does for functions");
   }
-  if (lowering == GraphLowering::inflate && site.has_channel_zero_points) {
+  if (lowering == Lowering::inflate && site.has_channel_zero_points) {
     throw Error("", "inflate needs one zero point for all its weights; use slice or subsample");
   }
 }
@@ -126,8 +130,12 @@ std::vector<formats::ConvRewrite> plan(const std::vector<ConvSite>& sites, Lower
 
 }  // namespace
 
-LoweredModel lower_model(const std::string& source, const std::string& output,
-                         GraphLowering lowering) {
+LoweredModel lower_model(const std::string& source, const std::string& output, Lowering lowering) {
+  if (lowering == Lowering::none || lowering == Lowering::automatic) {
+    throw Error("--lowering", fmt::format("`{}` needs hardware to run on; name a rewrite, such as "
+                                          "slice",
+                                          name_of(lowering)));
+  }
   LoweredModel result{.source = source, .output = output, .lowering = lowering};
   const auto model = formats::read_onnx_model(source);
   const std::vector<ConvSite> sites = formats::find_convs(model, source);

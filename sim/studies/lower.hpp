@@ -3,16 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/names.hpp"
 #include "base/window.hpp"
+#include "lowering/options.hpp"
 
 namespace stridesim::studies {
-
-/// The lowerings that can be written as a graph. `fused` is the same graph as `slice`.
-enum class GraphLowering { slice, fused, inflate, subsample };
-constexpr auto names_of(GraphLowering /*tag*/) {
-  return spelled("slice", "fused", "inflate", "subsample");
-}
 
 struct RewrittenConv {
   std::string name;
@@ -24,7 +18,7 @@ struct RewrittenConv {
 struct LoweredModel {
   std::string source;
   std::string output;
-  GraphLowering lowering = GraphLowering::slice;
+  Lowering lowering = Lowering::slice;
   std::vector<RewrittenConv> convs;
   int64_t added_nodes = 0;
   std::vector<std::string> data_files;  ///< Copies of external data, written beside the output.
@@ -32,8 +26,7 @@ struct LoweredModel {
 };
 
 /// Writes the ONNX model at `source` to `output`, with no convolution left that has stride >
-/// kernel.
-LoweredModel lower_model(const std::string& source, const std::string& output,
-                         GraphLowering lowering);
+/// kernel. `fused` gives the same graph as `slice`; `none` and `auto` are refused.
+LoweredModel lower_model(const std::string& source, const std::string& output, Lowering lowering);
 
 }  // namespace stridesim::studies

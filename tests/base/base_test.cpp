@@ -2,6 +2,7 @@
 
 #include "base/element.hpp"
 #include "base/lines.hpp"
+#include "base/shell.hpp"
 #include "base/strided.hpp"
 #include "base/text.hpp"
 #include "base/window.hpp"
@@ -77,6 +78,12 @@ TEST(Lines, EndInAnyOfThreeWaysAndAreNamedInRefusals) {
   EXPECT_THAT(lines, ElementsAre("1a", "2b", "3", "4c", "5", "6d"));
   EXPECT_THAT([&] { for_each_line("a\rbad\r", keep); }, Refuses("line 2: no"));
   EXPECT_THAT([&] { for_each_line({"a\0b\0", 4}, keep); }, Refuses("UTF-8"));
+}
+
+TEST(Shell, QuotesOnlyWhatNeedsIt) {
+  EXPECT_EQ(shell_quoted("conv.rows=8"), "conv.rows=8");
+  EXPECT_EQ(shell_quoted(""), "''");
+  EXPECT_EQ(shell_quoted("it's $5"), R"('it'\''s $5')");
 }
 
 TEST(Names, IgnoreCaseAndSuggestOnlyWhatIsNear) {

@@ -15,6 +15,14 @@ using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 using testing::HasSubstr;
 
+/// One Conv with stride > kernel, and one without.
+inline constexpr std::string_view kNetwork = R"(
+inputs: {x: [1, 4, 10, 10]}
+layers:
+  - {name: down, op: Conv, filters: 8, kernel: 2, stride: 3, pad: 1}
+  - {name: plain, op: Conv, filters: 8, kernel: 3}
+)";
+
 struct Call {
   int status = 0;
   std::string out;

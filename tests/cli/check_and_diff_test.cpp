@@ -92,6 +92,15 @@ TEST_F(Check, NamesTheNodeThatSramCannotHold) {
               AllOf(HasSubstr("\n  node 'c' (Conv)"), HasSubstr("sram.bytes")));
 }
 
+TEST_F(Check, NamesEveryNodeThatSramCannotHoldAndNoOther) {
+  // A 32×32 block of fp16 weights takes 2 KiB; the pool needs a few bytes.
+  const Call checked = call({"check", "--json", "--set", "sram.bytes=1KiB",
+                             network("[1, 32, 8, 8]",
+                                     "{op: Conv, filters: 32, kernel: 1}, {op: MaxPool, kernel: 2},"
+                                     "{op: Conv, filters: 32, kernel: 2, stride: 3, pad: 1}")});
+  EXPECT_THAT(statuses(checked), ElementsAre("unsupported", "native", "unsupported"));
+}
+
 class Diff : public testing::Test {
  protected:
   static Json result(const std::vector<std::pair<std::string, int>>& layers, int rows = 32) {

@@ -25,12 +25,7 @@ class Cli : public testing::Test {
 
   const test::Scratch scratch_;
   const std::string program_ = scratch_.path("net.asm");
-  const std::string network_ = scratch_.write("net.yaml", R"(
-inputs: {x: [1, 4, 10, 10]}
-layers:
-  - {name: down, op: Conv, filters: 8, kernel: 2, stride: 3, pad: 1}
-  - {name: plain, op: Conv, filters: 8, kernel: 3}
-)");
+  const std::string network_ = scratch_.write("net.yaml", kNetwork);
 };
 
 TEST_F(Cli, GivesHelpAndTheVersion) {
@@ -53,6 +48,7 @@ TEST_F(Cli, RefusesBadRequestsByName) {
   expect_refusal({"run", network_, "--input", "x.npy"}, "NAME=FILE");
   expect_refusal({"run", network_, "--out", network_}, "--out");
   expect_refusal({"compare", network_, "--lowering", "none"}, "--lowering");
+  expect_refusal({"lower", "a.onnx", "-o", "b.onnx", "--lowering", "auto"}, "--lowering");
   expect_refusal({"compare", program_}, "only `run`");
   expect_refusal({"compile", network_, "-o", network_}, ".asm");
 }
@@ -85,6 +81,16 @@ TEST_F(Cli, TheSeedMattersOnlyForInputsNotGiven) {
   formats::save_npy(x, Tensor::random(ElementType::fp32, {1, 4, 10, 10}, -1, 1, 0, ""));
   EXPECT_EQ(output_of({"run", network_, "--input", "x=" + x}),
             output_of({"run", network_, "--input", "x=" + x, "--seed", "2"}));
+}
+
+TEST_F(Cli, DiffTakesOutputFolders) {
+  const std::string fast = scratch_.path("fast");
+  const std::string slow = scratch_.path("slow");
+  result_of({"run", network_, "--out", fast});
+  result_of({"run", network_, "--out", slow, "--set", "memory.latency_cycles=900"});
+  EXPECT_EQ(call({"diff", fast, slow}).status, 1);
+  EXPECT_EQ(call({"diff", slow + "/result.json", fast}).status, 0);
+  expect_refusal({"diff", fast, scratch_.path("")}, "result.json");
 }
 
 TEST_F(Cli, Int8OnAFloatModelIsTimingOnlyAndSaysSo) {

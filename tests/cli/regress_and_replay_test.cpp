@@ -6,9 +6,6 @@
 namespace stridesim::cli {
 namespace {
 
-constexpr const char* kNetwork =
-    "inputs: {x: [1, 4, 9, 9]}\nlayers: [{op: Conv, filters: 4, kernel: 2, stride: 3}]\n";
-
 TEST(RegressCommand, RunsAWorkloadOnPinnedHardwareAndWritesJUnit) {
   const test::Scratch scratch;
   const Json result =

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "report/json.hpp"
-#include "report/shell.hpp"
 #include "runner/replay.hpp"
 #include "runner/result_json.hpp"
 #include "tests/cli/call.hpp"
@@ -39,12 +38,6 @@ TEST(Activity, StaysBoundedWithALayerForEachInstruction) {
   EXPECT_LE(std::ssize(merged), runner::kMostIntervals);
   EXPECT_GT(std::ssize(merged), runner::kMostIntervals / 2);
   EXPECT_EQ(merged.back().end, cycle);
-}
-
-TEST(Shell, QuotesOnlyWhatNeedsIt) {
-  EXPECT_EQ(report::shell_quoted("conv.rows=8"), "conv.rows=8");
-  EXPECT_EQ(report::shell_quoted(""), "''");
-  EXPECT_EQ(report::shell_quoted("it's $5"), R"('it'\''s $5')");
 }
 
 /// Two loads that overlap, at 2 ns a cycle.
@@ -89,12 +82,7 @@ class Traces : public testing::Test {
   }
 
   const test::Scratch scratch_;
-  const std::string network_ = scratch_.write("my net.yaml", R"(
-inputs: {x: [1, 4, 10, 10]}
-layers:
-  - {name: down, op: Conv, filters: 8, kernel: 2, stride: 3, pad: 1}
-  - {name: plain, op: Conv, filters: 8, kernel: 3}
-)");
+  const std::string network_ = scratch_.write("my net.yaml", kNetwork);
 };
 
 TEST_F(Traces, AgreeWithTheResultAndLeaveItAlone) {

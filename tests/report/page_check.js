@@ -53,13 +53,14 @@ function checkComparison({ variants }) {
   checkRun(variants.inflate);
 }
 
-// The sweep is conv.rows × sram.bytes × two lowerings, with two values of each.
+// The sweep is conv.rows × sram.bytes × lowerings × workloads, with two values of each.
 function checkSweep() {
   const rows = () => all("tbody tr", sectionTitled("Points")).length;
   checkCharts(1);
-  expect(rows() === 8 && all(".heat td").length === 4, "8 points in 4 cells");
+  expect(all(".verdict")[0].textContent.startsWith("strided is fastest"), "a second verdict");
+  expect(rows() === 16 && all(".heat td").length === 4, "16 points in 4 cells");
   enter(document.querySelector("select"), "selectedIndex", 1);
-  expect(rows() === 4 && all(".heat td").length === 2, "the filter to leave 4 points in 2 cells");
+  expect(rows() === 8 && all(".heat td").length === 2, "the filter to leave 8 points in 2 cells");
   checkCharts(1);
 }
 

@@ -22,7 +22,7 @@ Regression one_of_each() {
 }
 
 TEST(RegressionReport, ShowsCoverageRefusalsAndTheCommand) {
-  EXPECT_THAT(to_text(one_of_each()),
+  EXPECT_THAT(terminal_text(one_of_each()),
               AllOf(ContainsRegex("Shapes +1-D +2"), ContainsRegex("sram.bytes +all +1"),
                     HasSubstr("\n  stridesim compare a.yaml\n"),
                     HasSubstr("1 passed, 1 refused by the hardware, 1 failed")));

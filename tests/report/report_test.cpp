@@ -56,7 +56,7 @@ TEST(Layout, TablesAlignByCharactersNotBytes) {
 }
 
 TEST(Terminal, SetsEachVariantAgainstBothReferences) {
-  const std::string text = words_of(to_text(example()));
+  const std::string text = words_of(terminal_text(example()));
   EXPECT_THAT(text, HasSubstr("down reference 1,000 = +100.00% 2,000 = +100.00%"));
   EXPECT_THAT(text, HasSubstr("auto (fused) 600 -40.00% +20.00% 1,200 -40.00% +20.00%"));
   EXPECT_THAT(text, HasSubstr("Other layers reference 1,000 = = 100 = ="));
@@ -71,7 +71,7 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
 TEST(Terminal, StatesTheBreakEvenAgainstEachReference) {
   // auto takes 1,600 cycles, against 2,000 and 1,500: 1 − 1,500 / 1,600.
   EXPECT_THAT(
-      words_of(to_text(example())),
+      words_of(terminal_text(example())),
       HasSubstr(
           "must save no area against reference, and 6.25% of the area against reference-skip."));
   EXPECT_THAT(json_text(example()), HasSubstr(R"("reference-skip": 0.0625)"));
@@ -79,14 +79,14 @@ TEST(Terminal, StatesTheBreakEvenAgainstEachReference) {
 
 TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {
   studies::Comparison comparison = example();
-  EXPECT_THAT(words_of(to_text(comparison)), Not(HasSubstr("comes mostly from")));
+  EXPECT_THAT(words_of(terminal_text(comparison)), Not(HasSubstr("comes mostly from")));
 
   // Against reference-skip, the rewritten layer of auto loses 100 cycles and the last gains 300.
   runner::Result& result = comparison.variants.back().result;
   auto& [layer, counters] = result.layers.back();
   counters.cycles -= 300;
   result.total.cycles -= 300;
-  EXPECT_THAT(words_of(to_text(comparison)),
+  EXPECT_THAT(words_of(terminal_text(comparison)),
               HasSubstr("from how the other layers are scheduled (300 cycles fewer)."));
 }
 
@@ -95,7 +95,7 @@ TEST(Terminal, NamesMismatchesAndRefusals) {
   comparison.values->mismatches = {{"slice", "reference", "y", {{0, 3}, 1.5, 2}}};
   comparison.refusals = {{"fused", "no pad unit"}};
   EXPECT_THAT(
-      to_text(comparison),
+      terminal_text(comparison),
       testing::AllOf(Not(HasSubstr("values match")), HasSubstr("fused cannot run: no pad unit"),
                      HasSubstr("slice: output 'y' at [0, 3] is 1.5, but the reference gives 2.")));
   EXPECT_THAT(json_text(comparison), HasSubstr(R"("outputs_match": false)"));
@@ -104,12 +104,12 @@ TEST(Terminal, NamesMismatchesAndRefusals) {
 TEST(Terminal, GivesTheTimeAtTheClock) {
   runner::Result result = result_of("slice", 1000);
   result.hardware.clock_mhz = 500;
-  EXPECT_THAT(to_text(result), HasSubstr("2,000 (0.004 ms at 500 MHz)"));
+  EXPECT_THAT(terminal_text(result), HasSubstr("2,000 (0.004 ms at 500 MHz)"));
 }
 
 TEST(Terminal, OddNamesStayTextAndFitThePage) {
   const studies::Comparison comparison = example(std::string(300, 'n') + "\x1b[2J\n");
-  const std::string text = to_text(comparison) + to_text(comparison.reference().result);
+  const std::string text = terminal_text(comparison) + terminal_text(comparison.reference().result);
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   for (const std::string_view line : split(text, '\n')) EXPECT_EQ(fitted(line, kPageWidth), line);
 }

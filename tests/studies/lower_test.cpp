@@ -38,8 +38,7 @@ const std::string kOpaque = "node {op_type: 'Opaque' domain: 'vendor' input: 'x'
 
 class Lower : public testing::Test {
  protected:
-  LoweredModel lower(const std::string& body, int opset = 17,
-                     GraphLowering lowering = GraphLowering::slice) {
+  LoweredModel lower(const std::string& body, int opset = 17, Lowering lowering = Lowering::slice) {
     const std::string text =
         fmt::format("ir_version: {} opset_import {{version: {}}} graph {{{} {}}}",
                     opset < 9 ? 3 : 8, opset, declared("input", "x"), body);
@@ -102,10 +101,10 @@ TEST_F(Lower, PadsIntegersWithTheZeroPoint) {
 }
 
 TEST_F(Lower, InflatesAndSubsamples) {
-  lower(conv("x", "y", 2, 6), 17, GraphLowering::inflate);
+  lower(conv("x", "y", 2, 6), 17, Lowering::inflate);
   ASSERT_THAT(ops(), ElementsAre("Pad", "Concat", "Conv"));
   EXPECT_THAT(constant(0, 1), ElementsAre(0, 0, 0, 0, 0, 4));
-  lower(conv("x", "y", 2, 6), 17, GraphLowering::subsample);
+  lower(conv("x", "y", 2, 6), 17, Lowering::subsample);
   ASSERT_THAT(ops(), ElementsAre("Conv", "Slice"));
   EXPECT_THAT(constant(1, 4), ElementsAre(3));
   EXPECT_EQ(graph.node(1).output(0), "y");

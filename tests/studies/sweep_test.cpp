@@ -49,9 +49,11 @@ struct SweepFolder : testing::Test {
 
   Store store() const { return {sweep, scratch.path("out")}; }
   void run(Shard shard = {}) const {
-    compute(sweep, {formats::load_workload(network)}, store(), {shard});
+    compute(sweep, {formats::load_workload(network)}, store(), take_census(sweep, store(), shard));
   }
-  int64_t finished() const { return take_census(sweep, store()).finished; }
+  int64_t finished() const {
+    return sweep.point_count() - std::ssize(take_census(sweep, store()).unfinished);
+  }
 };
 
 TEST_F(SweepFolder, EveryPointHasARecordThatAgreesWithASingleRun) {

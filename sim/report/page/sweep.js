@@ -25,11 +25,17 @@ function dimensionsOf(sweep) {
 const settings = (point, dimensions) =>
   dimensions.map(({ title, read }) => `${title} = ${read(point)}`);
 
-// Cycles of different workloads do not compare, so the verdict is about the first that ran.
-function sweepVerdict(points, varied) {
-  const first = points.find(ran);
-  if (!first) return `None of the ${counted(points.length, "point")} ran.`;
-  const own = points.filter((point) => ran(point) && point.workload === first.workload);
+// Cycles of different workloads do not compare, so each has a verdict of its own.
+function sweepVerdicts(points, varied) {
+  const finished = points.filter(ran);
+  if (finished.length === 0) return [`None of the ${counted(points.length, "point")} ran.`];
+  return distinct(points.map((point) => point.workload)).map((workload) => {
+    const own = finished.filter((point) => point.workload === workload);
+    return own.length > 0 ? workloadVerdict(own, varied) : `No point of ${workload} ran.`;
+  });
+}
+
+function workloadVerdict(own, varied) {
   const best = least(own.sort((a, b) => a.area_mm2 - b.area_mm2), (point) => point.cycles);
   const worst = greatest(own, (point) => point.cycles);
   const design = settings(best, varied.filter(({ title }) => title !== "workload")).join(", ");
@@ -99,8 +105,10 @@ function sweepPage(parent, sweep) {
   const varied = dimensions.filter((dimension) => valuesOf(points, dimension).length > 1);
   const metrics = METRICS.filter(({ read }) => points.some((p) => read(p) !== undefined));
   const failed = points.filter((point) => !ran(point)).length;
+  const [verdict, ...otherVerdicts] = sweepVerdicts(points, varied);
   heading(parent, `a sweep of ${counted(points.length, "point")} on the ${sweep.hardware} hardware`,
-    sweepVerdict(points, varied));
+    verdict);
+  for (const other of otherVerdicts) add(parent, "p", other, "verdict");
   if (sweep.point_count > points.length) {
     add(parent, "p", `This page, verdict included, covers only the first ${grouped(points.length)} ` +
       `of ${grouped(sweep.point_count)} points; sweep.csv has them all.`, "failure");

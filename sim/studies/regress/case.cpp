@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "isa/hardware_file.hpp"
 #include "isa/hardware_keys.hpp"
-#include "studies/shell.hpp"
 
 namespace stridesim::studies::regress {
 namespace {

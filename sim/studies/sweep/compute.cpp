@@ -1,6 +1,8 @@
 #include "studies/sweep/compute.hpp"
 
+#include <algorithm>
 #include <set>
+#include <span>
 
 #include "runner/processes.hpp"
 #include "runner/result_json.hpp"
@@ -10,20 +12,28 @@
 namespace stridesim::studies::sweep {
 namespace {
 
-// Points are listed this many at a time, so that memory does not grow with the sweep.
+// Points are set up this many at a time, since each holds a whole hardware description.
 constexpr std::size_t kBatchPoints = 512;
 
-/// Calls `visit` for each of the shard's points with the runs that it still needs.
-void for_each_point(const Sweep& sweep, const Store& store, Shard shard,
-                    const std::function<void(const Point&, const std::vector<Point>&)>& visit) {
-  for (int64_t index = 0; index < sweep.point_count(); ++index) {
-    if (index / std::ssize(sweep.lowerings) % shard.count != shard.index) continue;
-    const Point point = sweep.point(index);
-    std::vector<Point> runs{point};
-    if (sweep.reference) runs.push_back(sweep.reference_for(runs.front()));
-    std::erase_if(runs, [&](const Point& run) { return store.find(run).is_final(); });
-    visit(point, runs);
+/// Those of a point and its reference that the store lacks.
+std::vector<Point> runs_needed(const Sweep& sweep, const Store& store, const Point& point) {
+  std::vector<Point> runs{point};
+  if (sweep.reference) runs.push_back(sweep.reference_for(point));
+  std::erase_if(runs, [&](const Point& run) { return store.find(run).is_final(); });
+  return runs;
+}
+
+/// What some points need, with a reference that they share listed once.
+std::vector<Point> runs_needed(const Sweep& sweep, const Store& store,
+                               std::span<const int64_t> points) {
+  std::vector<Point> runs;
+  std::set<std::string> keys;
+  for (const int64_t index : points) {
+    for (const Point& run : runs_needed(sweep, store, sweep.point(index))) {
+      if (keys.insert(store.key_of(run)).second) runs.push_back(run);
+    }
   }
+  return runs;
 }
 
 std::string simulate(const Sweep& sweep, const graph::Graph& network, const Point& point) {
@@ -52,46 +62,34 @@ Record record_of(const runner::Outcome& outcome) {
 
 Census take_census(const Sweep& sweep, const Store& store, Shard shard) {
   Census census;
-  for_each_point(sweep, store, shard, [&](const Point& point, const std::vector<Point>& runs) {
+  for (int64_t index = 0; index < sweep.point_count(); ++index) {
+    if (index / std::ssize(sweep.lowerings) % shard.count != shard.index) continue;
+    const Point point = sweep.point(index);
     ++census.points;
     if (!point.invalid.empty() && census.invalid++ == 0) census.first_invalid = point.invalid;
-    census.finished += runs.empty() ? 1 : 0;
-  });
+    if (!runs_needed(sweep, store, point).empty()) census.unfinished.push_back(index);
+  }
   return census;
 }
 
 void compute(const Sweep& sweep, const std::vector<graph::Graph>& networks, const Store& store,
-             const ComputeOptions& options) {
-  const Census census = take_census(sweep, store, options.shard);
-  std::vector<Point> batch;
-  std::set<std::string> keys;
-  double batch_points = 0;
-  double points_done = 0;
-
-  const auto finish = [&](int64_t job, const runner::Outcome& outcome) {
-    store.save(batch[job], record_of(outcome));
-    points_done += batch_points / static_cast<double>(batch.size());
-    if (options.progress)
-      options.progress(points_done / static_cast<double>(census.points - census.finished));
-  };
-  const auto run_batch = [&] {
+             const Census& census, const ComputeOptions& options) {
+  const std::span<const int64_t> points = census.unfinished;
+  double share_done = 0;
+  for (std::size_t first = 0; first < points.size(); first += kBatchPoints) {
+    const auto batch = points.subspan(first, std::min(kBatchPoints, points.size() - first));
+    const std::vector<Point> runs = runs_needed(sweep, store, batch);
     runner::run_in_processes(
-        std::ssize(batch),
-        [&](int64_t job) { return simulate(sweep, networks[batch[job].workload], batch[job]); },
-        finish, {options.workers, static_cast<double>(sweep.timeout_seconds)});
-    batch.clear();
-    keys.clear();
-    batch_points = 0;
-  };
-  for_each_point(sweep, store, options.shard,
-                 [&](const Point& /*point*/, const std::vector<Point>& runs) {
-                   batch_points += runs.empty() ? 0 : 1;
-                   for (const Point& run : runs) {
-                     if (keys.insert(store.key_of(run)).second) batch.push_back(run);
-                   }
-                   if (batch.size() >= kBatchPoints) run_batch();
-                 });
-  run_batch();
+        std::ssize(runs),
+        [&](int64_t job) { return simulate(sweep, networks[runs[job].workload], runs[job]); },
+        [&](int64_t job, const runner::Outcome& outcome) {
+          store.save(runs[job], record_of(outcome));
+          share_done +=
+              static_cast<double>(batch.size()) / static_cast<double>(runs.size() * points.size());
+          if (options.progress) options.progress(share_done);
+        },
+        {options.workers, static_cast<double>(sweep.timeout_seconds)});
+  }
 }
 
 }  // namespace stridesim::studies::sweep

@@ -16,22 +16,23 @@ struct Shard {
 
 struct Census {
   int64_t points = 0;
-  int64_t finished = 0;  ///< Those that need no run, references included.
-  int64_t invalid = 0;   ///< Those of them that never had one.
+  std::vector<int64_t> unfinished;  ///< The points that need a run, or whose reference does.
+  int64_t invalid = 0;              ///< Those that can have none.
   std::string first_invalid;
+
+  int64_t reused() const { return points - std::ssize(unfinished) - invalid; }
 };
 
 Census take_census(const Sweep& sweep, const Store& store, Shard shard = {});
 
 struct ComputeOptions {
-  Shard shard;
   int64_t workers = 0;  ///< 0 for every core.
   std::function<void(double)> progress;
 };
 
-/// Runs and stores what the store lacks, each point in a process of its own. `networks` are the
-/// sweep's workloads.
+/// Runs and stores what the census found lacking, each run in a process of its own. `networks` are
+/// the sweep's workloads.
 void compute(const Sweep& sweep, const std::vector<graph::Graph>& networks, const Store& store,
-             const ComputeOptions& options = {});
+             const Census& census, const ComputeOptions& options = {});
 
 }  // namespace stridesim::studies::sweep

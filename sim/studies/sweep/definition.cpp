@@ -138,12 +138,10 @@ Point Sweep::point(int64_t index) const {
     const std::vector<std::string>& step = axis.steps[index / span % std::ssize(axis.steps)];
     for (std::size_t i = 0; i < step.size(); ++i) {
       try {
-        const bool names_file = extension_of(step[i]).starts_with(".y");
-        isa::set_key(result.hardware, axis.keys[i],
-                     names_file ? (std::filesystem::path(folder) / step[i]).string() : step[i]);
+        isa::set_key_from(folder, result.hardware, axis.keys[i], step[i]);
         const std::string held = isa::to_text(isa::find_key(axis.keys[i]).get(result.hardware));
-        result.values.push_back(held.starts_with('{') ? step[i]
-                                                      : held);  // A device keeps its path.
+        const bool is_device_file = held.starts_with('{');  // Its path says more than its figures.
+        result.values.push_back(is_device_file ? step[i] : held);
       } catch (const Error& error) {
         result.invalid = error.what();
         result.values.push_back(step[i]);

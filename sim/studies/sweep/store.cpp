@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "formats/workload_files.hpp"
+#include "formats/workload.hpp"
 #include "isa/hardware_keys.hpp"
 
 namespace stridesim::studies::sweep {

@@ -1,4 +1,4 @@
-#include "studies/shell.hpp"
+#include "base/shell.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace stridesim::studies {
+namespace stridesim {
 
 std::string shell_quoted(std::string_view text) {
   const auto is_plain = [](unsigned char c) {
@@ -18,4 +18,4 @@ std::string shell_quoted(std::string_view text) {
   return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
 }
 
-}  // namespace stridesim::studies
+}  // namespace stridesim

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "studies/shell.hpp"
-
-namespace stridesim::report {
-
-using studies::shell_quoted;
-
-}  // namespace stridesim::report
