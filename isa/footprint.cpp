@@ -7,27 +7,33 @@
 namespace stridesim::isa {
 namespace {
 
-// Order does not matter to a set of bytes, so loops are sorted, and those that repeat or overlap
-// their neighbours are absorbed.
+/// Takes a loop into the run if its turns touch or overlap.
+bool absorb(StridedCopy& runs, int64_t count, int64_t pitch) {
+  if (count > 1 && pitch > runs.run_bytes) return false;
+  runs.run_bytes += (count - 1) * pitch;
+  return true;
+}
+
+// Order does not matter to a set of bytes, so the loops are sorted for the run to take the most.
 void absorb_loops(StridedCopy& runs) {
   std::vector<Level>& levels = runs.levels;
-  if (!std::ranges::is_sorted(levels, std::ranges::greater{}, &Level::source_pitch)) {
-    std::ranges::sort(levels, std::ranges::greater{}, &Level::source_pitch);
-  }
-  while (!levels.empty() && levels.back().source_pitch <= runs.run_bytes) {
-    runs.run_bytes += (levels.back().count - 1) * levels.back().source_pitch;
+  if (levels.size() > 1) std::ranges::sort(levels, std::ranges::greater{}, &Level::source_pitch);
+  while (!levels.empty() && absorb(runs, levels.back().count, levels.back().source_pitch)) {
     levels.pop_back();
   }
 }
 
-/// Writes an operation's accesses over the first of `accesses`.
+/// Writes an operation's accesses over the first of `accesses`. Loops are best given from the
+/// innermost out, since most then join the run at once.
 class Collector {
  public:
   explicit Collector(std::vector<Access>& accesses) : accesses_(accesses) {}
 
   std::span<const Access> finish() {
     const std::span used = std::span(accesses_).first(count_);
-    for (Access& access : used) absorb_loops(access.runs);
+    for (Access& access : used) {
+      if (!access.runs.levels.empty()) absorb_loops(access.runs);
+    }
     return used;
   }
 
@@ -36,13 +42,15 @@ class Collector {
     if (transfer.route == Route::discard) return;
     add(transfer.route == Route::store ? Space::memory : Space::sram, kWrites, transfer.target,
         bytes_of(transfer.type));
-    for (const TransferAxis& axis : transfer.axes) repeat(axis.count, axis.target_pitch);
+    for (auto axis = transfer.axes.rbegin(); axis != transfer.axes.rend(); ++axis) {
+      repeat(axis->count, axis->target_pitch);
+    }
   }
 
   void operator()(const Conv& conv) {
     add(Space::sram, kReads, conv.input, conv.groups * conv.channels * bytes_of(conv.input_type));
+    for (auto axis = conv.axes.rbegin(); axis != conv.axes.rend(); ++axis) repeat_windows(*axis);
     repeat(conv.batch, conv.batch_pitch);
-    for (const ConvAxis& axis : conv.axes) repeat_windows(axis);
 
     const int64_t columns = conv.groups * conv.filters;
     read_packed(conv.weights, conv.taps() * conv.channels * columns, conv.weight_type);
@@ -81,16 +89,25 @@ class Collector {
   void add_source(const Transfer& transfer) {
     const bool from_memory = transfer.route == Route::load || transfer.route == Route::discard;
     const Space space = from_memory ? Space::memory : Space::sram;
-    if (std::ranges::all_of(transfer.axes, &TransferAxis::is_plain)) {
-      int64_t address = transfer.source;
-      for (const TransferAxis& axis : transfer.axes) address += axis.first * axis.source_pitch;
-      add(space, kReads, address, bytes_of(transfer.type));
-      for (const TransferAxis& axis : transfer.axes) repeat(axis.count, axis.source_pitch);
-      return;
-    }
+    if (!slices(transfer)) return add_box(space, transfer);
     for (const StridedCopy& copy : descriptors(transfer)) {
       add(space, kReads, copy.source, copy.run_bytes);
       for (const Level& level : copy.levels) repeat(level.count, level.source_pitch);
+    }
+  }
+
+  /// The source of a transfer that does not slice: a box, unless it is all padding.
+  void add_box(Space space, const Transfer& transfer) {
+    add(space, kReads, transfer.source, bytes_of(transfer.type));
+    for (auto axis = transfer.axes.rbegin(); axis != transfer.axes.rend(); ++axis) {
+      const int64_t first = std::max<int64_t>(axis->first, 0);
+      const int64_t end = std::min(axis->first + axis->count, axis->size);
+      if (end <= first) {
+        --count_;
+        return;
+      }
+      latest().source += first * axis->source_pitch;
+      repeat(end - first, axis->source_pitch);
     }
   }
 
@@ -100,9 +117,7 @@ class Collector {
 
   void add(Space space, bool writes, const Operand& operand, const Shape& shape) {
     add(space, writes, operand.address, bytes_of(operand.type));
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      repeat(shape[axis], operand.pitches[axis]);
-    }
+    for (std::size_t axis = shape.size(); axis-- > 0;) repeat(shape[axis], operand.pitches[axis]);
   }
 
   void add(Space space, bool writes, int64_t address, int64_t run_bytes) {
@@ -115,9 +130,10 @@ class Collector {
     access.runs.levels.clear();
   }
 
-  /// Adds a loop to the latest access.
+  StridedCopy& latest() { return accesses_[count_ - 1].runs; }
+
   void repeat(int64_t count, int64_t pitch) {
-    if (count != 1 && pitch != 0) accesses_[count_ - 1].runs.levels.push_back({count, pitch});
+    if (!absorb(latest(), count, pitch)) latest().levels.push_back({count, pitch});
   }
 
   void repeat_windows(const ConvAxis& axis) {

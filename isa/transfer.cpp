@@ -15,7 +15,12 @@ struct Segment {
 
 template <class Visit>
 void for_each_segment(const TransferAxis& axis, Visit visit) {
-  if (axis.is_plain()) return visit(Segment{.windows = axis.count, .taps = 1});
+  if (!axis.slices()) {  // The same without divisions.
+    const int64_t first = std::max<int64_t>(0, -axis.first);
+    const int64_t end = std::min(axis.count, axis.size - axis.first);
+    if (first < end) visit(Segment{.first_window = first, .windows = end - first, .taps = 1});
+    return;
+  }
 
   const int64_t extent = (axis.kernel - 1) * axis.dilation + 1;
   const int64_t windows = axis.count / axis.kernel;

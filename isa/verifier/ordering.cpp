@@ -8,6 +8,11 @@
 #include "isa/verifier/limits.hpp"
 
 namespace stridesim::isa {
+namespace {
+
+constexpr auto kQueues = all_of<Queue>();
+
+}  // namespace
 
 void LastTouch::assign(int64_t begin, int64_t end, InstructionIndex instruction) {
   auto next = by_end_.upper_bound(begin);
@@ -36,7 +41,6 @@ void LastTouch::drop_before(InstructionIndex unretired) {
 }
 
 void AccessLog::append(const Access& access, InstructionIndex instruction, std::size_t operand) {
-  latest_ = instruction;
   entries_.push_back(
       {access.begin(), access.end(), instruction, static_cast<std::int32_t>(operand)});
 }
@@ -104,43 +108,41 @@ void Ordering::check(InstructionIndex index, std::span<const Access> accesses) {
   // A queue starts in order, so what its last instruction waited for still holds.
   Clock clock = at_retirement_[queue].empty() ? Clock{} : at_retirement_[queue].back();
   apply_waits(program_[index].waits, clock);
+  clock[queue] = index + 1;  // A queue's own accesses are in order too.
   for (std::size_t operand = 0; operand < accesses.size(); ++operand) {
     const Access& access = accesses[operand];
-    check_access(access, queue, clock);
-    Logs& own = logs_[access.space][queue];
-    (access.writes ? own.writes : own.reads).append(access, index, operand);
+    check_access(access, queue, clock, /*against_writes=*/true);
+    if (access.writes) check_access(access, queue, clock, /*against_writes=*/false);
+    Logs& logs = (access.writes ? writes_ : reads_)[access.space];
+    logs.by_queue[queue].append(access, index, operand);
+    logs.ends[queue] = index + 1;
   }
-  clock[queue] = index + 1;
   at_retirement_[queue].push_back(clock);
 }
 
 void Ordering::apply_waits(const QueueCounts& waits, Clock& clock) const {
-  for (const Queue awaited : all_of<Queue>()) {
-    const std::vector<Clock>& earlier = at_retirement_[awaited];
+  for (const Queue awaited : kQueues) {
     const int64_t count = waits[awaited];
+    if (count == 0) continue;
+    const std::vector<Clock>& earlier = at_retirement_[awaited];
     if (count < 0 || count > std::ssize(earlier)) {
       throw Error("", fmt::format("it waits for {} instructions of the {} queue, which has {} "
                                   "earlier ones",
                                   count, name_of(awaited), earlier.size()));
     }
-    if (count == 0) continue;
-    for (const Queue queue : all_of<Queue>()) {
-      clock[queue] = std::max(clock[queue], earlier[count - 1][queue]);
-    }
+    clock.merge(earlier[count - 1]);
   }
 }
 
-void Ordering::check_access(const Access& access, Queue queue, const Clock& clock) {
-  for (const Queue other : all_of<Queue>()) {
-    if (other == queue) continue;
-    const auto check_against = [&](AccessLog& log, bool other_writes) {
-      if (!log.has_any_from(clock[other])) return;
-      const std::optional<Conflict> conflict = log.find(access, queue, clock[other], program_);
-      if (conflict) refuse(access, *conflict, other_writes);
-    };
-    Logs& logs = logs_[access.space][other];
-    check_against(logs.writes, /*other_writes=*/true);
-    if (access.writes) check_against(logs.reads, /*other_writes=*/false);
+void Ordering::check_access(const Access& access, Queue queue, const Clock& clock,
+                            bool against_writes) {
+  Logs& logs = (against_writes ? writes_ : reads_)[access.space];
+  if (clock.covers(logs.ends)) return;
+  for (const Queue other : kQueues) {
+    if (logs.ends[other] <= clock[other]) continue;
+    const std::optional<Conflict> conflict =
+        logs.by_queue[other].find(access, queue, clock[other], program_);
+    if (conflict) refuse(access, *conflict, against_writes);
   }
 }
 

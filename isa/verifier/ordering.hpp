@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "isa/footprint.hpp"
+#include "isa/vector_clock.hpp"
 
 namespace stridesim::isa {
 
-/// An instruction's index in its program. It is narrow because several are kept for each one.
-using InstructionIndex = std::int32_t;
+/// An instruction's index in its program.
+using InstructionIndex = VectorClock::Position;
 
 /// An earlier instruction that may still be running and touches `address`.
 struct Conflict {
@@ -44,8 +45,6 @@ class AccessLog {
  public:
   void append(const Access& access, InstructionIndex instruction, std::size_t operand);
 
-  bool has_any_from(InstructionIndex unretired) const { return latest_ >= unretired; }
-
   /// An overlap of `access`, made by `observer`, with an instruction from `unretired` on, of which
   /// there must be some.
   std::optional<Conflict> find(const Access& access, Queue observer, InstructionIndex unretired,
@@ -73,7 +72,6 @@ class AccessLog {
   void index_bytes(View& view, InstructionIndex unretired,
                    std::span<const Instruction> program) const;
 
-  InstructionIndex latest_ = -1;
   std::vector<Entry> entries_;
   PerEnum<Queue, View> views_;
 };
@@ -88,20 +86,22 @@ class Ordering {
 
  private:
   /// For each queue: its instructions below this index have retired.
-  using Clock = PerEnum<Queue, InstructionIndex>;
+  using Clock = VectorClock;
 
+  /// The reads, or the writes, in one space.
   struct Logs {
-    AccessLog reads;
-    AccessLog writes;
+    Clock ends;  ///< Each queue's entries lie below this index.
+    PerEnum<Queue, AccessLog> by_queue;
   };
 
   void apply_waits(const QueueCounts& waits, Clock& clock) const;
-  void check_access(const Access& access, Queue queue, const Clock& clock);
+  void check_access(const Access& access, Queue queue, const Clock& clock, bool against_writes);
   [[noreturn]] void refuse(const Access& access, const Conflict& conflict, bool other_writes) const;
 
   std::span<const Instruction> program_;
   PerEnum<Queue, std::vector<Clock>> at_retirement_;
-  PerEnum<Space, PerEnum<Queue, Logs>> logs_;
+  PerEnum<Space, Logs> reads_;
+  PerEnum<Space, Logs> writes_;
 };
 
 }  // namespace stridesim::isa

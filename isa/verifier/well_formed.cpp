@@ -13,8 +13,10 @@ namespace {
 
 constexpr int64_t kSumBytes = 4;
 
-void require(bool condition, std::string_view rule) {
-  if (!condition) throw Error("", std::string(rule));
+[[noreturn]] void refuse(const char* rule) { throw Error("", rule); }
+
+void require(bool condition, const char* rule) {
+  if (!condition) refuse(rule);
 }
 
 void check_count(std::string_view field, int64_t value) {
@@ -79,9 +81,9 @@ int64_t check_axis(const TransferAxis& axis, Route route) {
   check_offset("source_pitch", axis.source_pitch);
   check_offset("target_pitch", axis.target_pitch);
   check_range("first", axis.first, -kFieldLimit, kFieldLimit);
-  require(axis.count % axis.kernel == 0, "count must be a multiple of kernel");
-
   const int64_t windows = axis.count / axis.kernel;
+  require(windows * axis.kernel == axis.count, "count must be a multiple of kernel");
+
   const int64_t extent = reach(axis.kernel - 1, axis.dilation) + 1;
   const int64_t span = reach(windows - 1, axis.stride) + extent;
   reach(std::abs(axis.first) + span + axis.stride + axis.dilation, axis.source_pitch);
@@ -93,6 +95,7 @@ int64_t check_axis(const TransferAxis& axis, Route route) {
     require(!axis.slices(), "a store cannot slice; use a move first");
     require(before == 0 && after == 0, "a store cannot pad; use a move first");
   }
+  if (extent == 1) return 1;
   const auto crossing = [&](int64_t overhang) {
     return ceil_div(std::min(overhang, extent - 1), axis.stride);
   };

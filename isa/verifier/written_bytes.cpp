@@ -8,14 +8,65 @@ namespace {
 
 constexpr std::uint64_t kAll = ~std::uint64_t{0};
 
-/// The bits of a bitmap's `word` that lie in [begin, end), which must touch it.
-std::uint64_t mask_of(int64_t word, int64_t begin, int64_t end) {
-  const int64_t below = std::max<int64_t>(0, begin - word * 64);
-  const int64_t above = std::max<int64_t>(0, (word + 1) * 64 - end);
-  return (kAll << below) & (kAll >> above);
-}
+// The bits of a range's first word, and of its last.
+std::uint64_t bits_from(std::size_t begin) { return kAll << begin % 64; }
+std::uint64_t bits_before(std::size_t end) { return kAll >> (63 - (end - 1) % 64); }
 
 }  // namespace
+
+inline void WrittenBytes::Page::add(std::size_t begin, std::size_t end) {
+  if (is_full()) return;
+  if (end - begin == kPageBytes) {
+    *this = {.full_words = kPageWords};
+    return;
+  }
+  if (!bits) bits = std::make_unique<Bitmap>();
+  Bitmap& words = *bits;
+  const std::size_t last = (end - 1) / kWordBits;
+  std::uint64_t mask = bits_from(begin);
+  for (std::size_t word = begin / kWordBits; word < last; ++word, mask = kAll) words[word] |= mask;
+  words[last] |= mask & bits_before(end);
+
+  std::size_t full = full_words;
+  while (full < kPageWords && words[full] == kAll) ++full;
+  full_words = full;
+  if (is_full()) bits.reset();
+}
+
+inline std::optional<int64_t> WrittenBytes::Page::find_missing(std::size_t begin,
+                                                               std::size_t end) const {
+  begin = std::max(begin, full_words * kWordBits);
+  if (begin >= end) return std::nullopt;
+  if (!bits) return begin;
+  std::uint64_t mask = bits_from(begin);
+  for (std::size_t word = begin / kWordBits; word * kWordBits < end; ++word, mask = kAll) {
+    const std::uint64_t missing = mask & ~(*bits)[word];
+    if (missing == 0) continue;
+    const std::size_t offset = word * kWordBits + std::countr_zero(missing);
+    if (offset < end) return offset;
+  }
+  return std::nullopt;
+}
+
+inline void WrittenBytes::add(std::size_t begin, std::size_t end) {
+  while (begin < end) {
+    const std::size_t base = begin - begin % kPageBytes;
+    pages_[base / kPageBytes].add(begin - base, std::min<std::size_t>(end - base, kPageBytes));
+    begin = base + kPageBytes;
+  }
+}
+
+std::optional<int64_t> WrittenBytes::find_missing(std::size_t begin, std::size_t end) const {
+  while (begin < end) {
+    const std::size_t base = begin - begin % kPageBytes;
+    if (base / kPageBytes >= pages_.size()) return begin;
+    const std::optional<int64_t> offset = pages_[base / kPageBytes].find_missing(
+        begin - base, std::min<std::size_t>(end - base, kPageBytes));
+    if (offset) return base + *offset;
+    begin = base + kPageBytes;
+  }
+  return std::nullopt;
+}
 
 void WrittenBytes::add(const Access& access) {
   const int64_t pages = ceil_div(access.end(), kPageBytes);
@@ -33,56 +84,12 @@ std::optional<int64_t> WrittenBytes::find_missing(const Access& access) const {
   return missing;
 }
 
-// A shortcut, not taken where a few runs lie so far apart that visiting them is quicker.
+// A shortcut, not taken for one run or where a few lie so far apart that visiting them is quicker.
 bool WrittenBytes::hull_is_written(const Access& access) const {
+  if (access.runs.levels.empty()) return false;
   const int64_t end = access.end();
   return (end - access.begin()) / kPageBytes < access.runs.runs() &&
          !find_missing(access.begin(), end);
-}
-
-void WrittenBytes::add(int64_t begin, int64_t end) {
-  while (begin < end) {
-    const int64_t base = begin - begin % kPageBytes;
-    add(pages_[base / kPageBytes], begin - base, std::min(end - base, kPageBytes));
-    begin = base + kPageBytes;
-  }
-}
-
-void WrittenBytes::add(Page& page, int64_t begin, int64_t end) {
-  if (end - begin == kPageBytes) page.full_words = kPageWords;
-  if (page.full_words < kPageWords) {
-    if (!page.bits) page.bits = std::make_unique<Bitmap>();
-    Bitmap& bits = *page.bits;
-    int64_t filled = 0;
-    const auto set = [&](int64_t word, std::uint64_t mask) {
-      filled += bits[word] != kAll && (bits[word] | mask) == kAll ? 1 : 0;
-      bits[word] |= mask;
-    };
-    const int64_t first = begin / kWordBits;
-    const int64_t last = (end - 1) / kWordBits;
-    set(first, mask_of(first, begin, end));
-    for (int64_t word = first + 1; word < last; ++word) set(word, kAll);
-    if (last > first) set(last, mask_of(last, begin, end));
-    page.full_words += filled;
-  }
-  if (page.full_words == kPageWords) page.bits.reset();
-}
-
-std::optional<int64_t> WrittenBytes::find_missing(int64_t begin, int64_t end) const {
-  for (int64_t index = begin / kPageBytes; index * kPageBytes < end; ++index) {
-    const int64_t base = index * kPageBytes;
-    const int64_t first = std::max<int64_t>(0, begin - base);
-    if (index >= std::ssize(pages_)) return base + first;
-    if (pages_[index].full_words == kPageWords) continue;
-    if (!pages_[index].bits) return base + first;
-
-    const int64_t last = std::min(end - base, kPageBytes);
-    for (int64_t word = first / kWordBits; word * kWordBits < last; ++word) {
-      const std::uint64_t missing = mask_of(word, first, last) & ~(*pages_[index].bits)[word];
-      if (missing != 0) return base + word * kWordBits + std::countr_zero(missing);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace stridesim::isa

@@ -21,18 +21,22 @@ class WrittenBytes {
   std::optional<int64_t> find_missing(const Access& access) const;
 
  private:
-  static constexpr int64_t kWordBits = 64;
-  static constexpr int64_t kPageWords = kPageBytes / kWordBits;
+  static constexpr std::size_t kWordBits = 64;
+  static constexpr std::size_t kPageWords = kPageBytes / kWordBits;
   using Bitmap = std::array<std::uint64_t, kPageWords>;
 
+  /// Its ranges are offsets, and never empty.
   struct Page {
-    int64_t full_words = 0;
+    void add(std::size_t begin, std::size_t end);
+    std::optional<int64_t> find_missing(std::size_t begin, std::size_t end) const;
+    bool is_full() const { return full_words == kPageWords; }
+
+    std::size_t full_words = 0;  ///< At the start of the bitmap.
     std::unique_ptr<Bitmap> bits;
   };
 
-  static void add(Page& page, int64_t begin, int64_t end);
-  void add(int64_t begin, int64_t end);
-  std::optional<int64_t> find_missing(int64_t begin, int64_t end) const;
+  void add(std::size_t begin, std::size_t end);
+  std::optional<int64_t> find_missing(std::size_t begin, std::size_t end) const;
   bool hull_is_written(const Access& access) const;
 
   std::vector<Page> pages_;  ///< Up to the highest address written.

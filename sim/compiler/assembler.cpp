@@ -64,8 +64,7 @@ std::optional<View> TileRead::in_place(const View& source) const {
   std::vector<Range> box;
   box.reserve(axes.size());
   for (const AxisRead& axis : axes) {
-    const bool pads = axis.first < 0 || axis.first + axis.count > source.shape[box.size()];
-    if (pads || axis.kernel != 1 || axis.stride != 1) return std::nullopt;
+    if (!axis.is_plain(source.shape[box.size()])) return std::nullopt;
     box.push_back({axis.first, axis.count});
   }
   return source.part(box);
@@ -111,6 +110,15 @@ void Assembler::emit(isa::Operation&& operation, isa::Role role) {
 void Assembler::fetch(const View& source, const TileRead& read, const View& target,
                       isa::Role role) {
   transfer(source.in_sram() ? isa::Route::move : isa::Route::load, source, read, target, role);
+}
+
+void Assembler::load_weights(int64_t source, int64_t target, ElementType type, int64_t count) {
+  emit(isa::Transfer{.type = type,
+                     .source = source,
+                     .target = target,
+                     .axes = {isa::TransferAxis::plain(count, bytes_of(type), bytes_of(type))},
+                     .weight_channel = hardware_.dma_weight_channel},
+       isa::Role::weights);
 }
 
 void Assembler::discard(const View& source, const TileRead& read) {

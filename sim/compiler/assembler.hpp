@@ -49,6 +49,9 @@ class Assembler {
   /// Brings part of a tensor, from memory or SRAM, to `target` in SRAM.
   void fetch(const View& source, const TileRead& read, const View& target, isa::Role role);
 
+  /// Brings `count` adjacent weights from memory to SRAM.
+  void load_weights(int64_t source, int64_t target, ElementType type, int64_t count);
+
   /// Reads part of a tensor in memory, and keeps nothing.
   void discard(const View& source, const TileRead& read);
 

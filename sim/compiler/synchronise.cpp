@@ -1,26 +1,19 @@
 #include "compiler/synchronise.hpp"
 
-#include <algorithm>
 #include <iterator>
-#include <limits>
 #include <map>
 
 #include "isa/footprint.hpp"
-#include "isa/program.hpp"
+#include "isa/vector_clock.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
 using isa::Queue;
 
-/// As isa::QueueCounts, but narrow, because several are kept for each instruction.
-using Count = std::int32_t;
-using Counts = PerEnum<Queue, Count>;
-static_assert(isa::kInstructionLimit <= std::numeric_limits<Count>::max());
-
-void raise_to(Counts& counts, const Counts& other) {
-  for (const Queue queue : all_of<Queue>()) counts[queue] = std::max(counts[queue], other[queue]);
-}
+/// For each queue, a number of its instructions.
+using Counts = isa::VectorClock;
+using Count = Counts::Position;
 
 /// The latest accesses to each stretch of one address space.
 class History {
@@ -35,7 +28,7 @@ class History {
       Uses& uses = last->second;
       ++last;
       if (last == stretches_.end() || last->first > end) last = cut_at(end, last);
-      raise_to(needed, access.writes ? uses.any : uses.writes);
+      needed.merge(access.writes ? uses.any : uses.writes);
       uses.any[queue] = ordinal;
     }
     if (!access.writes) return;
@@ -64,7 +57,8 @@ class History {
 
 class WaitDeriver {
  public:
-  Counts waits_for(const isa::Operation& operation) {
+  /// Takes each instruction in turn.
+  isa::QueueCounts waits_for(const isa::Operation& operation) {
     const Queue queue = queue_of(operation);
     std::vector<Counts>& earlier = known_at_start_[queue];
     const auto ordinal = static_cast<Count>(earlier.size() + 1);
@@ -74,19 +68,22 @@ class WaitDeriver {
     }
     needed[queue] = 0;
 
+    // A wait is left out if an earlier instruction of the queue, or another wait, implies it.
     Counts known = earlier.empty() ? Counts{} : earlier.back();
-    for (const Queue other : all_of<Queue>()) {
-      if (needed[other] > 0) raise_to(known, known_at_start_[other][needed[other] - 1]);
+    for (const Queue other : kQueues) {
+      if (needed[other] > 0) known.merge(known_at_start_[other][needed[other] - 1]);
     }
-    for (const Queue other : all_of<Queue>()) {
-      if (needed[other] <= known[other]) needed[other] = 0;
+    isa::QueueCounts waits;
+    for (const Queue other : kQueues) {
+      if (needed[other] > known[other]) waits[other] = known[other] = needed[other];
     }
-    raise_to(known, needed);
     earlier.push_back(known);
-    return needed;
+    return waits;
   }
 
  private:
+  static constexpr auto kQueues = all_of<Queue>();
+
   isa::Footprints footprints_;
   PerEnum<isa::Space, History> histories_;
   /// For each instruction so far, what has surely retired when it starts.
@@ -98,8 +95,7 @@ class WaitDeriver {
 void derive_waits(std::span<isa::Instruction> instructions) {
   WaitDeriver deriver;
   for (isa::Instruction& instruction : instructions) {
-    std::ranges::copy(deriver.waits_for(instruction.operation).values,
-                      instruction.waits.values.begin());
+    instruction.waits = deriver.waits_for(instruction.operation);
   }
 }
 

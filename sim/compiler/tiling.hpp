@@ -52,6 +52,11 @@ struct AxisRead {
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
+
+  /// Whether it neither slices nor pads an axis of `size`.
+  bool is_plain(int64_t size) const {
+    return kernel == 1 && stride == 1 && first >= 0 && first + count <= size;
+  }
 };
 
 /// What to fetch for some taps of some windows, and how those windows lie in the fetched tile.

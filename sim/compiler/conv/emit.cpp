@@ -1,11 +1,15 @@
 #include "compiler/conv/emit.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "compiler/conv/input.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
 using Box = std::vector<Range>;
+using OutputBox = std::array<Range, kPixelAxes + 1>;
 
 std::vector<Box> all_tiles(const Shape& shape, const Shape& tile) {
   std::vector<Box> boxes;
@@ -99,10 +103,10 @@ class TileEmitter {
         problem_, pixels, taps,
         {groups.first * problem_.channels + channels.first, groups.count * channels.count},
         sliced_);
-    const View input =
-        input_view(tile, (at.group * std::ssize(pixels_) + at.pixel) * reductions() + step);
+    const InputLayout input =
+        place_input(tile, (at.group * std::ssize(pixels_) + at.pixel) * reductions() + step);
 
-    isa::Conv conv{.input_type = input.type,
+    isa::Conv conv{.input_type = problem_.input.type,
                    .weight_type = problem_.weight_type,
                    .input = input.address,
                    .weights = weights.address,
@@ -123,25 +127,25 @@ class TileEmitter {
     assembler_.emit(conv);
   }
 
-  View input_view(const InputTile& tile, int64_t number) {
-    if (std::optional<View> view = tile.in_place()) return *std::move(view);
+  InputLayout place_input(const InputTile& tile, int64_t number) {
+    if (const std::optional<InputLayout> layout = tile.in_place()) return *layout;
     const TileSlots::Claim slot = slots_[ConvPlan::kInput].claim(number);
-    View buffer = tile.buffered_at(slot.address);
-    if (!slot.loaded) tile.fetch(assembler_, buffer);
-    return buffer;
+    if (!slot.loaded) tile.fetch(assembler_, tile.buffered_at(slot.address));
+    return tile.layout_at(slot.address);
   }
 
   void emit_drain(const Position& at, int64_t accumulators) {
-    Box box = pixels_[at.pixel];
-    box.push_back(columns(at));
+    OutputBox box;
+    std::ranges::copy(pixels_[at.pixel], box.begin());
+    box[kChannelAxis] = columns(at);
     View sums =
         View::packed(isa::Space::accumulators, accumulators, accumulator_type(problem_.input.type),
-                     shape_of(box), row_major(box.size()));
+                     shape_of(box), pixels_then_channels());
     drop_surplus(box, sums);
     if (element_count(sums.shape) == 0) return;
 
-    isa::Drain drain{.shape = sums.shape,
-                     .accumulators = operand(sums),
+    isa::Drain drain{.shape = std::move(sums.shape),
+                     .accumulators = {sums.address, sums.type, std::move(sums.pitches)},
                      .bias = load_list(problem_.bias, ConvPlan::kBias, at),
                      .scales = load_list(problem_.scales, ConvPlan::kScales, at),
                      .zero_point = problem_.output_zero_point,
@@ -156,7 +160,7 @@ class TileEmitter {
   }
 
   /// Narrows a tile's computed outputs, and their sums, to those that are kept.
-  void drop_surplus(Box& box, View& sums) const {
+  void drop_surplus(OutputBox& box, View& sums) const {
     for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
       const int64_t step = problem_.keep_every[axis];
       const Range kept = problem_.kept(axis, box[axis]);
@@ -181,7 +185,7 @@ class TileEmitter {
     return slot.address;
   }
 
-  View load_residual(const Box& box) {
+  View load_residual(const OutputBox& box) {
     View part = problem_.residual->part(box);
     if (part.in_sram()) return part;
     View buffer = part.buffered_at(slots_[ConvPlan::kResidual].next());

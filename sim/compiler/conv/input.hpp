@@ -5,6 +5,12 @@
 
 namespace stridesim::compiler {
 
+/// Where the engine finds an input tile, whose channels are adjacent.
+struct InputLayout {
+  int64_t address = 0;
+  PerPixelAxis<int64_t> pitches{};
+};
+
 /// The input of some outputs and some taps of a Conv.
 class InputTile {
  public:
@@ -15,19 +21,23 @@ class InputTile {
   const WindowTile& along(std::size_t axis) const { return windows_[axis]; }
 
   /// The tile where it lies, if the engine can read it there.
-  std::optional<View> in_place() const;
+  std::optional<InputLayout> in_place() const;
+
+  /// The tile packed in a buffer.
+  InputLayout layout_at(int64_t sram_address) const;
 
   int64_t bytes() const;
   View buffered_at(int64_t sram_address) const;
   void fetch(Assembler& assembler, const View& buffer) const;
 
  private:
-  void discard_gaps(Assembler& assembler) const;
+  Shape shape() const;
+  void discard_gaps(Assembler& assembler, TileRead covered) const;
 
   const ConvProblem& problem_;
   PerPixelAxis<WindowTile> windows_;
   PerPixelAxis<int64_t> next_first_{};  ///< Where the next tile along each axis starts.
-  TileRead read_;
+  Range channels_;
 };
 
 }  // namespace stridesim::compiler

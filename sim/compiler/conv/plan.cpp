@@ -1,6 +1,8 @@
 #include "compiler/conv/plan.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "compiler/conv/loops.hpp"
 
@@ -12,13 +14,11 @@ constexpr double kCyclesPerStep = 8;
 
 constexpr int64_t kMostAccumulatorSlots = 4;
 
-// The order without overlap comes last, since it takes slots from every buffer.
-constexpr std::array<Loops, 6> kLoops{{{true, Hold::row, Hold::all},
-                                       {true, Hold::row, Hold::step},
-                                       {false, Hold::all, Hold::row},
-                                       {false, Hold::step, Hold::row},
-                                       {true, Hold::step, Hold::step},
-                                       {true, Hold::step, Hold::step, /*overlapped=*/false}}};
+constexpr std::array<Loops, 5> kOverlappedLoops{{{true, Hold::row, Hold::all},
+                                                 {true, Hold::row, Hold::step},
+                                                 {false, Hold::all, Hold::row},
+                                                 {false, Hold::step, Hold::row},
+                                                 {true, Hold::step, Hold::step}}};
 
 class Searcher {
  public:
@@ -31,14 +31,16 @@ class Searcher {
 
   PlanSearch run() {
     const std::vector<PerPixelAxis<int64_t>> pixel_options = pixel_tiles(problem_);
+    // An input tile's cost does not depend on the filters, nor a weight tile's on the pixels.
+    std::vector<KnownCosts> inputs;
+    int64_t groups = 0;
     for (const ColumnTile& columns : column_tiles(problem_, hardware_)) {
-      for (const PerPixelAxis<int64_t>& pixels : pixel_options) {
-        const int64_t bytes = product(pixels) * columns.count() * bytes_of(ElementType::fp32);
-        least_accumulator_bytes_ = std::min(least_accumulator_bytes_, bytes);
-        if (bytes > hardware_.conv_accumulator_bytes) continue;
-        try_reductions({.tile = {pixels, columns},
-                        .accumulator_slots = std::min(hardware_.conv_accumulator_bytes / bytes,
-                                                      kMostAccumulatorSlots)});
+      if (std::exchange(groups, columns.groups) != columns.groups) {
+        inputs.assign(pixel_options.size(), KnownCosts(reductions_.size()));
+      }
+      KnownCosts weights(reductions_.size());
+      for (std::size_t i = 0; i < pixel_options.size(); ++i) {
+        try_reductions({pixel_options[i], columns}, inputs[i], weights);
       }
     }
     if (best_.fits()) {
@@ -49,47 +51,65 @@ class Searcher {
   }
 
  private:
-  /// `plan` has its output tile, and takes each reduction tile and each loop order in turn.
-  void try_reductions(ConvPlan plan) {
-    ConvTile& tile = plan.tile;
+  /// An operand's cost with each of the reduction tiles, as far as it has been needed.
+  using KnownCosts = std::vector<std::optional<OperandCost>>;
+
+  /// `tile` has its outputs, and takes each reduction tile in turn.
+  void try_reductions(ConvTile tile, KnownCosts& inputs, KnownCosts& weights) {
+    const int64_t sum_bytes =
+        product(tile.pixels) * tile.columns.count() * bytes_of(ElementType::fp32);
+    least_accumulator_bytes_ = std::min(least_accumulator_bytes_, sum_bytes);
+    if (sum_bytes > hardware_.conv_accumulator_bytes) return;
+    const int64_t slots =
+        std::min(hardware_.conv_accumulator_bytes / sum_bytes, kMostAccumulatorSlots);
+
     TileCost cost = cost_of_outputs(problem_, tile, hardware_);
-    for (const ReductionTile& reduction : reductions_) {
+    for (std::size_t i = 0; i < reductions_.size(); ++i) {
+      tile.reduction = reductions_[i];
       // The channels of neighbouring groups are adjacent only when each has all of them.
-      if (tile.columns.groups > 1 && reduction.channels < problem_.channels) return;
-      tile.reduction = reduction;
+      if (tile.columns.groups > 1 && tile.reduction.channels < problem_.channels) return;
       if (!hardware_.slice_enabled && needs_slice_unit(problem_, tile, hardware_)) continue;
       set_reduction_cost(cost, problem_, tile, hardware_);
       const double penalty = kCyclesPerStep * cost.steps();
       if (cost.array_cycles + penalty >= best_.cycles) return;
 
+      if (!inputs[i]) inputs[i] = input_cost(problem_, tile, hardware_);
+      if (!weights[i]) weights[i] = weights_cost(problem_, tile, hardware_);
+      cost.input = *inputs[i];
+      cost.weights = *weights[i];
       if (hardware_.conv_wait_for_input) {
         // An engine that waits for its operands takes whole filters if they fit.
-        if (try_loops(plan, cost)) return;
+        if (try_loops(tile, cost, slots)) return;
       } else if (least_cycles(cost, memory_) + penalty < best_.cycles) {
-        try_loops(plan, cost);
+        try_loops(tile, cost, slots);
       }
     }
   }
 
   /// Whether some double-buffered plan fits the SRAM.
-  bool try_loops(ConvPlan& plan, const TileCost& cost) {
-    plan.buffers = buffers_for(plan.tile, cost);
+  bool try_loops(const ConvTile& tile, const TileCost& cost, int64_t accumulator_slots) {
+    ConvPlan plan{
+        .tile = tile, .buffers = buffers_for(tile, cost), .accumulator_slots = accumulator_slots};
+    SlotRequest& weights = plan.buffers[ConvPlan::kWeights];
+    SlotRequest& input = plan.buffers[ConvPlan::kInput];
+    const int64_t other_bytes = total_bytes(plan.buffers);
     bool overlapped_fits = false;
-    for (const Loops& loops : kLoops) {
+    for (const Loops& loops : kOverlappedLoops) {
       const LoopNest nest(cost, loops);
-      plan.pixels_outer = loops.pixels_outer;
-      plan.buffers[ConvPlan::kWeights].count = nest.weights.slots;
-      plan.buffers[ConvPlan::kInput].count = nest.input.slots;
-      if (!loops.overlapped) {
-        for (SlotRequest& buffer : plan.buffers) buffer.count = 1;
-      }
-      const int64_t bytes = total_bytes(plan.buffers);
-      least_sram_bytes_ = std::min(least_sram_bytes_, bytes);
-      if (bytes > sram_bytes_) continue;
-      overlapped_fits = overlapped_fits || loops.overlapped;
+      weights.count = nest.weights.slots;
+      input.count = nest.input.slots;
+      if (!fits(other_bytes + weights.bytes() + input.bytes())) continue;
+      overlapped_fits = true;
       keep_if_best(plan, nest);
     }
+    for (SlotRequest& buffer : plan.buffers) buffer.count = 1;
+    if (fits(total_bytes(plan.buffers))) keep_if_best(plan, LoopNest(cost, {.overlapped = false}));
     return overlapped_fits;
+  }
+
+  bool fits(int64_t bytes) {
+    least_sram_bytes_ = std::min(least_sram_bytes_, bytes);
+    return bytes <= sram_bytes_;
   }
 
   /// The loop order is left to give the weights and the input their slots.
@@ -115,6 +135,7 @@ class Searcher {
     const double cycles = nest.cycles(plan.accumulator_slots, memory_) + kCyclesPerStep * steps;
     if (cycles >= best_.cycles) return;
     best_ = plan;
+    best_.pixels_outer = nest.loops.pixels_outer;
     best_.cycles = cycles;
     best_.instructions =
         steps + nest.weights.loads + (nest.cost.input.memory_cycles > 0 ? nest.input.loads : 0);

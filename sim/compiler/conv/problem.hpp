@@ -11,6 +11,11 @@ namespace stridesim::compiler {
 inline constexpr std::size_t kPixelAxes = 4;
 inline constexpr std::size_t kChannelAxis = kPixelAxes;
 
+inline const AxisOrder& pixels_then_channels() {
+  static const AxisOrder order = row_major(kPixelAxes + 1);
+  return order;
+}
+
 template <class T>
 using PerPixelAxis = std::array<T, kPixelAxes>;
 

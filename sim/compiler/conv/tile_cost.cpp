@@ -17,50 +17,6 @@ double dense_extent(const Window& window, int64_t outputs, int64_t taps) {
          ratio(std::max(window.stride, window.extent()), ceil_div(window.kernel, taps));
 }
 
-OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
-                       const PerPixelAxis<bool>& sliced, const isa::Hardware& hardware) {
-  const View& input = problem.input;
-  const bool slices = sliced != PerPixelAxis<bool>{};
-  if (input.in_sram() && !slices && !problem.pads()) return {};
-
-  const int64_t channels = tile.columns.groups * tile.reduction.channels;
-  OperandCost cost{.bytes = channels * bytes_of(input.type)};
-  Traffic traffic(bytes_of(input.type));
-  traffic.begin_channels(input, channels);
-  double dense_share = 1;  // Of the tile's own extent, on average over the tiles.
-  for (std::size_t axis = kPixelAxes; axis-- > 0;) {
-    const Window& window = problem.windows[axis];
-    const int64_t outputs = tile.pixels[axis];
-    const int64_t taps = tile.reduction.taps[axis];
-    const int64_t extent = window_tile(window, {0, outputs}, {0, taps}, sliced[axis]).read.count;
-    cost.bytes = saturating_mul(cost.bytes, extent);
-    if (sliced[axis]) {
-      traffic.repeat(taps, window.dilation * input.pitches[axis]);
-      traffic.repeat(outputs, window.stride * input.pitches[axis]);
-      continue;
-    }
-    if (problem.sampling == Sampling::dense && outputs < problem.outputs[axis]) {
-      dense_share *= dense_extent(window, outputs, taps) / static_cast<double>(extent);
-    }
-    traffic.repeat(std::min(extent, input.shape[axis]), input.pitches[axis]);
-  }
-
-  traffic.end_channels(input, channels);
-
-  const auto bytes = static_cast<double>(cost.bytes);
-  const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
-  const bool uses_slice_unit = slices && problem.sampling != Sampling::skip;
-  cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
-                              uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
-  if (input.in_sram()) return cost;
-  cost.memory_cycles = dense_share * traffic.cycles(hardware);
-  if (input.planes && channels > input.planes->channels * hardware.dma_interleave_planes) {
-    cost.memory_cycles = std::max(cost.memory_cycles,
-                                  traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
-  }
-  return cost;
-}
-
 OperandCost output_cost(const ConvProblem& problem, const View& view, const ConvTile& tile,
                         const isa::Hardware& hardware) {
   if (view.in_sram()) return {};
@@ -80,7 +36,7 @@ OperandCost output_cost(const ConvProblem& problem, const View& view, const Conv
 
 /// The instruction for one full tile, as far as its time depends on it.
 isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
-                    const PerPixelAxis<bool>& sliced) {
+                    const isa::Hardware& hardware) {
   isa::Conv conv{.input_type = problem.input.type,
                  .weight_type = problem.weight_type,
                  .batch = tile.pixels[0],
@@ -88,9 +44,11 @@ isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
                  .channels = tile.reduction.channels,
                  .filters = tile.columns.filters};
   for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
+    const int64_t dilation = problem.windows[axis].dilation;
+    const bool dilated = dilation > 1 && !sliced_axes(problem, tile, hardware)[axis];
     conv.axes[axis - 1] = {.outputs = tile.pixels[axis],
                            .kernel = tile.reduction.taps[axis],
-                           .dilation = sliced[axis] ? 1 : problem.windows[axis].dilation};
+                           .dilation = dilated ? dilation : 1};
   }
   return conv;
 }
@@ -181,12 +139,59 @@ void set_reduction_cost(TileCost& cost, const ConvProblem& problem, const ConvTi
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     cost.reduction_tiles *= ceil_div(problem.windows[axis].kernel, tile.reduction.taps[axis]);
   }
+  cost.array_cycles = array_cycles(problem, full_tile(problem, tile, hardware), cost, hardware);
+}
+
+OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
+                       const isa::Hardware& hardware) {
+  const View& input = problem.input;
   const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, hardware);
-  cost.input = input_cost(problem, tile, sliced, hardware);
-  cost.weights.bytes = tile.reduction.channels * product(tile.reduction.taps) *
-                       tile.columns.count() * bytes_of(problem.weight_type);
-  cost.weights.memory_cycles = Traffic(cost.weights.bytes).cycles(hardware);
-  cost.array_cycles = array_cycles(problem, full_tile(problem, tile, sliced), cost, hardware);
+  const bool slices = sliced != PerPixelAxis<bool>{};
+  if (input.in_sram() && !slices && !problem.pads()) return {};
+
+  const int64_t channels = tile.columns.groups * tile.reduction.channels;
+  OperandCost cost{.bytes = channels * bytes_of(input.type)};
+  Traffic traffic(bytes_of(input.type));
+  traffic.begin_channels(input, channels);
+  double dense_share = 1;  // Of the tile's own extent, on average over the tiles.
+  for (std::size_t axis = kPixelAxes; axis-- > 0;) {
+    const Window& window = problem.windows[axis];
+    const int64_t outputs = tile.pixels[axis];
+    const int64_t taps = tile.reduction.taps[axis];
+    const int64_t extent = window_tile(window, {0, outputs}, {0, taps}, sliced[axis]).read.count;
+    cost.bytes = saturating_mul(cost.bytes, extent);
+    if (sliced[axis]) {
+      traffic.repeat(taps, window.dilation * input.pitches[axis]);
+      traffic.repeat(outputs, window.stride * input.pitches[axis]);
+      continue;
+    }
+    if (problem.sampling == Sampling::dense && outputs < problem.outputs[axis]) {
+      dense_share *= dense_extent(window, outputs, taps) / static_cast<double>(extent);
+    }
+    traffic.repeat(std::min(extent, input.shape[axis]), input.pitches[axis]);
+  }
+
+  traffic.end_channels(input, channels);
+
+  const auto bytes = static_cast<double>(cost.bytes);
+  const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
+  const bool uses_slice_unit = slices && problem.sampling != Sampling::skip;
+  cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
+                              uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
+  if (input.in_sram()) return cost;
+  cost.memory_cycles = dense_share * traffic.cycles(hardware);
+  if (input.planes && channels > input.planes->channels * hardware.dma_interleave_planes) {
+    cost.memory_cycles = std::max(cost.memory_cycles,
+                                  traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
+  }
+  return cost;
+}
+
+OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile,
+                         const isa::Hardware& hardware) {
+  const int64_t bytes = tile.reduction.channels * product(tile.reduction.taps) *
+                        tile.columns.count() * bytes_of(problem.weight_type);
+  return {.bytes = bytes, .memory_cycles = Traffic(bytes).cycles(hardware)};
 }
 
 }  // namespace stridesim::compiler

@@ -37,8 +37,14 @@ struct TileCost {
 TileCost cost_of_outputs(const ConvProblem& problem, const ConvTile& tile,
                          const isa::Hardware& hardware);
 
-/// The rest: reduction_tiles, input, weights and array_cycles.
+/// Sets reduction_tiles and array_cycles.
 void set_reduction_cost(TileCost& cost, const ConvProblem& problem, const ConvTile& tile,
                         const isa::Hardware& hardware);
+
+// The rest, apart so that a search can keep them for other tiles.
+OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
+                       const isa::Hardware& hardware);
+OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile,
+                         const isa::Hardware& hardware);
 
 }  // namespace stridesim::compiler

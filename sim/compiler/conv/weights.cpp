@@ -110,10 +110,8 @@ void WeightLoader::load(const ConvProblem& problem, const ColumnTile& panel, con
   const int64_t skipped = box.columns.first * problem.channels * problem.taps() +
                           products_before(problem, box) * box.columns.count;
   const int64_t count = box.columns.count * box.channels.count * element_count(shape_of(box.taps));
-  const View run = View::packed(isa::Space::memory, packed_address(problem, panel) + skipped * size,
-                                problem.weight_type, {count}, {0});
-  assembler_.fetch(run, TileRead::whole(run.shape), run.buffered_at(sram_address),
-                   isa::Role::weights);
+  assembler_.load_weights(packed_address(problem, panel) + skipped * size, sram_address,
+                          problem.weight_type, count);
 }
 
 int64_t WeightLoader::packed_address(const ConvProblem& problem, const ColumnTile& panel) {
