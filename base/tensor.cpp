@@ -1,7 +1,10 @@
 #include "stridesim/tensor.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
+#include <new>
 #include <utility>
 
 #include "base/element.hpp"
@@ -18,6 +21,42 @@ std::uint64_t mix(std::uint64_t state) {
 }
 constexpr std::uint64_t kMixStep = 0x9e3779b97f4a7c15;
 
+using Chunk = std::array<float, 256>;
+
+// The next draws after `state`, as multiples of `step` above `low`.
+[[gnu::always_inline]] inline void draw(std::uint64_t state, double low, double step,
+                                        Chunk& chunk) {
+  for (float& value : chunk) {
+    const auto steps = static_cast<std::int32_t>(mix(state += kMixStep) >> 40);
+    value = static_cast<float>(low + step * steps);
+  }
+}
+
+#if defined(__x86_64__)
+// The same loop vectorises here, where vectors can multiply 64-bit integers.
+[[gnu::target("avx512dq")]] void draw_avx512(std::uint64_t state, double low, double step,
+                                             Chunk& chunk) {
+  draw(state, low, step, chunk);
+}
+#endif
+
+void draw_fastest(std::uint64_t state, double low, double step, Chunk& chunk) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx512dq")) return draw_avx512(state, low, step, chunk);
+#endif
+  draw(state, low, step, chunk);
+}
+
+// Tensors are filled at once, and huge pages spare most of the faults. It is only advice.
+std::shared_ptr<std::byte> allocate(int64_t bytes) {
+  constexpr int64_t kHugePageBytes = 2 << 20;
+  const bool huge = bytes >= kHugePageBytes;
+  const std::align_val_t alignment{huge ? kHugePageBytes : alignof(std::max_align_t)};
+  auto* memory = static_cast<std::byte*>(operator new(bytes, alignment));
+  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+  return {memory, [alignment](std::byte* held) { operator delete(held, alignment); }};
+}
+
 template <class T>
 const std::byte* bytes_at(const T* elements) {
   return reinterpret_cast<const std::byte*>(elements);
@@ -26,7 +65,7 @@ const std::byte* bytes_at(const T* elements) {
 }  // namespace
 
 Tensor::Tensor(ElementType type, Shape shape) : type_(type), shape_(std::move(shape)) {
-  bytes_.reset(new std::byte[size_bytes()], [](const std::byte* bytes) { delete[] bytes; });
+  bytes_ = allocate(size_bytes());
 }
 
 Tensor::Tensor(ElementType type, Shape shape, std::shared_ptr<std::byte> bytes)
@@ -58,13 +97,10 @@ Tensor Tensor::random(ElementType type, Shape shape, double low, double high, st
   Tensor tensor(type, std::move(shape));
   const int64_t count = tensor.count();
   const double step = (high - low) * 0x1p-24;
-  std::array<float, 1024> chunk{};
+  Chunk chunk{};
   for (int64_t done = 0; done < count; done += std::ssize(chunk)) {
     const int64_t length = std::min(std::ssize(chunk), count - done);
-    for (int64_t i = 0; i < length; ++i) {
-      const auto draw = static_cast<std::int32_t>(mix(state += kMixStep) >> 40);
-      chunk[i] = static_cast<float>(low + step * draw);
-    }
+    draw_fastest(state + done * kMixStep, low, step, chunk);
     convert(bytes_at(chunk.data()), ElementType::fp32, tensor.data() + done * bytes_of(type), type,
             length);
   }

@@ -51,6 +51,18 @@ TEST(Tensor, NoiseRepeatsAndStreamsDiffer) {
   EXPECT_THAT(noise("a"), testing::Each(testing::FloatNear(2.5, 0.5)));
 }
 
+TEST(Tensor, LargeNoiseIsOneSplitMixSequence) {
+  constexpr int64_t kCount = 600'001;  // Over a huge page, and no whole number of vectors.
+  const auto noise = Tensor::random(ElementType::int32, {kCount}, 0, 0x1p24, 0, "").integers();
+  std::uint64_t state = 0xe220a8397b1dcdaf;  // SplitMix64's first number from the seed 0.
+  for (const int64_t drawn : noise) {
+    std::uint64_t z = state += 0x9e3779b97f4a7c15;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+    ASSERT_EQ(drawn, static_cast<int64_t>(z >> 40));  // Its last step leaves these bits alone.
+  }
+}
+
 TEST(Strided, MergesPackedAxesAndTransposes) {
   const Pitches dense = dense_pitches({2, 3}, 1);
   EXPECT_EQ(copy_between({2, 3}, 1, dense, dense), StridedCopy{.run_bytes = 6});
