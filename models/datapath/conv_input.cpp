@@ -1,6 +1,7 @@
 #include "models/datapath/conv_input.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/strided.hpp"
@@ -99,12 +100,29 @@ void widen(const isa::Conv& conv, ConstBytes sram, StridedCopy kept, TileForm fo
   });
 }
 
+// Writes whole vectors, so up to three words too many.
+void repeat_word(const std::byte* from, int64_t times, std::byte* to) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, from, kWordBytes);
+  const std::array words = {word, word, word, word};
+  for (int64_t done = 0; done < times; done += std::ssize(words)) {
+    std::memcpy(to + done * kWordBytes, words.data(), sizeof words);
+  }
+}
+
 // [pixel][group][channel] → [pixel][channel][group][filter]
 void spread(const isa::Conv& conv, int64_t pixels, const std::byte* from, std::byte* to) {
-  const Shape shape = {pixels, conv.channels, conv.groups, conv.filters};
-  const int64_t group_bytes = conv.channels * kWordBytes;
-  const Pitches source = {conv.groups * group_bytes, kWordBytes, group_bytes, 0};
-  perform(copy_between(shape, kWordBytes, source, dense_pitches(shape, kWordBytes)), from, to);
+  const int64_t groups = conv.groups;
+  const int64_t channels = conv.channels;
+  const int64_t filters = conv.filters;
+  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      for (int64_t group = 0; group < groups; ++group, to += filters * kWordBytes) {
+        repeat_word(from + ((pixel * groups + group) * channels + channel) * kWordBytes, filters,
+                    to);
+      }
+    }
+  }
 }
 
 }  // namespace

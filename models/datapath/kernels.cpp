@@ -8,7 +8,7 @@ namespace stridesim::models {
 
 TileForm form_for(Simd simd, const isa::Conv& conv, std::span<const std::int32_t> zero_points) {
   const auto lanes = [&](TileForm form) { return kernel_for(simd, conv.weight_type, form).lanes; };
-  if (conv.groups > 1 && 2 * conv.filters <= lanes(TileForm::shared)) return TileForm::per_lane;
+  if (conv.groups > 1 && 2 * conv.filters < lanes(TileForm::shared)) return TileForm::per_lane;
   if (conv.pixels() == 1 && conv.filters >= lanes(TileForm::single)) return TileForm::single;
   if (is_float(conv.weight_type)) return TileForm::shared;
 
