@@ -36,6 +36,12 @@ file(GLOB_RECURSE datapath CONFIGURE_DEPENDS models/datapath/*.cpp)
 set_source_files_properties(${datapath} PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 
+# Each memory request passes through all of these. As one unit, they inline into each other.
+file(GLOB request_path CONFIGURE_DEPENDS models/memory/*.cpp models/memory/dram/*.cpp
+  models/dma.cpp models/initiator.cpp models/rules/request_stream.cpp)
+set_target_properties(stridesim_models PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${request_path} PROPERTIES UNITY_GROUP request_path)
+
 stridesim_ship_files(stridesim_base configs/*.yaml workloads/*.yaml)
 stridesim_ship_report_page(stridesim_report)
 

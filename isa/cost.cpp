@@ -182,12 +182,6 @@ int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
   return conv.pixels() * conv.groups * conv.filters * (2 * updates - (conv.accumulate ? 0 : 1));
 }
 
-int64_t cycles_at(int64_t amount, double per_cycle) {
-  // A rate such as 25.6 has no exact binary form, and must not cost 256 bytes an eleventh cycle.
-  constexpr double kJustUnderOne = 1 - 1e-13;
-  return static_cast<int64_t>(std::ceil(static_cast<double>(amount) / per_cycle * kJustUnderOne));
-}
-
 MemoryPace memory_pace(const Hardware& hardware) {
   MemoryPace pace{hardware.memory_bytes_per_cycle,
                   static_cast<double>(hardware.memory_latency_cycles),

@@ -25,7 +25,13 @@ int64_t least_cycles(const Conv& conv, const Hardware& hardware);
 int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware);
 
 /// Whole cycles to do `amount` at a rate that may be fractional.
-int64_t cycles_at(int64_t amount, double per_cycle);
+inline int64_t cycles_at(int64_t amount, double per_cycle) {
+  // A rate such as 25.6 has no exact binary form, and must not cost 256 bytes an eleventh cycle.
+  constexpr double kJustUnderOne = 1 - 1e-13;
+  const double exact = static_cast<double>(amount) / per_cycle * kJustUnderOne;
+  const auto whole = static_cast<int64_t>(exact);  // std::ceil is slow before SSE4.1.
+  return whole + (static_cast<double>(whole) < exact ? 1 : 0);
+}
 
 /// What the memory offers an unhindered stream, in the NPU's cycles.
 struct MemoryPace {

@@ -32,6 +32,12 @@ class Clock {
     return sc_core::sc_time::from_value(begins > time ? begins - time : 0);
   }
 
+  /// The first cycle in which another process is due; kLargest if none is.
+  int64_t next_activity() const {
+    return sc_core::sc_pending_activity() ? after(sc_core::sc_time_to_pending_activity())
+                                          : kLargest;
+  }
+
  private:
   sc_dt::uint64 period_;  ///< In units of the time resolution.
 };

@@ -18,6 +18,9 @@ class Core {
   /// Starts a verified program, whose address 0 is `memory_base` on the bus, `delay` from now.
   void run(const isa::Program& program, int64_t memory_base, const sc_core::sc_time& delay);
 
+  /// See Dma::allow_running_ahead.
+  void allow_running_ahead() { dma_.allow_running_ahead(); }
+
   const sc_core::sc_event& ended() const { return sequencer_.ended(); }
   const RunReport& report() const { return sequencer_.report(); }
 

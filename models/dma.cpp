@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "isa/cost.hpp"
 
@@ -22,8 +23,7 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
       wiring_(wiring),
       clock_(wiring.hardware.clock_mhz),
       initiator_(socket, clock_, wake_),
-      channels_{Channel{RequestStream(wiring.hardware)}, Channel{RequestStream(wiring.hardware)},
-                Channel{RequestStream(wiring.hardware)}} {
+      channels_{Channel(wiring.hardware), Channel(wiring.hardware), Channel(wiring.hardware)} {
   SC_METHOD(step);
   sensitive << wake_;
   dont_initialize();
@@ -49,21 +49,40 @@ void Dma::start(const Task& task, std::vector<StridedCopy> descriptors) {
 void Dma::step() {
   const int64_t cycle = clock_.now();
   for (Channel& channel : channels_) {
-    collect(channel, cycle);
+    while (collect(channel, cycle)) finish_job(channel, cycle);
     if (next_send(channel) <= cycle) send(channel, cycle);
   }
-  int64_t next = kLargest;
-  for (const Channel& channel : channels_) {
-    next = std::min(next, next_send(channel));
-    if (!channel.flights.empty()) next = std::min(next, channel.flights.front().end());
-  }
+  if (std::exchange(offer_due_, false)) wiring_.supervisor.offer();
+
+  Agenda agenda;
+  for (std::size_t i = 0; i < agenda.size(); ++i) agenda[i] = next_event(channels_[i]);
+  const int64_t next = runs_ahead_ ? run_ahead(agenda) : std::ranges::min(agenda);
   if (next != kLargest) wake_.notify(clock_.until(next));
 }
 
+// Until another process is due, only the DMA can change anything. So it works through its own
+// events without the kernel, and stops at the first that another unit must hear of.
+[[gnu::flatten]] int64_t Dma::run_ahead(Agenda agenda) {
+  const int64_t horizon = clock_.next_activity();
+  while (true) {
+    const auto due = std::ranges::min_element(agenda);
+    const int64_t cycle = *due;
+    Channel& channel = channels_[due - agenda.begin()];
+    if (cycle >= horizon || collect(channel, cycle)) return cycle;
+    if (next_send(channel) <= cycle) send(channel, cycle);
+    if (offer_due_) return cycle;
+    *due = next_event(channel);
+  }
+}
+
 int64_t Dma::next_send(const Channel& channel) const {
-  const bool full = std::ssize(channel.flights) == wiring_.hardware.dma_requests_in_flight;
-  if (full || channel.stream.empty()) return kLargest;
+  if (channel.flights.full() || channel.stream.empty()) return kLargest;
   return std::max(channel.send_cycle, initiator_.open_cycle());
+}
+
+int64_t Dma::next_event(const Channel& channel) const {
+  const int64_t answer = channel.flights.empty() ? kLargest : channel.flights.front().end();
+  return std::min(answer, next_send(channel));
 }
 
 void Dma::send(Channel& channel, int64_t cycle) {
@@ -75,7 +94,7 @@ void Dma::send(Channel& channel, int64_t cycle) {
   Transaction& transaction = initiator_.allocate();
   const Request request = channel.stream.take(carries_values ? &transaction.pieces : nullptr);
   describe(transaction, request, job.route);
-  initiator_.send(transaction);
+  initiator_.send(transaction, cycle);
 
   const int64_t words = uses_sram ? request.sram_words : 0;
   const int64_t last_word = sram_port_.serve(cycle * hardware.sram_banks, words);
@@ -95,7 +114,7 @@ void Dma::send(Channel& channel, int64_t cycle) {
     channel.send_cycle = std::max(channel.send_cycle, static_cast<int64_t>(interleaver_free_));
   }
   if (channel.stream.empty()) {
-    wiring_.supervisor.offer();
+    offer_due_ = true;
   } else if (channel.stream.needs_setup()) {
     channel.send_cycle = std::max(channel.send_cycle, cycle + hardware.dma_descriptor_cycles);
   }
@@ -132,22 +151,25 @@ void Dma::gather(Transaction& transaction) {
   transaction.set_byte_enable_length(transaction.enables.size());
 }
 
-void Dma::collect(Channel& channel, int64_t cycle) {
-  while (!channel.jobs.empty()) {
-    Job& job = channel.jobs.front();
-    for (; job.unanswered > 0; --job.unanswered) {
-      const Flight& flight = channel.flights.front();
-      if (flight.end() > cycle) return;
-      deliver(*flight.transaction, job);
-      wiring_.sram.add_dma_words(flight.sram_words, cycle);
-      flight.transaction->release();
-      channel.flights.pop_front();
-    }
-    if (channel.jobs.size() == 1 && !channel.stream.empty()) return;
-    job.task.record->dma_end = cycle;
-    on_done(job.task);
-    channel.jobs.pop_front();
+bool Dma::collect(Channel& channel, int64_t cycle) {
+  if (channel.jobs.empty()) return false;
+  Job& job = channel.jobs.front();
+  for (; job.unanswered > 0; --job.unanswered) {
+    const Flight& flight = channel.flights.front();
+    if (flight.end() > cycle) return false;
+    deliver(*flight.transaction, job);
+    wiring_.sram.add_dma_words(flight.sram_words, cycle);
+    flight.transaction->release();
+    channel.flights.pop_front();
   }
+  return channel.stream.empty() || &job != &channel.jobs.back();
+}
+
+void Dma::finish_job(Channel& channel, int64_t cycle) const {
+  const Task& task = channel.jobs.front().task;
+  task.record->dma_end = cycle;
+  on_done(task);
+  channel.jobs.pop_front();
 }
 
 void Dma::deliver(const Transaction& transaction, const Job& job) {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "models/initiator.hpp"
+#include "models/rules/fifo.hpp"
 #include "models/rules/server.hpp"
 #include "models/sram.hpp"
 #include "models/unit.hpp"
@@ -25,6 +26,11 @@ class Dma : public sc_core::sc_module {
 
   /// Where a program's memory address 0 is on the bus.
   void set_base(int64_t address) { base_ = address; }
+
+  /// Lets requests go before their cycle, with the wait annotated, which spares most of the
+  /// kernel's events. The timing is the same provided that the target completes each request in the
+  /// call, honours the annotation and wakes no process.
+  void allow_running_ahead() { runs_ahead_ = true; }
 
   /// A channel takes a task once the one before has sent all its requests.
   bool accepts(isa::Queue queue) const { return channels_[channel_of(queue)].stream.empty(); }
@@ -47,22 +53,36 @@ class Dma : public sc_core::sc_module {
   };
 
   struct Channel {
+    explicit Channel(const isa::Hardware& hardware)
+        : stream(hardware), flights(hardware.dma_requests_in_flight) {}
+
     RequestStream stream;  ///< Of the newest job.
     std::deque<Job> jobs;
-    std::deque<Flight> flights;  ///< Answers are taken in the order of the requests.
-    int64_t send_cycle = 0;      ///< The earliest for the next request.
+    Fifo<Flight> flights;    ///< Answers are taken in the order of the requests.
+    int64_t send_cycle = 0;  ///< The earliest for the next request.
   };
+
+  /// The cycle of each channel's next event.
+  using Agenda = std::array<int64_t, 3>;
 
   static std::size_t channel_of(isa::Queue queue) {
     return queue == isa::Queue::load ? 0 : queue == isa::Queue::weights ? 1 : 2;
   }
 
   void step();
+
+  /// Gives the cycle in which the DMA must step again.
+  int64_t run_ahead(Agenda agenda);
+
   int64_t next_send(const Channel& channel) const;
+  int64_t next_event(const Channel& channel) const;
   void send(Channel& channel, int64_t cycle);
   void describe(Transaction& transaction, const Request& request, isa::Route route);
   void gather(Transaction& transaction);
-  void collect(Channel& channel, int64_t cycle);
+
+  /// Takes the oldest job's answers up to `cycle`, and says whether the job is complete.
+  bool collect(Channel& channel, int64_t cycle);
+  void finish_job(Channel& channel, int64_t cycle) const;
   void deliver(const Transaction& transaction, const Job& job);
 
   Wiring wiring_;
@@ -73,6 +93,9 @@ class Dma : public sc_core::sc_module {
   Server sram_port_;                 ///< Its time is in words, `sram.banks` to a cycle.
   double interleaver_free_ = 0;      ///< When it has taken all the data that was asked for.
   int64_t base_ = 0;
+  bool runs_ahead_ = false;
+  bool offer_due_ =
+      false;  ///< A channel has sent its last request, and the supervisor does not know.
 };
 
 }  // namespace stridesim::models

@@ -26,9 +26,9 @@ void Initiator::free(tlm::tlm_generic_payload* payload) {
   unused_.push_back(static_cast<Transaction*>(payload));
 }
 
-void Initiator::send(Transaction& transaction) {
+void Initiator::send(Transaction& transaction, int64_t cycle) {
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay = sc_core::SC_ZERO_TIME;
+  sc_core::sc_time delay = clock_.until(cycle);
   unaccepted_ = &transaction;
   const tlm::tlm_sync_enum status = socket_->nb_transport_fw(transaction, phase, delay);
   if (status == tlm::TLM_COMPLETED) {

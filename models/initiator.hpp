@@ -31,7 +31,8 @@ class Initiator : public tlm::tlm_bw_transport_if<>, public tlm::tlm_mm_interfac
   /// The first cycle in which a request may be sent; kLargest while one is not yet accepted.
   int64_t open_cycle() const { return unaccepted_ == nullptr ? open_cycle_ : kLargest; }
 
-  void send(Transaction& transaction);
+  /// Begins the request in `cycle`, which may be yet to come.
+  void send(Transaction& transaction, int64_t cycle);
 
  private:
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,

@@ -49,9 +49,9 @@ void Sequencer::dispatch() {
 
 void Sequencer::start_ready(isa::Queue queue) {
   Unit& unit = *units_[queue];
-  while (!report_.fault && unit.accepts(queue)) {
+  while (!report_.fault) {
     const std::optional<int64_t> index = queues_->ready(queue);
-    if (!index) return;
+    if (!index || !unit.accepts(queue)) return;
     const int64_t cycle = clock_.now();
     Record& record = report_.timeline[*index];
     record = {.start = cycle, .dma_end = cycle, .slice_end = cycle, .pad_end = cycle};

@@ -67,8 +67,10 @@ void Memory::on_access(std::function<void(const tlm::tlm_generic_payload&)> obse
   state_->observer = std::move(observer);
 }
 
-tlm::tlm_sync_enum Memory::nb_transport(int initiator, tlm::tlm_generic_payload& payload,
-                                        tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+[[gnu::flatten]] tlm::tlm_sync_enum Memory::nb_transport(int initiator,
+                                                         tlm::tlm_generic_payload& payload,
+                                                         tlm::tlm_phase& phase,
+                                                         sc_core::sc_time& delay) {
   if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
   b_transport(initiator, payload, delay);
   return tlm::TLM_COMPLETED;

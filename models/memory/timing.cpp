@@ -20,7 +20,7 @@ class LinkedDram final : public MemoryTiming {
         line_bytes_(hardware.line_bytes()),
         clock_ratio_(static_cast<double>(hardware.memory_device->clock_mhz) / hardware.clock_mhz) {}
 
-  int64_t answer(const MemoryAccess& access, int64_t arrival) override {
+  [[gnu::flatten]] int64_t answer(const MemoryAccess& access, int64_t arrival) override {
     const MemoryAccess lines{access.writes, access.address & -line_bytes_,
                              whole_line_bytes(access.address, access.bytes, line_bytes_)};
     const int64_t done = dram_.answer(lines, isa::cycles_at(arrival, 1 / clock_ratio_));

@@ -20,18 +20,6 @@ void PortSharing::begin(isa::Queue queue, const isa::Demand& demand, int64_t cyc
   work_[queue] = Work{cycles, static_cast<double>(demand.sram_words) / cycles};
 }
 
-void PortSharing::add_dma_words(int64_t words, int64_t cycle) {
-  age_dma_words(cycle);
-  newest_dma_words_ += words;
-}
-
-void PortSharing::age_dma_words(int64_t cycle) {
-  if (cycle == newest_dma_cycle_) return;
-  dma_words_ += static_cast<double>(newest_dma_words_);
-  newest_dma_words_ = 0;
-  newest_dma_cycle_ = cycle;
-}
-
 void PortSharing::advance(int64_t cycle) {
   if (cycle == cycle_) return;
   const auto elapsed = static_cast<double>(cycle - cycle_);

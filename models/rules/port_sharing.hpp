@@ -16,7 +16,10 @@ class PortSharing {
   void begin(isa::Queue queue, const isa::Demand& demand, int64_t cycle);
 
   /// Notes words that the DMA takes. This is cheap: they are settled by the next `advance`.
-  void add_dma_words(int64_t words, int64_t cycle);
+  void add_dma_words(int64_t words, int64_t cycle) {
+    age_dma_words(cycle);
+    newest_dma_words_ += words;
+  }
 
   /// Shares out the cycles since the last call.
   void advance(int64_t cycle);
@@ -38,7 +41,12 @@ class PortSharing {
     }
   };
 
-  void age_dma_words(int64_t cycle);
+  void age_dma_words(int64_t cycle) {
+    if (cycle == newest_dma_cycle_) return;
+    dma_words_ += static_cast<double>(newest_dma_words_);
+    newest_dma_words_ = 0;
+    newest_dma_cycle_ = cycle;
+  }
 
   double unit_words_;   ///< A cycle, for one unit.
   double total_words_;  ///< A cycle, for all.

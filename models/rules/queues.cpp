@@ -19,16 +19,20 @@ Queues::Queues(const isa::Program& program) : program_(program) {
   for (int64_t index = 0; index < std::ssize(program.instructions); ++index) {
     members_[isa::queue_of(program.instructions[index].operation)].push_back(index);
   }
+  for (const Queue queue : all_of<Queue>()) look_ahead(queue);
 }
 
-std::optional<int64_t> Queues::ready(Queue queue) const {
-  if (started_[queue] == std::ssize(members_[queue])) return std::nullopt;
-  const int64_t index = members_[queue][started_[queue]];
-  const isa::QueueCounts& waits = program_.instructions[index].waits;
-  for (const Queue other : all_of<Queue>()) {
-    if (retired_[other] < waits[other]) return std::nullopt;
+void Queues::start(Queue queue) {
+  ++started_[queue];
+  look_ahead(queue);
+}
+
+void Queues::look_ahead(Queue queue) {
+  if (started_[queue] < std::ssize(members_[queue])) {
+    next_waits_[queue] = program_.instructions[members_[queue][started_[queue]]].waits;
+  } else {
+    next_waits_[queue].values.fill(kLargest);
   }
-  return index;
 }
 
 std::string Queues::describe_blocked() const {

@@ -17,9 +17,15 @@ class Queues {
   explicit Queues(const isa::Program& program);
 
   /// The next instruction of `queue`, if there is one and its waits are over.
-  std::optional<int64_t> ready(isa::Queue queue) const;
+  std::optional<int64_t> ready(isa::Queue queue) const {
+    bool waits = false;
+    for (const isa::Queue other : all_of<isa::Queue>())
+      waits |= retired_[other] < next_waits_[queue][other];
+    if (waits) return std::nullopt;
+    return members_[queue][started_[queue]];
+  }
 
-  void start(isa::Queue queue) { ++started_[queue]; }
+  void start(isa::Queue queue);
   void retire(isa::Queue queue) { ++retired_[queue]; }
 
   /// Whether everything that started has retired.
@@ -29,8 +35,11 @@ class Queues {
   std::string describe_blocked() const;
 
  private:
+  void look_ahead(isa::Queue queue);
+
   const isa::Program& program_;
   PerEnum<isa::Queue, std::vector<int64_t>> members_;
+  PerEnum<isa::Queue, isa::QueueCounts> next_waits_;  ///< Endless for a queue that is used up.
   isa::QueueCounts started_;
   isa::QueueCounts retired_;
 };

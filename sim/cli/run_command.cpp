@@ -58,7 +58,7 @@ runner::Result simulate(const Simulation& simulation, const RunArguments& argume
                              .progress = [&](double share) { progress.show(share); },
                              .with_activity = arguments.out.has_value()};
   arguments.traces.attach(options);
-  runner::Result result = runner::simulate(simulation.program, simulation.hardware, options);
+  runner::Result result = runner::simulate_here(simulation.program, simulation.hardware, options);
   if (arguments.out) result.command = command_line();
   return result;
 }

@@ -27,6 +27,7 @@ struct Platform : sc_core::sc_module {
         npu("npu", program.hardware(), mode),
         host("host", npu.install(program)) {
     npu.memory.bind(memory.socket);
+    npu.core().allow_running_ahead();
     host.socket.bind(npu.registers);
     npu.interrupt.bind(interrupt);
     host.interrupt.bind(interrupt);

@@ -5,6 +5,7 @@
 #include "stridesim/memory.hpp"
 #include "stridesim/npu.hpp"
 #include "stridesim/stridesim.hpp"
+#include "tests/support/device.hpp"
 #include "tests/support/expect.hpp"
 
 // The installed interface, through the shared library alone.
@@ -103,6 +104,32 @@ TEST(Api, RunsAProgramFile) {
   const Tensor input = Tensor::from_reals(ElementType::fp32, {4}, {1, 2, 3, 4});
   EXPECT_THAT(simulate(program, {input}).outputs.at(0).reals(), ElementsAre(1, 2, 3, 4));
 }
+
+/// The simulator lets its DMA run ahead of SystemC's time. In another's platform it keeps in step.
+class InStep : public testing::TestWithParam<const char*> {};
+
+TEST_P(InStep, AnEmbeddedNpuTakesTheSimulatorsCyclesAndGivesItsValues) {
+  const Network network = load("strided");
+  const Hardware hardware =
+      Hardware(GetParam()).with("dma.weight_channel", "true").with("dma.requests_in_flight", "5");
+  const Program program = compile(lower(network, hardware, Lowering::slice, Precision::fp16));
+  const std::vector<Tensor> inputs = network.random_inputs();
+  const Result expected = simulate(program, inputs);
+
+  Memory memory("memory", hardware, program.memory_bytes());
+  test::Device device("device", hardware);
+  device.npu.memory.bind(memory.socket);
+  program.write_image(inputs, memory.bytes());
+  sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  device.start(program);
+  sc_core::sc_start();
+
+  EXPECT_EQ(device.read(Register::cycles), expected.cycles);
+  EXPECT_EQ(device.read(Register::dram_read_bytes), expected.dram_read_bytes);
+  EXPECT_EQ(program.read_outputs(memory.bytes()).at(0).floats(), expected.outputs.at(0).floats());
+}
+
+INSTANTIATE_TEST_SUITE_P(Hardware, InStep, testing::Values("default", "server"));
 
 TEST(Api, SimulateRefusesToJoinTheCallersPlatform) {
   const Program program = compiled(pairs());

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "cli/cli.hpp"
+#include "runner/processes.hpp"
 
-// Calls the command line within the test's process.
+// Calls the command line. Each call has a process of its own, since `run` elaborates SystemC.
 namespace stridesim::cli {
 
 using Json = nlohmann::json;
@@ -34,7 +35,15 @@ inline Call call(const Words& words) {
   for (const std::string& word : words) argv.push_back(word.c_str());
   testing::internal::CaptureStdout();
   testing::internal::CaptureStderr();
-  const int status = run(static_cast<int>(argv.size()), argv.data());
+  int status = -1;
+  runner::run_in_processes(
+      1,
+      [&](int64_t /*job*/) {
+        return std::to_string(run(static_cast<int>(argv.size()), argv.data()));
+      },
+      [&](int64_t /*job*/, const runner::Outcome& outcome) {
+        if (outcome.status == runner::Outcome::Status::done) status = std::stoi(outcome.text);
+      });
   return {status, testing::internal::GetCapturedStdout(), testing::internal::GetCapturedStderr()};
 }
 

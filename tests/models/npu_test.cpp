@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 #include <tlm_utils/peq_with_cb_and_phase.h>
-#include <tlm_utils/simple_initiator_socket.h>
 
 #include <cstring>
 #include <numeric>
 
 #include "stridesim/memory.hpp"
+#include "tests/support/device.hpp"
 #include "tests/support/programs.hpp"
 
 // The NPU as part of someone else's platform. Each test needs a process of its own.
@@ -18,50 +18,9 @@ using isa::Queue;
 using isa::Route;
 using sc_core::SC_NS;
 using sc_core::sc_time;
+using test::Device;
 
-/// An NPU, with registers for the test to use between calls of sc_start.
-struct Device : sc_core::sc_module {
-  Device(const sc_core::sc_module_name& name, Mode mode = Mode::values)
-      : sc_module(name), npu("npu", Hardware(test::round_hardware()), mode) {
-    sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
-    socket.bind(npu.registers);
-    npu.interrupt.bind(interrupt);
-  }
-
-  bool access(tlm::tlm_command command, Register address, std::uint64_t& value) {
-    tlm::tlm_generic_payload payload;
-    payload.set_command(command);
-    payload.set_address(static_cast<std::uint64_t>(address));
-    payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
-    payload.set_data_length(sizeof value);
-    payload.set_streaming_width(sizeof value);
-    sc_time delay;
-    socket->b_transport(payload, delay);
-    return payload.is_response_ok();
-  }
-
-  bool write(Register address, std::uint64_t value = 0) {
-    return access(tlm::TLM_WRITE_COMMAND, address, value);
-  }
-
-  std::uint64_t read(Register address) {
-    std::uint64_t value = 0;
-    EXPECT_TRUE(access(tlm::TLM_READ_COMMAND, address, value));
-    return value;
-  }
-
-  Status status() { return static_cast<Status>(read(Register::status)); }
-
-  void start(const Program& program, std::uint64_t base = 0) {
-    EXPECT_TRUE(write(Register::program, npu.install(program)));
-    EXPECT_TRUE(write(Register::memory_base, base));
-    EXPECT_TRUE(write(Register::start));
-  }
-
-  Npu npu;
-  tlm_utils::simple_initiator_socket<Device> socket{"socket"};
-  sc_core::sc_signal<bool> interrupt{"interrupt"};
-};
+Hardware round_hardware() { return Hardware(test::round_hardware()); }
 
 /// How a target ends the request phase.
 enum class Manner { calls_back, returns_end_of_request, only_responds, returns_response };
@@ -123,13 +82,13 @@ Program round_trip() {
   const isa::Program code =
       test::program_of({{test::copy(Route::load, 0, 0, 512)},
                         {test::copy(Route::store, 0, 1024, 512), test::after(Queue::load)}});
-  return {std::make_shared<isa::Program>(code), Hardware(test::round_hardware())};
+  return {std::make_shared<isa::Program>(code), round_hardware()};
 }
 
 class ForeignMemory : public testing::TestWithParam<Manner> {};
 
 TEST_P(ForeignMemory, CarriesTheBytes) {
-  Device device("device");
+  Device device("device", round_hardware());
   FourPhaseMemory memory("memory", GetParam());
   device.npu.memory.bind(memory.socket);
   std::iota(memory.bytes.begin(), memory.bytes.begin() + 512, 1);
@@ -155,8 +114,8 @@ class Embedded : public testing::Test {
  protected:
   void SetUp() override { first.npu.memory.bind(memory.socket); }
 
-  Memory memory{"memory", Hardware(test::round_hardware()), 4096, Mode::values};
-  Device first{"first"};
+  Memory memory{"memory", round_hardware(), 4096, Mode::values};
+  Device first{"first", round_hardware()};
   const Program program = round_trip();
 };
 
@@ -188,7 +147,7 @@ TEST_F(Embedded, RefusesBadRegisterAccesses) {
 }
 
 TEST_F(Embedded, TwoShareAMemoryAndSlowEachOther) {
-  Device second("second");
+  Device second("second", round_hardware());
   second.npu.memory.bind(memory.socket);
   memory.bytes()[0] = std::byte{1};
   memory.bytes()[2048] = std::byte{2};
@@ -205,7 +164,7 @@ TEST_F(Embedded, TwoShareAMemoryAndSlowEachOther) {
 }
 
 TEST_F(Embedded, ATimingOnlyNpuLeavesTheMemoryAlone) {
-  Device second("second", Mode::timing_only);
+  Device second("second", round_hardware(), Mode::timing_only);
   second.npu.memory.bind(memory.socket);
   memory.bytes()[1100] = std::byte{9};
 

@@ -19,45 +19,62 @@ struct Location {
 /// column in either order.
 class AddressDecoder {
  public:
-  AddressDecoder(const isa::DramDevice& device, isa::AddressMap map)
-      : group_bits_(bits(device.bank_groups)),
-        bank_bits_(bits(device.banks_per_group)),
-        rank_bits_(bits(device.ranks)),
-        column_bits_(bits(device.row_bytes / device.line_bytes)),
-        group_is_low_(map == isa::AddressMap::bankgroup_low) {}
+  AddressDecoder(const isa::DramDevice& device, isa::AddressMap map) {
+    const bool group_is_low = map == isa::AddressMap::bankgroup_low;
+    const int64_t columns = device.row_bytes / device.line_bytes;
+    const int64_t lines_in_banks = columns * device.bank_groups;
+    group_ = {group_is_low ? 1 : columns, device.bank_groups};
+    rank_and_bank_ = {lines_in_banks, device.ranks * device.banks_per_group};
+    rank_ = {lines_in_banks * device.banks_per_group, device.ranks};
+    row_shift_ = bits(lines_in_banks * device.banks_per_group * device.ranks);
+    groups_ = device.bank_groups;
+    groups_in_turn_ = group_is_low ? static_cast<int>(device.bank_groups) : 1;
+    lines_in_rows_ = columns * groups_in_turn_;
+  }
 
   Location locate(int64_t line) const {
-    const int64_t upper = line >> (column_bits_ + group_bits_);
-    return {
-        .rank = static_cast<int>(low(upper >> bank_bits_, rank_bits_)),
-        .group = static_cast<int>(low(group_is_low_ ? line : line >> column_bits_, group_bits_)),
-        .first_bank = low(upper, bank_bits_ + rank_bits_) << group_bits_,
-        .row = upper >> (bank_bits_ + rank_bits_)};
+    return {.rank = static_cast<int>(rank_.of(line)),
+            .group = static_cast<int>(group_.of(line)),
+            .first_bank = rank_and_bank_.of(line) * groups_,
+            .row = line >> row_shift_};
   }
 
   /// How many bank groups consecutive lines take in turn.
-  int groups_in_turn() const { return group_is_low_ ? 1 << group_bits_ : 1; }
+  int groups_in_turn() const { return groups_in_turn_; }
 
   /// The group of the line that is `lines` after one in `group`, within the same rows.
   int group_after(int group, int64_t lines) const {
-    return group_is_low_ ? static_cast<int>(low(group + lines, group_bits_)) : group;
+    return groups_in_turn_ == 1 ? group : static_cast<int>((group + lines) & group_.mask);
   }
 
   /// How many lines from `line` on stay in the same row of those groups.
   int64_t lines_in_rows(int64_t line) const {
-    const int width = column_bits_ + (group_is_low_ ? group_bits_ : 0);
-    return (int64_t{1} << width) - low(line, width);
+    return lines_in_rows_ - (line & (lines_in_rows_ - 1));
   }
 
  private:
   static int bits(int64_t count) { return std::countr_zero(static_cast<std::uint64_t>(count)); }
-  static int64_t low(int64_t value, int width) { return value & ((int64_t{1} << width) - 1); }
 
-  int group_bits_;
-  int bank_bits_;
-  int rank_bits_;
-  int column_bits_;
-  bool group_is_low_;
+  /// Some bits of a line's number.
+  struct Field {
+    Field() = default;
+
+    /// It has `count` values, and moves to the next every `lines` lines.
+    Field(int64_t lines, int64_t count) : shift(bits(lines)), mask(count - 1) {}
+
+    int64_t of(int64_t line) const { return (line >> shift) & mask; }
+
+    int shift = 0;
+    int64_t mask = 0;
+  };
+
+  Field group_;
+  Field rank_and_bank_;
+  Field rank_;
+  int row_shift_;
+  int64_t groups_;
+  int groups_in_turn_;
+  int64_t lines_in_rows_;
 };
 
 }  // namespace stridesim::models::dram
