@@ -60,6 +60,7 @@ struct Transposer {
   void square(int64_t row, int64_t column, std::index_sequence<Index...> indices) const {
     Square lines{};
     (std::memcpy(&lines[Index], from(row + Index, column), kVectorBytes), ...);
+#pragma GCC unroll 4
     for (int64_t round = 1; round < kSide; round *= 2) {
       lines = Square{zip<Index % 2>(lines[Index / 2], lines[Index / 2 + kSide / 2], indices)...};
     }
