@@ -31,11 +31,12 @@ void check_tree(const YAML::Node& root) {
   }
 }
 
-/// The usual causes of a syntax error that an editor does not show.
-std::string invisible_cause(std::string_view text) {
+/// The usual causes of a syntax error in pasted text, which yaml-cpp does not name.
+std::string likely_cause(std::string_view text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (has("\n\t")) return "; indent with spaces, not tabs";
   if (has("\u00a0")) return "; replace the file's non-breaking spaces with plain ones";
+  if (has("```")) return "; remove the ``` lines that were copied with it";
   return "";
 }
 
@@ -51,7 +52,7 @@ YAML::Node parse_yaml(std::string_view text) {
     return root;
   } catch (const YAML::Exception& error) {
     throw Error(fmt::format("line {}", error.mark.line + 1),
-                "not valid YAML: " + error.msg + invisible_cause(lines));
+                "not valid YAML: " + error.msg + likely_cause(lines));
   }
 }
 

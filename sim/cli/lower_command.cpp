@@ -37,7 +37,7 @@ Command lower_command() {
           .examples = {"model.onnx -o lowered.onnx"},
           .options = {{"model", "MODEL.onnx", "The network to rewrite", &arguments->model},
                       {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
-                      {"--lowering", "L", "slice (default), fused, inflate or subsample",
+                      {"--lowering", "L", studies::graph_lowering_names() + " (default slice)",
                        &arguments->lowering},
                       json_option(arguments->json)},
           .execute = [arguments] { return execute(*arguments); }};

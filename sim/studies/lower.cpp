@@ -70,6 +70,10 @@ std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
   return Geometry{std::move(windows), std::move(lengths), std::move(notes.warnings)};
 }
 
+bool has_graph_form(Lowering lowering) {
+  return lowering != Lowering::none && lowering != Lowering::automatic;
+}
+
 AxisRewrite rewrite_axis(const Window& window, std::optional<int64_t> length, Lowering lowering) {
   AxisRewrite axis;
   switch (lowering) {
@@ -130,11 +134,19 @@ std::vector<formats::ConvRewrite> plan(const std::vector<ConvSite>& sites, Lower
 
 }  // namespace
 
+std::string graph_lowering_names() {
+  std::vector<std::string_view> names;
+  for (const Lowering lowering : all_of<Lowering>()) {
+    if (has_graph_form(lowering)) names.push_back(name_of(lowering));
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 LoweredModel lower_model(const std::string& source, const std::string& output, Lowering lowering) {
-  if (lowering == Lowering::none || lowering == Lowering::automatic) {
-    throw Error("--lowering", fmt::format("`{}` needs hardware to run on; name a rewrite, such as "
-                                          "slice",
-                                          name_of(lowering)));
+  if (!has_graph_form(lowering)) {
+    throw Error("--lowering",
+                fmt::format("`{}` is not a rewrite that can be written; use one of {}",
+                            name_of(lowering), graph_lowering_names()));
   }
   LoweredModel result{.source = source, .output = output, .lowering = lowering};
   const auto model = formats::read_onnx_model(source);

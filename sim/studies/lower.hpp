@@ -25,6 +25,9 @@ struct LoweredModel {
   std::vector<std::string> warnings;
 };
 
+/// The lowerings that `lower_model` takes, as a list for people.
+std::string graph_lowering_names();
+
 /// Writes the ONNX model at `source` to `output`, with no convolution left that has stride >
 /// kernel. `fused` gives the same graph as `slice`; `none` and `auto` are refused.
 LoweredModel lower_model(const std::string& source, const std::string& output, Lowering lowering);

@@ -38,6 +38,10 @@ TEST(SweepFile, MistakesAreRefusedBeforeAnythingRuns) {
   EXPECT_THAT(reading("{conv.rows: {from: 1, to: 4000, step: 1}, "
                       "conv.cols: {from: 1, to: 4000, step: 1}}"),
               Refuses("limit"));
+  EXPECT_THAT([] { parse_sweep("workloads: [strided]\nhardware: edgy", ""); },
+              Refuses("line 2: hardware", "edge"));
+  EXPECT_THAT([] { parse_sweep("```yaml\nworkloads: [strided]\n```\n", ""); },
+              Refuses("line 1", "remove the ```"));
 }
 
 struct SweepFolder : testing::Test {

@@ -168,11 +168,11 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
     sweep.workload_names.push_back(item.text());
     sweep.workloads.push_back(located(item, "workloads", folder));
   }
-  if (const auto hardware = root.find("hardware")) {
-    sweep.hardware_name = located(*hardware, "configs/hardware", folder);
-  }
-  sweep.hardware = isa::load_hardware(
-      sweep.hardware_name, [&](const std::string& warning) { sweep.warnings.push_back(warning); });
+  const std::optional<Field> hardware = root.find("hardware");
+  if (hardware) sweep.hardware_name = located(*hardware, "configs/hardware", folder);
+  const auto warn = [&](const std::string& warning) { sweep.warnings.push_back(warning); };
+  sweep.hardware = within(hardware ? line_of(hardware->node()) + ": hardware" : "hardware",
+                          [&] { return isa::load_hardware(sweep.hardware_name, warn); });
   read_settings(root, sweep);
   if (const auto axes = root.find("axes")) {
     for (const auto& [name, field] : axes->entries()) sweep.axes.push_back(axis_of(name, field));
