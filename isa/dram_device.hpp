@@ -8,7 +8,7 @@
 
 namespace stridesim::isa {
 
-/// One channel of a DRAM and its controller. Times are in the DRAM's clock cycles; docs/memory.md
+/// One channel of a DRAM and its controller. Times are in the DRAM's clock cycles; docs/hardware.md
 /// explains each member.
 struct DramDevice {
   /// The value of `memory.device` that gives this device with no file at hand: a shipped name, or

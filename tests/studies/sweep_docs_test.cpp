@@ -1,0 +1,73 @@
+// The two worked questions of docs/sweeps.md: their tables, and the answers given below them.
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "formats/workload.hpp"
+#include "studies/run.hpp"
+#include "studies/sweep/definition.hpp"
+#include "tests/support/generated_docs.hpp"
+
+namespace stridesim::studies::sweep {
+namespace {
+
+Point point_at(const Sweep& sweep, std::size_t workload, const Shape& numbers) {
+  std::vector<std::string> values;
+  for (const int64_t number : numbers) values.push_back(std::to_string(number));
+  for (int64_t index = 0; index < sweep.point_count(); ++index) {
+    Point point = sweep.point(index);
+    if (point.workload == workload && point.values == values) return point;
+  }
+  throw InternalFault("the sweep has no such point");
+}
+
+double cycles_of(const Sweep& sweep, const Point& point) {
+  const graph::Graph network = formats::load_workload(sweep.workloads[point.workload]);
+  return static_cast<double>(run(network, {point.hardware, point.lowering}, {}).total.cycles);
+}
+
+TEST(SlowSweepDocs, WhichArraySramAndBandwidth) {
+  const Sweep sweep = load_sweep("array-sram-bandwidth");
+  const auto millions = [&](int64_t side, int64_t mib, int64_t channels) {
+    return cycles_of(sweep, point_at(sweep, 0, {side, side, mib << 20, channels})) / 1e6;
+  };
+  std::string table =
+      "| Array | SRAM | 1 channel of DDR4 | 2 channels | 4 channels |\n"
+      "| --- | --- | ---: | ---: | ---: |\n";
+  for (const int64_t side : {32, 64}) {
+    for (const int64_t mib : {1, 4}) {
+      table += fmt::format("| {0}×{0} | {1} MiB | {2:.2f} | {3:.2f} | {4:.2f} |\n", side, mib,
+                           millions(side, mib, 1), millions(side, mib, 2), millions(side, mib, 4));
+    }
+  }
+  test::expect_generated_section("docs/sweeps.md", "designs", table);
+  EXPECT_EQ(sweep.point_count(), 75);
+  EXPECT_NEAR(millions(32, 1, 1) / millions(64, 1, 1), 1.4, 0.05);
+}
+
+TEST(SlowSweepDocs, WhatDmaKeepsSlicingCheap) {
+  const Sweep sweep = load_sweep("slicing-dma");
+  const auto overhead_percent = [&](std::size_t workload, int64_t rate, int64_t levels) {
+    const Point point = point_at(sweep, workload, {rate, levels});
+    return 100 * (cycles_of(sweep, point) / cycles_of(sweep, sweep.reference_for(point)) - 1);
+  };
+  std::string table =
+      "| `slice.bytes_per_cycle` | 2 | 4 | 8 | 16 | 32 | 64 |\n"
+      "| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n";
+  const Shape needed_rates{16, 32};
+  for (std::size_t workload = 0; workload < needed_rates.size(); ++workload) {
+    table += fmt::format("| `{}` |", sweep.workloads[workload]);
+    for (int64_t rate = 2; rate <= 64; rate *= 2) {
+      table += fmt::format(" {:+.1f}% |", overhead_percent(workload, rate, 4));
+    }
+    table += '\n';
+    for (const int64_t levels : {1, 2, 4}) {
+      EXPECT_LT(overhead_percent(workload, needed_rates[workload], levels), 1);
+      EXPECT_GT(overhead_percent(workload, needed_rates[workload] / 2, levels), 1);
+    }
+  }
+  test::expect_generated_section("docs/sweeps.md", "slicing", table);
+}
+
+}  // namespace
+}  // namespace stridesim::studies::sweep
