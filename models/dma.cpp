@@ -16,6 +16,14 @@ void swap_sides(StridedCopy& copy) {
   for (Level& level : copy.levels) std::swap(level.source_pitch, level.target_pitch);
 }
 
+std::string describe_error(const Transaction& transaction) {
+  const bool lacks_enables =
+      transaction.get_response_status() == tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+  return fmt::format("the memory answered {} at address {:#x}{}", transaction.get_response_string(),
+                     transaction.get_address(),
+                     lacks_enables ? "; set dma.byte_enables to false" : "");
+}
+
 }  // namespace
 
 Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
@@ -38,7 +46,8 @@ void Dma::start(const Task& task, std::vector<StridedCopy> descriptors) {
   }
   Channel& channel = channels_[channel_of(task.queue)];
   channel.jobs.push_back({task, route, isa::interleaves_slowly(transfer, wiring_.hardware)});
-  channel.stream.open(std::move(descriptors));
+  const bool spans_gaps = route != isa::Route::store || wiring_.hardware.dma_byte_enables;
+  channel.stream.open(std::move(descriptors), spans_gaps);
   if (channel.stream.empty()) return wake_.notify(sc_core::SC_ZERO_TIME);
 
   const int64_t set_up = clock_.now() + wiring_.hardware.dma_descriptor_cycles;
@@ -140,7 +149,7 @@ void Dma::gather(Transaction& transaction) {
                 piece.bytes);
     carried += piece.bytes;
   }
-  if (carried == transaction.get_data_length()) return;
+  if (carried == transaction.get_data_length() || !wiring_.hardware.dma_byte_enables) return;
 
   // A pattern of enables repeats, so one is enough to disable everything.
   transaction.enables.assign(carried == 0 ? 1 : transaction.get_data_length(), TLM_BYTE_DISABLED);
@@ -174,9 +183,7 @@ void Dma::finish_job(Channel& channel, int64_t cycle) const {
 
 void Dma::deliver(const Transaction& transaction, const Job& job) {
   if (transaction.is_response_error()) {
-    return wiring_.supervisor.fault(
-        job.task, fmt::format("the memory answered {} at address {:#x}",
-                              transaction.get_response_string(), transaction.get_address()));
+    return wiring_.supervisor.fault(job.task, describe_error(transaction));
   }
   if (job.route != isa::Route::load) return;
   for (const Piece& piece : transaction.pieces) {

@@ -14,6 +14,14 @@ bool lies_within(const tlm::tlm_generic_payload& payload, int64_t size_bytes) {
   return payload.get_address() <= size && payload.get_data_length() <= size - payload.get_address();
 }
 
+// Most requests follow on, so their bytes are fetched meanwhile. GCC drops this unless inlined.
+[[gnu::always_inline]] inline void read_ahead(std::span<const std::byte> bytes, std::size_t address,
+                                              std::size_t length) {
+  constexpr std::size_t kHostLineBytes = 64;
+  const std::size_t end = std::min(address + length, bytes.size());
+  for (; address < end; address += kHostLineBytes) __builtin_prefetch(&bytes[address]);
+}
+
 void move_data(std::span<std::byte> bytes, tlm::tlm_generic_payload& payload,
                std::span<const unsigned char> enables) {
   if (bytes.empty()) return;
@@ -23,6 +31,7 @@ void move_data(std::span<std::byte> bytes, tlm::tlm_generic_payload& payload,
   const std::size_t length = payload.get_data_length();
   if (enables.empty()) {
     std::memcpy(to, from, length);
+    read_ahead(bytes, payload.get_address() + length, length);
     return;
   }
   // A pattern of enables that is shorter than the data repeats.

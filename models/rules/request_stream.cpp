@@ -6,7 +6,8 @@
 
 namespace stridesim::models {
 
-void RequestStream::open(std::vector<StridedCopy> copies) {
+void RequestStream::open(std::vector<StridedCopy> copies, bool spans_gaps) {
+  spans_gaps_ = spans_gaps;
   copies_ = std::move(copies);
   copy_ = 0;
   enter_copy();
@@ -44,6 +45,7 @@ void RequestStream::next_run() {
 bool RequestStream::joins(const Request& request) const {
   const int64_t line = hardware_.line_bytes();
   const int64_t end = request.address + request.bytes;
+  if (!spans_gaps_) return memory_run_ == end;
   const int64_t lines_end = (end + line - 1) & -line;
   return memory_run_ >= end && memory_run_ < lines_end + line;
 }

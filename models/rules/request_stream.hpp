@@ -32,7 +32,7 @@ class RequestStream {
   explicit RequestStream(const isa::Hardware& hardware) : hardware_(hardware) {}
 
   /// Starts on `copies`, whose source side is the memory and whose target side is the SRAM.
-  void open(std::vector<StridedCopy> copies);
+  void open(std::vector<StridedCopy> copies, bool spans_gaps = true);
 
   bool empty() const { return copy_ == copies_.size(); }
 
@@ -49,6 +49,7 @@ class RequestStream {
 
   const isa::Hardware& hardware_;
   std::vector<StridedCopy> copies_;
+  bool spans_gaps_ = true;
   std::size_t copy_ = 0;
   std::vector<int64_t> turns_;  ///< Of each level of the current copy.
   int64_t descriptor_runs_ = 0;

@@ -22,6 +22,14 @@ using test::Device;
 
 Hardware round_hardware() { return Hardware(test::round_hardware()); }
 
+void move_bytes(tlm::tlm_generic_payload& payload, std::vector<unsigned char>& bytes) {
+  unsigned char* stored = &bytes.at(payload.get_address());
+  unsigned char* data = payload.get_data_ptr();
+  std::memcpy(payload.is_write() ? stored : data, payload.is_write() ? data : stored,
+              payload.get_data_length());
+  payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
 /// How a target ends the request phase.
 enum class Manner { calls_back, returns_end_of_request, only_responds, returns_response };
 
@@ -40,7 +48,7 @@ struct FourPhaseMemory : sc_core::sc_module {
     EXPECT_GE(sc_core::sc_time_stamp(), closed_until) << "the request exclusion rule is broken";
     EXPECT_TRUE(payload.has_mm());
     ++open_transactions;
-    serve(payload);
+    move_bytes(payload, bytes);
 
     const bool accepts_first =
         manner == Manner::calls_back || manner == Manner::returns_end_of_request;
@@ -53,14 +61,6 @@ struct FourPhaseMemory : sc_core::sc_module {
     phase = accepts_first ? tlm::END_REQ : tlm::BEGIN_RESP;
     delay = accepting;
     return tlm::TLM_UPDATED;
-  }
-
-  void serve(tlm::tlm_generic_payload& payload) {
-    unsigned char* stored = &bytes.at(payload.get_address());
-    unsigned char* data = payload.get_data_ptr();
-    std::memcpy(payload.is_write() ? stored : data, payload.is_write() ? data : stored,
-                payload.get_data_length());
-    payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
 
   void call_back(tlm::tlm_generic_payload& payload, const tlm::tlm_phase& due) {
@@ -109,6 +109,55 @@ TEST_P(ForeignMemory, CarriesTheBytes) {
 INSTANTIATE_TEST_SUITE_P(Manners, ForeignMemory,
                          testing::Values(Manner::calls_back, Manner::returns_end_of_request,
                                          Manner::only_responds, Manner::returns_response));
+
+/// The usual first memory of a platform: only the blocking call, and no byte enables.
+struct PlainMemory : sc_core::sc_module {
+  explicit PlainMemory(const sc_core::sc_module_name& name) : sc_module(name) {
+    socket.register_b_transport(this, &PlainMemory::serve);
+  }
+
+  void serve(tlm::tlm_generic_payload& payload, sc_time& delay) {
+    if (payload.get_byte_enable_ptr() != nullptr) {
+      return payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+    }
+    move_bytes(payload, bytes);
+    delay += sc_time(10, SC_NS);
+  }
+
+  tlm_utils::simple_target_socket<PlainMemory> socket{"socket"};
+  std::vector<unsigned char> bytes = std::vector<unsigned char>(2048);
+};
+
+/// Copies the first 4 bytes of memory to every second byte from 1024.
+Program scatter() {
+  isa::Transfer store = test::copy(Route::store, 0, 1024, 4);
+  store.axes[0].target_pitch = 2;
+  isa::Program code =
+      test::program_of({{test::copy(Route::load, 0, 0, 4)}, {store, test::after(Queue::load)}});
+  code.segments = {{.address = 0, .bytes = 4}};
+  return {std::make_shared<isa::Program>(code), round_hardware()};
+}
+
+TEST(PlainMemory, IsServedOnceByteEnablesAreOff) {
+  Device masking("masking", round_hardware());
+  Device plain("plain", round_hardware().with("dma.byte_enables", "false"));
+  PlainMemory first("first");
+  PlainMemory second("second");
+  masking.npu.memory.bind(first.socket);
+  plain.npu.memory.bind(second.socket);
+  std::fill(second.bytes.begin(), second.bytes.end(), 9);
+  std::iota(second.bytes.begin(), second.bytes.begin() + 4, 1);
+
+  sc_core::sc_start(1, SC_NS);
+  masking.start(scatter());
+  plain.start(scatter());
+  sc_core::sc_start();
+
+  EXPECT_THAT(masking.npu.fault(), testing::Optional(testing::HasSubstr("dma.byte_enables")));
+  EXPECT_EQ(plain.status(), Status::done);
+  EXPECT_THAT(std::vector(&second.bytes[1024], &second.bytes[1032]),
+              testing::ElementsAre(1, 9, 2, 9, 3, 9, 4, 9));
+}
 
 class Embedded : public testing::Test {
  protected:
