@@ -15,27 +15,26 @@ std::uint64_t bits_before(std::size_t end) { return kAll >> (63 - (end - 1) % 64
 }  // namespace
 
 inline void WrittenBytes::Page::add(std::size_t begin, std::size_t end) {
-  if (is_full()) return;
-  if (end - begin == kPageBytes) {
-    *this = {.full_words = kPageWords};
-    return;
-  }
+  if (begin > prefix) return set_bits(begin, end);
+  if (end <= prefix) return;
+  prefix = end;
+  if (!bits) return;
+  prefix = find_missing(prefix, kPageBytes).value_or(kPageBytes);
+  if (prefix == kPageBytes) bits.reset();
+}
+
+inline void WrittenBytes::Page::set_bits(std::size_t begin, std::size_t end) {
   if (!bits) bits = std::make_unique<Bitmap>();
   Bitmap& words = *bits;
   const std::size_t last = (end - 1) / kWordBits;
   std::uint64_t mask = bits_from(begin);
   for (std::size_t word = begin / kWordBits; word < last; ++word, mask = kAll) words[word] |= mask;
   words[last] |= mask & bits_before(end);
-
-  std::size_t full = full_words;
-  while (full < kPageWords && words[full] == kAll) ++full;
-  full_words = full;
-  if (is_full()) bits.reset();
 }
 
 inline std::optional<int64_t> WrittenBytes::Page::find_missing(std::size_t begin,
                                                                std::size_t end) const {
-  begin = std::max(begin, full_words * kWordBits);
+  begin = std::max(begin, prefix);
   if (begin >= end) return std::nullopt;
   if (!bits) return begin;
   std::uint64_t mask = bits_from(begin);

@@ -10,7 +10,7 @@
 
 namespace stridesim::isa {
 
-/// Which bytes of one address space have been written. Only a partly written page has a bitmap.
+/// Which bytes of one address space have been written. Only a page with gaps has a bitmap.
 class WrittenBytes {
  public:
   static constexpr int64_t kPageBytes = 16384;
@@ -22,17 +22,16 @@ class WrittenBytes {
 
  private:
   static constexpr std::size_t kWordBits = 64;
-  static constexpr std::size_t kPageWords = kPageBytes / kWordBits;
-  using Bitmap = std::array<std::uint64_t, kPageWords>;
+  using Bitmap = std::array<std::uint64_t, kPageBytes / kWordBits>;
 
   /// Its ranges are offsets, and never empty.
   struct Page {
     void add(std::size_t begin, std::size_t end);
     std::optional<int64_t> find_missing(std::size_t begin, std::size_t end) const;
-    bool is_full() const { return full_words == kPageWords; }
+    void set_bits(std::size_t begin, std::size_t end);
 
-    std::size_t full_words = 0;  ///< At the start of the bitmap.
-    std::unique_ptr<Bitmap> bits;
+    std::size_t prefix = 0;        ///< The offset of the first byte that is not written.
+    std::unique_ptr<Bitmap> bits;  ///< For the bytes after that, if some are written.
   };
 
   void add(std::size_t begin, std::size_t end);

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/huge_pages.hpp"
 #include "isa/transfer.hpp"
 
 namespace stridesim::compiler {
@@ -14,27 +16,43 @@ namespace {
 /// `order` is that of the side in memory, so that requests go out in address order.
 isa::Transfer transfer_of(isa::Route route, const View& source, const TileRead& read,
                           const View& target, const AxisOrder& order) {
+  // An axis that needs neither unit is written plainly, or left out, to keep programs readable.
+  const auto is_written = [&](int64_t axis) {
+    return read.axes[axis].count > 1 || !read.axes[axis].is_plain(source.shape[axis]) ||
+           axis == order.back();
+  };
   isa::Transfer transfer{.route = route,
                          .type = source.type,
                          .source = source.address,
                          .target = target.address,
                          .fill = read.fill};
-  transfer.axes.reserve(order.size());
+  transfer.axes.reserve(std::ranges::count_if(order, is_written));
   for (const int64_t axis : order) {
     const AxisRead& along = read.axes[axis];
     isa::TransferAxis step{along.count,  source.pitches[axis], target.pitches[axis],
                            along.first,  source.shape[axis],   along.kernel,
                            along.stride, along.dilation};
-    // An axis that needs neither unit is written plainly, or left out, to keep programs readable.
     if (step.is_plain()) {
       transfer.source += step.first * step.source_pitch;
       step = isa::TransferAxis::plain(step.count, step.source_pitch, step.target_pitch);
-      if (step.count == 1 && axis != order.back()) continue;
     }
-    transfer.axes.push_back(step);
+    if (is_written(axis)) transfer.axes.push_back(step);
   }
   transfer.native_skip = read.native_skip && slices(transfer);
   return transfer;
+}
+
+// Page faults cost more than emitting does. So a program that outgrows a few pages takes huge ones,
+// and room for most networks at once: what stays untouched is free.
+void grow(std::vector<isa::Instruction>& instructions) {
+  constexpr std::size_t kFew = 256;
+  constexpr std::size_t kEnoughForMost = 1 << 15;
+  if (instructions.size() < kFew) return instructions.reserve(kFew);
+  std::vector<isa::Instruction> larger;
+  larger.reserve(std::max(kEnoughForMost, 2 * instructions.size()));
+  prefer_huge_pages(larger.data(), larger.capacity() * sizeof(isa::Instruction));
+  std::ranges::move(instructions, std::back_inserter(larger));
+  instructions = std::move(larger);
 }
 
 }  // namespace
@@ -70,13 +88,6 @@ std::optional<View> TileRead::in_place(const View& source) const {
   return source.part(box);
 }
 
-Assembler::Assembler(const isa::Hardware& hardware)
-    : hardware_(hardware), sram_(hardware.sram_bytes) {
-  // Room that stays untouched costs nothing, whereas growing copies the program to fresh pages.
-  constexpr std::size_t kRoomForMostPrograms = 1 << 15;
-  program_.instructions.reserve(kRoomForMostPrograms);
-}
-
 int64_t Assembler::allocate_memory(int64_t bytes) {
   const int64_t alignment = std::max(hardware_.dma_burst_bytes, hardware_.line_bytes());
   const int64_t address = program_.memory_bytes;
@@ -103,6 +114,7 @@ void Assembler::expect_instructions(int64_t count) const {
 
 void Assembler::emit(isa::Operation&& operation, isa::Role role) {
   expect_instructions(1);
+  if (program_.instructions.size() == program_.instructions.capacity()) grow(program_.instructions);
   program_.instructions.push_back(
       {.operation = std::move(operation), .layer = std::ssize(program_.layers) - 1, .role = role});
 }

@@ -28,7 +28,8 @@ struct TileRead {
 /// The program so far, and the memory and SRAM that it has taken.
 class Assembler {
  public:
-  explicit Assembler(const isa::Hardware& hardware);
+  explicit Assembler(const isa::Hardware& hardware)
+      : hardware_(hardware), sram_(hardware.sram_bytes) {}
 
   const isa::Hardware& hardware() const { return hardware_; }
   SramAllocator& sram() { return sram_; }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -97,7 +98,7 @@ class NetworkBuilder {
 
   Draft draft_;
   int64_t opset_;
-  std::map<std::string, Definition> names_;
+  std::unordered_map<std::string, Definition> names_;
   GivenValues given_;
 };
 

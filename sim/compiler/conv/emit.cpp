@@ -176,10 +176,10 @@ class TileEmitter {
   std::optional<int64_t> load_list(const std::optional<View>& list, ConvPlan::Buffer buffer,
                                    const Position& at) {
     if (!list) return std::nullopt;
-    const std::array box{columns(at)};
     const TileSlots::Claim slot = slots_[buffer].claim(column_tile(at));
     if (!slot.loaded) {
-      assembler_.fetch(*list, TileRead::of(box), list->part(box).buffered_at(slot.address),
+      const std::array box{columns(at)};
+      assembler_.fetch(*list, TileRead::of(box), list->buffered_at(slot.address, shape_of(box)),
                        isa::Role::weights);
     }
     return slot.address;

@@ -10,7 +10,8 @@ namespace {
 constexpr double kImperfectOverlap = 1.0 / 32;
 
 /// `own` counts the tiles of the loop that the operand depends on, and `other` those of the other.
-Reuse reuse_of(Hold hold, bool own_is_outer, int64_t own, int64_t other, const TileCost& cost) {
+inline Reuse reuse_of(Hold hold, bool own_is_outer, int64_t own, int64_t other,
+                      const TileCost& cost) {
   const int64_t row = cost.reduction_tiles;
   const int64_t distinct = saturating_mul(cost.group_tiles * own, row);
   const int64_t held = hold == Hold::all ? own * row : hold == Hold::row && other > 1 ? row : 1;

@@ -23,11 +23,11 @@ const std::vector<Operator>& all_operators() {
 }
 
 const Operator& find_operator(std::string_view name) {
-  std::vector<std::string_view> known;
-  for (const Operator& entry : all_operators()) {
-    if (entry.name == name) return entry;
-    known.push_back(entry.name);
-  }
+  const std::vector<Operator>& table = all_operators();
+  const auto found = std::ranges::lower_bound(table, name, {}, &Operator::name);
+  if (found != table.end() && found->name == name) return *found;
+  std::vector<std::string_view> known(table.size());
+  std::ranges::transform(table, known.begin(), &Operator::name);
   throw Error("", "this operator is not supported" + suggestion(name, known));
 }
 
