@@ -30,63 +30,43 @@ struct Windowed {
   Shape outputs;
 };
 
-Shape sizes_of(const std::vector<Window>& windows, int64_t Window::*size) {
-  Shape sizes;
-  for (const Window& window : windows) sizes.push_back(window.*size);
-  return sizes;
+Shape strides_of(const std::vector<Window>& windows) {
+  Shape strides(windows.size());
+  std::ranges::transform(windows, strides.begin(), &Window::stride);
+  return strides;
 }
 
 class Survey {
  public:
-  Survey(const graph::Graph& graph, const std::vector<bool>& on_chip)
+  Survey(const graph::Graph& graph, const std::vector<bool>& on_chip, isa::Program& program)
       : graph_(graph),
         on_chip_(on_chip),
+        program_(program),
         storage_(graph.values.size()),
-        producer_(graph.values.size()) {
+        producer_(graph.values.size()),
+        layer_of_source_(graph.sources.size(), -1),
+        layer_reads_(program.layers.size()) {
     std::iota(storage_.begin(), storage_.end(), 0);
+    int64_t layers = 0;
     for (const Node& node : graph.nodes) {
       producer_[node.output] = &node;
       if (may_be_view(node)) storage_[node.output] = storage_[node.inputs[0]];
+      if (layer_of_source_[node.source] < 0) layer_of_source_[node.source] = layers++;
     }
   }
 
-  void fill(isa::Program& program) {
-    std::vector<Bytes> tensors(program.layers.size());  // What each layer reads from outside it.
-    std::vector<std::size_t> layer_of(graph_.values.size());
-    std::size_t layer = 0;
+  void run() {
     for (const Node& node : graph_.nodes) {
-      if (&node != graph_.nodes.data() && node.source != (&node - 1)->source) ++layer;
-      layer_of[node.output] = layer;
       if (may_be_view(node) || serves_conv(node)) continue;
-      add_operations(node, program.layers[layer]);
-      for (const auto& [id, bytes] : reads_of(node)) {
-        const Node* producer = producer_[id];
-        if (producer == nullptr || producer->source != node.source)
-          raise(tensors[layer], id, bytes);
-      }
+      add_operations(node, layer_of(node));
+      note_reads(node);
     }
-
-    Bytes given;
-    std::set<ValueId> passed_on;
-    for (layer = 0; layer < tensors.size(); ++layer) {
-      for (const auto& [id, bytes] : tensors[layer]) {
-        count(id, bytes, &isa::Traffic::read_bytes, program.layers[layer].work);
-        if (producer_[id] == nullptr) raise(given, id, bytes);
-        passed_on.insert(id);
-      }
-    }
-    for (const auto& [id, bytes] : given) program.traffic.read_bytes += bytes;
-    for (const auto& [id, bytes] : results()) {
-      program.traffic.write_bytes += bytes;
-      passed_on.insert(id);
-    }
-    for (const ValueId id : passed_on) {
-      if (producer_[id] == nullptr) continue;
-      count(id, whole_bytes(id), &isa::Traffic::write_bytes, program.layers[layer_of[id]].work);
-    }
+    add_reads();
+    add_writes();
   }
 
  private:
+  isa::Layer& layer_of(const Node& node) { return program_.layers[layer_of_source_[node.source]]; }
   const Shape& shape(ValueId id) const { return graph_.values[id].shape; }
   int64_t element_bytes(ValueId id) const { return bytes_of(graph_.values[id].type); }
   int64_t whole_bytes(ValueId id) const { return element_count(shape(id)) * element_bytes(id); }
@@ -94,6 +74,36 @@ class Survey {
   void count(ValueId id, int64_t bytes, int64_t isa::Traffic::*direction, isa::Work& work) const {
     work.traffic.*direction += bytes;
     if (!on_chip_[id]) work.off_chip_bytes += bytes;
+  }
+
+  void note_reads(const Node& node) {
+    for (const auto& [id, bytes] : reads_of(node)) {
+      if (producer_[id] != nullptr && producer_[id]->source == node.source) continue;
+      raise(layer_reads_[layer_of_source_[node.source]], id, bytes);
+    }
+  }
+
+  /// The network as a whole reads only its inputs and constants.
+  void add_reads() {
+    Bytes given;
+    for (std::size_t layer = 0; layer < layer_reads_.size(); ++layer) {
+      for (const auto& [id, bytes] : layer_reads_[layer]) {
+        count(id, bytes, &isa::Traffic::read_bytes, program_.layers[layer].work);
+        if (producer_[id] == nullptr) raise(given, id, bytes);
+      }
+    }
+    for (const auto& [id, bytes] : given) program_.traffic.read_bytes += bytes;
+  }
+
+  /// A layer writes what it passes on, to another layer or out of the network.
+  void add_writes() {
+    Bytes passed_on = results();
+    for (const auto& [id, bytes] : passed_on) program_.traffic.write_bytes += bytes;
+    for (const Bytes& reads : layer_reads_) passed_on.insert(reads.begin(), reads.end());
+    for (const auto& [id, bytes] : passed_on) {
+      if (producer_[id] == nullptr) continue;
+      count(id, whole_bytes(id), &isa::Traffic::write_bytes, layer_of(*producer_[id]).work);
+    }
   }
 
   /// The network's outputs that some node computes.
@@ -198,7 +208,7 @@ class Survey {
       if (!layer.lowering.empty() && !layer.rewrite) layer.rewrite = rewrite_of(node, *conv);
     } else if (const auto* pool = std::get_if<graph::Pool>(&node.primitive)) {
       layer.work.vector_elements +=
-          saturating_mul(outputs, element_count(sizes_of(pool->windows, &Window::kernel)));
+          saturating_mul(outputs, element_count(kernel_of(pool->windows)));
     } else if (std::holds_alternative<graph::Elementwise>(node.primitive)) {
       layer.work.vector_elements += outputs;
     }
@@ -215,7 +225,7 @@ class Survey {
             .groups = conv.groups,
             .channels = weights[1],
             .filters = weights[0] / conv.groups,
-            .tap_rows = element_count(sizes_of(conv.windows, &Window::kernel)) / row_taps,
+            .tap_rows = element_count(kernel_of(conv.windows)) / row_taps,
             .row_taps = row_taps};
   }
 
@@ -223,10 +233,10 @@ class Survey {
     const Windowed input = conv_input(node, conv);
     const std::vector<Window>& before = graph_.sources[node.source].windows;
     isa::Rewrite rewrite{.input = shape(input.value),
-                         .kernel_before = sizes_of(before, &Window::kernel),
-                         .stride_before = sizes_of(before, &Window::stride),
-                         .kernel_after = sizes_of(conv.windows, &Window::kernel),
-                         .stride_after = sizes_of(conv.windows, &Window::stride)};
+                         .kernel_before = kernel_of(before),
+                         .stride_before = strides_of(before),
+                         .kernel_after = kernel_of(conv.windows),
+                         .stride_after = strides_of(conv.windows)};
     for (std::size_t axis = 0; axis < input.windows.size(); ++axis) {
       rewrite.padded.push_back(input.windows[axis].padded(rewrite.input[axis]));
     }
@@ -237,15 +247,18 @@ class Survey {
 
   const graph::Graph& graph_;
   const std::vector<bool>& on_chip_;
+  isa::Program& program_;
   std::vector<ValueId> storage_;       ///< By value: the value whose bytes it is a view of.
   std::vector<const Node*> producer_;  ///< By value; null for an input or a constant.
+  std::vector<int64_t> layer_of_source_;
+  std::vector<Bytes> layer_reads_;  ///< By layer: what it reads from outside itself.
 };
 
 }  // namespace
 
 void add_bounds(const graph::Graph& graph, const std::vector<bool>& on_chip,
                 isa::Program& program) {
-  Survey(graph, on_chip).fill(program);
+  Survey(graph, on_chip, program).run();
 }
 
 int64_t positions_read(const Window& window, int64_t outputs, int64_t length) {
