@@ -2,13 +2,11 @@
 
 #include "graph/graph.hpp"
 #include "isa/hardware.hpp"
-#include "lowering/options.hpp"
 
 namespace stridesim::compiler {
 
-/// Of the lowerings that the hardware allows for this Conv, the one with the least estimated
-/// cycles for the layer by itself.
-Lowering cheapest_lowering(const graph::Graph& graph, const graph::Node& conv,
-                           const isa::Hardware& hardware);
+/// Rewrites each Conv with stride > kernel by the lowering that is estimated to take the fewest
+/// cycles for that layer by itself, of those that the hardware can run.
+void rewrite_strides_cheapest(graph::Graph& graph, const isa::Hardware& hardware);
 
 }  // namespace stridesim::compiler

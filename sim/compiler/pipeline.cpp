@@ -31,15 +31,16 @@ ElementType leading_type(const Graph& graph) {
 
 Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
                   Precision precision) {
-  const lowering::Chooser choose = [&](const Graph& graph, const graph::Node& conv) {
-    return lowering == Lowering::automatic ? cheapest_lowering(graph, conv, hardware) : lowering;
+  const auto rewrite_strides = [&](Graph& graph) {
+    if (lowering == Lowering::automatic) return rewrite_strides_cheapest(graph, hardware);
+    lowering::rewrite_strides(graph, [&](const Graph&, const graph::Node&) { return lowering; });
   };
   const std::vector<std::function<void(Graph&)>> passes{
       lowering::fold_dequantization,
       lowering::fold_into_convs,
       lowering::fold_quantization,
       [&](Graph& graph) { lowering::set_precision(graph, hardware, precision); },
-      [&](Graph& graph) { lowering::rewrite_strides(graph, choose); },
+      rewrite_strides,
   };
   Graph graph = source;
   for (const auto& pass : passes) {
