@@ -58,9 +58,9 @@ function checkSweep() {
   const rows = () => all("tbody tr", sectionTitled("Points")).length;
   checkCharts(1);
   expect(all(".verdict")[0].textContent.startsWith("strided is fastest"), "a second verdict");
-  expect(rows() === 16 && all(".heat td").length === 4, "16 points in 4 cells");
+  expect(rows() === 16 && all(".heat td").length === 8, "16 points in a 2×2 map for each workload");
   enter(document.querySelector("select"), "selectedIndex", 1);
-  expect(rows() === 8 && all(".heat td").length === 2, "the filter to leave 8 points in 2 cells");
+  expect(rows() === 8 && all(".heat td").length === 4, "the filter to leave 8 points in 4 cells");
   checkCharts(1);
 }
 
