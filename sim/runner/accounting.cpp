@@ -1,6 +1,7 @@
 #include "runner/accounting.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "base/error.hpp"
@@ -11,6 +12,10 @@ namespace {
 
 using isa::Queue;
 using models::Record;
+
+constexpr std::array kOrderOfBlame = {Queue::conv, Queue::vector,  Queue::output, Queue::move,
+                                      Queue::load, Queue::weights, Queue::store};
+static_assert(kOrderOfBlame.size() == kCount<Queue>);
 
 /// ⌊amount · part / whole⌋, without overflow.
 int64_t share(int64_t amount, int64_t part, int64_t whole) {
@@ -80,8 +85,7 @@ class Sweep {
 
   std::size_t culprit(int64_t layer, int64_t cycle) const {
     std::optional<std::size_t> prefetch;
-    for (const Queue queue : {Queue::conv, Queue::vector, Queue::output, Queue::move, Queue::load,
-                              Queue::weights, Queue::store}) {
+    for (const Queue queue : kOrderOfBlame) {
       if (unretired_[queue].empty()) continue;
       const std::size_t index = unretired_[queue].back();
       if (timeline_[index].start > cycle) continue;
@@ -103,7 +107,10 @@ class Sweep {
         break;
       case Queue::vector: causes[Cause::vector] += cycles; break;
       case Queue::output: causes[Cause::output_stage] += cycles; break;
-      default: {
+      case Queue::load:
+      case Queue::weights:
+      case Queue::move:
+      case Queue::store: {
         const Cause cause = transfer_cause(instruction, record, span.begin);
         causes[cause] += cycles;
         tallies_[instruction.layer].blame(cause, cycles);

@@ -35,7 +35,7 @@ Outcome attempt(const std::function<std::string()>& job) {
   } catch (const Error& error) {
     return {Status::refused, error.what()};
   } catch (const std::bad_alloc&) {
-    return {Status::refused, "out of memory; --timing-only needs much less"};
+    return {Status::out_of_memory, "out of memory; --timing-only needs much less"};
   } catch (const std::exception& fault) {
     return {Status::crashed, fault.what()};
   } catch (...) {
@@ -161,7 +161,7 @@ std::vector<pollfd> await_any(const std::list<Child>& children, double timeout_s
 }  // namespace
 
 const std::string& Outcome::value() const {
-  if (status == Status::refused) throw Error("", text);
+  if (status == Status::refused || status == Status::out_of_memory) throw Error("", text);
   ensure(status == Status::done, text);
   return text;
 }

@@ -12,6 +12,7 @@ struct Outcome {
   enum class Status {
     done,
     refused,  ///< It threw an Error.
+    out_of_memory,
     crashed,  ///< It threw anything else, or died.
     timed_out,
   };
@@ -19,7 +20,7 @@ struct Outcome {
   Status status = Status::done;
   std::string text;  ///< What the job returned, or the reason.
 
-  /// What the job returned. Throws its Error again, or an InternalFault for a crash or time-out.
+  /// What the job returned. Throws an InternalFault for a crash or a time-out, and else an Error.
   const std::string& value() const;
 };
 

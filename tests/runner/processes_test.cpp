@@ -44,6 +44,7 @@ TEST(Processes, TellRefusalsFromCrashes) {
   EXPECT_THAT([&] { outcomes.at(1).value(); }, test::Refuses("out of memory"));
   EXPECT_THAT([&] { outcomes.at(2).value(); },
               testing::ThrowsMessage<InternalFault>(HasSubstr("a bug")));
+  EXPECT_EQ(outcomes.at(1).status, Status::out_of_memory);
   EXPECT_EQ(outcomes.at(3).status, Status::crashed);
   EXPECT_EQ(outcomes.at(4).status, Status::crashed);
 }

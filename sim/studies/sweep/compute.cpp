@@ -52,10 +52,8 @@ Record record_of(const runner::Outcome& outcome) {
   if (outcome.status == Ending::done)
     return {Status::ok, "", runner::deserialise(outcome.text).total};
   if (outcome.status == Ending::timed_out) return {Status::timed_out, outcome.text};
-  // Another machine, or a quieter hour, may have the memory that this run lacked.
-  const bool refused =
-      outcome.status == Ending::refused && !outcome.text.starts_with("out of memory");
-  return {refused ? Status::infeasible : Status::crashed, outcome.text};
+  // A lack of memory is not the point's fault: another machine, or a quieter hour, may have enough.
+  return {outcome.status == Ending::refused ? Status::infeasible : Status::crashed, outcome.text};
 }
 
 }  // namespace
