@@ -1,7 +1,5 @@
 #include "stridesim/tensor.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <new>
@@ -9,6 +7,7 @@
 
 #include "base/element.hpp"
 #include "base/error.hpp"
+#include "base/huge_pages.hpp"
 
 namespace stridesim {
 namespace {
@@ -47,13 +46,12 @@ void draw_fastest(std::uint64_t state, double low, double step, Chunk& chunk) {
   draw(state, low, step, chunk);
 }
 
-// Tensors are filled at once, and huge pages spare most of the faults. It is only advice.
+// Tensors are filled at once, so they suit huge pages.
 std::shared_ptr<std::byte> allocate(int64_t bytes) {
-  constexpr int64_t kHugePageBytes = 2 << 20;
-  const bool huge = bytes >= kHugePageBytes;
+  const bool huge = std::cmp_greater_equal(bytes, kHugePageBytes);
   const std::align_val_t alignment{huge ? kHugePageBytes : alignof(std::max_align_t)};
   auto* memory = static_cast<std::byte*>(operator new(bytes, alignment));
-  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+  prefer_huge_pages(memory, bytes);
   return {memory, [alignment](std::byte* held) { operator delete(held, alignment); }};
 }
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/error.hpp"
+#include "base/huge_pages.hpp"
 
 namespace stridesim::models {
 
@@ -17,8 +18,7 @@ Storage::Storage(int64_t bytes) {
                                       "--timing-only needs none of them",
                                       bytes));
   }
-  // Programs fill their memory densely, and huge pages spare most of the faults. It is only advice.
-  madvise(pages, size, MADV_HUGEPAGE);
+  prefer_huge_pages(pages, size);  // Programs fill their memory densely.
   bytes_ = {static_cast<std::byte*>(pages), size};
 }
 
