@@ -1,5 +1,7 @@
 #include "stridesim/tensor.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <new>
@@ -8,6 +10,7 @@
 #include "base/element.hpp"
 #include "base/error.hpp"
 #include "base/huge_pages.hpp"
+#include "base/text.hpp"
 
 namespace stridesim {
 namespace {
@@ -60,29 +63,48 @@ const std::byte* bytes_at(const T* elements) {
   return reinterpret_cast<const std::byte*>(elements);
 }
 
+Error refusal(const Shape& shape, const std::string& problem) {
+  return {"a tensor of " + describe(shape), problem};
+}
+
+Shape checked(Shape shape, ElementType type) {
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) {
+    throw refusal(shape, "a size cannot be negative");
+  }
+  if (saturating_mul(element_count(shape), bytes_of(type)) == kLargest) {
+    throw refusal(shape, "it is too large");
+  }
+  return shape;
+}
+
+void require_count(const Shape& shape, int64_t count) {
+  if (element_count(shape) == count) return;
+  throw refusal(shape, fmt::format("it cannot be made of {} elements", count));
+}
+
 }  // namespace
 
-Tensor::Tensor(ElementType type, Shape shape) : type_(type), shape_(std::move(shape)) {
+Tensor::Tensor(ElementType type, Shape shape) : Tensor(type, std::move(shape), nullptr) {
   bytes_ = allocate(size_bytes());
 }
 
 Tensor::Tensor(ElementType type, Shape shape, std::shared_ptr<std::byte> bytes)
-    : type_(type), shape_(std::move(shape)), bytes_(std::move(bytes)) {}
+    : type_(type), shape_(checked(std::move(shape), type)), bytes_(std::move(bytes)) {}
 
 int64_t Tensor::count() const { return element_count(shape_); }
 
 int64_t Tensor::size_bytes() const { return count() * bytes_of(type_); }
 
 Tensor Tensor::from_reals(ElementType type, Shape shape, const std::vector<double>& elements) {
+  require_count(shape, std::ssize(elements));
   Tensor tensor(type, std::move(shape));
-  ensure(tensor.count() == std::ssize(elements), "a tensor's elements do not fill its shape");
   convert(bytes_at(elements.data()), ElementType::fp64, tensor.data(), type, tensor.count());
   return tensor;
 }
 
 Tensor Tensor::from_integers(Shape shape, const std::vector<int64_t>& elements) {
+  require_count(shape, std::ssize(elements));
   Tensor tensor(ElementType::int64, std::move(shape));
-  ensure(tensor.count() == std::ssize(elements), "a tensor's elements do not fill its shape");
   convert(bytes_at(elements.data()), tensor.type(), tensor.data(), tensor.type(), tensor.count());
   return tensor;
 }
@@ -113,7 +135,7 @@ Tensor Tensor::converted(ElementType type) const {
 }
 
 Tensor Tensor::reshaped(Shape shape) const {
-  ensure(element_count(shape) == count(), "a reshape changes the number of elements");
+  require_count(shape, count());
   return {type_, std::move(shape), bytes_};
 }
 

@@ -20,7 +20,7 @@ std::string describe_error(const Transaction& transaction) {
   const bool lacks_enables =
       transaction.get_response_status() == tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
   return fmt::format("the memory answered {} at address {:#x}{}", transaction.get_response_string(),
-                     transaction.get_address(),
+                     transaction.issued_address,
                      lacks_enables ? "; set dma.byte_enables to false" : "");
 }
 
@@ -135,6 +135,7 @@ void Dma::describe(Transaction& transaction, const Request& request, isa::Route 
   transaction.set_command(route == isa::Route::store ? tlm::TLM_WRITE_COMMAND
                                                      : tlm::TLM_READ_COMMAND);
   transaction.set_address(request.address);
+  transaction.issued_address = request.address;
   transaction.set_data_ptr(transaction.data.data());
   transaction.set_data_length(length);
   transaction.set_streaming_width(length);

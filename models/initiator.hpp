@@ -16,6 +16,7 @@ struct Transaction : tlm::tlm_generic_payload {
   std::vector<unsigned char> data;
   std::vector<unsigned char> enables;
   std::vector<Piece> pieces;
+  int64_t issued_address = 0;       ///< An interconnect may change the payload's.
   int64_t answer_cycle = kLargest;  ///< kLargest until the target has said.
 };
 

@@ -22,6 +22,9 @@ Npu::Npu(const sc_core::sc_module_name& name, Hardware hardware, Mode mode)
   SC_METHOD(end);
   sensitive << core_->ended();
   dont_initialize();
+  SC_METHOD(clear_interrupt);
+  sensitive << delayed_clears_;
+  dont_initialize();
   SC_METHOD(drive_interrupt);
   sensitive << interrupt_changed_;
 }
@@ -77,8 +80,11 @@ tlm::tlm_response_status Npu::write(Register address, std::uint64_t value,
       if (!start(delay)) return tlm::TLM_GENERIC_ERROR_RESPONSE;
       break;
     case Register::interrupt_clear:
-      interrupt_pending_ = false;
-      interrupt_changed_.notify(delay);
+      if (delay == sc_core::SC_ZERO_TIME) {
+        clear_interrupt();
+      } else {
+        delayed_clears_.notify(delay);
+      }
       break;
     default: return tlm::TLM_ADDRESS_ERROR_RESPONSE;
   }
@@ -96,6 +102,11 @@ bool Npu::start(const sc_core::sc_time& delay) {
 void Npu::end() {
   status_ = fault() ? Status::faulted : Status::done;
   interrupt_pending_ = true;
+  interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void Npu::clear_interrupt() {
+  interrupt_pending_ = false;
   interrupt_changed_.notify(sc_core::SC_ZERO_TIME);
 }
 

@@ -52,6 +52,7 @@ class Npu : public sc_core::sc_module {
                                  const sc_core::sc_time& delay);
   bool start(const sc_core::sc_time& delay);
   void end();
+  void clear_interrupt();
   void drive_interrupt();
 
   Hardware hardware_;
@@ -62,6 +63,7 @@ class Npu : public sc_core::sc_module {
   Status status_ = Status::idle;
   bool interrupt_pending_ = false;
   sc_core::sc_event interrupt_changed_;
+  sc_core::sc_event_queue delayed_clears_{"delayed_clears"};
 };
 
 }  // namespace stridesim

@@ -92,6 +92,13 @@ TEST(Api, RefusesWhatDoesNotFit) {
   EXPECT_THAT([&] { program.read_outputs({}); }, Refuses("bytes of memory"));
 }
 
+TEST(Api, RefusesATensorOfAnImpossibleShape) {
+  EXPECT_THAT([] { return Tensor(ElementType::fp32, {-1, -3}); }, Refuses("negative"));
+  EXPECT_THAT([] { return Tensor(ElementType::fp32, {int64_t{1} << 62}); }, Refuses("too large"));
+  EXPECT_THAT([] { Tensor::from_reals(ElementType::fp32, {3}, {1, 2}); }, Refuses("2 elements"));
+  EXPECT_THAT([] { ramp().reshaped({7}); }, Refuses("8 elements"));
+}
+
 TEST(Api, AFloatModelInInt8HasOnlyTiming) {
   const Program program = compile(lower(pairs(), Hardware(), Lowering::fused, Precision::int8));
   EXPECT_FALSE(program.has_values());

@@ -118,6 +118,7 @@ struct PlainMemory : sc_core::sc_module {
 
   void serve(tlm::tlm_generic_payload& payload, sc_time& delay) {
     if (payload.get_byte_enable_ptr() != nullptr) {
+      payload.set_address(0);  // As an interconnect on the way may.
       return payload.set_response_status(tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
     }
     move_bytes(payload, bytes);
@@ -153,7 +154,8 @@ TEST(PlainMemory, IsServedOnceByteEnablesAreOff) {
   plain.start(scatter());
   sc_core::sc_start();
 
-  EXPECT_THAT(masking.npu.fault(), testing::Optional(testing::HasSubstr("dma.byte_enables")));
+  EXPECT_THAT(masking.npu.fault(),
+              testing::Optional(testing::HasSubstr("0x400; set dma.byte_enables")));
   EXPECT_EQ(plain.status(), Status::done);
   EXPECT_THAT(std::vector(&second.bytes[1024], &second.bytes[1032]),
               testing::ElementsAre(1, 9, 2, 9, 3, 9, 4, 9));
@@ -186,6 +188,18 @@ TEST_F(Embedded, StartsAtAnyTimeAndAgain) {
     EXPECT_EQ(first.read(Register::dram_write_bytes), 512);
     first.write(Register::interrupt_clear);
   }
+}
+
+TEST_F(Embedded, AClearActsAtItsAnnotatedTime) {
+  sc_core::sc_start(1, SC_NS);
+  first.start(program);
+  first.annotation = sc_time(kRoundTripCycles + 10, SC_NS);
+  first.write(Register::interrupt_clear);
+
+  sc_core::sc_start(sc_time(kRoundTripCycles + 5, SC_NS));
+  EXPECT_TRUE(first.interrupt.read());
+  sc_core::sc_start(10, SC_NS);
+  EXPECT_FALSE(first.interrupt.read());
 }
 
 TEST_F(Embedded, RefusesBadRegisterAccesses) {

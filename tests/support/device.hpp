@@ -23,7 +23,7 @@ struct Device : sc_core::sc_module {
     payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
     payload.set_data_length(sizeof value);
     payload.set_streaming_width(sizeof value);
-    sc_core::sc_time delay;
+    sc_core::sc_time delay = annotation;
     socket->b_transport(payload, delay);
     return payload.is_response_ok();
   }
@@ -46,6 +46,7 @@ struct Device : sc_core::sc_module {
     EXPECT_TRUE(write(Register::start));
   }
 
+  sc_core::sc_time annotation;  ///< The delay that each access carries.
   Npu npu;
   tlm_utils::simple_initiator_socket<Device> socket{"socket"};
   sc_core::sc_signal<bool> interrupt{"interrupt"};
