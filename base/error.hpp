@@ -17,7 +17,7 @@ decltype(auto) within(const std::string& where, Action&& action) {
   try {
     return action();
   } catch (const Error& error) {
-    throw Error(where, error.what());
+    throw Error(where, error);
   }
 }
 

@@ -2,8 +2,12 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <memory>
+#include <utility>
+#include <vector>
 
 namespace stridesim {
 
@@ -15,6 +19,20 @@ inline void prefer_huge_pages(void* memory, std::size_t bytes) {
   if (std::align(kHugePageBytes, kHugePageBytes, memory, bytes) != nullptr) {
     madvise(memory, bytes, MADV_HUGEPAGE);
   }
+}
+
+/// Makes room in a full list. Page faults cost more than filling it does, so one that outgrows a
+/// few pages takes huge ones, and much room at once: what stays untouched is free.
+template <class T>
+void grow_into_huge_pages(std::vector<T>& list) {
+  constexpr std::size_t kFew = 256;
+  constexpr std::size_t kEnoughForMost = 1 << 15;
+  if (list.size() < kFew) return list.reserve(kFew);
+  std::vector<T> larger;
+  larger.reserve(std::max(kEnoughForMost, 2 * list.size()));
+  prefer_huge_pages(larger.data(), larger.capacity() * sizeof(T));
+  std::ranges::move(list, std::back_inserter(larger));
+  list = std::move(larger);
 }
 
 }  // namespace stridesim

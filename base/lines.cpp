@@ -1,6 +1,6 @@
 #include "base/lines.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -34,7 +34,7 @@ void for_each_line(std::string_view text,
     try {
       visit(number, take_line(text));
     } catch (const Error& error) {  // Not `within`: the place is formatted only when needed.
-      throw Error(fmt::format("line {}", number), error.what());
+      throw Error(fmt::format("line {}", number), error);
     }
   }
 }

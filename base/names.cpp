@@ -1,6 +1,6 @@
 #include "base/names.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -33,7 +33,7 @@ std::size_t choose(std::string_view text, std::span<const std::string_view> choi
   for (std::size_t i = 0; i < choices.size(); ++i) {
     if (lower_case(choices[i]) == wanted) return i;
   }
-  throw Error("", fmt::format("'{}' is not one of {}", text, fmt::join(choices, ", ")));
+  throw Error("", fmt::format("'{}' is not one of {}", text, joined(choices, ", ")));
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> known) {

@@ -1,6 +1,6 @@
 #include "base/shell.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -15,7 +15,7 @@ std::string shell_quoted(std::string_view text) {
            std::string_view("_-+=.,/").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  return fmt::format("'{}'", fmt::join(split(text, '\''), "'\\''"));
+  return fmt::format("'{}'", joined(split(text, '\''), "'\\''"));
 }
 
 }  // namespace stridesim

@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -65,8 +65,6 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string describe(const Shape& shape) {
-  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "×"));
-}
+std::string describe(const Shape& shape) { return shape.empty() ? "scalar" : joined(shape, "×"); }
 
 }  // namespace stridesim

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,18 @@ namespace stridesim {
 std::string lower_case(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// As fmt::join, which costs each batch that uses it a second or two to compile.
+template <class Items>
+std::string joined(const Items& items, std::string_view separator) {
+  std::string text;
+  std::string_view before;
+  for (const auto& item : items) {
+    text += fmt::format("{}{}", before, item);
+    before = separator;
+  }
+  return text;
+}
 
 /// A whole decimal or 0x number. Refuses anything else.
 int64_t parse_integer(std::string_view text);

@@ -1,5 +1,5 @@
 # Fails when a file includes a header from a folder that its component does not use. Any
-# component may include the installed headers, which are in include/stridesim.
+# component may include the installed headers, which are in sim/api/include/stridesim.
 function(stridesim_check_includes files allowed)
   foreach(file IN LISTS files)
     file(STRINGS ${file} includes REGEX "^#include \"[a-z]+/")
@@ -12,13 +12,34 @@ function(stridesim_check_includes files allowed)
   endforeach()
 endfunction()
 
-# Makes the library stridesim_<name> from every source under a folder. A SHARED one takes in what
-# it uses, and shows none of that to its own users.
+# Compiles a target's sources as one batch, so that they share the work of parsing and instantiating
+# their headers. File-local names must therefore differ within a batch. Each subfolder that is APART
+# is a batch of its own, which keeps the rebuild after an edit short.
+function(stridesim_batch target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;APART")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${STRIDESIM_BATCHES} UNITY_BUILD_MODE GROUP
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  foreach(file IN LISTS arg_FILES)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME batch)
+    if(NOT batch IN_LIST arg_APART)
+      set(batch main)
+    endif()
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${batch})
+  endforeach()
+endfunction()
+
+# Makes the library stridesim_<name> from every source under a folder, EXCEPT a subfolder that is a
+# component itself. A SHARED one takes in what it uses, and shows none of that to its own users.
 function(stridesim_component folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "" "USES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "EXCEPT" "APART;USES;PUBLIC;PRIVATE")
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
-  stridesim_check_includes("${files}" "stridesim;${name};${arg_USES}")
+  if(arg_EXCEPT)
+    list(FILTER files EXCLUDE REGEX "/${folder}/${arg_EXCEPT}/")
+  endif()
+  string(REPLACE "/" ";" own_folders ${folder})
+  stridesim_check_includes("${files}" "stridesim;${own_folders};${arg_USES}")
 
   set(target stridesim_${name})
   if(arg_SHARED)
@@ -29,7 +50,8 @@ function(stridesim_component folder)
     set(inner PUBLIC)
   endif()
   target_include_directories(${target} ${inner} ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/sim
-    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sim/api/include>)
+  stridesim_batch(${target} FILES ${files} APART ${arg_APART})
   list(TRANSFORM arg_USES PREPEND stridesim_)
   target_link_libraries(${target} ${inner} ${arg_USES} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()

@@ -10,7 +10,7 @@ set_target_properties(stridesim_api PROPERTIES
 
 install(TARGETS stridesim)
 install(TARGETS stridesim_api EXPORT stridesim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY sim/api/include/ TYPE INCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md TYPE DOC)
 # The program has its own copy of the shipped files. These are for users to start from.

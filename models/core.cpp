@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/footprint.hpp"
+#include "isa/program/footprint.hpp"
 
 namespace stridesim::models {
 namespace {

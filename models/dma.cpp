@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 
 namespace stridesim::models {
 namespace {
@@ -16,12 +16,14 @@ void swap_sides(StridedCopy& copy) {
   for (Level& level : copy.levels) std::swap(level.source_pitch, level.target_pitch);
 }
 
-std::string describe_error(const Transaction& transaction) {
+Error error_of(const Transaction& transaction) {
   const bool lacks_enables =
       transaction.get_response_status() == tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
-  return fmt::format("the memory answered {} at address {:#x}{}", transaction.get_response_string(),
-                     transaction.issued_address,
-                     lacks_enables ? "; set dma.byte_enables to false" : "");
+  return {"",
+          fmt::format("the memory answered {} at address {:#x}{}",
+                      transaction.get_response_string(), transaction.issued_address,
+                      lacks_enables ? "; set dma.byte_enables to false" : ""),
+          lacks_enables ? Grounds::hardware("dma.byte_enables") : Grounds{}};
 }
 
 }  // namespace
@@ -184,7 +186,7 @@ void Dma::finish_job(Channel& channel, int64_t cycle) const {
 
 void Dma::deliver(const Transaction& transaction, const Job& job) {
   if (transaction.is_response_error()) {
-    return wiring_.supervisor.fault(job.task, describe_error(transaction));
+    return wiring_.supervisor.fault(job.task, error_of(transaction));
   }
   if (job.route != isa::Route::load) return;
   for (const Piece& piece : transaction.pieces) {

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "isa/verifier.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "models/core.hpp"
 
 namespace stridesim {

@@ -38,8 +38,10 @@ void Sequencer::retire(const Task& task) {
 // A delta cycle later, every unit has made this cycle's retirements, in whatever order.
 void Sequencer::offer() { wake_.notify(sc_core::SC_ZERO_TIME); }
 
-void Sequencer::fault(const Task& task, const std::string& problem) {
-  if (!report_.fault) report_.fault = describe_instruction(*program_, task.index) + ": " + problem;
+void Sequencer::fault(const Task& task, const Error& problem) {
+  if (report_.fault) return;
+  report_.fault = describe_instruction(*program_, task.index) + ": " + problem.what();
+  report_.fault_grounds = problem.grounds();
 }
 
 void Sequencer::dispatch() {
@@ -60,7 +62,7 @@ void Sequencer::start_ready(isa::Queue queue) {
       unit.start(task);
       queues_->start(queue);
     } catch (const Error& error) {
-      fault(task, error.what());
+      fault(task, error);
     }
   }
 }

@@ -17,7 +17,8 @@ struct RunReport {
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
   std::optional<std::string> fault;  ///< Why it stopped early.
-  Timeline timeline;                 ///< Valid once the run has ended without a fault.
+  Grounds fault_grounds;
+  Timeline timeline;  ///< Valid once the run has ended without a fault.
 };
 
 /// Starts each instruction on its unit when its waits are over.
@@ -39,7 +40,7 @@ class Sequencer : public sc_core::sc_module, public Supervisor {
 
   void retire(const Task& task) override;
   void offer() override;
-  void fault(const Task& task, const std::string& problem) override;
+  void fault(const Task& task, const Error& problem) override;
 
  private:
   void dispatch();

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "isa/cost.hpp"
-#include "isa/transfer.hpp"
+#include "isa/cost/cost.hpp"
+#include "isa/program/transfer.hpp"
 #include "models/rules/padding.hpp"
 #include "models/rules/server.hpp"
 #include "models/sram.hpp"

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <string>
-
-#include "isa/hardware.hpp"
-#include "isa/instruction.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/instruction.hpp"
 #include "models/timeline.hpp"
+#include "stridesim/error.hpp"
 
 // What the sequencer and the units know of each other.
 namespace stridesim::models {
@@ -38,7 +37,7 @@ class Supervisor {
   virtual void offer() = 0;
 
   /// Nothing more starts. The tasks under way, this one included, must still retire.
-  virtual void fault(const Task& task, const std::string& problem) = 0;
+  virtual void fault(const Task& task, const Error& problem) = 0;
 };
 
 class Sram;

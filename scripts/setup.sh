@@ -42,6 +42,12 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
 }
 
+# configure_with_clang FOLDER [CMAKE_OPTION...]: for the sanitizers and the fuzzers.
+configure_with_clang() {
+  install_missing clang libclang-rt-dev
+  configure "$@" -DCMAKE_CXX_COMPILER=clang++
+}
+
 # build FOLDER [BUILD_OPTION...]
 build() {
   cmake --build "$@" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"

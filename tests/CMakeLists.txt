@@ -13,11 +13,9 @@ add_custom_target(all_tests)  # Without the benchmarks.
 
 # Makes <folder>_tests from tests/<folder>. CTest gives each test a process, as SystemC needs.
 function(stridesim_tests folder)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT files)
-    return()
-  endif()
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${files})
+  stridesim_batch(${folder}_tests FILES ${files})
   target_link_libraries(${folder}_tests PRIVATE stridesim_test_main ${ARGN}
     $<TARGET_NAME_IF_EXISTS:stridesim_${folder}>)
   add_dependencies(all_tests ${folder}_tests)
@@ -37,6 +35,7 @@ stridesim_tests(studies Onnx)
 stridesim_tests(report)
 stridesim_tests(cli nlohmann_json::nlohmann_json)
 stridesim_tests(api nlohmann_json::nlohmann_json)
+stridesim_tests(released stridesim_cli nlohmann_json::nlohmann_json)
 stridesim_tests(validation stridesim_studies)
 
 add_subdirectory(benchmarks)

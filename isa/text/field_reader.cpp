@@ -1,6 +1,6 @@
 #include "isa/text/field_reader.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
@@ -74,11 +74,11 @@ void FieldReader::finish() const {
   for (const Item& item : items_) {
     if (item.name.empty()) {
       throw Error("", fmt::format("a value has no name; write name=value with one of {}",
-                                  fmt::join(known_, ", ")));
+                                  joined(known_, ", ")));
     }
     if (std::ranges::none_of(known_, [&](std::string_view name) { return is_named(item, name); })) {
       throw Error("", fmt::format("'{}' is not one of the fields {}{}", item.name,
-                                  fmt::join(known_, ", "), suggestion(item.name, known_)));
+                                  joined(known_, ", "), suggestion(item.name, known_)));
     }
   }
 }

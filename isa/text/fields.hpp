@@ -3,7 +3,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "isa/program.hpp"
+#include "isa/program/program.hpp"
 
 // The fields of the text form, each named once for both the printer and the parser.
 //

@@ -1,13 +1,13 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <utility>
 
 #include "base/lines.hpp"
 #include "base/text.hpp"
-#include "isa/hardware_keys.hpp"
-#include "isa/program_text.hpp"
+#include "isa/hardware/keys.hpp"
 #include "isa/text/field_reader.hpp"
+#include "isa/text/program_text.hpp"
 #include "isa/text/weights.hpp"
 
 namespace stridesim::isa {
@@ -137,7 +137,7 @@ class Parser {
     }
     if (program.layers.empty()) program.layers.push_back({.name = "main"});
     instruction.layer = std::ssize(program.layers) - 1;
-    program.instructions.push_back(std::move(instruction));
+    program.append(std::move(instruction));
   }
 
   ProgramFile file_;
@@ -148,12 +148,6 @@ class Parser {
 };
 
 }  // namespace
-
-Instruction parse_instruction(std::string_view line) {
-  const std::vector<Item> items = text::parse_line(line);
-  const Keyword keyword = keyword_of(items);
-  return read_instruction(keyword, Items(items).subspan(1));
-}
 
 ProgramFile parse_program(std::string_view text, const std::string& weights_path) {
   Parser parser;

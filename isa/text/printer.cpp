@@ -4,9 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
-#include "isa/hardware_keys.hpp"
-#include "isa/program_text.hpp"
+#include "isa/hardware/keys.hpp"
 #include "isa/text/fields.hpp"
+#include "isa/text/program_text.hpp"
 #include "isa/text/syntax.hpp"
 
 namespace stridesim::isa {

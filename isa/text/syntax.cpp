@@ -1,6 +1,6 @@
 #include "isa/text/syntax.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>

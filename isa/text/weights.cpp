@@ -1,6 +1,6 @@
 #include "isa/text/weights.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <filesystem>
 #include <fstream>

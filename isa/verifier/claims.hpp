@@ -1,6 +1,6 @@
 #pragma once
 
-#include "isa/program.hpp"
+#include "isa/program/program.hpp"
 
 namespace stridesim::isa {
 

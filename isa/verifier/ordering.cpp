@@ -1,6 +1,6 @@
 #include "isa/verifier/ordering.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "isa/footprint.hpp"
-#include "isa/vector_clock.hpp"
+#include "isa/program/footprint.hpp"
+#include "isa/program/vector_clock.hpp"
 
 namespace stridesim::isa {
 

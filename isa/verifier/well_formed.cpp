@@ -1,11 +1,11 @@
 #include "isa/verifier/well_formed.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "isa/transfer.hpp"
+#include "isa/program/transfer.hpp"
 #include "isa/verifier/limits.hpp"
 
 namespace stridesim::isa {
@@ -64,8 +64,10 @@ void check_operand(const std::string& field, const Operand& operand, const Shape
 void check_fits_sram(int64_t elements, ElementType type, const Hardware& hardware) {
   const int64_t bytes = saturating_mul(elements, bytes_of(type));
   if (bytes <= hardware.sram_bytes) return;
-  throw Error("", fmt::format("its result takes {} bytes, but sram.bytes is {}", bytes,
-                              hardware.sram_bytes));
+  throw Error(
+      "",
+      fmt::format("its result takes {} bytes, but sram.bytes is {}", bytes, hardware.sram_bytes),
+      Grounds::hardware("sram.bytes"));
 }
 
 bool is_8_bit(ElementType type) { return type == ElementType::int8 || type == ElementType::uint8; }

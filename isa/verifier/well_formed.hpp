@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isa/hardware.hpp"
-#include "isa/program.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
 
 // Rules that one item meets or breaks on its own. Once it passes, its footprint can be computed.
 namespace stridesim::isa {

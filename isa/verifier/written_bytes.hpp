@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "isa/footprint.hpp"
+#include "isa/program/footprint.hpp"
 
 namespace stridesim::isa {
 

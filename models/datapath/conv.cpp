@@ -106,23 +106,24 @@ class Multiplier {
     const int64_t first = part.first_pixel * outputs_ + part.first_output;
     std::byte* sums = accumulators_.data() + conv_.accumulators + first * kWordBytes;
     const int64_t pitch = outputs_ * kWordBytes;
-    Sweep sweep{.inputs = work_.input.values() + part.first_input * input_bytes(form_),
-                .input_zero_point = work_.input.zero_point(),
-                .pixel_offsets = work_.input.pixel_offsets().subspan(part.first_pixel, part.pixels),
-                .step_offsets = work_.input.step_offsets().subspan(part.first_step, part.steps),
-                .sums = sums,
-                .sums_pitch = pitch,
-                .accumulate = conv_.accumulate || part.first_step > 0};
-    if (part.outputs == kernel_.lanes) return kernel_.multiply(panel, sweep);
+    PanelPass pass{
+        .inputs = work_.input.values() + part.first_input * input_bytes(form_),
+        .input_zero_point = work_.input.zero_point(),
+        .pixel_offsets = work_.input.pixel_offsets().subspan(part.first_pixel, part.pixels),
+        .step_offsets = work_.input.step_offsets().subspan(part.first_step, part.steps),
+        .sums = sums,
+        .sums_pitch = pitch,
+        .accumulate = conv_.accumulate || part.first_step > 0};
+    if (part.outputs == kernel_.lanes) return kernel_.multiply(panel, pass);
 
     const int64_t used_bytes = part.outputs * kWordBytes;
-    sweep.sums_pitch = kernel_.lanes * kWordBytes;
-    sweep.sums = work_.edge_sums.reserve(part.pixels * sweep.sums_pitch);
-    if (sweep.accumulate) {
-      copy_rows(part.pixels, used_bytes, sums, pitch, sweep.sums, sweep.sums_pitch);
+    pass.sums_pitch = kernel_.lanes * kWordBytes;
+    pass.sums = work_.edge_sums.reserve(part.pixels * pass.sums_pitch);
+    if (pass.accumulate) {
+      copy_rows(part.pixels, used_bytes, sums, pitch, pass.sums, pass.sums_pitch);
     }
-    kernel_.multiply(panel, sweep);
-    copy_rows(part.pixels, used_bytes, sweep.sums, sweep.sums_pitch, sums, pitch);
+    kernel_.multiply(panel, pass);
+    copy_rows(part.pixels, used_bytes, pass.sums, pass.sums_pitch, sums, pitch);
   }
 
   const isa::Conv& conv_;

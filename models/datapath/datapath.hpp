@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "isa/instruction.hpp"
+#include "isa/program/instruction.hpp"
 
 // The arithmetic of the units, in plain C++, on the bytes of a verified instruction's operands.
 // Results are the same bits on every host.

@@ -31,9 +31,9 @@ bool moves_on(std::optional<Patch>& held, const Patch& wanted) {
 }
 
 template <class Real>
-class OutputStage {
+class Drainer {
  public:
-  OutputStage(const isa::Drain& drain, ConstBytes accumulators, Bytes sram)
+  Drainer(const isa::Drain& drain, ConstBytes accumulators, Bytes sram)
       : drain_(drain), operands_(operands_of(drain)), accumulators_(accumulators), sram_(sram) {}
 
   void run() {
@@ -134,9 +134,9 @@ void execute(const isa::Drain& drain, ConstBytes accumulators, Bytes sram,
   }
 #endif
   if (needs_double({.type = drain.output.type})) {
-    OutputStage<double>(drain, accumulators, sram).run();
+    Drainer<double>(drain, accumulators, sram).run();
   } else {
-    OutputStage<float>(drain, accumulators, sram).run();
+    Drainer<float>(drain, accumulators, sram).run();
   }
 }
 

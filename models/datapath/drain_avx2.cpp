@@ -14,7 +14,7 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t kLanes = 8;
+constexpr int64_t kAvx2Lanes = 8;
 
 // NaN stays NaN, and a zero keeps its sign, because these instructions favour their second operand.
 STRIDESIM_AVX2 __m256 within(Clamp bounds, __m256 values) {
@@ -56,7 +56,7 @@ STRIDESIM_AVX2 void store(__m256 values, std::byte* row, int64_t column) {
 }
 
 // Where a row of each operand starts.
-struct Row {
+struct Avx2Row {
   const std::byte* sums = nullptr;
   const std::byte* bias = nullptr;
   const std::byte* scales = nullptr;
@@ -82,8 +82,8 @@ class VectorStage {
   STRIDESIM_AVX2 static void run(VectorStage stage, std::span<const Patch> patches) {
     const int64_t columns = patches[kSums].columns;
     for (int64_t index = 0; index < patches[kSums].rows; ++index) {
-      const Row row = stage.row_of(patches, index);
-      for (int64_t column = 0; column < columns; column += kLanes) {
+      const Avx2Row row = stage.row_of(patches, index);
+      for (int64_t column = 0; column < columns; column += kAvx2Lanes) {
         store<Output>(stage.result(row, column), row.output, column);
       }
     }
@@ -97,7 +97,7 @@ class VectorStage {
     return {bounds[0], bounds[1]};
   }
 
-  Row row_of(std::span<const Patch> patches, int64_t index) const {
+  Avx2Row row_of(std::span<const Patch> patches, int64_t index) const {
     const auto at = [&](DrainSlot slot) {
       return patches[slot].address + index * patches[slot].row_pitch;
     };
@@ -105,7 +105,7 @@ class VectorStage {
             sram_ + at(kResidual), sram_ + at(kOutput)};
   }
 
-  STRIDESIM_AVX2 __m256 result(const Row& row, int64_t column) const {
+  STRIDESIM_AVX2 __m256 result(const Avx2Row& row, int64_t column) const {
     __m256 values = biased_sums(row, column);
     if (has_scales_) values = _mm256_mul_ps(values, load<fp32>(row.scales, column));
     if constexpr (!is_float(Output)) values = requantised(values);
@@ -115,7 +115,7 @@ class VectorStage {
     return within(residual_clamp_, rounded(values));
   }
 
-  STRIDESIM_AVX2 __m256 biased_sums(const Row& row, int64_t column) const {
+  STRIDESIM_AVX2 __m256 biased_sums(const Avx2Row& row, int64_t column) const {
     const __m256 sums = load<fp32>(row.sums, column);
     if (float_sums_) {
       return has_bias_ ? _mm256_add_ps(sums, load<Output>(row.bias, column)) : sums;
@@ -158,7 +158,7 @@ void drain_as(const isa::Drain& drain, const Patches& patches, ConstBytes accumu
 }  // namespace
 
 bool suits_avx2(const isa::Drain& drain) {
-  return drain.shape.back() % kLanes == 0 && drain.output.type != int32;
+  return drain.shape.back() % kAvx2Lanes == 0 && drain.output.type != int32;
 }
 
 void drain_avx2(const isa::Drain& drain, const Patches& patches, ConstBytes accumulators,

@@ -37,7 +37,7 @@ struct Panel {
 
 /// Advances the chains of every pixel by one panel. At step k, pixel p reads its input at the byte
 /// `inputs + pixel_offsets[p] + step_offsets[k]`.
-struct Sweep {
+struct PanelPass {
   const std::byte* inputs = nullptr;
   std::int32_t input_zero_point = 0;  ///< Still to be taken off; `quads` only.
   std::span<const int64_t> pixel_offsets;
@@ -50,7 +50,7 @@ struct Sweep {
 struct Kernel {
   int64_t lanes = 0;
   int64_t most_steps = 0;  ///< Of one call.
-  void (*multiply)(const Panel& panel, const Sweep& sweep) = nullptr;
+  void (*multiply)(const Panel& panel, const PanelPass& pass) = nullptr;
 };
 
 /// The fastest form that `simd` has for a Conv with these weight zero points.

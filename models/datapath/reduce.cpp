@@ -31,9 +31,9 @@ struct Max {
 
 // Folds the windows of a patch of outputs. Both ways of doing so keep each window's order.
 template <class Real, class Fold>
-class Folder {
+class Reducer {
  public:
-  Folder(const isa::Reduce& reduce, Bytes sram) : reduce_(reduce), sram_(sram) {
+  Reducer(const isa::Reduce& reduce, Bytes sram) : reduce_(reduce), sram_(sram) {
     window_.pitches.assign(reduce.input.pitches.begin() + std::ssize(reduce.shape),
                            reduce.input.pitches.end());
     taps_ = copy_between(reduce.window, 1, window_.pitches, Pitches(reduce.window.size())).levels;
@@ -102,8 +102,8 @@ class Folder {
 template <class Real>
 void fold(const isa::Reduce& reduce, Bytes sram) {
   switch (reduce.reduction) {
-    case Reduction::sum: return Folder<Real, Sum>(reduce, sram).run();
-    case Reduction::max: return Folder<Real, Max>(reduce, sram).run();
+    case Reduction::sum: return Reducer<Real, Sum>(reduce, sram).run();
+    case Reduction::max: return Reducer<Real, Max>(reduce, sram).run();
   }
 }
 

@@ -1,6 +1,6 @@
 #include "models/memory/fixed_latency.hpp"
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 #include "models/rules/request_stream.hpp"
 
 namespace stridesim::models {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 #include "models/memory/dram/dram.hpp"
 #include "models/memory/fixed_latency.hpp"
 #include "models/rules/request_stream.hpp"

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::models {
 

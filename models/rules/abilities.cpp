@@ -3,16 +3,18 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "isa/transfer.hpp"
+#include "isa/program/transfer.hpp"
 
 namespace stridesim::models {
 
 void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
   for (const ElementType type : {conv.input_type, conv.weight_type}) {
     if (hardware.multiplies(type)) continue;
-    throw Error("", fmt::format("the conv engine does not multiply {}; add it to conv.types, or "
-                                "compile at another precision",
-                                name_of(type)));
+    throw Error("",
+                fmt::format("the conv engine does not multiply {}; add it to conv.types, or "
+                            "compile at another precision",
+                            name_of(type)),
+                Grounds::hardware("conv.types"));
   }
   if (hardware.conv_large_stride != isa::LargeStride::none) return;
 
@@ -20,22 +22,27 @@ void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
   for (std::size_t i = 0; i < conv.axes.size(); ++i) {
     const isa::ConvAxis& axis = conv.axes[i];
     if (axis.stride <= axis.kernel) continue;
-    throw Error("", fmt::format("the conv engine faults on stride {} > kernel {} along the {}; "
-                                "lower the layer, or set conv.large_stride to dense or skip",
-                                axis.stride, axis.kernel, kAxisNames[i]));
+    throw Error("",
+                fmt::format("the conv engine faults on stride {} > kernel {} along the {}; "
+                            "lower the layer, or set conv.large_stride to dense or skip",
+                            axis.stride, axis.kernel, kAxisNames[i]),
+                Grounds::hardware("conv.large_stride"));
   }
 }
 
 void require_ability(const isa::Transfer& transfer, const isa::Hardware& hardware) {
   if (!hardware.slice_enabled && !transfer.native_skip && slices(transfer)) {
-    throw Error("", "it needs the slice unit, but slice.enabled is false");
+    throw Error("", "it needs the slice unit, but slice.enabled is false",
+                Grounds::hardware("slice.enabled"));
   }
   if (transfer.weight_channel && !hardware.dma_weight_channel) {
-    throw Error("", "it takes the weight channel, but dma.weight_channel is false");
+    throw Error("", "it takes the weight channel, but dma.weight_channel is false",
+                Grounds::hardware("dma.weight_channel"));
   }
   if (transfer.native_skip && hardware.conv_large_stride != isa::LargeStride::skip) {
-    throw Error(
-        "", "this engine cannot skip pixels; lower the layer, or set conv.large_stride to skip");
+    throw Error("",
+                "this engine cannot skip pixels; lower the layer, or set conv.large_stride to skip",
+                Grounds::hardware("conv.large_stride"));
   }
 }
 

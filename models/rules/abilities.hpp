@@ -1,7 +1,7 @@
 #pragma once
 
-#include "isa/hardware.hpp"
-#include "isa/instruction.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/instruction.hpp"
 
 // What the units fault on, whoever wrote the program. Each throws an Error with the remedy.
 namespace stridesim::models {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "isa/transfer.hpp"
+#include "isa/program/transfer.hpp"
 
 namespace stridesim::models {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "isa/instruction.hpp"
+#include "isa/program/instruction.hpp"
 
 namespace stridesim::models {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 
 namespace stridesim::models {
 

@@ -1,6 +1,6 @@
 #include "models/rules/queues.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/text.hpp"
 
@@ -48,7 +48,7 @@ std::string Queues::describe_blocked() const {
           describe_instruction(program_, index), name_of(other), waits[other], retired_[other]));
     }
   }
-  return fmt::format("{}", fmt::join(reasons, "; "));
+  return joined(reasons, "; ");
 }
 
 }  // namespace stridesim::models

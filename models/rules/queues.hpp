@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "isa/program.hpp"
+#include "isa/program/program.hpp"
 
 namespace stridesim::models {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 
 namespace stridesim::models {
 

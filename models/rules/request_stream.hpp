@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/strided.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::models {
 

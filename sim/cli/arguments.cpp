@@ -1,22 +1,22 @@
 #include "cli/arguments.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "cli/console.hpp"
-#include "formats/tensor_file.hpp"
-#include "isa/hardware_file.hpp"
-#include "isa/hardware_keys.hpp"
+#include "formats/hardware_file.hpp"
+#include "formats/tensor/file.hpp"
+#include "isa/hardware/keys.hpp"
 
 namespace stridesim::cli {
 namespace {
 
 template <class Names>
 std::string listed(const Names& names) {
-  return fmt::format("{}", fmt::join(names, ", "));
+  return joined(names, ", ");
 }
 
 template <class Enum>
@@ -50,7 +50,7 @@ std::vector<Option> HardwareArguments::options() {
 
 isa::Hardware HardwareArguments::load(const std::optional<isa::Hardware>& recorded) const {
   isa::Hardware resolved =
-      recorded && !name ? *recorded : isa::load_hardware(name.value_or("default"), warn);
+      recorded && !name ? *recorded : formats::load_hardware(name.value_or("default"), warn);
   for (const std::string& setting : settings) {
     within("--set", [&] { isa::apply_setting(resolved, setting); });
   }
@@ -70,7 +70,7 @@ std::vector<Option> WorkloadArguments::options() {
       {"--timing-only", "", "No values or weights; the cycles are the same", &timing_only},
       json_option(json),
   };
-  return joined(hardware.options(), own);
+  return options_of(hardware.options(), own);
 }
 
 bool WorkloadArguments::names_program() const { return extension_of(workload) == ".asm"; }
@@ -126,7 +126,7 @@ std::vector<Option> SimulationArguments::options() {
        &seed},
       {"--out", "DIR", "Also write the result into this folder", &out},
   };
-  return joined(WorkloadArguments::options(), own);
+  return options_of(WorkloadArguments::options(), own);
 }
 
 std::uint64_t SimulationArguments::input_seed() const {

@@ -1,6 +1,6 @@
 #include "cli/cli.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <CLI/CLI.hpp>
 
 #include <new>
@@ -51,7 +51,7 @@ void declare(CLI::App& parser, const std::vector<Command>& commands) {
     for (const std::string& example : command.examples) {
       lines.push_back(fmt::format("\n  stridesim {}", trimmed(command.name + " " + example)));
     }
-    subparser.footer(fmt::format("Examples:{}", fmt::join(lines, "")));
+    subparser.footer(fmt::format("Examples:{}", joined(lines, "")));
     first_examples += lines.front();
   }
   parser.footer(fmt::format(
@@ -65,7 +65,7 @@ void require_known(std::string_view word, const std::vector<Command>& commands) 
   std::vector<std::string_view> names(commands.size());
   std::ranges::transform(commands, names.begin(), &Command::name);
   if (word.starts_with('-') || std::ranges::count(names, word) > 0) return;
-  throw Error("", fmt::format("'{}' is not a command ({}){}", word, fmt::join(names, ", "),
+  throw Error("", fmt::format("'{}' is not a command ({}){}", word, joined(names, ", "),
                               suggestion(word, names)));
 }
 

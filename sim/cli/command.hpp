@@ -24,7 +24,8 @@ inline Option json_option(bool& json) {
   return {"--json", "", "Print the result as JSON, and nothing else", &json};
 }
 
-inline std::vector<Option> joined(std::vector<Option> first, const std::vector<Option>& second) {
+inline std::vector<Option> options_of(std::vector<Option> first,
+                                      const std::vector<Option>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }

@@ -4,7 +4,7 @@
 #include "base/files.hpp"
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
-#include "isa/program_file.hpp"
+#include "isa/text/program_file.hpp"
 #include "report/json.hpp"
 #include "report/layout.hpp"
 

@@ -1,6 +1,6 @@
 #include "cli/console.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>

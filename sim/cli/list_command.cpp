@@ -13,7 +13,7 @@ void add_section(report::Table& table, const std::string& heading, std::string_v
   }
 }
 
-Exit execute() {
+Exit list_shipped() {
   report::Table table(2);
   add_section(table, "Workloads", "workloads");
   add_section(table, "Hardware, for --hw", "configs/hardware");
@@ -29,7 +29,7 @@ Command list_command() {
   return {.name = "list",
           .summary = "List the shipped workloads, hardware, DRAMs and sweeps",
           .examples = {""},
-          .execute = execute};
+          .execute = list_shipped};
 }
 
 }  // namespace stridesim::cli

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <memory>
 
@@ -16,7 +16,7 @@ struct ReplayArguments {
   bool json = false;
 
   std::vector<Option> options() {
-    return joined(
+    return options_of(
         hardware.options(),
         {{"trace", "TRACE", "Lines such as 'R 0x1000' and 'W 0x1040'", &trace}, json_option(json)});
   }

@@ -4,8 +4,8 @@
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "cli/traces.hpp"
-#include "isa/program_file.hpp"
-#include "isa/verifier.hpp"
+#include "isa/text/program_file.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "report/json.hpp"
 #include "report/terminal.hpp"
 
@@ -15,7 +15,9 @@ namespace {
 struct RunArguments : SimulationArguments {
   TraceArguments traces;
 
-  std::vector<Option> options() { return joined(SimulationArguments::options(), traces.options()); }
+  std::vector<Option> options() {
+    return options_of(SimulationArguments::options(), traces.options());
+  }
 };
 
 struct Simulation {

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <memory>
@@ -108,7 +108,7 @@ std::string merge(const sweeps::Sweep& sweep, const sweeps::Store& store,
     if (counts[status] > 0)
       parts.push_back(report::grouped(counts[status]) + " " + std::string(name_of(status)));
   }
-  return fmt::format(" Wrote sweep.csv and report.html in {}: {}.", folder, fmt::join(parts, ", "));
+  return fmt::format(" Wrote sweep.csv and report.html in {}: {}.", folder, joined(parts, ", "));
 }
 
 Exit execute(const SweepArguments& arguments) {

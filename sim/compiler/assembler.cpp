@@ -1,14 +1,12 @@
 #include "compiler/assembler.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/huge_pages.hpp"
-#include "isa/transfer.hpp"
+#include "isa/program/transfer.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -40,19 +38,6 @@ isa::Transfer transfer_of(isa::Route route, const View& source, const TileRead& 
   }
   transfer.native_skip = read.native_skip && slices(transfer);
   return transfer;
-}
-
-// Page faults cost more than emitting does. So a program that outgrows a few pages takes huge ones,
-// and room for most networks at once: what stays untouched is free.
-void grow(std::vector<isa::Instruction>& instructions) {
-  constexpr std::size_t kFew = 256;
-  constexpr std::size_t kEnoughForMost = 1 << 15;
-  if (instructions.size() < kFew) return instructions.reserve(kFew);
-  std::vector<isa::Instruction> larger;
-  larger.reserve(std::max(kEnoughForMost, 2 * instructions.size()));
-  prefer_huge_pages(larger.data(), larger.capacity() * sizeof(isa::Instruction));
-  std::ranges::move(instructions, std::back_inserter(larger));
-  instructions = std::move(larger);
 }
 
 }  // namespace
@@ -107,15 +92,16 @@ int64_t Assembler::add_segment(int64_t bytes, std::function<void(std::span<std::
 
 void Assembler::expect_instructions(int64_t count) const {
   if (count <= isa::kInstructionLimit - std::ssize(program_.instructions)) return;
-  throw Error("", fmt::format("the program passes the limit of {} instructions; raise sram.bytes "
-                              "or conv.accumulator_bytes, or use a smaller input",
-                              isa::kInstructionLimit));
+  throw Error("",
+              fmt::format("the program passes the limit of {} instructions; raise sram.bytes "
+                          "or conv.accumulator_bytes, or use a smaller input",
+                          isa::kInstructionLimit),
+              Grounds::hardware("sram.bytes"));
 }
 
 void Assembler::emit(isa::Operation&& operation, isa::Role role) {
   expect_instructions(1);
-  if (program_.instructions.size() == program_.instructions.capacity()) grow(program_.instructions);
-  program_.instructions.push_back(
+  program_.append(
       {.operation = std::move(operation), .layer = std::ssize(program_.layers) - 1, .role = role});
 }
 
@@ -187,8 +173,10 @@ void Assembler::transfer_planes(isa::Route route, const View& source, const Tile
 }
 
 void refuse_small_sram(int64_t needed_bytes, const isa::Hardware& hardware) {
-  throw Error("", fmt::format("its smallest tiles need {} bytes of SRAM, but sram.bytes is {}",
-                              needed_bytes, hardware.sram_bytes));
+  throw Error("",
+              fmt::format("its smallest tiles need {} bytes of SRAM, but sram.bytes is {}",
+                          needed_bytes, hardware.sram_bytes),
+              Grounds::hardware("sram.bytes"));
 }
 
 }  // namespace stridesim::compiler

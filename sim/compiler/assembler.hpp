@@ -5,8 +5,8 @@
 
 #include "compiler/sram_allocator.hpp"
 #include "compiler/view.hpp"
-#include "isa/hardware.hpp"
-#include "isa/program.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
 
 namespace stridesim::compiler {
 

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "compiler/estimator.hpp"
-#include "lowering/options.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -57,7 +56,7 @@ class Survey {
 
   void run() {
     for (const Node& node : graph_.nodes) {
-      if (may_be_view(node) || serves_conv(node)) continue;
+      if (may_be_view(node) || node.serves_conv) continue;
       add_operations(node, layer_of(node));
       note_reads(node);
     }
@@ -116,19 +115,11 @@ class Survey {
     return bytes;
   }
 
-  /// Whether this is a Pad or StrideSlice that a lowering put in front of a Conv.
-  bool serves_conv(const Node& node) const {
-    const std::string& lowering = graph_.sources[node.source].lowering;
-    return (lowering == name_of(Lowering::slice) || lowering == name_of(Lowering::fused)) &&
-           (std::holds_alternative<graph::Pad>(node.primitive) ||
-            std::holds_alternative<graph::StrideSlice>(node.primitive));
-  }
-
   /// Steps `input` back to the operand of the inserted `Step` that made it, if there is one.
   template <class Step>
   const Step* undo(ValueId& input) const {
     const Node* node = producer_[input];
-    if (node == nullptr || !serves_conv(*node)) return nullptr;
+    if (node == nullptr || !node->serves_conv) return nullptr;
     const Step* step = std::get_if<Step>(&node->primitive);
     if (step != nullptr) input = node->inputs[0];
     return step;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "isa/program.hpp"
+#include "isa/program/program.hpp"
 
 namespace stridesim::compiler {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/graph.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::compiler {
 

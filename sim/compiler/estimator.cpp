@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
-#include "compiler/traffic.hpp"
-#include "isa/cost.hpp"
+#include "compiler/transfer_estimate.hpp"
+#include "isa/cost/cost.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -15,8 +15,8 @@ using graph::Node;
 using graph::ValueId;
 
 /// All of a tensor, or the taps that `slice` keeps.
-Traffic traffic_of(const View& view, const graph::StrideSlice* slice) {
-  Traffic traffic(bytes_of(view.type));
+TransferEstimate traffic_of(const View& view, const graph::StrideSlice* slice) {
+  TransferEstimate traffic(bytes_of(view.type));
   const AxisOrder order = view.order();
   if (view.planes) traffic.begin_channels(view, view.shape[1]);
   for (auto axis = order.rbegin() + (view.planes ? 1 : 0); axis != order.rend(); ++axis) {

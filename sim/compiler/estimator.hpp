@@ -6,7 +6,7 @@
 #include "compiler/conv/describe.hpp"
 #include "compiler/conv/planner.hpp"
 #include "graph/graph.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::compiler {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "graph/graph.hpp"
-#include "isa/hardware.hpp"
-#include "isa/program.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
 #include "lowering/limits.hpp"
 #include "lowering/options.hpp"
 

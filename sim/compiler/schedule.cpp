@@ -41,7 +41,7 @@ class Scheduler {
       try {
         add(node);
       } catch (const Error& error) {
-        throw NodeRefusal(graph_, node.source, error.what());
+        throw NodeRefusal(graph_, node.source, error);
       }
     }
     for (const graph::Terminal& output : graph_.outputs) {

@@ -3,8 +3,8 @@
 #include <iterator>
 #include <map>
 
-#include "isa/footprint.hpp"
-#include "isa/vector_clock.hpp"
+#include "isa/program/footprint.hpp"
+#include "isa/program/vector_clock.hpp"
 
 namespace stridesim::compiler {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "isa/instruction.hpp"
+#include "isa/program/instruction.hpp"
 
 namespace stridesim::compiler {
 

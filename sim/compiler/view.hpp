@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "compiler/tiling.hpp"
-#include "isa/instruction.hpp"
+#include "isa/program/instruction.hpp"
 
 namespace stridesim::compiler {
 

@@ -1,6 +1,6 @@
 #include "formats/inputs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
@@ -20,7 +20,7 @@ std::string in_words(const std::vector<Dimension>& dimensions) {
         std::visit([](const auto& held) { return fmt::format("{}", held); }, dimension);
     sizes.push_back(size.empty() ? "?" : size);
   }
-  return sizes.empty() ? "scalar" : fmt::format("{}", fmt::join(sizes, "×"));
+  return sizes.empty() ? "scalar" : joined(sizes, "×");
 }
 
 const DeclaredInput& input_for(const std::string& name, const GivenTensor& given,
@@ -31,7 +31,7 @@ const DeclaredInput& input_for(const std::string& name, const GivenTensor& given
     names.push_back(input.name);
   }
   throw Error(given.path, fmt::format("the network has no input '{}'; its inputs are: {}", name,
-                                      fmt::join(names, ", ")));
+                                      joined(names, ", ")));
 }
 
 void bind_sizes(const GivenTensor& given, const DeclaredInput& input, NamedSizes& sizes) {
@@ -61,7 +61,7 @@ void check_names(const NamedSizes& sizes, const std::vector<DeclaredInput>& inpu
     throw Error("--dim " + name, known.empty()
                                      ? "the network's inputs have no named sizes"
                                      : fmt::format("there is no such size; the named sizes are: {}",
-                                                   fmt::join(known, ", ")));
+                                                   joined(known, ", ")));
   }
 }
 

@@ -1,23 +1,24 @@
 #include "formats/workload.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shipped.hpp"
+#include "base/text.hpp"
 #include "base/yaml.hpp"
-#include "formats/onnx_import.hpp"
-#include "formats/topology.hpp"
+#include "formats/onnx/import.hpp"
+#include "formats/scalesim/topology.hpp"
 
 namespace stridesim::formats {
 namespace {
 
-constexpr std::string_view kFolder = "workloads";
+constexpr std::string_view kWorkloadFolder = "workloads";
 
 }  // namespace
 
 graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options) {
-  if (const auto text = find_shipped(kFolder, name_or_path)) {
+  if (const auto text = find_shipped(kWorkloadFolder, name_or_path)) {
     return parse_yaml_workload(*text, name_or_path, options);
   }
   const std::string& path = name_or_path;
@@ -30,11 +31,11 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
     return parse_topology_workload(read_file(path, kTopologyLimitBytes), path, options);
   }
   throw Error(path, fmt::format("a workload is an .onnx, .yaml or .csv file, or one of: {}",
-                                fmt::join(shipped_names(kFolder), ", ")));
+                                joined(shipped_names(kWorkloadFolder), ", ")));
 }
 
 std::set<std::string> files_of(const std::string& name_or_path) {
-  if (find_shipped(kFolder, name_or_path)) return {};
+  if (find_shipped(kWorkloadFolder, name_or_path)) return {};
   std::set<std::string> files;
   if (extension_of(name_or_path) == ".onnx") files = external_files(name_or_path);
   files.insert(name_or_path);

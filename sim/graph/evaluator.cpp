@@ -1,6 +1,6 @@
 #include "graph/evaluator.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <utility>
 

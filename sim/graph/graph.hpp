@@ -54,8 +54,9 @@ struct Node {
   Primitive primitive;
   std::vector<ValueId> inputs;
   ValueId output = kNoValue;
-  int64_t source = 0;    ///< An index into Graph::sources.
-  bool in_load = false;  ///< A Pad or StrideSlice done in its reader's tile loads.
+  int64_t source = 0;        ///< An index into Graph::sources.
+  bool serves_conv = false;  ///< A Pad or StrideSlice that a lowering put in front of a Conv.
+  bool in_load = false;      ///< Such a step, done in the Conv's tile loads.
 };
 
 /// A node of the user's file.

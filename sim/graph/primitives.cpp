@@ -1,6 +1,6 @@
 #include "graph/primitives.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
@@ -140,7 +140,7 @@ Shape shape_of(const Transpose& transpose, const Shape& shape) {
   std::iota(axes.begin(), axes.end(), 0);
   if (!std::ranges::is_permutation(axes, transpose.order)) {
     throw Error("", fmt::format("the order [{}] must name each axis of {} once",
-                                fmt::join(transpose.order, ", "), describe(shape)));
+                                joined(transpose.order, ", "), describe(shape)));
   }
   Shape output;
   for (const int64_t axis : transpose.order) output.push_back(shape[axis]);

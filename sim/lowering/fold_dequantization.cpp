@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -66,9 +66,9 @@ ValueId integer_bias(Graph& graph, const Node& node, const std::vector<float>& s
   return graph.add_value({{std::ssize(scales)}, ElementType::int32, graph::Constant(make)});
 }
 
-class Folder {
+class DequantizationFolder {
  public:
-  explicit Folder(Graph& graph) : graph_(graph), known_(graph.dequantized) {}
+  explicit DequantizationFolder(Graph& graph) : graph_(graph), known_(graph.dequantized) {}
 
   void run() {
     for (Node& node : std::exchange(graph_.nodes, {})) {
@@ -169,6 +169,6 @@ class Folder {
 
 }  // namespace
 
-void fold_dequantization(Graph& graph) { Folder(graph).run(); }
+void fold_dequantization(Graph& graph) { DequantizationFolder(graph).run(); }
 
 }  // namespace stridesim::lowering

@@ -28,9 +28,9 @@ struct Storage {
   }
 };
 
-class Folder {
+class QuantizationFolder {
  public:
-  explicit Folder(Graph& graph)
+  explicit QuantizationFolder(Graph& graph)
       : graph_(graph), readers_(count_readers(graph)), producers_(graph.values.size()) {
     for (Node& node : graph.nodes) producers_[node.output] = &node;
   }
@@ -133,6 +133,6 @@ class Folder {
 
 }  // namespace
 
-void fold_quantization(Graph& graph) { Folder(graph).run(); }
+void fold_quantization(Graph& graph) { QuantizationFolder(graph).run(); }
 
 }  // namespace stridesim::lowering

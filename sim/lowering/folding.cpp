@@ -12,9 +12,9 @@ using graph::kNoValue;
 using graph::Node;
 using graph::ValueId;
 
-class Folder {
+class ConvFolder {
  public:
-  explicit Folder(Graph& graph)
+  explicit ConvFolder(Graph& graph)
       : graph_(graph), readers_(count_readers(graph)), producer_(graph.values.size(), kNoNode) {}
 
   void run() {
@@ -138,6 +138,6 @@ class Folder {
 
 }  // namespace
 
-void fold_into_convs(Graph& graph) { Folder(graph).run(); }
+void fold_into_convs(Graph& graph) { ConvFolder(graph).run(); }
 
 }  // namespace stridesim::lowering

@@ -1,11 +1,11 @@
 #include "lowering/limits.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
 
-#include "isa/hardware_keys.hpp"
+#include "isa/hardware/keys.hpp"
 #include "lowering/options.hpp"
 
 namespace stridesim::lowering {
@@ -101,7 +101,7 @@ class NodeCheck {
     const std::string stage =
         lowered ? fmt::format("after lowering by {}", lowering_) : "in the source";
     found_.push_back(
-        {node_.source, key,
+        {node_.source, Grounds::hardware(std::string(key)),
          fmt::format("{}, {}, but {} is {}; {}", stage, fact, key,
                      isa::to_text(isa::find_key(key).get(hardware_)),
                      lowered ? "choose another --lowering, or raise the limit" : remedy)});

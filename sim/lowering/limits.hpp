@@ -1,11 +1,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "stridesim/error.hpp"
 
 // The hardware's `limits.*` keys. They bind Convs with spatial axes, and not matrix products.
 namespace stridesim::lowering {
@@ -13,8 +13,8 @@ namespace stridesim::lowering {
 /// One reason why the hardware cannot run a source node.
 struct Objection {
   int64_t source = 0;
-  std::string_view key;  ///< The hardware key that stands in the way.
-  std::string reason;    ///< With the remedy.
+  Grounds grounds;
+  std::string reason;  ///< With the remedy.
 };
 
 /// The limits that the network breaks as its file spells it.

@@ -1,13 +1,18 @@
 #pragma once
 
 #include "base/names.hpp"
-#include "stridesim/types.hpp"
+#include "lowering/methods.hpp"
 
 // How options and results spell the choices that steer the passes.
 namespace stridesim {
 
 constexpr auto names_of(Lowering /*tag*/) {
-  return spelled("none", "slice", "fused", "inflate", "subsample", "auto");
+  std::array<std::string_view, lowering::kMethods.size() + 1> names;
+  names.fill("auto");
+  for (const lowering::Method& method : lowering::kMethods) {
+    names.at(static_cast<std::size_t>(method.id)) = method.name;
+  }
+  return names;
 }
 
 constexpr auto names_of(Precision /*tag*/) {

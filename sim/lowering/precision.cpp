@@ -1,6 +1,6 @@
 #include "lowering/precision.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <utility>
 
@@ -73,7 +73,8 @@ void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precis
     }
   } else if (type && !hardware.multiplies(*type)) {
     throw Error(fmt::format("--precision {}", name_of(precision)),
-                "conv.types does not list it; choose another, or add it with --set conv.types=…");
+                "conv.types does not list it; choose another, or add it with --set conv.types=…",
+                Grounds::hardware("conv.types"));
   }
   for (graph::Value& value : graph.values) {
     if (!is_float(value.type)) continue;

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "lowering/stride_rules.hpp"
 
 namespace stridesim::lowering {
 namespace {
 
+using graph::AxisRewrite;
 using graph::Conv;
 using graph::Graph;
 using graph::Node;
@@ -17,53 +17,49 @@ using graph::ValueId;
 
 constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
 
+using Axes = std::vector<AxisRewrite>;
+
+/// One step for each axis of the tensor. It leaves the leading axes alone.
+template <class Step>
+std::vector<Step> every_axis(const Axes& axes, Step AxisRewrite::*step) {
+  std::vector<Step> steps(kLeadingAxes);
+  for (const AxisRewrite& axis : axes) steps.push_back(axis.*step);
+  return steps;
+}
+
 class Rewriter {
  public:
   explicit Rewriter(Graph& graph) : graph_(graph) {}
 
-  void rewrite(Node& node, Lowering lowering) {
-    switch (lowering) {
-      case Lowering::none: return;
-      case Lowering::slice: return insert_slice(node, /*in_load=*/false);
-      case Lowering::fused: return insert_slice(node, /*in_load=*/true);
-      case Lowering::inflate: return inflate(node);
-      case Lowering::subsample: return subsample(node);
-      case Lowering::automatic: break;
+  void rewrite(Node& node, const Method& method) {
+    Conv& conv = std::get<Conv>(node.primitive);
+    const Axes axes = rewrite_axes(method, conv.windows);
+    const auto any = [&](auto step) { return std::ranges::any_of(axes, step); };
+    ValueId& input = node.inputs[Conv::kInput];
+    ValueId& weights = node.inputs[Conv::kWeights];
+
+    if (any(&AxisRewrite::pads)) {
+      const graph::Pad pad{every_axis(axes, &AxisRewrite::pad_before),
+                           every_axis(axes, &AxisRewrite::pad_after),
+                           static_cast<float>(conv.integer.input_zero_point)};
+      input = insert(pad, input, node.source, method.in_load);
     }
-    throw InternalFault("no lowering was chosen");
+    if (any(&AxisRewrite::slices)) {
+      const graph::StrideSlice slice{every_axis(axes, &AxisRewrite::slice)};
+      input = insert(slice, input, node.source, method.in_load);
+    }
+    if (any(&AxisRewrite::grows_filters)) {
+      const Shape zero_taps = every_axis(axes, &AxisRewrite::zero_taps);
+      weights = pad_filters(weights, {Shape(zero_taps.size()), zero_taps},
+                            conv.integer.weight_zero_points, node.source);
+    }
+    std::ranges::transform(axes, conv.windows.begin(), &AxisRewrite::conv);
+    if (any(&AxisRewrite::drops_outputs)) {
+      for (const AxisRewrite& axis : axes) conv.keep_every.push_back(axis.keep_every);
+    }
   }
 
  private:
-  void insert_slice(Node& node, bool in_load) {
-    Conv& conv = std::get<Conv>(node.primitive);
-    const bool pads = std::ranges::any_of(conv.windows, &Window::pads);
-    graph::Pad pad{.before = Shape(kLeadingAxes),
-                   .after = Shape(kLeadingAxes),
-                   .value = static_cast<float>(conv.integer.input_zero_point)};
-    graph::StrideSlice slice{std::vector<Window>(kLeadingAxes)};
-    for (Window& window : conv.windows) {
-      pad.before.push_back(window.pad_before);
-      pad.after.push_back(window.pad_after);
-      slice.windows.push_back(sliced(window).slice);
-      window = sliced(window).conv;
-    }
-    ValueId& input = node.inputs[Conv::kInput];
-    if (pads) input = insert(pad, input, node.source, in_load);
-    input = insert(slice, input, node.source, in_load);
-  }
-
-  void inflate(Node& node) {
-    graph::Pad zero_taps{.before = Shape(kLeadingAxes), .after = Shape(kLeadingAxes)};
-    Conv& conv = std::get<Conv>(node.primitive);
-    for (Window& window : conv.windows) {
-      zero_taps.before.push_back(0);
-      zero_taps.after.push_back(inflated(window).kernel - window.kernel);
-      window = inflated(window);
-    }
-    ValueId& weights = node.inputs[Conv::kWeights];
-    weights = pad_filters(weights, zero_taps, conv.integer.weight_zero_points, node.source);
-  }
-
   /// Pads each filter with its own zero point, if there are any.
   ValueId pad_filters(ValueId weights, const graph::Pad& pad,
                       const std::vector<int64_t>& zero_points, int64_t source) {
@@ -79,14 +75,6 @@ class Rewriter {
     return graph_.add(graph::Elementwise{Function::add}, {padded, zeros}, source, type);
   }
 
-  static void subsample(Node& node) {
-    Conv& conv = std::get<Conv>(node.primitive);
-    for (Window& window : conv.windows) {
-      conv.keep_every.push_back(subsampled(window).keep_every);
-      window = subsampled(window).conv;
-    }
-  }
-
   /// A step of its own is shared with an earlier Conv that needed the same.
   template <class Step>
   ValueId insert(const Step& step, ValueId input, int64_t source, bool in_load) {
@@ -96,6 +84,7 @@ class Rewriter {
     }
     const ValueId output = graph_.add(step, {input}, source);
     if (graph_.values[output].constant) return output;
+    graph_.nodes.back().serves_conv = true;
     graph_.nodes.back().in_load = in_load;
     if (!in_load) shareable_[input].push_back(graph_.nodes.size() - 1);
     return output;
@@ -112,15 +101,22 @@ bool has_large_stride(const Node& node) {
   return conv != nullptr && std::ranges::any_of(conv->windows, &Window::has_large_stride);
 }
 
+std::vector<AxisRewrite> rewrite_axes(const Method& method, const std::vector<Window>& windows) {
+  Axes axes(windows.size());
+  std::ranges::transform(windows, axes.begin(), method.rewrite);
+  return axes;
+}
+
 void rewrite_strides(Graph& graph, const Chooser& choose) {
   Rewriter rewriter(graph);
   for (Node& node : std::exchange(graph.nodes, {})) {
     if (has_large_stride(node)) {
       within(graph.describe_source(node.source), [&] {
-        const Lowering lowering = choose(graph, node);
-        graph.sources[node.source].lowering = name_of(lowering);
+        const Method* method = find_method(choose(graph, node));
+        ensure(method != nullptr, "no lowering was chosen");
+        graph.sources[node.source].lowering = method->name;
         graph.sources[node.source].windows = std::get<Conv>(node.primitive).windows;
-        rewriter.rewrite(node, lowering);
+        if (method->rewrite != nullptr) rewriter.rewrite(node, *method);
       });
     }
     graph.nodes.push_back(std::move(node));

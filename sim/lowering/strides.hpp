@@ -10,6 +10,10 @@ namespace stridesim::lowering {
 /// Whether the node is a Conv with stride > kernel on some axis.
 bool has_large_stride(const graph::Node& node);
 
+/// What a method that rewrites makes of each spatial axis.
+std::vector<graph::AxisRewrite> rewrite_axes(const Method& method,
+                                             const std::vector<Window>& windows);
+
 /// Picks a lowering, other than `automatic`, for a Conv with stride > kernel.
 using Chooser = std::function<Lowering(const graph::Graph&, const graph::Node&)>;
 

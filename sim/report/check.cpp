@@ -1,6 +1,6 @@
 #include "report/check.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -15,8 +15,8 @@ using Json = nlohmann::ordered_json;
 using studies::NodeSupport;
 using studies::Support;
 
-constexpr int64_t kNameWidth = 44;
-constexpr int64_t kOperatorWidth = 24;
+constexpr int64_t kNodeWidth = 44;
+constexpr int64_t kNodeOperatorWidth = 24;
 
 std::string verdict(const studies::SupportCheck& check) {
   std::vector<std::string> counts;
@@ -26,7 +26,7 @@ std::string verdict(const studies::SupportCheck& check) {
   }
   return fmt::format("{} {} on this hardware. Nodes: {}.", check.workload,
                      check.runs() ? "runs" : "does not run",
-                     counts.empty() ? "none" : fmt::format("{}", fmt::join(counts, ", ")));
+                     counts.empty() ? "none" : joined(counts, ", "));
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ std::string terminal_text(const studies::SupportCheck& check) {
   for (const NodeSupport& node : check.nodes) {
     const bool has_reasons = node.status == Support::unsupported;
     const std::string note = has_reasons || node.notes.empty() ? "" : node.notes.front();
-    table.add({fitted(node.name, kNameWidth), fitted(node.op, kOperatorWidth),
+    table.add({fitted(node.name, kNodeWidth), fitted(node.op, kNodeOperatorWidth),
                std::string(name_of(node.status)), printable(note)});
     if (!has_reasons) continue;
     for (const std::string& reason : node.notes) table.add({"  - " + printable(reason)});

@@ -1,6 +1,6 @@
 #include "report/csv.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "runner/figures.hpp"
@@ -32,12 +32,12 @@ std::string rows(const runner::Result& result, std::string_view first_cells) {
     for (const runner::CounterField& field : runner::kCounterFields) {
       lines += fmt::format(",{}", counters.*field.member);
     }
-    lines += fmt::format(",{}", fmt::join(counters.cycle_causes.values, ","));
+    lines += fmt::format(",{}", joined(counters.cycle_causes.values, ","));
     const runner::Energy energy = estimate_energy(counters, result.hardware);
-    lines +=
-        fmt::format(",{},{:.4f},{:.1f},{:.1f}\n", name_of(bottleneck(counters, result.hardware)),
-                    utilization(counters, result.hardware), energy.total_pj(),
-                    fmt::join(energy.pj.values, ","));
+    lines += fmt::format(",{},{:.4f},{:.1f}", name_of(bottleneck(counters, result.hardware)),
+                         utilization(counters, result.hardware), energy.total_pj());
+    for (const double pj : energy.pj.values) lines += fmt::format(",{:.1f}", pj);
+    lines += '\n';
   }
   return lines;
 }

@@ -1,6 +1,6 @@
 #include "report/diff.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -14,10 +14,10 @@ namespace {
 using Json = nlohmann::ordered_json;
 using studies::CycleChange;
 
-constexpr int64_t kNameWidth = 44;
+constexpr int64_t kChangeWidth = 44;
 
 std::vector<std::string> row(std::string_view label, const CycleChange& cycles, double tolerance) {
-  const std::string name = fitted(label, kNameWidth);
+  const std::string name = fitted(label, kChangeWidth);
   if (!cycles.before) return {name, "-", grouped(cycles.after.value_or(0)), "added", ""};
   if (!cycles.after) return {name, grouped(*cycles.before), "-", "removed", ""};
   return {name, grouped(*cycles.before), grouped(*cycles.after),

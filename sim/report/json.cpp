@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 #include "runner/figures.hpp"
 #include "runner/result_json.hpp"
 
@@ -53,7 +53,9 @@ std::string json_text(const studies::Comparison& comparison) {
     json["outputs_match"] = !comparison.has_mismatch();
     json["values"] = values_json(*comparison.values);
   }
-  for (const auto& [variant, reason] : comparison.refusals) json["refused"][variant] = reason;
+  for (const studies::Refusal& refusal : comparison.refusals) {
+    json["refused"][refusal.variant] = refusal.reason;
+  }
   for (const auto& [name, result] : comparison.lowered()) {
     for (const studies::Variant* native : {&comparison.reference(), &comparison.reference_skip()}) {
       json["break_even_area_share"][name][native->name] =

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "isa/program.hpp"
+#include "isa/program/program.hpp"
 #include "runner/result.hpp"
 #include "studies/comparison.hpp"
 

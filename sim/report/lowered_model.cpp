@@ -1,6 +1,6 @@
 #include "report/lowered_model.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"

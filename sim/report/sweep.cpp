@@ -1,6 +1,6 @@
 #include "report/sweep.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -19,7 +19,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 using studies::sweep::Point;
 using studies::sweep::Record;
-using studies::sweep::Status;
 using studies::sweep::Store;
 using studies::sweep::Sweep;
 
@@ -44,11 +43,11 @@ Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Re
               {"values", point.values},
               {"status", name_of(record.status)},
               {"reason", record.reason}};
-  if (record.status != Status::ok) return row;
+  if (record.status != studies::sweep::Status::ok) return row;
   add_figures(row, record.total, point.hardware);
   if (!sweep.reference) return row;
   const Record reference = store.find(sweep.reference_for(point));
-  if (reference.status != Status::ok) {
+  if (reference.status != studies::sweep::Status::ok) {
     row["reason"] = "its reference did not run: " + reference.reason;
   } else if (const int64_t cycles = reference.total.cycles; cycles > 0) {
     row["reference_cycles"] = cycles;
@@ -91,9 +90,10 @@ std::string csv_line(const Json& row) {
 
 }  // namespace
 
-PerEnum<Status, int64_t> write_sweep(const Sweep& sweep, const Store& store,
-                                     const std::string& folder, const std::string& command) {
-  PerEnum<Status, int64_t> counts;
+PerEnum<studies::sweep::Status, int64_t> write_sweep(const Sweep& sweep, const Store& store,
+                                                     const std::string& folder,
+                                                     const std::string& command) {
+  PerEnum<studies::sweep::Status, int64_t> counts;
   Json points = Json::array();
   write_stream(folder + "/sweep.csv", [&](std::ostream& csv) {
     csv << csv_header(sweep);

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -161,7 +161,7 @@ std::string value_verdict(const Comparison& comparison) {
   std::string text = "THE VALUES DO NOT MATCH.\n";
   for (const auto& [variant, against, output, element] : check.mismatches) {
     text += paragraph(fmt::format("{}: output '{}' at [{}] is {:.9g}, but the {} gives {:.9g}.",
-                                  variant, output, fmt::join(element.index, ", "), element.value,
+                                  variant, output, joined(element.index, ", "), element.value,
                                   against, element.expected));
   }
   return text;
@@ -176,9 +176,8 @@ std::string terminal_text(const Comparison& comparison) {
       "Both references run it untransformed, on an engine that takes any stride: reference (ref)\n"
       "also fetches the pixels that the stride skips, and reference-skip (skip) does not.\n\n";
   text += cost_table(comparison, blocks_of(comparison, rewritten)) + '\n';
-  for (const auto& [variant, reason] : comparison.refusals) {
-    text +=
-        paragraph(fmt::format("{} cannot run: {}", variant, fmt::join(split(reason, '\n'), " ")));
+  for (const auto& [variant, reason, grounds] : comparison.refusals) {
+    text += paragraph(fmt::format("{} cannot run: {}", variant, joined(split(reason, '\n'), " ")));
   }
   return text + cost_verdict(comparison, rewritten) + value_verdict(comparison);
 }

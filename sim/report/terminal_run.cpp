@@ -1,5 +1,6 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "report/layout.hpp"
 #include "report/terminal.hpp"
 #include "runner/figures.hpp"
@@ -57,7 +58,7 @@ std::string energy_text(const runner::Energy& energy) {
         fmt::format("{} {:.0f}%", name_of(part), 100 * energy.pj[part] / energy.total_pj()));
   }
   return fmt::format("{:.3g} mJ, estimated{}{}", energy.total_pj() / 1e9,
-                     shares.empty() ? "" : ": ", fmt::join(shares, ", "));
+                     shares.empty() ? "" : ": ", joined(shares, ", "));
 }
 
 std::string totals(const runner::Result& result) {

@@ -42,10 +42,10 @@ void charge_engine(const isa::Conv& conv, const Record& record, const isa::Hardw
 }
 
 /// Walks the timeline once, following the oldest unretired instruction of each queue.
-class Sweep {
+class BlameWalk {
  public:
-  Sweep(const isa::Program& program, const isa::Hardware& hardware,
-        const models::Timeline& timeline, std::vector<LayerTally>& tallies)
+  BlameWalk(const isa::Program& program, const isa::Hardware& hardware,
+            const models::Timeline& timeline, std::vector<LayerTally>& tallies)
       : program_(program), hardware_(hardware), timeline_(timeline), tallies_(tallies) {
     for (std::size_t index = timeline.size(); index-- > 0;) {
       unretired_[isa::queue_of(program.instructions[index].operation)].push_back(index);
@@ -137,13 +137,13 @@ std::vector<LayerResult> account(const isa::Program& program, const isa::Hardwar
     tallies.at(instruction.layer).add(instruction, timeline[index]);
   }
 
-  Sweep sweep(program, hardware, timeline, tallies);
+  BlameWalk walk(program, hardware, timeline, tallies);
   std::vector<LayerResult> layers;
   layers.reserve(tallies.size());
   Span span;
   for (int64_t layer = 0; layer < std::ssize(tallies); ++layer) {
     span = {span.end, std::max(span.end, tallies[layer].last_retirement())};
-    const Causes causes = sweep.causes_of(layer, span);  // No later cycle is this layer's fault.
+    const Causes causes = walk.causes_of(layer, span);  // No later cycle is this layer's fault.
     Counters counters = tallies[layer].counters();
     counters.cycles = span.end - span.begin;
     counters.cycle_causes = causes;

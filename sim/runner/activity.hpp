@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/names.hpp"
-#include "isa/instruction.hpp"
+#include "isa/program/instruction.hpp"
 
 namespace stridesim::runner {
 

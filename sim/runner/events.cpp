@@ -1,8 +1,8 @@
 #include "runner/events.hpp"
 
 #include "base/overloaded.hpp"
-#include "isa/cost.hpp"
-#include "isa/transfer.hpp"
+#include "isa/cost/cost.hpp"
+#include "isa/program/transfer.hpp"
 
 namespace stridesim::runner {
 namespace {

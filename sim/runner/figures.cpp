@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "isa/yardsticks.hpp"
+#include "runner/yardsticks.hpp"
 
 namespace stridesim::runner {
 namespace {
@@ -36,9 +36,9 @@ Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
   PerEnum<Bottleneck, int64_t> cycles;
   cycles[Bottleneck::array] = causes[Cause::compute] + causes[Cause::array_underuse];
   // Traffic that overlaps compute causes no wait, yet it sets the pace if it takes longer.
-  cycles[Bottleneck::memory] = std::max(
-      causes[Cause::input_wait] + causes[Cause::weight_wait] + causes[Cause::store_wait],
-      isa::peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
+  cycles[Bottleneck::memory] =
+      std::max(causes[Cause::input_wait] + causes[Cause::weight_wait] + causes[Cause::store_wait],
+               peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
   cycles[Bottleneck::sram] = causes[Cause::sram_conflict];
   cycles[Bottleneck::output_stage] = causes[Cause::output_stage];
   cycles[Bottleneck::vector] = causes[Cause::vector];

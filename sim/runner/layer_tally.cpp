@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "isa/cost.hpp"
-#include "isa/transfer.hpp"
-#include "isa/yardsticks.hpp"
+#include "isa/cost/cost.hpp"
+#include "isa/program/transfer.hpp"
 #include "runner/events.hpp"
+#include "runner/yardsticks.hpp"
 
 namespace stridesim::runner {
 namespace {
@@ -79,7 +79,7 @@ void LayerTally::add_stream_work(const isa::Instruction& instruction, const Reco
 Counters LayerTally::counters() const {
   Counters counters = sums_;
   counters.macs = layer_.macs;
-  counters.roofline_cycles = isa::roofline_cycles(layer_.work, hardware_);
+  counters.roofline_cycles = roofline_cycles(layer_.work, hardware_);
   counters.peak_sram_bytes = layer_.peak_sram_bytes;
 
   // A layer that shares another's slice may fetch less than it needs.

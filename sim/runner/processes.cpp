@@ -1,6 +1,6 @@
 #include "runner/processes.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -26,20 +26,19 @@
 namespace stridesim::runner {
 namespace {
 
-using Status = Outcome::Status;
 using Clock = std::chrono::steady_clock;
 
 Outcome attempt(const std::function<std::string()>& job) {
   try {
-    return {Status::done, job()};
+    return {Outcome::Status::done, job()};
   } catch (const Error& error) {
-    return {Status::refused, error.what()};
+    return {Outcome::Status::refused, serialise(error)};
   } catch (const std::bad_alloc&) {
-    return {Status::out_of_memory, "out of memory; --timing-only needs much less"};
+    return {Outcome::Status::out_of_memory, "out of memory; --timing-only needs much less"};
   } catch (const std::exception& fault) {
-    return {Status::crashed, fault.what()};
+    return {Outcome::Status::crashed, fault.what()};
   } catch (...) {
-    return {Status::crashed, "an exception of unknown type"};
+    return {Outcome::Status::crashed, "an exception of unknown type"};
   }
 }
 
@@ -121,16 +120,19 @@ class Child {
 
   Outcome conclude(int wait_status) {
     if (WIFSIGNALED(wait_status)) {
-      return {Status::crashed,
+      return {Outcome::Status::crashed,
               fmt::format("a child process died: {}", strsignal(WTERMSIG(wait_status)))};
     }
     if (WEXITSTATUS(wait_status) != EXIT_SUCCESS || received_.empty()) {
-      return {Status::crashed, fmt::format("a child process left with status {} and no result",
-                                           WEXITSTATUS(wait_status))};
+      return {Outcome::Status::crashed,
+              fmt::format("a child process left with status {} and no result",
+                          WEXITSTATUS(wait_status))};
     }
-    const auto status = static_cast<Status>(received_.back());
+    const auto status = static_cast<Outcome::Status>(received_.back());
     received_.pop_back();
-    return {status, std::move(received_)};
+    if (status != Outcome::Status::refused) return {status, std::move(received_)};
+    const Error refusal = deserialise_refusal(received_);
+    return {status, refusal.what(), refusal.grounds()};
   }
 
   int64_t index_;
@@ -161,9 +163,22 @@ std::vector<pollfd> await_any(const std::list<Child>& children, double timeout_s
 }  // namespace
 
 const std::string& Outcome::value() const {
-  if (status == Status::refused || status == Status::out_of_memory) throw Error("", text);
-  ensure(status == Status::done, text);
+  if (status == Outcome::Status::refused || status == Outcome::Status::out_of_memory)
+    throw Error("", text, grounds);
+  ensure(status == Outcome::Status::done, text);
   return text;
+}
+
+// The kind as one byte, the key, a line end, then the message.
+std::string serialise(const Error& refusal) {
+  return static_cast<char>(refusal.grounds().kind) + refusal.grounds().key + '\n' + refusal.what();
+}
+
+Error deserialise_refusal(std::string_view bytes) {
+  const std::size_t key_end = bytes.find('\n', 1);
+  return {"",
+          std::string(bytes.substr(key_end + 1)),
+          {static_cast<RefusalKind>(bytes.front()), std::string(bytes.substr(1, key_end - 1))}};
 }
 
 void run_in_processes(int64_t count, const std::function<std::string(int64_t)>& job,
@@ -183,7 +198,7 @@ void run_in_processes(int64_t count, const std::function<std::string(int64_t)>& 
       if (pipe.revents != 0) {
         outcome = child->receive();
       } else if (limit_seconds > 0 && child->age_seconds() >= limit_seconds) {
-        outcome = {Status::timed_out, fmt::format("no result after {} s", limit_seconds)};
+        outcome = {Outcome::Status::timed_out, fmt::format("no result after {} s", limit_seconds)};
       }
       if (!outcome) continue;
       const int64_t index = child->index();

@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "base/integers.hpp"
+#include "stridesim/error.hpp"
 
 namespace stridesim::runner {
 
@@ -19,10 +21,15 @@ struct Outcome {
 
   Status status = Status::done;
   std::string text;  ///< What the job returned, or the reason.
+  Grounds grounds;   ///< Of a refusal.
 
   /// What the job returned. Throws an InternalFault for a crash or a time-out, and else an Error.
   const std::string& value() const;
 };
+
+/// A refusal as bytes, for passing between processes of one build.
+std::string serialise(const Error& refusal);
+Error deserialise_refusal(std::string_view bytes);
 
 struct ProcessOptions {
   int64_t workers = 0;         ///< 0 for every core that this process may use.

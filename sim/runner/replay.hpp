@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::runner {
 

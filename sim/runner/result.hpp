@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/element.hpp"
-#include "isa/hardware.hpp"
-#include "isa/program.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
 #include "runner/activity.hpp"
 #include "stridesim/tensor.hpp"
 

@@ -1,12 +1,12 @@
 #include "runner/result_json.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "isa/hardware_keys.hpp"
+#include "isa/hardware/keys.hpp"
 #include "isa/text/fields.hpp"
 #include "runner/figures.hpp"
 

@@ -2,14 +2,14 @@
 
 #include <cstdlib>
 
-#include "isa/image.hpp"
-#include "isa/yardsticks.hpp"
 #include "models/core.hpp"
 #include "runner/accounting.hpp"
 #include "runner/host.hpp"
+#include "runner/image.hpp"
 #include "runner/processes.hpp"
 #include "runner/replay.hpp"
 #include "runner/result_json.hpp"
+#include "runner/yardsticks.hpp"
 #include "stridesim/memory.hpp"
 #include "stridesim/npu.hpp"
 
@@ -23,7 +23,7 @@ namespace {
 struct Platform : sc_core::sc_module {
   Platform(const sc_core::sc_module_name& name, const Program& program, Mode mode)
       : sc_module(name),
-        memory("memory", program.hardware(), program.memory_bytes(), mode),
+        memory("memory", program.hardware(), program.code().memory_bytes, mode),
         npu("npu", program.hardware(), mode),
         host("host", npu.install(program)) {
     npu.memory.bind(memory.socket);
@@ -68,7 +68,7 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
   Platform platform("platform", Program(borrowed, Hardware(hardware)),
                     options.inputs ? Mode::values : Mode::timing_only);
   platform.npu.core().on_progress(options.progress);
-  if (options.inputs) isa::write_image(program, *options.inputs, platform.memory.bytes());
+  if (options.inputs) write_image(program, *options.inputs, platform.memory.bytes());
   TraceRecorder recorder(hardware.line_bytes());
   if (options.on_memory_trace) {
     platform.memory.on_access([&](const tlm::tlm_generic_payload& access) {
@@ -79,14 +79,14 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
 
   sc_core::sc_start();
   const models::RunReport& report = platform.npu.core().report();
-  if (report.fault) throw Error("", *report.fault);
+  if (report.fault) throw Error("", *report.fault, report.fault_grounds);
   ensure(platform.host.status() == Status::done, "the NPU never raised its interrupt");
 
   Result result{program.workload, program.lowering, program.precision, hardware};
   result.layers = account(program, hardware, report.timeline);
   result.total = total_of(result.layers);
-  result.lower_bound_cycles = isa::lower_bound_cycles(program, hardware);
-  if (options.inputs) result.outputs = isa::read_outputs(program, platform.memory.bytes());
+  result.lower_bound_cycles = lower_bound_cycles(program, hardware);
+  if (options.inputs) result.outputs = read_outputs(program, platform.memory.bytes());
   if (options.with_activity) {
     result.activity = coarsened(activity_of(program, report.timeline), result.total.cycles);
   }

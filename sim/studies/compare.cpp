@@ -38,7 +38,7 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
 
 // The last byte of a job's answer says what the rest is.
 constexpr char kResult = 'r';
-constexpr char kReason = 'x';
+constexpr char kRefusal = 'x';
 
 /// Only a refusal to build a lowering is an answer: any other failure ends the comparison.
 std::string run_variant(const graph::Graph& source, const Target& target,
@@ -48,7 +48,7 @@ std::string run_variant(const graph::Graph& source, const Target& target,
     program = build_program(source, target);
   } catch (const Error& refusal) {
     if (target.lowering == Lowering::none) throw;
-    return std::string(refusal.what()) + kReason;
+    return runner::serialise(refusal) + kRefusal;
   }
   try {
     return runner::serialise(runner::simulate_here(program, target.hardware, options)) + kResult;
@@ -136,7 +136,8 @@ Comparison compare(const graph::Graph& source, const Target& target,
     if (answers[i].back() == kResult) {
       comparison.variants.push_back({plans[i].name, runner::deserialise(content)});
     } else {
-      comparison.refusals.push_back({plans[i].name, std::string(content)});
+      const Error refusal = runner::deserialise_refusal(content);
+      comparison.refusals.push_back({plans[i].name, refusal.what(), refusal.grounds()});
     }
   }
   if (comparison.lowered().empty()) {
@@ -144,7 +145,7 @@ Comparison compare(const graph::Graph& source, const Target& target,
     for (const Refusal& refusal : comparison.refusals) {
       reasons += "\n  " + refusal.variant + ": " + refusal.reason;
     }
-    throw Error("", reasons);
+    throw Error("", reasons, comparison.refusals.front().grounds);
   }
   if (options.inputs) {
     comparison.values =

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runner/result.hpp"
+#include "stridesim/error.hpp"
 #include "studies/values.hpp"
 
 namespace stridesim::studies {
@@ -19,6 +20,7 @@ struct Variant {
 struct Refusal {
   std::string variant;
   std::string reason;
+  Grounds grounds;
 };
 
 struct Mismatch {

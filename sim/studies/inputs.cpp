@@ -1,6 +1,6 @@
 #include "studies/inputs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -27,7 +27,7 @@ void require_fit(const std::string& name, const formats::GivenTensor& given,
     std::vector<std::string_view> names(ports.size());
     std::ranges::transform(ports, names.begin(), &isa::Port::name);
     throw Error(given.path, fmt::format("there is no input '{}'; the inputs are {}", name,
-                                        fmt::join(names, ", ")));
+                                        joined(names, ", ")));
   }
   if (given.tensor.shape() != port->shape) {
     throw Error(given.path,

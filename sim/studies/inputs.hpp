@@ -7,7 +7,7 @@
 
 #include "formats/workload.hpp"
 #include "graph/graph.hpp"
-#include "isa/program.hpp"
+#include "isa/program/program.hpp"
 
 namespace stridesim::studies {
 

@@ -1,19 +1,19 @@
 #include "studies/lower.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "formats/onnx_rewrite.hpp"
-#include "formats/onnx_save.hpp"
+#include "base/text.hpp"
+#include "formats/onnx/rewrite.hpp"
+#include "formats/onnx/save.hpp"
 #include "graph/operators/windows.hpp"
-#include "lowering/stride_rules.hpp"
+#include "lowering/strides.hpp"
 
 namespace stridesim::studies {
 namespace {
 
-using formats::AxisRewrite;
 using formats::ConvSite;
 using formats::PartialShape;
 
@@ -71,60 +71,39 @@ std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
 }
 
 bool has_graph_form(Lowering lowering) {
-  return lowering != Lowering::none && lowering != Lowering::automatic;
+  const lowering::Method* method = lowering::find_method(lowering);
+  return method != nullptr && method->rewrite != nullptr;
 }
 
-AxisRewrite rewrite_axis(const Window& window, std::optional<int64_t> length, Lowering lowering) {
-  AxisRewrite axis;
-  switch (lowering) {
-    case Lowering::slice:
-    case Lowering::fused:
-      axis.conv = lowering::sliced(window).conv;
-      axis.input_padding = {window.pad_before, window.pad_after};
-      axis.input.window = lowering::sliced(window).slice;
-      if (length) axis.input.length = window.padded(*length);
-      return axis;
-    case Lowering::inflate:
-      axis.conv = lowering::inflated(window);
-      axis.weight_padding.after = axis.conv.kernel - window.kernel;
-      return axis;
-    case Lowering::subsample:
-      axis.conv = lowering::subsampled(window).conv;
-      axis.output.window.stride = lowering::subsampled(window).keep_every;
-      if (length) axis.output.length = axis.conv.outputs(*length);
-      return axis;
-    case Lowering::none:
-    case Lowering::automatic: break;
-  }
-  throw InternalFault("this lowering has no form as a graph");
-}
-
-void require_rewritable(const ConvSite& site, Lowering lowering) {
+void require_writable(const formats::ConvRewrite& rewrite, Lowering lowering) {
+  const ConvSite& site = rewrite.site;
   if (!site.node) {
     throw Error("",
                 "it has stride > kernel inside a subgraph or function; move it to the main "
                 "graph, as onnx.inliner does for functions");
   }
-  if (lowering == Lowering::inflate && site.has_channel_zero_points) {
-    throw Error("", "inflate needs one zero point for all its weights; use slice or subsample");
+  if (site.has_channel_zero_points &&
+      std::ranges::any_of(rewrite.axes, &graph::AxisRewrite::grows_filters)) {
+    throw Error("",
+                fmt::format("{} needs one zero point for all its weights; use slice or subsample",
+                            name_of(lowering)));
   }
 }
 
 /// Decides the rewrites, and notes them in `result`.
 std::vector<formats::ConvRewrite> plan(const std::vector<ConvSite>& sites, LoweredModel& result) {
+  const lowering::Method& method = *lowering::find_method(result.lowering);
   std::vector<formats::ConvRewrite> rewrites;
   for (const ConvSite& site : sites) {
     const std::string where = site.describe();
     const auto geometry = within(where, [&] { return geometry_to_rewrite(site); });
     if (!geometry) continue;
-    within(where, [&] { require_rewritable(site, result.lowering); });
+    formats::ConvRewrite rewrite{site, lowering::rewrite_axes(method, geometry->windows),
+                                 geometry->lengths};
+    within(where, [&] { require_writable(rewrite, result.lowering); });
 
-    formats::ConvRewrite rewrite{.site = site};
     RewrittenConv conv{.name = site.call.name, .op = site.call.op, .before = geometry->windows};
-    for (std::size_t i = 0; i < conv.before.size(); ++i) {
-      rewrite.axes.push_back(rewrite_axis(conv.before[i], geometry->lengths[i], result.lowering));
-      conv.after.push_back(rewrite.axes.back().conv);
-    }
+    for (const graph::AxisRewrite& axis : rewrite.axes) conv.after.push_back(axis.conv);
     rewrites.push_back(std::move(rewrite));
     result.convs.push_back(std::move(conv));
     std::ranges::copy(geometry->warnings, std::back_inserter(result.warnings));
@@ -139,7 +118,7 @@ std::string graph_lowering_names() {
   for (const Lowering lowering : all_of<Lowering>()) {
     if (has_graph_form(lowering)) names.push_back(name_of(lowering));
   }
-  return fmt::format("{}", fmt::join(names, ", "));
+  return joined(names, ", ");
 }
 
 LoweredModel lower_model(const std::string& source, const std::string& output, Lowering lowering) {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "isa/verifier.hpp"
+#include "isa/verifier/verifier.hpp"
 
 namespace stridesim::studies {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/benchmarks/resnet50_onnx.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
 #include <cmath>

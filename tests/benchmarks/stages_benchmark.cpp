@@ -7,9 +7,9 @@
 #include "compiler/estimator.hpp"
 #include "compiler/schedule.hpp"
 #include "compiler/synchronise.hpp"
+#include "formats/hardware_file.hpp"
 #include "formats/workload.hpp"
-#include "isa/hardware_file.hpp"
-#include "isa/verifier.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "models/memory/timing.hpp"
 #include "report/csv.hpp"
 #include "report/html.hpp"
@@ -24,7 +24,7 @@ namespace {
 
 /// What each stage takes from the one before.
 struct Inputs {
-  isa::Hardware hardware = isa::load_hardware("default");
+  isa::Hardware hardware = formats::load_hardware("default");
   graph::Graph source = formats::load_workload("resnet50");
   graph::Graph lowered =
       compiler::lower(source, hardware, Lowering::automatic, Precision::standard);

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "formats/tensor_file.hpp"
+#include "formats/tensor/file.hpp"
 #include "tests/cli/call.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -3,10 +3,10 @@
 #include <set>
 
 #include "compiler/sram_allocator.hpp"
-#include "isa/program_text.hpp"
-#include "isa/verifier.hpp"
-#include "isa/yardsticks.hpp"
+#include "isa/text/program_text.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "runner/figures.hpp"
+#include "runner/yardsticks.hpp"
 #include "studies/regress/dice.hpp"
 #include "studies/regress/generate.hpp"
 #include "studies/run.hpp"
@@ -161,7 +161,7 @@ void expect_within_bounds(const isa::Program& program, const isa::Hardware& hard
   for (const auto& [layer, counters] : result.layers) {
     expect_consistent(counters, hardware);
     EXPECT_GE(counters.compute_cycles,
-              roofline_cycles({.products = layer.work.products}, hardware));
+              runner::roofline_cycles({.products = layer.work.products}, hardware));
     EXPECT_GE(counters.vector_operations, layer.work.vector_elements);
   }
 }
@@ -197,7 +197,7 @@ TEST(Bounds, NoRandomRunBeatsThem) {
 TEST(Bounds, HoldWhenAShortBlockOfChannelsPacksMoreGroups) {
   // Untiled, 9 channels take 2 passes for each of 8 groups. Cut into 8 and 1, they take 8 + 1.
   const isa::Work work{.products = {{.pixels = 10, .groups = 8, .channels = 9}}};
-  EXPECT_EQ(roofline_cycles(work, test::round_hardware()), 9 * 10);
+  EXPECT_EQ(runner::roofline_cycles(work, test::round_hardware()), 9 * 10);
 }
 
 TEST(SlowBounds, MoreSramDoesNotMakeResNet18Slower) {

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "graph/evaluator.hpp"
-#include "isa/verifier.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "studies/inputs.hpp"
 #include "studies/run.hpp"
 #include "studies/values.hpp"

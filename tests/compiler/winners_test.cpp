@@ -29,7 +29,7 @@ studies::Comparison compared(const Contest& contest) {
 
 std::string row_of(const Contest& contest, const studies::Comparison& comparison) {
   std::string row = fmt::format("| {} | {} | {} |", describe(contest.input), contest.conv,
-                                fmt::join(contest.settings, ", "));
+                                joined(contest.settings, ", "));
   for (const char* name : {"reference", "slice", "fused", "inflate", "subsample"}) {
     const auto variant = std::ranges::find(comparison.variants, name, &studies::Variant::name);
     const bool ran = variant != comparison.variants.end();

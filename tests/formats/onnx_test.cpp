@@ -1,8 +1,8 @@
 #include <google/protobuf/text_format.h>
 #include <onnx/onnx_pb.h>
 
-#include "formats/onnx_import.hpp"
-#include "formats/tensor_file.hpp"
+#include "formats/onnx/import.hpp"
+#include "formats/tensor/file.hpp"
 #include "graph/evaluator.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"

@@ -1,4 +1,4 @@
-#include "formats/topology.hpp"
+#include "formats/scalesim/topology.hpp"
 
 #include "formats/workload.hpp"
 #include "tests/support/expect.hpp"

@@ -1,4 +1,4 @@
-#include "isa/scalesim_config.hpp"
+#include "formats/scalesim/config.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
-void stridesim::fuzz::read_input(std::string_view bytes) { isa::parse_scalesim_config(bytes); }
+void stridesim::fuzz::read_input(std::string_view bytes) { formats::parse_scalesim_config(bytes); }

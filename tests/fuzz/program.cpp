@@ -1,5 +1,5 @@
-#include "isa/program_text.hpp"
-#include "isa/verifier.hpp"
+#include "isa/text/program_text.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void stridesim::fuzz::read_input(std::string_view bytes) {

@@ -1,4 +1,4 @@
-#include "formats/tensor_file.hpp"
+#include "formats/tensor/file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/strided.hpp"
+#include "tests/graph/single_call.hpp"
 #include "tests/support/expect.hpp"
 
 namespace stridesim::graph {
@@ -13,10 +14,6 @@ namespace {
 using test::Refuses;
 using testing::ElementsAre;
 using enum ElementType;
-
-Tensor reals(const Shape& shape, const std::vector<double>& elements) {
-  return Tensor::from_reals(fp32, shape, elements);
-}
 
 // Small whole numbers, so that sums are exact in any order.
 class Dice {

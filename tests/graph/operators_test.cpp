@@ -1,6 +1,6 @@
 // The forms that ONNX's test suite lacks, and refusals. See also studies/onnx_suite_test.cpp.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "graph/operators/table.hpp"
 #include "tests/graph/single_call.hpp"

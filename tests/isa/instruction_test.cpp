@@ -3,10 +3,10 @@
 #include <random>
 #include <set>
 
-#include "isa/cost.hpp"
-#include "isa/footprint.hpp"
-#include "isa/program_text.hpp"
-#include "isa/transfer.hpp"
+#include "isa/cost/cost.hpp"
+#include "isa/program/footprint.hpp"
+#include "isa/program/transfer.hpp"
+#include "tests/support/programs.hpp"
 
 namespace stridesim::isa {
 namespace {
@@ -16,7 +16,7 @@ using BytePairs = std::multiset<std::pair<int64_t, int64_t>>;
 
 template <class Op>
 Op parsed(std::string_view line) {
-  return std::get<Op>(parse_instruction(line).operation);
+  return std::get<Op>(test::parse_instruction(line).operation);
 }
 
 Transfer random_transfer(std::mt19937& random) {
@@ -95,7 +95,7 @@ TEST(Descriptors, DiscardAContiguousStretchAsOneRun) {
 /// Each access as "r" or "w", its space, and its runs.
 std::vector<std::string> touched(std::string_view line) {
   std::vector<std::string> result;
-  for (const Access& access : footprint(parse_instruction(line).operation)) {
+  for (const Access& access : footprint(test::parse_instruction(line).operation)) {
     std::string text = (access.writes ? "w " : "r ") + std::string(name_of(access.space));
     for_each_run(access.runs, [&](int64_t at, int64_t) {
       text += " " + std::to_string(at) + "+" + std::to_string(access.runs.run_bytes);

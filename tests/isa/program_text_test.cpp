@@ -1,12 +1,13 @@
-#include "isa/program_text.hpp"
+#include "isa/text/program_text.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <random>
 
-#include "isa/verifier.hpp"
+#include "isa/verifier/verifier.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/programs.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace stridesim::isa {
@@ -79,7 +80,7 @@ TEST(ProgramText, FloatsKeepTheirBits) {
   for (const std::uint32_t bits : patterns) {
     const auto value = std::bit_cast<float>(bits);
     if (std::isnan(value)) continue;
-    const Instruction read = parse_instruction(print_instruction({Map{.alpha = value}}));
+    const Instruction read = test::parse_instruction(print_instruction({Map{.alpha = value}}));
     EXPECT_EQ(std::bit_cast<std::uint32_t>(std::get<Map>(read.operation).alpha), bits);
   }
 }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 
 namespace stridesim::isa {
 namespace {

@@ -1,11 +1,11 @@
-#include "isa/verifier.hpp"
+#include "isa/verifier/verifier.hpp"
 
 #include <algorithm>
 #include <map>
 #include <random>
 #include <set>
 
-#include "isa/program_text.hpp"
+#include "isa/text/program_text.hpp"
 #include "tests/support/expect.hpp"
 
 namespace stridesim::isa {

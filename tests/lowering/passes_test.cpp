@@ -135,6 +135,29 @@ TEST(Precision, FloatModelsTakeTheHardwaresFirstType) {
   EXPECT_EQ(graph.outputs[0].model_type, ElementType::fp32);
 }
 
+Grounds grounds_against(const Graph& graph, const isa::Hardware& hardware) {
+  try {
+    within("a file", [&] { require_support(graph, hardware); });
+  } catch (const Error& refusal) {
+    return refusal.grounds();
+  }
+  return {};
+}
+
+TEST(Support, ARefusalCarriesItsKindAndKey) {
+  // The name of a node must not be taken for a key.
+  const Graph source =
+      network({1, 2, 20}, {"name: sram.bytes, op: Conv, filters: 3, kernel: 1, stride: 2"});
+  EXPECT_EQ(grounds_against(rewritten(source, Lowering::none), {}),
+            Grounds::hardware("conv.large_stride"));
+  EXPECT_EQ(grounds_against(rewritten(source, Lowering::inflate), {.limits_kernel = 1}),
+            Grounds::hardware("limits.kernel"));
+
+  Graph faulty = rewritten(source, Lowering::slice);
+  std::get<graph::Conv>(faulty.nodes.back().primitive).windows[0].stride = 2;
+  EXPECT_EQ(grounds_against(faulty, {}), (Grounds{RefusalKind::lowering, "conv.large_stride"}));
+}
+
 TEST(Support, NamesEveryConvWithALargeStride) {
   const Graph graph =
       network({1, 2, 20}, {"name: one, op: Conv, filters: 3, kernel: 1, stride: 2",

@@ -141,7 +141,9 @@ Program scatter() {
 
 TEST(PlainMemory, IsServedOnceByteEnablesAreOff) {
   Device masking("masking", round_hardware());
-  Device plain("plain", round_hardware().with("dma.byte_enables", "false"));
+  isa::Hardware without_enables = test::round_hardware();
+  without_enables.dma_byte_enables = false;
+  Device plain("plain", Hardware(without_enables));
   PlainMemory first("first");
   PlainMemory second("second");
   masking.npu.memory.bind(first.socket);

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "isa/hardware_keys.hpp"
+#include "isa/hardware/keys.hpp"
 #include "runner/replay.hpp"
 #include "tests/support/expect.hpp"
 

@@ -51,7 +51,9 @@ void shift_one_pixel(graph::Graph& lowered) {
   }
 }
 
-void refuse(graph::Graph& /*lowered*/) { throw Error("conv", "no such unit"); }
+void refuse(graph::Graph& /*lowered*/) {
+  throw Error("conv", "no such unit", Grounds::hardware("unit.enabled"));
+}
 
 auto named(const char* name) { return Field(&Variant::name, name); }
 
@@ -122,7 +124,9 @@ TEST(Compare, TheEvaluatorCatchesAFaultThatAllVariantsShare) {
 
 TEST(Compare, ListsARefusedLoweringAndGoesOn) {
   const Comparison comparison = compare_with({Lowering::slice}, refuse);
-  EXPECT_THAT(comparison.refusals, ElementsAre(testing::FieldsAre("slice", "conv: no such unit")));
+  EXPECT_THAT(comparison.refusals,
+              ElementsAre(testing::FieldsAre("slice", "conv: no such unit",
+                                             Grounds::hardware("unit.enabled"))));
   ASSERT_EQ(comparison.lowered().size(), 1);
   EXPECT_EQ(comparison.lowered()[0].name, "fused");
 }

@@ -1,10 +1,14 @@
 #include "studies/lower.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <google/protobuf/text_format.h>
 #include <onnx/onnx_pb.h>
 
-#include "formats/onnx_file.hpp"
+#include "base/text.hpp"
+#include "compiler/pipeline.hpp"
+#include "formats/onnx/file.hpp"
+#include "formats/workload.hpp"
+#include "graph/evaluator.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -15,8 +19,7 @@ using test::Refuses;
 using testing::ElementsAre;
 
 std::string integers(const std::string& name, const Shape& values) {
-  return fmt::format("attribute {{name: '{}' type: INTS ints: [{}]}}", name,
-                     fmt::join(values, ","));
+  return fmt::format("attribute {{name: '{}' type: INTS ints: [{}]}}", name, joined(values, ","));
 }
 
 /// A 1-D Conv whose name is that of its output.
@@ -36,7 +39,7 @@ std::string declared(const std::string& field, const std::string& name) {
 
 const std::string kOpaque = "node {op_type: 'Opaque' domain: 'vendor' input: 'x' output: 't'}";
 
-class Lower : public testing::Test {
+class LowerToOnnx : public testing::Test {
  protected:
   LoweredModel lower(const std::string& body, int opset = 17, Lowering lowering = Lowering::slice) {
     const std::string text =
@@ -69,7 +72,7 @@ class Lower : public testing::Test {
   onnx::GraphProto graph;
 };
 
-TEST_F(Lower, PadsThenGathersEachWindowsTaps) {
+TEST_F(LowerToOnnx, PadsThenGathersEachWindowsTaps) {
   // Padded to 9; windows of extent 3 start at 0, 3 and 6.
   const auto result =
       lower(conv("x", "y", 2, 3, integers("pads", {1, 0}) + integers("dilations", {2})));
@@ -79,13 +82,13 @@ TEST_F(Lower, PadsThenGathersEachWindowsTaps) {
   EXPECT_THAT(result.convs.at(0).after, ElementsAre(Window{.kernel = 2, .stride = 2}));
 }
 
-TEST_F(Lower, SharesASliceUnderAFreeName) {
+TEST_F(LowerToOnnx, SharesASliceUnderAFreeName) {
   lower(conv("x", "y", 1, 2) + conv("x", "y/Slice_output", 1, 2));
   ASSERT_THAT(ops(), ElementsAre("Slice", "Conv", "Conv"));
   EXPECT_EQ(graph.node(2).input(0), "y/Slice_output_2");
 }
 
-TEST_F(Lower, WritesTheFormsOfAnOldOpset) {
+TEST_F(LowerToOnnx, WritesTheFormsOfAnOldOpset) {
   lower(conv("x", "y", 1, 4, integers("pads", {0, 1})), 7);
   ASSERT_THAT(ops(), ElementsAre("Pad", "Gather", "Conv"));
   EXPECT_EQ(graph.node(0).attribute(0).name(), "pads");
@@ -93,14 +96,14 @@ TEST_F(Lower, WritesTheFormsOfAnOldOpset) {
   EXPECT_EQ(graph.input(1).name(), graph.node(1).input(1));
 }
 
-TEST_F(Lower, PadsIntegersWithTheZeroPoint) {
+TEST_F(LowerToOnnx, PadsIntegersWithTheZeroPoint) {
   const auto node = conv("x", "y", 1, 2, "input: 'zero'" + integers("pads", {1, 1}), "ConvInteger");
   lower(node);
   EXPECT_EQ(graph.node(0).input(2), "zero");
   EXPECT_THAT([&] { lower(node, 10); }, Refuses("'y'", "opset 11"));
 }
 
-TEST_F(Lower, InflatesAndSubsamples) {
+TEST_F(LowerToOnnx, InflatesAndSubsamples) {
   lower(conv("x", "y", 2, 6), 17, Lowering::inflate);
   ASSERT_THAT(ops(), ElementsAre("Pad", "Concat", "Conv"));
   EXPECT_THAT(constant(0, 1), ElementsAre(0, 0, 0, 0, 0, 4));
@@ -110,7 +113,35 @@ TEST_F(Lower, InflatesAndSubsamples) {
   EXPECT_EQ(graph.node(1).output(0), "y");
 }
 
-TEST_F(Lower, NeedsASizeOnlyToGather) {
+/// The shape of the first Conv's input and weights, and its windows.
+auto conv_geometry(const graph::Graph& network) {
+  const auto node = std::ranges::find_if(network.nodes, [](const graph::Node& candidate) {
+    return std::holds_alternative<graph::Conv>(candidate.primitive);
+  });
+  return std::tuple(network.values[node->inputs[0]].shape, network.values[node->inputs[1]].shape,
+                    std::get<graph::Conv>(node->primitive).windows);
+}
+
+TEST_F(LowerToOnnx, WritesTheGraphThatIsSimulated) {
+  const std::string body =
+      conv("x", "y", 2, 3, integers("pads", {1, 2}) + integers("dilations", {2})) +
+      "initializer {name: 'w' data_type: 1 dims: [1, 1, 2] float_data: [1, 10]} output {name: 'y'}";
+  const std::vector inputs{
+      Tensor::from_reals(ElementType::fp32, {1, 1, 8}, {1, 2, 3, 4, 5, 6, 7, 8})};
+  for (const lowering::Method& method : lowering::kMethods) {
+    if (method.rewrite == nullptr) continue;
+    const LoweredModel model = lower(body, 17, method.id);
+    const graph::Graph written = formats::load_workload(model.output, {.sizes = {{"N", 1}}});
+    const graph::Graph simulated =
+        compiler::lower(formats::load_workload(model.source, {.sizes = {{"N", 1}}}), {}, method.id,
+                        Precision::keep);
+    EXPECT_EQ(conv_geometry(written), conv_geometry(simulated)) << method.name;
+    // The windows of 0 1 2 3 4 5 6 7 8 0 0 take (0, 2), (3, 5) and (6, 8).
+    EXPECT_THAT(graph::evaluate(written, inputs)[0].floats(), ElementsAre(20, 53, 86));
+  }
+}
+
+TEST_F(LowerToOnnx, NeedsASizeOnlyToGather) {
   EXPECT_THAT([&] { lower(kOpaque + conv("t", "y", 2, 3)); }, Refuses("'y'", "shape_inference"));
   EXPECT_FALSE(std::filesystem::exists(scratch.path(out)));
   lower(kOpaque + conv("t", "y", 1, 3));
@@ -120,7 +151,7 @@ TEST_F(Lower, NeedsASizeOnlyToGather) {
   EXPECT_THAT(constant(2, 1), ElementsAre(0, 1, 3, 4, 6, 7));
 }
 
-TEST_F(Lower, RefusesALargeStrideInASubgraph) {
+TEST_F(LowerToOnnx, RefusesALargeStrideInASubgraph) {
   const auto branch = [](int64_t stride) {
     return "node {op_type: 'If' output: 'y' attribute {name: 'then_branch' type: GRAPH g {" +
            conv("x", "inner", 2, stride) + "}}}";
@@ -129,7 +160,7 @@ TEST_F(Lower, RefusesALargeStrideInASubgraph) {
   EXPECT_EQ(lower(branch(2)).added_nodes, 0);
 }
 
-TEST_F(Lower, CarriesExternalDataAndSparesTheSource) {
+TEST_F(LowerToOnnx, CarriesExternalDataAndSparesTheSource) {
   scratch.write("data.onnx", "1234");
   const std::string body = conv("x", "y", 1, 2) +
                            "initializer {name: 'w' data_type: 1 dims: [1, 1, 1] data_location: "

@@ -1,6 +1,6 @@
 // ONNX's own operator tests, as Debian's libonnx-testdata ships them, on the simulated hardware.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "formats/onnx_import.hpp"
+#include "formats/onnx/import.hpp"
 #include "graph/operators/table.hpp"
 #include "studies/inputs.hpp"
 #include "studies/run.hpp"

@@ -1,6 +1,6 @@
 // The two worked questions of docs/sweeps.md: their tables, and the answers given below them.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "formats/workload.hpp"

@@ -1,21 +1,21 @@
 #pragma once
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <initializer_list>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "formats/workload.hpp"
-#include "isa/hardware_keys.hpp"
+#include "isa/hardware/keys.hpp"
 
 namespace stridesim::test {
 
 /// A network with one input, x, from the YAML of its layers.
 inline graph::Graph network(const Shape& input, std::initializer_list<std::string_view> layers) {
-  return formats::parse_yaml_workload(
-      fmt::format("inputs: {{x: [{}]}}\nlayers: [{{{}}}]\n", fmt::join(input, ", "),
-                  fmt::join(layers, "}, {")),
-      "net.yaml");
+  return formats::parse_yaml_workload(fmt::format("inputs: {{x: [{}]}}\nlayers: [{{{}}}]\n",
+                                                  joined(input, ", "), joined(layers, "}, {")),
+                                      "net.yaml");
 }
 
 /// The default hardware with some "key=value" settings.

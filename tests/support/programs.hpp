@@ -1,10 +1,12 @@
 #pragma once
 
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "isa/hardware.hpp"
-#include "isa/program.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
+#include "isa/text/program_text.hpp"
 
 // Hand-written programs for the hardware's tests.
 namespace stridesim::test {
@@ -46,6 +48,10 @@ inline isa::Drain drain(int64_t pixels, int64_t filters) {
   return {.shape = {pixels, filters},
           .accumulators = {0, ElementType::fp32, {4 * filters, 4}},
           .output = {4096, ElementType::fp16, {2 * filters, 2}}};
+}
+
+inline isa::Instruction parse_instruction(std::string_view line) {
+  return isa::parse_program("stridesim-program 1\n" + std::string(line)).program.instructions.at(0);
 }
 
 inline isa::QueueCounts after(isa::Queue queue, int64_t count = 1) {

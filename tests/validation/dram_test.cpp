@@ -1,10 +1,10 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "isa/hardware_keys.hpp"
+#include "isa/hardware/keys.hpp"
 #include "runner/replay.hpp"
 #include "tests/validation/figures.hpp"
 

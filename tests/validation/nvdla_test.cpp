@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "isa/hardware_file.hpp"
+#include "formats/hardware_file.hpp"
 #include "studies/run.hpp"
 #include "tests/support/networks.hpp"
 #include "tests/validation/figures.hpp"
@@ -17,7 +17,7 @@ runner::Counters timed(const graph::Graph& graph, const isa::Hardware& hardware)
 }
 
 runner::Counters timed(const Row& layer) {
-  isa::Hardware hardware = isa::load_hardware("nvdla-small");
+  isa::Hardware hardware = formats::load_hardware("nvdla-small");
   hardware.memory_latency_cycles = layer["mem_latency"];
   hardware.memory_bytes_per_cycle = 8 / static_cast<double>(layer["mem_cycles_per_beat"]);
   const std::string conv =
@@ -77,7 +77,7 @@ TEST(SlowNvdla, SlicingSpeedsLayersUpAsOnTheRtl) {
 isa::Hardware scaled_to(const Row& design) {
   const std::map<int64_t, int64_t> rows_by_macs{{32, 8},   {64, 8},    {128, 16}, {256, 32},
                                                 {512, 32}, {1024, 32}, {2048, 64}};
-  isa::Hardware hardware = isa::load_hardware("nvdla-small");
+  isa::Hardware hardware = formats::load_hardware("nvdla-small");
   const int64_t growth = ceil_div(design["macs"], 64);
   hardware.conv_rows = hardware.sram_word_bytes = rows_by_macs.at(design["macs"]);
   hardware.conv_cols = design["macs"] / hardware.conv_rows;

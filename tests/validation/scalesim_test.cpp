@@ -1,8 +1,8 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "formats/scalesim/config.hpp"
 #include "formats/workload.hpp"
-#include "isa/scalesim_config.hpp"
 #include "studies/run.hpp"
 #include "tests/validation/figures.hpp"
 
@@ -18,7 +18,7 @@ int64_t compute_cycles(const Row& layer) {
                                            layer["ifmap_w"], layer["filter_h"], layer["filter_w"],
                                            layer["channels"], layer["filters"], layer["stride"]);
   return studies::run(formats::parse_topology_workload(topology, "layer.csv"),
-                      {isa::parse_scalesim_config(config).hardware}, {})
+                      {formats::parse_scalesim_config(config).hardware}, {})
       .total.compute_cycles;
 }
 

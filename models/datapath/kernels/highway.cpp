@@ -110,22 +110,22 @@ struct PairProduct {
 
 // The chains of Pixels × Vectors stay in registers, which needs every inner loop unrolled.
 template <class Stored, class Product, bool PerLane, int Pixels, int Vectors>
-HWY_INLINE void advance_tile(Panel panel, const Sweep& sweep, int64_t first_pixel) {
+HWY_INLINE void advance_tile(Panel panel, const PanelPass& pass, int64_t first_pixel) {
   using Word = WordOf<Stored>;
-  std::byte* const memory = sweep.sums + first_pixel * sweep.sums_pitch;
-  const int64_t pitch = sweep.sums_pitch;
+  std::byte* const memory = pass.sums + first_pixel * pass.sums_pitch;
+  const int64_t pitch = pass.sums_pitch;
   std::array<const std::byte*, Pixels> inputs;
   std::array<std::array<Vector<Word>, Vectors>, Pixels> sums;
 #pragma GCC unroll 8
   for (int p = 0; p < Pixels; ++p) {
-    inputs[p] = sweep.inputs + sweep.pixel_offsets[first_pixel + p];
+    inputs[p] = pass.inputs + pass.pixel_offsets[first_pixel + p];
 #pragma GCC unroll 8
     for (int v = 0; v < Vectors; ++v) {
-      sums[p][v] = sweep.accumulate ? load<Word>(memory + p * pitch + v * kVectorBytes)
-                                    : hn::Zero(Tag<Word>{});
+      sums[p][v] = pass.accumulate ? load<Word>(memory + p * pitch + v * kVectorBytes)
+                                   : hn::Zero(Tag<Word>{});
     }
   }
-  for (const int64_t offset : sweep.step_offsets) {
+  for (const int64_t offset : pass.step_offsets) {
 #pragma GCC unroll 8
     for (int p = 0; p < Pixels; ++p) {
       const std::byte* input = inputs[p] + offset;
@@ -145,23 +145,23 @@ HWY_INLINE void advance_tile(Panel panel, const Sweep& sweep, int64_t first_pixe
 }
 
 template <class Word, class Product, bool PerLane, int Pixels>
-void advance_packed(const std::byte* packed, const Sweep& sweep, int64_t first_pixel) {
-  advance_tile<Word, Product, PerLane, Pixels, kTileVectors>({packed, kPackedPitch}, sweep,
+void advance_packed(const std::byte* packed, const PanelPass& pass, int64_t first_pixel) {
+  advance_tile<Word, Product, PerLane, Pixels, kTileVectors>({packed, kPackedPitch}, pass,
                                                              first_pixel);
 }
 
 template <class Word, class Product, bool PerLane, int... Index>
-void advance_all(const std::byte* packed, const Sweep& sweep,
+void advance_all(const std::byte* packed, const PanelPass& pass,
                  std::integer_sequence<int, Index...> /*sizes*/) {
   static constexpr std::array kTiles{Tile{advance_packed<Word, Product, PerLane, Index + 1>}...};
-  cover_pixels(kTiles, packed, sweep);
+  cover_pixels(kTiles, packed, pass);
 }
 
 template <class Stored, bool PerLane>
-void multiply_packed(const Panel& stored, const Sweep& sweep) {
+void multiply_packed(const Panel& stored, const PanelPass& pass) {
   alignas(kVectorBytes) std::array<std::byte, kPackedSteps * kPackedPitch> packed;
   const Panel panel = stored;
-  const int64_t steps = std::ssize(sweep.step_offsets);
+  const int64_t steps = std::ssize(pass.step_offsets);
   for (int64_t step = 0; step < steps; ++step) {
     for (int v = 0; v < kTileVectors; ++v) {
       store(load_weights<Stored>(panel, step, v), &packed[step * kPackedPitch + v * kVectorBytes]);
@@ -169,17 +169,17 @@ void multiply_packed(const Panel& stored, const Sweep& sweep) {
   }
   // Integer products and per-lane inputs need registers of their own.
   constexpr int kPixels = std::is_integral_v<Stored> || PerLane ? 4 : kTilePixels;
-  advance_all<WordOf<Stored>, WordProduct, PerLane>(packed.data(), sweep,
+  advance_all<WordOf<Stored>, WordProduct, PerLane>(packed.data(), pass,
                                                     std::make_integer_sequence<int, kPixels>());
 }
 
 // Two steps whose inputs are neighbours become one. A step left alone is paired with zero weights.
 template <class Stored>
-void multiply_pairs(const Panel& stored, const Sweep& sweep) {
+void multiply_pairs(const Panel& stored, const PanelPass& pass) {
   alignas(kVectorBytes) std::array<std::byte, 2 * kPackedSteps * kPackedPitch> packed;
   std::array<int64_t, 2 * kPackedSteps> offsets;
   const Panel panel = stored;
-  const std::span<const int64_t> steps = sweep.step_offsets;
+  const std::span<const int64_t> steps = pass.step_offsets;
   const Tag<std::int32_t> words;
   std::size_t pairs = 0;
   for (int64_t step = 0; step < std::ssize(steps); ++pairs) {
@@ -193,7 +193,7 @@ void multiply_pairs(const Panel& stored, const Sweep& sweep) {
     offsets[pairs] = steps[step];
     step += both ? 2 : 1;
   }
-  Sweep by_pairs = sweep;
+  PanelPass by_pairs = pass;
   by_pairs.step_offsets = {offsets.data(), pairs};
   advance_all<std::int32_t, PairProduct, false>(packed.data(), by_pairs,
                                                 std::make_integer_sequence<int, kTilePixels>());
@@ -202,7 +202,7 @@ void multiply_pairs(const Panel& stored, const Sweep& sweep) {
 // One pixel uses each weight once, so packing would not pay. The time goes on waiting for the
 // weights, whose rows are too many for the CPU to follow, so those of the next steps are asked for.
 template <class Stored>
-void multiply_streamed(const Panel& panel, const Sweep& sweep) {
+void multiply_streamed(const Panel& panel, const PanelPass& pass) {
   constexpr int64_t kLineBytes = 64;
   constexpr int64_t kRowBytes = kStreamedVectors * kLanes * sizeof(Stored);
   for (int64_t step = kStreamedSteps; step < 2 * kStreamedSteps; ++step) {
@@ -210,7 +210,7 @@ void multiply_streamed(const Panel& panel, const Sweep& sweep) {
       __builtin_prefetch(panel.weights + step * panel.pitch + line);
     }
   }
-  advance_tile<Stored, WordProduct, false, 1, kStreamedVectors>(panel, sweep, 0);
+  advance_tile<Stored, WordProduct, false, 1, kStreamedVectors>(panel, pass, 0);
 }
 
 template <class Stored>

@@ -12,21 +12,21 @@ namespace {
 
 using enum ElementType;
 
-constexpr int64_t kLanes = 16;
+constexpr int64_t kPortableLanes = 16;
 constexpr int64_t kSteps = 256;
 
 template <class Number>
-using Lanes = std::array<Number, kLanes>;
+using Lanes = std::array<Number, kPortableLanes>;
 
 template <ElementType Stored, class Number>
 Lanes<Number> load_weights(const Panel& panel, int64_t step) {
   const std::byte* from = panel.weights + step * panel.pitch;
   Lanes<Number> weights;
   if constexpr (is_float(Stored)) {
-    convert(from, Stored, reinterpret_cast<std::byte*>(weights.data()), fp32, kLanes);
+    convert(from, Stored, reinterpret_cast<std::byte*>(weights.data()), fp32, kPortableLanes);
   } else {
     using Byte = std::conditional_t<Stored == int8, std::int8_t, std::uint8_t>;
-    for (int64_t lane = 0; lane < kLanes; ++lane) {
+    for (int64_t lane = 0; lane < kPortableLanes; ++lane) {
       const int64_t zero_point = panel.zero_points[lane];
       weights[lane] = static_cast<Number>(static_cast<Byte>(from[lane]) - zero_point);
     }
@@ -46,28 +46,28 @@ Sum multiply_add(Number x, Number w, Sum sum) {
 }
 
 template <ElementType Stored, class Number, bool PerLane>
-void multiply(const Panel& panel, const Sweep& sweep) {
-  const int64_t steps = std::ssize(sweep.step_offsets);
+void multiply(const Panel& panel, const PanelPass& pass) {
+  const int64_t steps = std::ssize(pass.step_offsets);
   std::array<Lanes<Number>, kSteps> weights;
   for (int64_t step = 0; step < steps; ++step) {
     weights[step] = load_weights<Stored, Number>(panel, step);
   }
-  std::byte* memory = sweep.sums;
-  for (const int64_t pixel : sweep.pixel_offsets) {
+  std::byte* memory = pass.sums;
+  for (const int64_t pixel : pass.pixel_offsets) {
     Lanes<std::conditional_t<is_float(Stored), float, std::uint32_t>> sums{};
-    if (sweep.accumulate) std::memcpy(sums.data(), memory, sizeof sums);
+    if (pass.accumulate) std::memcpy(sums.data(), memory, sizeof sums);
     for (int64_t step = 0; step < steps; ++step) {
-      const std::byte* inputs = sweep.inputs + pixel + sweep.step_offsets[step];
+      const std::byte* inputs = pass.inputs + pixel + pass.step_offsets[step];
       // GCC vectorises this loop, but not its unrolled form.
 #pragma GCC unroll 4
-      for (int64_t lane = 0; lane < kLanes; ++lane) {
+      for (int64_t lane = 0; lane < kPortableLanes; ++lane) {
         Number x{};
         std::memcpy(&x, inputs + (PerLane ? lane * sizeof x : 0), sizeof x);
         sums[lane] = multiply_add<Stored>(x, weights[step][lane], sums[lane]);
       }
     }
     std::memcpy(memory, sums.data(), sizeof sums);
-    memory += sweep.sums_pitch;
+    memory += pass.sums_pitch;
   }
 }
 
@@ -75,10 +75,11 @@ template <ElementType Stored>
 Kernel kernel_of(TileForm form) {
   using Word = std::conditional_t<is_float(Stored), float, std::uint32_t>;
   if constexpr (!is_float(Stored)) {
-    if (form == TileForm::pairs) return {kLanes, kSteps, multiply<Stored, std::int16_t, false>};
+    if (form == TileForm::pairs)
+      return {kPortableLanes, kSteps, multiply<Stored, std::int16_t, false>};
   }
-  if (form == TileForm::per_lane) return {kLanes, kSteps, multiply<Stored, Word, true>};
-  return {kLanes, kSteps, multiply<Stored, Word, false>};
+  if (form == TileForm::per_lane) return {kPortableLanes, kSteps, multiply<Stored, Word, true>};
+  return {kPortableLanes, kSteps, multiply<Stored, Word, false>};
 }
 
 }  // namespace

@@ -11,19 +11,19 @@ Kernel avx512_kernel(ElementType weight_type, TileForm form);
 Kernel vnni_kernel();
 
 /// Advances the chains of a fixed number of pixels, which it holds in registers.
-using Tile = void (*)(const std::byte* packed_weights, const Sweep& sweep, int64_t first_pixel);
+using Tile = void (*)(const std::byte* packed_weights, const PanelPass& pass, int64_t first_pixel);
 
 /// Covers the pixels with the fewest tiles; `tiles[i]` takes i + 1 of them. The sizes are balanced,
 /// since a small tile waits on its own chains.
 inline void cover_pixels(std::span<const Tile> tiles, const std::byte* packed_weights,
-                         const Sweep& sweep) {
-  const int64_t pixels = std::ssize(sweep.pixel_offsets);
+                         const PanelPass& pass) {
+  const int64_t pixels = std::ssize(pass.pixel_offsets);
   const int64_t count = ceil_div(pixels, std::ssize(tiles));
   const int64_t least = pixels / count;
   const int64_t larger = pixels % count;
   for (int64_t tile = 0, pixel = 0; tile < count; ++tile) {
     const int64_t size = least + (tile < larger ? 1 : 0);
-    tiles[size - 1](packed_weights, sweep, pixel);
+    tiles[size - 1](packed_weights, pass, pixel);
     pixel += size;
   }
 }

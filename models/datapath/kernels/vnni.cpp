@@ -39,23 +39,24 @@ STRIDESIM_VNNI Words broadcast(const std::byte* from) {
 
 // The first row of `packed` is −z·Σ w, and a row for each step follows.
 template <int Pixels>
-STRIDESIM_VNNI void advance_tile(const std::byte* packed, const Sweep& sweep, int64_t first_pixel) {
+STRIDESIM_VNNI void advance_tile(const std::byte* packed, const PanelPass& pass,
+                                 int64_t first_pixel) {
   const Row* weights = reinterpret_cast<const Row*>(packed);
-  std::byte* const memory = sweep.sums + first_pixel * sweep.sums_pitch;
-  const int64_t pitch = sweep.sums_pitch;
+  std::byte* const memory = pass.sums + first_pixel * pass.sums_pitch;
+  const int64_t pitch = pass.sums_pitch;
   std::array<const std::byte*, Pixels> inputs;
   std::array<Row, Pixels> sums;
 #pragma GCC unroll 8
   for (int p = 0; p < Pixels; ++p) {
-    inputs[p] = sweep.inputs + sweep.pixel_offsets[first_pixel + p];
+    inputs[p] = pass.inputs + pass.pixel_offsets[first_pixel + p];
     for (int v = 0; v < kTileVectors; ++v) {
-      const __m512i held = sweep.accumulate
+      const __m512i held = pass.accumulate
                                ? _mm512_loadu_si512(memory + p * pitch + v * sizeof(Words))
                                : _mm512_setzero_si512();
       sums[p][v].words = Words(_mm512_add_epi32(held, __m512i((*weights)[v].words)));
     }
   }
-  for (const int64_t offset : sweep.step_offsets) {
+  for (const int64_t offset : pass.step_offsets) {
     ++weights;
 #pragma GCC unroll 8
     for (int p = 0; p < Pixels; ++p) {
@@ -90,27 +91,27 @@ STRIDESIM_VNNI Words interleave(const std::byte* weights, int64_t pitch, int64_t
   return Words(_mm512_shuffle_epi8(_mm512_maskz_permutexvar_epi32(0xffff, words, rows), bytes));
 }
 
-STRIDESIM_VNNI void multiply(const Panel& panel, const Sweep& sweep) {
+STRIDESIM_VNNI void multiply(const Panel& panel, const PanelPass& pass) {
   alignas(sizeof(Words)) std::array<Row, 1 + kMostSteps> packed;
   std::array<int64_t, kMostSteps> offsets;
   const Words ones = Words(_mm512_set1_epi8(1));
   Row totals{};
   std::size_t quads = 0;
-  for (int64_t step = 0; step < std::ssize(sweep.step_offsets); ++quads) {
-    const int64_t steps = steps_in_word<TileForm::quads>(sweep.step_offsets, step);
+  for (int64_t step = 0; step < std::ssize(pass.step_offsets); ++quads) {
+    const int64_t steps = steps_in_word<TileForm::quads>(pass.step_offsets, step);
     for (int v = 0; v < kTileVectors; ++v) {
       const Words weights =
           interleave(panel.weights + step * panel.pitch + v * kLanes, panel.pitch, steps);
       packed[1 + quads][v].words = weights;
       totals[v].words = add_products(ones, weights, totals[v].words);
     }
-    offsets[quads] = sweep.step_offsets[step];
+    offsets[quads] = pass.step_offsets[step];
     step += steps;
   }
   for (int v = 0; v < kTileVectors; ++v) {
-    packed[0][v].words = totals[v].words * -sweep.input_zero_point;
+    packed[0][v].words = totals[v].words * -pass.input_zero_point;
   }
-  Sweep by_quads = sweep;
+  PanelPass by_quads = pass;
   by_quads.step_offsets = {offsets.data(), quads};
   cover_pixels(kTiles, reinterpret_cast<const std::byte*>(packed.data()), by_quads);
 }

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "isa/dram_device.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/dram_device.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::models::dram {
 

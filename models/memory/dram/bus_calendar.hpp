@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "isa/dram_device.hpp"
+#include "isa/hardware/dram_device.hpp"
 
 namespace stridesim::models::dram {
 

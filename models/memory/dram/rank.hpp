@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "isa/dram_device.hpp"
+#include "isa/hardware/dram_device.hpp"
 
 namespace stridesim::models::dram {
 

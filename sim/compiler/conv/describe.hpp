@@ -2,7 +2,7 @@
 
 #include "compiler/conv/problem.hpp"
 #include "graph/graph.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::compiler {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/conv/tile_cost.hpp"
-#include "isa/cost.hpp"
+#include "isa/cost/cost.hpp"
 
 // The ways to loop over a Conv's tiles, and an estimate of each one's time.
 namespace stridesim::compiler {

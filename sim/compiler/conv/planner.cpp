@@ -1,6 +1,6 @@
 #include "compiler/conv/planner.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <utility>
 
@@ -39,9 +39,11 @@ ConvPlan ConvPlanner::plan(ConvProblem problem, int64_t sram_bytes) {
   const PlanSearch& found = search(std::move(problem), sram_bytes);
   if (found.best.fits()) return found.best;
   if (found.least_sram_bytes < kLargest) refuse_small_sram(found.least_sram_bytes, hardware_);
-  throw Error("", fmt::format("its smallest tile needs {} bytes of accumulators, but "
-                              "conv.accumulator_bytes is {}",
-                              found.least_accumulator_bytes, hardware_.conv_accumulator_bytes));
+  throw Error("",
+              fmt::format("its smallest tile needs {} bytes of accumulators, but "
+                          "conv.accumulator_bytes is {}",
+                          found.least_accumulator_bytes, hardware_.conv_accumulator_bytes),
+              Grounds::hardware("conv.accumulator_bytes"));
 }
 
 double ConvPlanner::cycles(ConvProblem problem, int64_t sram_bytes) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "compiler/conv/problem.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::compiler {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "compiler/traffic.hpp"
-#include "isa/cost.hpp"
+#include "compiler/transfer_estimate.hpp"
+#include "isa/cost/cost.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -20,7 +20,7 @@ double dense_extent(const Window& window, int64_t outputs, int64_t taps) {
 OperandCost output_cost(const ConvProblem& problem, const View& view, const ConvTile& tile,
                         const isa::Hardware& hardware) {
   if (view.in_sram()) return {};
-  Traffic traffic(bytes_of(view.type));
+  TransferEstimate traffic(bytes_of(view.type));
   traffic.begin_channels(view, tile.columns.count());
   // Under `subsample` a tile has fewer kept outputs on average than at most.
   double written_share = 1;
@@ -151,7 +151,7 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
 
   const int64_t channels = tile.columns.groups * tile.reduction.channels;
   OperandCost cost{.bytes = channels * bytes_of(input.type)};
-  Traffic traffic(bytes_of(input.type));
+  TransferEstimate traffic(bytes_of(input.type));
   traffic.begin_channels(input, channels);
   double dense_share = 1;  // Of the tile's own extent, on average over the tiles.
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
@@ -191,7 +191,7 @@ OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile,
                          const isa::Hardware& hardware) {
   const int64_t bytes = tile.reduction.channels * product(tile.reduction.taps) *
                         tile.columns.count() * bytes_of(problem.weight_type);
-  return {.bytes = bytes, .memory_cycles = Traffic(bytes).cycles(hardware)};
+  return {.bytes = bytes, .memory_cycles = TransferEstimate(bytes).cycles(hardware)};
 }
 
 }  // namespace stridesim::compiler

@@ -6,7 +6,7 @@ namespace stridesim::compiler {
 namespace {
 
 // One each for the load under way, the store under way, and the memory's latency between them.
-constexpr int64_t kBuffers = 3;
+constexpr int64_t kCopyBuffers = 3;
 
 }  // namespace
 
@@ -15,7 +15,7 @@ void emit_copy(Assembler& assembler, const std::vector<Window>& windows, float f
   const std::size_t rank = windows.size();
   const auto requests = [&](const StreamTile& tile) {
     const int64_t elements = element_count(tile.outputs) * element_count(tile.taps);
-    return std::vector<SlotRequest>{{elements * bytes_of(output.type), kBuffers}};
+    return std::vector<SlotRequest>{{elements * bytes_of(output.type), kCopyBuffers}};
   };
   StreamShape shape{.kernel = kernel_of(windows), .orders = {input.order()}};
   for (std::size_t axis = 0; axis < rank; ++axis) {

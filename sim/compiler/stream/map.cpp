@@ -5,7 +5,7 @@
 namespace stridesim::compiler {
 namespace {
 
-constexpr int64_t kBuffers = 2;
+constexpr int64_t kMapBuffers = 2;
 
 /// The part of a broadcast operand that goes with a tile of the output.
 std::vector<Range> box_in(const View& operand, std::vector<Range> box) {
@@ -22,7 +22,7 @@ std::vector<SlotRequest> requests_for(const std::vector<View>& operands, const S
     for (std::size_t axis = 0; axis < tile.size(); ++axis) {
       bytes *= std::min(tile[axis], operand.shape[axis]);
     }
-    requests.push_back({bytes, operand.in_sram() ? 0 : kBuffers});
+    requests.push_back({bytes, operand.in_sram() ? 0 : kMapBuffers});
   }
   return requests;
 }

@@ -1,6 +1,6 @@
 // Functions of one tensor.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "graph/operators/building.hpp"

@@ -1,6 +1,6 @@
 // Element-wise arithmetic, comparisons and conversions.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <utility>
 
@@ -113,7 +113,7 @@ ValueId cast(Context& call) {
     default: break;
   }
   throw Error("", fmt::format("the element type {} in 'to' is not supported; use one of {}", code,
-                              fmt::join(kNames<ElementType>, ", ")));
+                              joined(kNames<ElementType>, ", ")));
 }
 
 ValueId cast_like(Context& call) { return converted(call, call.type(call.input(1))); }

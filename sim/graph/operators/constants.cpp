@@ -1,6 +1,6 @@
 // The operators whose results are known without running the network.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>

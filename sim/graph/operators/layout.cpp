@@ -1,6 +1,6 @@
 // The operators that rename, rearrange or repeat elements without computing on them.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -29,7 +29,7 @@ ValueId reshape(Context& call) {
   if (!stated) throw Error("", "the new shape is missing");
   const auto misfit = [&] {
     return Error(
-        "", fmt::format("{} cannot be reshaped to [{}]", describe(from), fmt::join(*stated, ", ")));
+        "", fmt::format("{} cannot be reshaped to [{}]", describe(from), joined(*stated, ", ")));
   };
 
   Shape to = *stated;

@@ -1,6 +1,6 @@
 // Normalisations. Their intermediates stay fp32, so a result is rounded once.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

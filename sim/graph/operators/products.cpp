@@ -2,7 +2,7 @@
 
 #include "graph/operators/products.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -165,7 +165,7 @@ ValueId gemm(Context& call) {
   return y;
 }
 
-Shape joined(Shape outer, const Shape& inner) {
+Shape concatenated(Shape outer, const Shape& inner) {
   outer.insert(outer.end(), inner.begin(), inner.end());
   return outer;
 }
@@ -201,10 +201,10 @@ ValueId grouped_product(Context& call, const Product& product, const ProductSize
   const int64_t groups = element_count(sizes.batch);
   const int64_t row_axis = std::ssize(sizes.batch);
   const Shape batch_axes = first_positions(row_axis);
-  ValueId a = expanded(call, product.input, joined(sizes.batch, {1, 1}));
-  a = transposed(call, a, joined(joined({row_axis}, batch_axes), {row_axis + 1}));
-  ValueId b = expanded(call, product.weights, joined(sizes.batch, {1, 1}));
-  b = transposed(call, b, joined(batch_axes, {row_axis + 1, row_axis}));
+  ValueId a = expanded(call, product.input, concatenated(sizes.batch, {1, 1}));
+  a = transposed(call, a, concatenated(concatenated({row_axis}, batch_axes), {row_axis + 1}));
+  ValueId b = expanded(call, product.weights, concatenated(sizes.batch, {1, 1}));
+  b = transposed(call, b, concatenated(batch_axes, {row_axis + 1, row_axis}));
   const ValueId rows = call.reshape(a, {sizes.rows, groups * sizes.depth});
   const ValueId weights = call.reshape(b, {groups * sizes.columns, sizes.depth});
   Conv primitive{.groups = groups, .integer = product.integer};
@@ -237,8 +237,8 @@ ValueId multiply_matrices(Context& call, const Product& product) {
   const Shape left = call.shape(product.input);
   const Shape right = call.shape(product.weights);
   // A vector is a row on the left and a column on the right, and that axis is not in the result.
-  const Shape a_shape = left.size() == 1 ? joined({1}, left) : left;
-  const Shape b_shape = right.size() == 1 ? joined(right, {1}) : right;
+  const Shape a_shape = left.size() == 1 ? concatenated({1}, left) : left;
+  const Shape b_shape = right.size() == 1 ? concatenated(right, {1}) : right;
   if (left.empty() || right.empty() || a_shape.back() != b_shape.end()[-2]) {
     throw Error("", fmt::format("{} cannot be multiplied by {}", describe(left), describe(right)));
   }

@@ -1,6 +1,6 @@
 // Conversions to and from quantised tensors, and the products that take such tensors.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>

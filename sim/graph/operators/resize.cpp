@@ -1,6 +1,6 @@
 // Resampling, one axis at a time: each tap of the filter is a Gather times a vector of weights.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>

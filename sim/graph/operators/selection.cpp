@@ -1,6 +1,6 @@
 // The operators that pick, join or surround elements.
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -33,7 +33,7 @@ Shape split_lengths(Context& call, int64_t length) {
   for (const int64_t part : lengths) left = part < 0 || part > left ? -1 : left - part;
   if (left == 0) return lengths;
   throw Error(
-      "", fmt::format("an axis of {} cannot be split into [{}]", length, fmt::join(lengths, ", ")));
+      "", fmt::format("an axis of {} cannot be split into [{}]", length, joined(lengths, ", ")));
 }
 
 ValueId split(Context& call) {

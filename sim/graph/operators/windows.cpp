@@ -1,6 +1,6 @@
 #include "graph/operators/windows.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

@@ -1,14 +1,14 @@
 #include "studies/regress/case.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <functional>
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
-#include "isa/hardware_file.hpp"
-#include "isa/hardware_keys.hpp"
+#include "formats/hardware_file.hpp"
+#include "isa/hardware/keys.hpp"
 
 namespace stridesim::studies::regress {
 namespace {
@@ -50,7 +50,7 @@ double layer_work(const Layer& layer, const Shape& input) {
 std::string per_axis(const Layer& layer, int64_t Window::*member) {
   Shape values(layer.windows.size());
   std::ranges::transform(layer.windows, values.begin(), std::mem_fn(member));
-  return fmt::format("[{}]", fmt::join(values, ", "));
+  return fmt::format("[{}]", joined(values, ", "));
 }
 
 std::string padding_keys(const Layer& layer) {
@@ -67,7 +67,7 @@ std::string padding_keys(const Layer& layer) {
       sides.push_back(fmt::format("{}: {}", kAfter[axis], window.pad_after));
     ++axis;
   }
-  return sides.empty() ? "" : fmt::format(", pad: {{{}}}", fmt::join(sides, ", "));
+  return sides.empty() ? "" : fmt::format(", pad: {{{}}}", joined(sides, ", "));
 }
 
 std::string keys_of(const Layer& layer) {
@@ -132,13 +132,13 @@ int64_t work_of(const Case& test) {
 }
 
 isa::Hardware hardware_of(const Case& test) {
-  isa::Hardware hardware = isa::load_hardware(test.pins.hardware.value_or("default"));
+  isa::Hardware hardware = formats::load_hardware(test.pins.hardware.value_or("default"));
   for (const std::string& setting : all_settings(test)) isa::apply_setting(hardware, setting);
   return hardware;
 }
 
 std::string to_yaml(const Case& test) {
-  std::string text = fmt::format("inputs:\n  x: [{}]\nlayers:\n", fmt::join(test.input, ", "));
+  std::string text = fmt::format("inputs:\n  x: [{}]\nlayers:\n", joined(test.input, ", "));
   const auto add = [&](const std::string& name, const std::string& keys) {
     text += fmt::format("  - {{name: {}, {}}}\n", name, keys);
     return name;

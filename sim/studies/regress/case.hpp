@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graph/primitives.hpp"
-#include "isa/hardware.hpp"
+#include "isa/hardware/hardware.hpp"
 #include "lowering/options.hpp"
 
 namespace stridesim::studies::regress {

@@ -1,6 +1,6 @@
 #include "studies/regress/generate.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 

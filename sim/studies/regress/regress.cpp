@@ -1,6 +1,6 @@
 #include "studies/regress/regress.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -30,7 +30,8 @@ void check(const Request& request) {
   const auto require_values = [&](const graph::Graph& source) {
     if (compiler::has_values(source, hardware, Precision::standard)) return;
     throw Error("conv.types",
-                fmt::format("{} has no values in int8; list a float type first", source.origin));
+                fmt::format("{} has no values in int8; list a float type first", source.origin),
+                Grounds::hardware("conv.types"));
   };
   if (request.models.empty()) {
     require_values(formats::parse_yaml_workload(to_yaml(first), "a random network"));

@@ -1,12 +1,11 @@
 #include "studies/regress/verdict.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "isa/hardware_keys.hpp"
 #include "runner/processes.hpp"
 #include "studies/compare.hpp"
 #include "studies/inputs.hpp"
@@ -21,19 +20,12 @@ constexpr double kTimeoutSeconds = 120;
 /// while their rounding errors do not.
 constexpr double kGeneratedMagnitude = 0.25;
 
-/// The key that the reason names first explains it. A stride that a lowering left too large is the
-/// lowering's fault.
-Finding refusal(const std::string& variant, const std::string& reason) {
-  Finding finding{.status = Status::fault, .variant = variant, .detail = reason};
-  std::size_t first = std::string::npos;
-  for (const isa::HardwareKey& key : isa::hardware_keys()) {
-    const std::size_t position = reason.find(key.name);
-    if (position >= first || key.name == "conv.large_stride") continue;
-    first = position;
-    finding.status = Status::refused;
-    finding.key = key.name;
+/// A generated case is sound, so only the hardware may refuse it.
+Finding finding_of(const Refusal& refusal) {
+  if (refusal.grounds.kind != RefusalKind::hardware) {
+    return {Status::fault, refusal.variant, refusal.reason};
   }
-  return finding;
+  return {Status::refused, refusal.variant, refusal.reason, refusal.grounds.key};
 }
 
 Finding wrong_value(const Mismatch& mismatch) {
@@ -41,7 +33,7 @@ Finding wrong_value(const Mismatch& mismatch) {
   return {.status = Status::wrong_value,
           .variant = mismatch.variant,
           .detail = fmt::format("'{}' is first wrong at [{}]: {:.9g}, but the {} has {:.9g}",
-                                mismatch.output, fmt::join(element.index, ", "), element.value,
+                                mismatch.output, joined(element.index, ", "), element.value,
                                 mismatch.against, element.expected),
           .index = element.index};
 }
@@ -63,7 +55,7 @@ Verdict compare_case(const Case& test, const Lower& lower) {
                                                             : wrong_value(*mismatch));
   }
   for (const Refusal& refused : comparison.refusals) {
-    verdict.findings.push_back(refusal(refused.variant, refused.reason));
+    verdict.findings.push_back(finding_of(refused));
   }
   return verdict;
 }
@@ -77,12 +69,13 @@ std::string serialise(const Verdict& verdict) {
                                 printable(finding.detail), finding.key));
     for (const int64_t position : finding.index) lines.back() += fmt::format("\t{}", position);
   }
-  return fmt::format("{}", fmt::join(lines, "\n"));
+  return joined(lines, "\n");
 }
 
 Verdict verdict_of(const runner::Outcome& outcome) {
   using Ending = runner::Outcome::Status;
-  if (outcome.status == Ending::refused) return {{refusal(kAllVariants, outcome.text)}};
+  if (outcome.status == Ending::refused)
+    return {{finding_of({kAllVariants, outcome.text, outcome.grounds})}};
   if (outcome.status != Ending::done) return {{{Status::fault, kAllVariants, outcome.text}}};
   Verdict verdict;
   for (const std::string_view line : split(outcome.text, '\n')) {

@@ -12,7 +12,7 @@ namespace stridesim::studies::regress {
 /// From best to worst.
 enum class Status {
   passed,
-  refused,  ///< For a reason that names a hardware key.
+  refused,  ///< The hardware cannot run it.
   wrong_value,
   fault,  ///< A crash, an internal fault, a time-out, or any other refusal.
 };

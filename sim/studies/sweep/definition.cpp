@@ -1,6 +1,6 @@
 #include "studies/sweep/definition.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -8,9 +8,9 @@
 #include "base/files.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
-#include "formats/yaml_fields.hpp"
-#include "isa/hardware_file.hpp"
-#include "isa/hardware_keys.hpp"
+#include "formats/hardware_file.hpp"
+#include "formats/yaml/fields.hpp"
+#include "isa/hardware/keys.hpp"
 
 namespace stridesim::studies::sweep {
 namespace {
@@ -56,7 +56,7 @@ std::vector<std::string> expand_range(const Field& range, const std::string& key
 std::vector<std::string> step_of(const Field& field, std::size_t keys) {
   std::vector<std::string> values;
   for (const Field& item : field.items()) values.push_back(item.text());
-  if (keys == 1) return {fmt::format("{}", fmt::join(values, ","))};
+  if (keys == 1) return {joined(values, ",")};
   if (values.size() == 1) values.resize(keys, std::string(values.front()));
   if (values.size() != keys) throw field.refusal(fmt::format("a step needs 1 or {} values", keys));
   return values;
@@ -138,7 +138,7 @@ Point Sweep::point(int64_t index) const {
     const std::vector<std::string>& step = axis.steps[index / span % std::ssize(axis.steps)];
     for (std::size_t i = 0; i < step.size(); ++i) {
       try {
-        isa::set_key_from(folder, result.hardware, axis.keys[i], step[i]);
+        formats::set_key_from(folder, result.hardware, axis.keys[i], step[i]);
         const std::string held = isa::to_text(isa::find_key(axis.keys[i]).get(result.hardware));
         const bool is_device_file = held.starts_with('{');  // Its path says more than its figures.
         result.values.push_back(is_device_file ? step[i] : held);
@@ -172,7 +172,7 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
   if (hardware) sweep.hardware_name = located(*hardware, "configs/hardware", folder);
   const auto warn = [&](const std::string& warning) { sweep.warnings.push_back(warning); };
   sweep.hardware = within(hardware ? line_of(hardware->node()) + ": hardware" : "hardware",
-                          [&] { return isa::load_hardware(sweep.hardware_name, warn); });
+                          [&] { return formats::load_hardware(sweep.hardware_name, warn); });
   read_settings(root, sweep);
   if (const auto axes = root.find("axes")) {
     for (const auto& [name, field] : axes->entries()) sweep.axes.push_back(axis_of(name, field));

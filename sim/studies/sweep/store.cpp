@@ -1,6 +1,6 @@
 #include "studies/sweep/store.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <xxhash.h>
 #include <nlohmann/json.hpp>
 
@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "formats/workload.hpp"
-#include "isa/hardware_keys.hpp"
+#include "isa/hardware/keys.hpp"
 
 namespace stridesim::studies::sweep {
 namespace {

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "isa/program/instruction.hpp"
+#include "isa/program/work.hpp"
+
+namespace stridesim::isa {
+
+inline constexpr int64_t kInstructionLimit = 4'000'000;
+inline constexpr int64_t kMemoryLimitBytes = int64_t{1} << 36;
+
+/// A Conv with stride > kernel, before and after its lowering. Tensors have ONNX's axes.
+struct Rewrite {
+  Shape input;
+  Shape padded;
+  Shape sliced;  ///< As `padded` if nothing is sliced.
+  Shape kernel_before;
+  Shape stride_before;
+  Shape kernel_after;
+  Shape stride_after;
+
+  bool operator==(const Rewrite&) const = default;
+};
+
+/// A node of the source network, with the nodes that were inserted for it or fused into it.
+struct Layer {
+  std::string name;
+  std::string op;
+  int64_t macs = 0;
+  std::string lowering;             ///< How its stride > kernel is run; empty if it has none.
+  std::vector<std::string> folded;  ///< The other source nodes that it computes.
+  std::optional<Rewrite> rewrite;
+  Work work;
+  int64_t peak_sram_bytes = 0;  ///< Kept tensors and tile buffers.
+
+  bool operator==(const Layer&) const = default;
+};
+
+/// Where the host puts a network input, or finds an output.
+struct Port {
+  std::string name;
+  Shape shape;
+  ElementType model_type = ElementType::fp32;  ///< The host converts from or to this.
+  ElementType type = ElementType::fp16;        ///< As held in memory.
+  int64_t address = 0;
+  Pitches pitches;      ///< For the axes of stored_shape().
+  Shape blocked_shape;  ///< `shape` with its channels split into planes; empty if they are not.
+
+  const Shape& stored_shape() const { return blocked_shape.empty() ? shape : blocked_shape; }
+
+  bool operator==(const Port&) const = default;
+};
+
+/// Weights that are in memory at the start.
+struct Segment {
+  int64_t address = 0;
+  int64_t bytes = 0;
+
+  /// Writes the content. A timing-only run never calls it, and may leave it empty.
+  std::function<void(std::span<std::byte>)> fill;
+};
+
+struct Program {
+  std::string workload;
+  std::string lowering;
+  std::string precision;
+  int64_t memory_bytes = 0;  ///< Every memory address is below this.
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Segment> segments;
+  std::vector<Layer> layers;
+  std::vector<Instruction> instructions;
+  Traffic traffic;  ///< The network's weights, inputs and outputs.
+
+  void append(Instruction&& instruction);
+};
+
+}  // namespace stridesim::isa

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
+
+namespace stridesim::isa {
+
+/// A program, and the hardware that it was compiled for.
+struct ProgramFile {
+  Program program;
+  Hardware hardware;
+};
+
+/// Writes the text form at `path` and, if `with_weights`, the segments' content beside it.
+void save_program(const std::string& path, const ProgramFile& file, bool with_weights);
+
+/// Reads the text form. Weights are read when a segment is filled.
+ProgramFile load_program(const std::string& path);
+
+}  // namespace stridesim::isa

@@ -1,0 +1,137 @@
+#include "isa/verifier/verifier.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "isa/verifier/claims.hpp"
+#include "isa/verifier/limits.hpp"
+#include "isa/verifier/ordering.hpp"
+#include "isa/verifier/well_formed.hpp"
+#include "isa/verifier/written_bytes.hpp"
+
+namespace stridesim::isa {
+namespace {
+
+Access access_of(const Port& port, bool writes) {
+  Access access{Space::memory, writes, {.source = port.address, .run_bytes = bytes_of(port.type)}};
+  for (std::size_t axis = 0; axis < port.pitches.size(); ++axis) {
+    access.runs.levels.push_back({port.stored_shape()[axis], port.pitches[axis]});
+  }
+  access.runs = as_set(std::move(access.runs));
+  return access;
+}
+
+class Verifier {
+ public:
+  Verifier(const Program& program, const Hardware& hardware)
+      : program_(program),
+        hardware_(hardware),
+        sizes_{{program.memory_bytes, hardware.sram_bytes, hardware.conv_accumulator_bytes}},
+        ordering_(program.instructions) {}
+
+  void run() {
+    check_range("memory_bytes", program_.memory_bytes, 0, kMemoryLimitBytes);
+    check_range("the number of instructions", std::ssize(program_.instructions), 0,
+                kInstructionLimit);
+    check_claims(program_);
+    for (std::size_t i = 0; i < program_.segments.size(); ++i) {
+      within(fmt::format("segment {}", i), [&] { check_segment(program_.segments[i]); });
+    }
+    for (const Port& port : program_.inputs) check_port("input", port, /*writes=*/true);
+    for (InstructionIndex i = 0; i < std::ssize(program_.instructions); ++i) {
+      try {
+        check_instruction(i);
+      } catch (const Error& error) {  // Not `within`: the place is formatted only when needed.
+        throw Error(place_of(i), error);
+      }
+    }
+    for (const Port& port : program_.outputs) check_port("output", port, /*writes=*/false);
+  }
+
+ private:
+  void check_segment(const Segment& segment) {
+    check_well_formed(segment);
+    const Access access{
+        Space::memory, true, {.source = segment.address, .run_bytes = segment.bytes}};
+    check_extent(access);
+    track_content(access);
+  }
+
+  void check_port(std::string_view kind, const Port& port, bool writes) {
+    within(fmt::format("{} '{}'", kind, printable(port.name)), [&] {
+      check_well_formed(port);
+      const Access access = access_of(port, writes);
+      check_extent(access);
+      track_content(access);
+    });
+  }
+
+  void check_instruction(InstructionIndex index) {
+    const Instruction& instruction = program_.instructions[index];
+    if (program_.layers.empty()) throw Error("", "the program has no layer to hold it");
+    check_range("layer", instruction.layer, layer_, std::ssize(program_.layers) - 1);
+    layer_ = instruction.layer;
+
+    const Effort effort = check_well_formed(instruction.operation, hardware_);
+    work_ += effort.work;
+    check_range("the program's number of products and elements", work_, 0, kWorkLimit);
+    runs_ += effort.descriptors;
+
+    const std::span<const Access> accesses = footprints_.of(instruction.operation);
+    for (const Access& access : accesses) check_extent(access);
+    ordering_.check(index, accesses);
+    for (const Access& access : accesses) track_content(access);
+  }
+
+  void check_extent(const Access& access) {
+    static constexpr PerEnum<Space, std::string_view> kKeys{
+        spelled("memory_bytes", "sram.bytes", "conv.accumulator_bytes")};
+    if (access.end() > sizes_[access.space]) {
+      const bool on_chip = access.space != Space::memory;
+      throw Error("",
+                  fmt::format("it needs {} bytes of {}, but {} is {}", access.end(),
+                              name_of(access.space), kKeys[access.space], sizes_[access.space]),
+                  on_chip ? Grounds::hardware(std::string(kKeys[access.space])) : Grounds{});
+    }
+    // A long run takes a step for each page.
+    const int64_t steps = ceil_div(access.runs.run_bytes, WrittenBytes::kPageBytes);
+    runs_ += std::min(saturating_mul(access.runs.runs(), steps), kReachLimit);
+    check_range("the program's number of contiguous runs", runs_, 0, kRunLimit);
+  }
+
+  void track_content(const Access& access) {
+    WrittenBytes& written = written_[access.space];
+    if (access.writes) {
+      written.add(access);
+    } else if (const std::optional<int64_t> address = written.find_missing(access)) {
+      throw Error("", fmt::format("it reads {} address {}, which nothing has written",
+                                  name_of(access.space), *address));
+    }
+  }
+
+  std::string place_of(InstructionIndex index) const {
+    const Instruction& instruction = program_.instructions[index];
+    const bool named = instruction.layer >= 0 && instruction.layer < std::ssize(program_.layers);
+    return fmt::format(
+        "instruction {} ({} queue{})", index, name_of(queue_of(instruction.operation)),
+        named ? fmt::format(", layer '{}'", printable(program_.layers[instruction.layer].name))
+              : "");
+  }
+
+  const Program& program_;
+  const Hardware& hardware_;
+  PerEnum<Space, int64_t> sizes_;
+  Footprints footprints_;
+  Ordering ordering_;
+  PerEnum<Space, WrittenBytes> written_;
+  int64_t layer_ = 0;
+  int64_t work_ = 0;
+  int64_t runs_ = 0;
+};
+
+}  // namespace
+
+void verify(const Program& program, const Hardware& hardware) { Verifier(program, hardware).run(); }
+
+}  // namespace stridesim::isa

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "isa/hardware/hardware.hpp"
+
+namespace stridesim::formats {
+
+/// Reads a shipped description by name, a YAML file, following `extends`, or a SCALE-Sim .cfg file.
+/// `warn` hears of the settings in a .cfg that have no effect.
+isa::Hardware load_hardware(const std::string& name_or_path,
+                            const std::function<void(const std::string&)>& warn = {});
+
+/// As set_key, for a value that is written in a file of `folder`: a file that the value names lies
+/// beside that one.
+void set_key_from(const std::string& folder, isa::Hardware& hardware, std::string_view name,
+                  const std::string& text);
+
+}  // namespace stridesim::formats

@@ -1,0 +1,144 @@
+#include "formats/scalesim/config.hpp"
+
+#include <fmt/core.h>
+#include <ini.h>
+
+#include <map>
+
+#include "base/error.hpp"
+#include "base/lines.hpp"
+#include "base/text.hpp"
+#include "isa/hardware/keys.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+/// The file's settings, whatever their section, and which of them have been used.
+class Settings {
+ public:
+  explicit Settings(std::string_view text) {
+    // inih would take an indented line for the rest of the value above it.
+    std::string plain;
+    for_each_line(text, [&](int64_t /*number*/, std::string_view line) {
+      plain.append(trimmed(with_plain_spaces(line.substr(0, line.find('#'))))).push_back('\n');
+    });
+    const int bad_line = ini_parse_string(plain.c_str(), &Settings::add, this);
+    if (!repeated_.empty()) throw Error(repeated_, "it is given twice");
+    if (bad_line != 0) {
+      throw Error(fmt::format("line {}", bad_line), "expected '[section]' or 'Name: value'");
+    }
+  }
+
+  bool has(std::string_view name) const { return unused_.contains(lower_case(name)); }
+
+  /// Uses up a setting that must be there, naming it in any refusal of `read`.
+  template <class Read>
+  auto take(const std::string& name, Read read) {
+    if (!has(name)) {
+      throw Error(name, "it is missing; a SCALE-Sim configuration needs it");
+    }
+    const auto entry = unused_.extract(lower_case(name));
+    return within(name, [&] { return read(entry.mapped().value); });
+  }
+
+  std::vector<std::string> unused() const {
+    std::vector<std::string> names;
+    names.reserve(unused_.size());
+    for (const auto& entry : unused_) names.push_back(entry.second.name);
+    return names;
+  }
+
+ private:
+  struct Setting {
+    std::string name;
+    std::string value;
+  };
+
+  static int add(void* self, const char* /*section*/, const char* name, const char* value) {
+    auto& settings = *static_cast<Settings*>(self);
+    if (!settings.unused_.try_emplace(lower_case(name), Setting{name, value}).second) {
+      settings.repeated_ = name;
+    }
+    return 1;
+  }
+
+  std::map<std::string, Setting> unused_;  ///< By lower-case name.
+  std::string repeated_;
+};
+
+/// An array with nothing around it that could hold it up.
+isa::Hardware bare_array() {
+  constexpr double kAnyRate = 1e9;
+  isa::Hardware hardware;
+  hardware.conv_types = {ElementType::int8, ElementType::fp16, ElementType::fp32};
+  hardware.conv_large_stride = isa::LargeStride::skip;
+  hardware.conv_tap_packing = isa::TapPacking::all;
+  hardware.conv_group_packing = false;
+  hardware.conv_startup_cycles = 0;
+  hardware.conv_accumulator_bytes = int64_t{1} << 32;
+  hardware.output_elements_per_cycle = kAnyRate;
+  hardware.sram_banks = 65'536;
+  hardware.sram_ports = 16;
+  hardware.sram_word_bytes = 65'536;
+  hardware.dma_burst_bytes = 65'536;
+  hardware.dma_requests_in_flight = 4096;
+  hardware.dma_descriptor_cycles = 0;
+  hardware.dma_descriptor_rank = 16;
+  hardware.slice_bytes_per_cycle = kAnyRate;
+  hardware.pad_bytes_per_cycle = kAnyRate;
+  hardware.memory_device.reset();
+  hardware.memory_latency_cycles = 0;
+  hardware.memory_bytes_per_cycle = kAnyRate;
+  hardware.memory_shared_channel = false;
+  return hardware;
+}
+
+isa::ArrayKind parse_dataflow(std::string_view text) {
+  constexpr std::array kKinds{isa::ArrayKind::weight_stationary, isa::ArrayKind::output_stationary,
+                              isa::ArrayKind::input_stationary};
+  return kKinds.at(choose(text, spelled("ws", "os", "is")));
+}
+
+int64_t parse_buffer_kib(std::string_view text) {
+  constexpr int64_t kMostKib = int64_t{1} << 22;
+  const int64_t kib = parse_integer(text);
+  if (kib >= 1 && kib <= kMostKib) return kib;
+  throw Error("", fmt::format("{} is out of range; it takes 1 to {}", kib, kMostKib));
+}
+
+bool is_user(std::string_view text) { return choose(text, spelled("calc", "user")) == 1; }
+
+}  // namespace
+
+ScalesimConfig parse_scalesim_config(std::string_view text) {
+  Settings settings(text);
+  ScalesimConfig config{bare_array()};
+  const auto into = [&](std::string_view key) {
+    return [&config, key](std::string_view value) { isa::set_key(config.hardware, key, value); };
+  };
+
+  settings.take("ArrayHeight", into("conv.rows"));
+  settings.take("ArrayWidth", into("conv.cols"));
+  config.hardware.conv_array = settings.take("Dataflow", parse_dataflow);
+  int64_t sram_kib = 0;
+  for (const char* buffer : {"IfmapSramSzkB", "FilterSramSzkB", "OfmapSramSzkB"}) {
+    sram_kib += settings.take(buffer, parse_buffer_kib);
+  }
+  isa::set_key(config.hardware, "sram.bytes", fmt::format("{}KiB", sram_kib));
+  if (settings.has("InterfaceBandwidth") && settings.take("InterfaceBandwidth", is_user)) {
+    settings.take("Bandwidth", into("memory.bytes_per_cycle"));
+    // It counts words. Without it lines stay whole, so that nearby runs share a DMA request.
+    config.hardware.memory_line_bytes = 1;
+  }
+
+  config.warnings.emplace_back(
+      "SCALE-Sim's words are bytes, so float models are timed in int8; --precision fp16 gives "
+      "values");
+  if (const std::vector<std::string> unused = settings.unused(); !unused.empty()) {
+    config.warnings.push_back(
+        fmt::format("these settings have no meaning here: {}", joined(unused, ", ")));
+  }
+  return config;
+}
+
+}  // namespace stridesim::formats

@@ -1,0 +1,218 @@
+#include "formats/scalesim/topology.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "formats/scalesim/csv.hpp"
+#include "graph/graph.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+/// A column of sizes, and the headings that it goes by, as `key_of` spells them.
+struct Column {
+  std::string_view title;
+  std::array<std::string_view, 4> keys;
+};
+
+// Both in SCALE-Sim's order, which follows the layer's name.
+constexpr std::array kConvColumns{Column{"IFMAP Height", {"ifmapheight", "ifmaph", "h"}},
+                                  Column{"IFMAP Width", {"ifmapwidth", "ifmapw", "w"}},
+                                  Column{"Filter Height", {"filterheight", "filterh", "kh"}},
+                                  Column{"Filter Width", {"filterwidth", "filterw", "kw"}},
+                                  Column{"Channels", {"channels", "channel", "c"}},
+                                  Column{"Num Filter", {"numfilter", "numfilters", "filters", "f"}},
+                                  Column{"Strides", {"strides", "stride"}}};
+constexpr std::array kGemmColumns{Column{"M", {"m"}}, Column{"N", {"n"}}, Column{"K", {"k"}}};
+
+/// Where a row's cells are.
+struct Layout {
+  std::span<const Column> columns;
+  std::vector<std::size_t> positions;  ///< Of `columns`.
+  std::size_t name = 0;
+  std::optional<std::size_t> batch;
+
+  bool reads(std::size_t cell) const {
+    return cell == name || cell == batch || std::ranges::count(positions, cell) > 0;
+  }
+};
+
+Layout in_order(std::span<const Column> columns) {
+  Layout layout{columns, std::vector<std::size_t>(columns.size())};
+  std::iota(layout.positions.begin(), layout.positions.end(), 1);
+  return layout;
+}
+
+/// The letters and digits of a heading, in lower case.
+std::string key_of(std::string_view heading) {
+  std::string key = lower_case(heading);
+  std::erase_if(key, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return key;
+}
+
+bool is_number(std::string_view cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789+-.") == std::string_view::npos;
+}
+
+bool is_sparsity(std::string_view cell) {
+  const std::vector<std::string_view> parts = split(cell, ':');
+  return parts.size() == 2 && std::ranges::all_of(parts, is_number);
+}
+
+/// The positions of those columns that the header names.
+std::vector<std::size_t> find_columns(std::span<const Column> columns, const CsvRow& keys) {
+  std::vector<std::size_t> positions;
+  for (const Column& column : columns) {
+    const auto found = std::ranges::find_if(keys, [&](const std::string& key) {
+      return !key.empty() && std::ranges::count(column.keys, key) > 0;
+    });
+    if (found != keys.end()) positions.push_back(found - keys.begin());
+  }
+  return positions;
+}
+
+/// None if the row is not a header. SCALE-Sim goes by position alone and its own headers have
+/// slips, so names decide the order only when every column has one.
+std::optional<Layout> layout_of_header(const CsvRow& row) {
+  if (std::ranges::any_of(row, is_number)) return std::nullopt;
+  CsvRow keys(row.size());
+  std::ranges::transform(row, keys.begin(), key_of);
+  const std::vector<std::size_t> conv = find_columns(kConvColumns, keys);
+  const std::vector<std::size_t> gemm = find_columns(kGemmColumns, keys);
+  const bool is_conv = conv.size() > gemm.size();
+  const std::vector<std::size_t>& named = is_conv ? conv : gemm;
+  if (named.size() < kGemmColumns.size()) return std::nullopt;
+
+  Layout layout = is_conv ? in_order(kConvColumns) : in_order(kGemmColumns);
+  if (named.size() == layout.columns.size()) layout.positions = named;
+  const auto find = [&](std::string_view start) -> std::optional<std::size_t> {
+    const auto found =
+        std::ranges::find_if(keys, [&](const std::string& key) { return key.starts_with(start); });
+    return found == keys.end() ? std::nullopt : std::optional<std::size_t>(found - keys.begin());
+  };
+  layout.batch = find("batch");
+  layout.name = find("layer").value_or(find("name").value_or(0));
+  return layout;
+}
+
+/// For a file without a header that we know, by the length of its first layer.
+Layout layout_of_data(const CsvRow& row) {
+  const auto sizes = std::find_if_not(row.begin() + 1, row.end(), is_number) - (row.begin() + 1);
+  return sizes == std::ssize(kGemmColumns) ? in_order(kGemmColumns) : in_order(kConvColumns);
+}
+
+int64_t size_in(const CsvRow& row, std::size_t cell, std::string_view title) {
+  return within(std::string(title), [&] {
+    if (cell >= row.size() || row[cell].empty()) throw Error("", "it is missing");
+    const int64_t size = parse_integer(row[cell]);
+    if (size >= 1 && size <= graph::kElementLimit) return size;
+    throw Error("",
+                fmt::format("{} is out of range; it takes 1 to {}", size, graph::kElementLimit));
+  });
+}
+
+class TopologyReader {
+ public:
+  void read(int64_t line, const CsvRow& row) {
+    if (std::optional<Layout> header = layout_of_header(row)) {
+      if (header->positions != in_order(header->columns).positions) note(reordered_, line);
+      layout_ = std::move(header);
+    } else if (is_title(row)) {
+      note(titles_, line);
+    } else {
+      if (!layout_) layout_ = layout_of_data(row);
+      add_layer(line, row, *layout_);
+    }
+  }
+
+  Topology finish() && {
+    if (topology_.rows.empty()) {
+      throw Error("",
+                  "it has no layers; a row is 'name, H, W, KH, KW, channels, filters, stride' or "
+                  "'name, M, N, K'");
+    }
+    warn(titles_, "taken as a title, not a layer");
+    warn(reordered_, "columns are read by these headings; SCALE-Sim would read them by position");
+    warn(sparse_, "sparsity has no meaning here, so the layers run dense");
+    warn(extras_, "extra columns are ignored");
+    return std::move(topology_);
+  }
+
+ private:
+  using Lines = std::vector<std::string>;
+
+  static void note(Lines& lines, int64_t line) { lines.push_back(std::to_string(line)); }
+
+  void warn(const Lines& lines, std::string_view what) {
+    if (lines.empty()) return;
+    topology_.warnings.push_back(
+        fmt::format("line{} {}: {}", lines.size() > 1 ? "s" : "", brief_list(lines), what));
+  }
+
+  /// A lone cell anywhere, or words above the table.
+  bool is_title(const CsvRow& row) const {
+    return row.size() == 1 || (!layout_ && std::ranges::none_of(row, is_number));
+  }
+
+  void add_layer(int64_t line, const CsvRow& row, const Layout& layout) {
+    if (std::ssize(topology_.rows) == graph::kNodeLimit) {
+      throw Error("", fmt::format("the file is past the limit of {} layers", graph::kNodeLimit));
+    }
+    Shape sizes;
+    for (std::size_t i = 0; i < layout.columns.size(); ++i) {
+      sizes.push_back(size_in(row, layout.positions[i], layout.columns[i].title));
+    }
+    const bool named = layout.name < row.size() && !row[layout.name].empty() &&
+                       std::ranges::count(layout.positions, layout.name) == 0;
+    TopologyRow layer{line, named ? row[layout.name] : fmt::format("line{}", line)};
+    if (sizes.size() == kGemmColumns.size()) {
+      layer.sizes = GemmRow{sizes[0], sizes[1], sizes[2]};
+    } else {
+      layer.sizes = ConvRow{sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], sizes[5], sizes[6]};
+    }
+    if (layout.batch) layer.batch = size_in(row, *layout.batch, "Batch");
+    topology_.rows.push_back(std::move(layer));
+    note_unread_cells(line, row, layout);
+  }
+
+  void note_unread_cells(int64_t line, const CsvRow& row, const Layout& layout) {
+    bool sparse = false;
+    bool extra = false;
+    for (std::size_t cell = 0; cell < row.size(); ++cell) {
+      if (layout.reads(cell) || row[cell].empty()) continue;
+      (is_sparsity(row[cell]) ? sparse : extra) = true;
+    }
+    if (sparse) note(sparse_, line);
+    if (extra) note(extras_, line);
+  }
+
+  Topology topology_;
+  std::optional<Layout> layout_;
+  Lines titles_;
+  Lines reordered_;
+  Lines sparse_;
+  Lines extras_;
+};
+
+}  // namespace
+
+Topology parse_topology(std::string_view text) {
+  TopologyReader reader;
+  for_each_csv_row(text, [&](int64_t line, const CsvRow& row) { reader.read(line, row); });
+  return std::move(reader).finish();
+}
+
+std::string brief_list(const std::vector<std::string>& items) {
+  const std::size_t shown = std::min<std::size_t>(items.size(), 32);
+  const std::string rest =
+      shown < items.size() ? fmt::format(" and {} more", items.size() - shown) : "";
+  return fmt::format("{}{}", joined(std::span(items).first(shown), ", "), rest);
+}
+
+}  // namespace stridesim::formats

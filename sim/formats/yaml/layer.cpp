@@ -1,0 +1,203 @@
+#include "formats/yaml/layer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "formats/yaml/attributes.hpp"
+#include "graph/operators/table.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+using graph::OperatorCall;
+
+enum class Activation { none, relu, relu6 };
+constexpr auto names_of(Activation /*tag*/) { return spelled("none", "relu", "relu6"); }
+
+bool is_pool(std::string_view op) { return op == "MaxPool" || op == "AveragePool"; }
+
+Keys keys_of(std::string_view op) {
+  Keys keys(kPlacementKeys.begin(), kPlacementKeys.end());
+  keys.insert(keys.end(), {"op", "batch_norm", "activation"});
+  if (op == "Conv" || is_pool(op)) keys.insert(keys.end(), kWindowKeys.begin(), kWindowKeys.end());
+  if (op == "Conv") {
+    keys.insert(keys.end(), {"filters", "groups", "bias"});
+  } else if (op == "Gemm") {
+    keys.insert(keys.end(), {"features", "bias"});
+  } else {
+    keys.insert(keys.end(), {"attributes", "constants"});
+  }
+  return keys;
+}
+
+/// Writes one layer as a chain of calls, each named for its output.
+class LayerWriter {
+ public:
+  LayerWriter(graph::NetworkBuilder& builder, const Field& layer, std::uint64_t seed)
+      : builder_(builder), layer_(layer), seed_(seed) {}
+
+  std::string write(const std::string& name, const std::vector<std::string>& inputs) {
+    const std::string op = layer_.at("op").text();
+    check_keys(op);
+    if (const auto field = layer_.find("activation")) {
+      activation_ = field->parsed(parse_name<Activation>);
+    }
+    if ((op == "Conv" || op == "Gemm") && inputs.size() != 1) {
+      throw layer_.refusal(fmt::format("a {} takes one input; its weights are generated", op));
+    }
+    add(name, op, inputs, completion_of(op));
+    if (layer_.flag_or("batch_norm", false)) {
+      add(name + ".bn", "BatchNormalization", {output()}, &LayerWriter::batch_norm);
+    }
+    if (activation_ == Activation::relu) add(name + ".relu", "Relu", {output()}, nullptr);
+    if (activation_ == Activation::relu6) {
+      add(name + ".relu6", "Clip", {output()}, &LayerWriter::relu6);
+    }
+    return output();
+  }
+
+ private:
+  /// Gives the current call its attributes and constant inputs.
+  using Complete = void (LayerWriter::*)();
+
+  static Complete completion_of(std::string_view op) {
+    if (op == "Conv") return &LayerWriter::conv;
+    return op == "Gemm" ? &LayerWriter::gemm : &LayerWriter::other;
+  }
+
+  /// The operator decides the keys, so a misspelt one comes before the keys that it makes unknown.
+  void check_keys(const std::string& op) const {
+    try {
+      layer_.allow_only(keys_of(op));
+    } catch (const Error&) {
+      layer_.at("op").parsed([](const std::string& name) {
+        return within(name, [&] { return graph::find_operator(name); });
+      });
+      throw;
+    }
+  }
+
+  std::string output() const { return call_.name; }
+
+  void add(const std::string& name, const std::string& op, const std::vector<std::string>& inputs,
+           Complete complete) {
+    call_ = {.name = name, .op = op, .inputs = inputs, .outputs = {name}};
+    // An input is missing when its own node was refused, which the builder reports.
+    if (const graph::Value* input = builder_.find(inputs.front())) {
+      shape_ = input->shape;
+      type_ = input->type;
+      if (complete != nullptr) (this->*complete)();
+    }
+    builder_.add_call(call_);
+  }
+
+  void conv() {
+    call_.attributes = window_attributes(layer_, std::ssize(shape_) - 2);
+    const int64_t groups = layer_.integer_or("groups", 1, 1);
+    const int64_t filters = layer_.at("filters").integer(1);
+    if (shape_[1] % groups != 0 || filters % groups != 0) {
+      throw layer_.refusal(fmt::format("{} groups must divide the {} channels and the {} filters",
+                                       groups, shape_[1], filters));
+    }
+    call_.attributes.emplace("group", groups);
+    Shape weights = std::get<Shape>(call_.attributes.at("kernel_shape"));
+    weights.insert(weights.begin(), {filters, shape_[1] / groups});
+    add_weights_and_bias(weights);
+  }
+
+  void gemm() {
+    if (shape_.size() != 2) {
+      throw layer_.refusal(
+          fmt::format("a Gemm takes a matrix, not {}; put a Flatten before it", describe(shape_)));
+    }
+    call_.attributes.emplace("transB", int64_t{1});
+    add_weights_and_bias({layer_.at("features").integer(1), shape_[1]});
+  }
+
+  void other() {
+    if (is_pool(call_.op)) call_.attributes = window_attributes(layer_, std::ssize(shape_) - 2);
+    if (const auto attributes = layer_.find("attributes")) {
+      for (const auto& [key, field] : attributes->entries()) {
+        if (!call_.attributes.emplace(key, literal(field)).second) {
+          throw field.refusal("the layer's own keys already set it");
+        }
+      }
+    }
+    if (const auto constants = layer_.find("constants")) {
+      for (const Field& field : constants->items()) add_constant(tensor_of(field));
+    }
+  }
+
+  /// Scales under 1 keep a deep stack of residual sums from outgrowing fp16.
+  void batch_norm() {
+    if (shape_.size() < 2) throw layer_.refusal("batch_norm needs a channel axis");
+    const Shape channels{shape_[1]};
+    add_random("scale", channels, 0.5, 1);
+    add_random("shift", channels, -0.1, 0.1);
+    add_random("mean", channels, -0.1, 0.1);
+    add_random("variance", channels, 0.75, 1.25);
+  }
+
+  void relu6() {
+    for (const double bound : {0.0, 6.0}) add_constant(Tensor::from_reals(type_, {}, {bound}));
+  }
+
+  /// He et al. (2015): a variance of 1 / fan-in keeps the signal's power, and a rectifier halves
+  /// it.
+  void add_weights_and_bias(const Shape& weights) {
+    const auto fan_in = static_cast<double>(element_count({weights.begin() + 1, weights.end()}));
+    const double variance = (activation_ == Activation::none ? 1 : 2) / fan_in;
+    const double bound = std::sqrt(3 * variance);
+    add_random("weight", weights, -bound, bound);
+    if (layer_.flag_or("bias", !layer_.flag_or("batch_norm", false))) {
+      add_random("bias", {weights.front()}, -0.1, 0.1);
+    }
+  }
+
+  void add_random(std::string_view role, const Shape& shape, double low, double high) {
+    const std::string name = fmt::format("{}:{}", call_.name, role);
+    graph::Constant constant([=, type = type_, seed = seed_] {
+      return Tensor::random(type, shape, low, high, seed, name);
+    });
+    builder_.add_constant(name, shape, type_, std::move(constant));
+    call_.inputs.push_back(name);
+  }
+
+  void add_constant(const Tensor& tensor) {
+    const std::string name = fmt::format("{}:{}", call_.name, call_.inputs.size());
+    builder_.add_constant(name, tensor.shape(), tensor.type(), graph::Constant(tensor));
+    call_.inputs.push_back(name);
+  }
+
+  /// A list of whole numbers is a shape or axes. Other numbers have the input's type.
+  Tensor tensor_of(const Field& field) const {
+    if (!field.node().IsSequence())
+      return Tensor::from_reals(type_, {}, {field.parsed(parse_real)});
+    const graph::Attribute list = literal(field);
+    if (const auto* whole = std::get_if<Shape>(&list)) {
+      return Tensor::from_integers({std::ssize(*whole)}, *whole);
+    }
+    const auto& reals = std::get<std::vector<double>>(list);
+    return Tensor::from_reals(type_, {std::ssize(reals)}, reals);
+  }
+
+  graph::NetworkBuilder& builder_;
+  const Field& layer_;
+  std::uint64_t seed_;
+  Activation activation_ = Activation::none;
+
+  OperatorCall call_;
+  Shape shape_;  ///< Of the current call's first input.
+  ElementType type_ = ElementType::fp32;
+};
+
+}  // namespace
+
+std::string add_layer(graph::NetworkBuilder& builder, const Field& layer, const std::string& name,
+                      const std::vector<std::string>& inputs, std::uint64_t seed) {
+  return LayerWriter(builder, layer, seed).write(name, inputs);
+}
+
+}  // namespace stridesim::formats

@@ -1,0 +1,52 @@
+#include "runner/yardsticks.hpp"
+
+#include <algorithm>
+
+#include "isa/cost/cost.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+int64_t array_cycles(const isa::Work& work, const isa::Hardware& hardware) {
+  int64_t cycles = 0;
+  for (const isa::Product& product : work.products) {
+    isa::Conv conv{.batch = product.pixels,
+                   .groups = product.groups,
+                   .channels = product.channels,
+                   .filters = product.filters};
+    conv.axes[1].kernel = product.tap_rows;
+    conv.axes[2].kernel = product.row_taps;
+    cycles += isa::least_cycles(conv, hardware);
+  }
+  return cycles;
+}
+
+int64_t vector_cycles(const isa::Work& work, const isa::Hardware& hardware) {
+  return ceil_div(work.vector_elements, hardware.vector_lanes);
+}
+
+}  // namespace
+
+int64_t peak_memory_cycles(const isa::Traffic& traffic, const isa::Hardware& hardware) {
+  const isa::MemoryPace pace = isa::memory_pace(hardware);
+  const int64_t bytes = pace.shared ? traffic.read_bytes + traffic.write_bytes
+                                    : std::max(traffic.read_bytes, traffic.write_bytes);
+  return isa::cycles_at(bytes, pace.bytes_per_cycle);
+}
+
+int64_t roofline_cycles(const isa::Work& work, const isa::Hardware& hardware) {
+  return std::max({array_cycles(work, hardware), vector_cycles(work, hardware),
+                   peak_memory_cycles(work.traffic, hardware)});
+}
+
+int64_t lower_bound_cycles(const isa::Program& program, const isa::Hardware& hardware) {
+  int64_t array = 0;
+  int64_t vector = 0;
+  for (const isa::Layer& layer : program.layers) {
+    array += array_cycles(layer.work, hardware);
+    vector += vector_cycles(layer.work, hardware);
+  }
+  return std::max({array, vector, peak_memory_cycles(program.traffic, hardware)});
+}
+
+}  // namespace stridesim::runner

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
+
+// Times that follow from shapes alone, to judge a schedule by.
+namespace stridesim::runner {
+
+/// The time of `traffic` at the memory's peak bandwidth.
+int64_t peak_memory_cycles(const isa::Traffic& traffic, const isa::Hardware& hardware);
+
+/// The largest of a layer's array, vector and memory times. Reuse across layers can beat it.
+int64_t roofline_cycles(const isa::Work& work, const isa::Hardware& hardware);
+
+/// The largest of the same three for a whole network, whose tensors might all stay on chip.
+/// No run is faster.
+int64_t lower_bound_cycles(const isa::Program& program, const isa::Hardware& hardware);
+
+}  // namespace stridesim::runner

@@ -1,0 +1,57 @@
+#include "formats/scalesim/config.hpp"
+
+#include "tests/support/expect.hpp"
+
+namespace stridesim::formats {
+namespace {
+
+using test::Refuses;
+using testing::HasSubstr;
+
+ScalesimConfig config_with(const std::string& more) {
+  return parse_scalesim_config(
+      "[architecture_presets]\nArrayHeight: 12\nArrayWidth: 14\nIfmapSramSzkB: 1\n"
+      "FilterSramSzkB: 2\nOfmapSramSzkB: 4\n" +
+      more);
+}
+
+TEST(ScalesimConfig, MapsTheArrayAndTheBuffers) {
+  const isa::Hardware hardware = config_with("Dataflow: os").hardware;
+  EXPECT_EQ(hardware.conv_rows, 12);
+  EXPECT_EQ(hardware.conv_cols, 14);
+  EXPECT_EQ(hardware.conv_array, isa::ArrayKind::output_stationary);
+  EXPECT_EQ(hardware.sram_bytes, 7168);  // 1 + 2 + 4 KiB.
+  EXPECT_EQ(hardware.conv_types.front(), ElementType::int8);
+}
+
+TEST(ScalesimConfig, BandwidthCountsOnlyForUser) {
+  const std::string start = "Dataflow: ws\nBandwidth: 10\n[run_presets]\nInterfaceBandwidth: ";
+  EXPECT_EQ(config_with(start + "USER").hardware.memory_bytes_per_cycle, 10);
+  const ScalesimConfig calculated = config_with(start + "CALC\nSparsitySupport: true");
+  EXPECT_EQ(calculated.hardware.memory_bytes_per_cycle, 1e9);
+  EXPECT_THAT(calculated.warnings.back(), HasSubstr("no meaning here: Bandwidth, SparsitySupport"));
+}
+
+TEST(ScalesimConfig, SpellingAndSpacingDoNotMatter) {
+  const ScalesimConfig messy = parse_scalesim_config(
+      "\uFEFF; Ours\r\n[a]\r\n  arrayheight = 12\r\n\tARRAYWIDTH=14 # columns\r\n\r\n"
+      "  IfmapSramSzkB : 1\r\n FilterSramSzkB:2\r\nOfmapSramSzkB: 4\r\nDataflow: IS");
+  EXPECT_EQ(messy.hardware, config_with("Dataflow: is").hardware);
+}
+
+TEST(ScalesimConfig, LinesMayEndInCarriageReturnsAndHoldNonBreakingSpaces) {
+  const ScalesimConfig old = parse_scalesim_config(
+      "# Ours\r[a]\rArrayHeight:\u00A012\rArrayWidth: 14\rIfmapSramSzkB: 1\rFilterSramSzkB: 2\r"
+      "OfmapSramSzkB: 4\rDataflow: is\r");
+  EXPECT_EQ(old.hardware, config_with("Dataflow: is").hardware);
+}
+
+TEST(ScalesimConfig, RefusesByName) {
+  EXPECT_THAT([] { config_with(""); }, Refuses("Dataflow", "missing"));
+  EXPECT_THAT([] { config_with("Dataflow: rs"); }, Refuses("Dataflow", "ws"));
+  EXPECT_THAT([] { config_with("ArrayWidth: 3"); }, Refuses("ArrayWidth", "twice"));
+  EXPECT_THAT([] { config_with("Dataflow ws"); }, Refuses("line 7"));
+}
+
+}  // namespace
+}  // namespace stridesim::formats
