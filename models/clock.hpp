@@ -13,7 +13,7 @@ class Clock {
   explicit Clock(double mhz) : period_(sc_core::sc_time(1 / mhz, sc_core::SC_US).value()) {
     if (period_ == 0) {
       throw Error("clock.mhz",
-                  "a cycle is shorter than SystemC's time resolution; set a finer one");
+                  "a cycle is shorter than SystemC's time resolution; set a finer one", Grounds::hardware("clock.mhz"));
     }
   }
 

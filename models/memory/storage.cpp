@@ -16,7 +16,7 @@ Storage::Storage(int64_t bytes) {
   if (pages == MAP_FAILED) {
     throw Error("memory", fmt::format("this computer cannot hold the program's {} bytes; "
                                       "--timing-only needs none of them",
-                                      bytes));
+                                      bytes), {RefusalKind::host});
   }
   prefer_huge_pages(pages, size);  // Programs fill their memory densely.
   bytes_ = {static_cast<std::byte*>(pages), size};

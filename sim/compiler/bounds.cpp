@@ -15,8 +15,6 @@ using graph::kNoValue;
 using graph::Node;
 using graph::ValueId;
 
-constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
-
 /// Bytes by value. Of several reads of one tensor the largest counts, since they may overlap.
 using Bytes = std::map<ValueId, int64_t>;
 
@@ -128,10 +126,10 @@ class Survey {
   /// A Conv's windows as they lie in the tensor before any inserted step.
   Windowed conv_input(const Node& node, const Conv& conv) const {
     Windowed input{node.inputs[Conv::kInput], conv.windows, shape(node.output)};
-    input.windows.insert(input.windows.begin(), kLeadingAxes, Window{});
+    input.windows.insert(input.windows.begin(), graph::kLeadingAxes, Window{});
     input.outputs[1] = shape(input.value)[1];
     for (std::size_t axis = 0; axis < conv.keep_every.size(); ++axis) {
-      int64_t& outputs = input.outputs[kLeadingAxes + axis];
+      int64_t& outputs = input.outputs[graph::kLeadingAxes + axis];
       outputs = (outputs - 1) * conv.keep_every[axis] + 1;
     }
     const auto* slice = undo<graph::StrideSlice>(input.value);

@@ -15,7 +15,7 @@ using graph::Node;
 using graph::ValueId;
 
 /// All of a tensor, or the taps that `slice` keeps.
-TransferEstimate traffic_of(const View& view, const graph::StrideSlice* slice) {
+TransferEstimate transfer_of_tensor(const View& view, const graph::StrideSlice* slice) {
   TransferEstimate traffic(bytes_of(view.type));
   const AxisOrder order = view.order();
   if (view.planes) traffic.begin_channels(view, view.shape[1]);
@@ -82,7 +82,7 @@ double Estimator::stream_cycles(const Node& node, const Conditions& conditions) 
   double latency = 0;
   const auto transfer = [&](ValueId id, const graph::StrideSlice* slice) {
     if (conditions.on_chip(id)) return;
-    memory += traffic_of(view_of(id, conditions), slice).cycles(hardware_);
+    memory += transfer_of_tensor(view_of(id, conditions), slice).cycles(hardware_);
     latency += isa::memory_pace(hardware_).latency_cycles;
   };
   for (const ValueId input : node.inputs)

@@ -16,7 +16,7 @@ std::vector<NodeRefusal> nodes_that_do_not_fit(const graph::Graph& lowered,
     try {
       schedule(lone_layer(lowered, {first, last}, [](graph::ValueId) { return true; }), hardware);
     } catch (const NodeRefusal& refusal) {
-      refusals.emplace_back(lowered, first->source, refusal.reason);
+      refusals.emplace_back(lowered, first->source, refusal.cause);
     } catch (const Error& refusal) {  // Its inputs or its output, before or after its nodes.
       refusals.emplace_back(lowered, first->source, refusal);
     }

@@ -10,10 +10,10 @@ namespace stridesim::compiler {
 /// A source node cannot be compiled.
 struct NodeRefusal : Error {
   NodeRefusal(const graph::Graph& graph, int64_t node, const Error& why)
-      : Error(graph.describe_source(node), why), source(node), reason(why) {}
+      : Error(graph.describe_source(node), why), source(node), cause(why) {}
 
   int64_t source;
-  Error reason;  ///< Without the node's name.
+  Error cause;  ///< Without the node's name.
 };
 
 /// The instructions of each node in the graph's order, with addresses but no waits.

@@ -15,6 +15,8 @@
 // batch, channel, then the spatial axes.
 namespace stridesim::graph {
 
+inline constexpr std::size_t kLeadingAxes = 2;  ///< Batch and channel.
+
 enum class AutoPad { notset, valid, same_upper, same_lower };
 constexpr auto names_of(AutoPad /*tag*/) {
   return spelled("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER");

@@ -15,14 +15,12 @@ using graph::Graph;
 using graph::Node;
 using graph::ValueId;
 
-constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
-
 using Axes = std::vector<AxisRewrite>;
 
 /// One step for each axis of the tensor. It leaves the leading axes alone.
 template <class Step>
 std::vector<Step> every_axis(const Axes& axes, Step AxisRewrite::*step) {
-  std::vector<Step> steps(kLeadingAxes);
+  std::vector<Step> steps(graph::kLeadingAxes);
   for (const AxisRewrite& axis : axes) steps.push_back(axis.*step);
   return steps;
 }

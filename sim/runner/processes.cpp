@@ -64,7 +64,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 Error cannot_start(int error_number) {
-  return {"", fmt::format("cannot start a process: {}", std::strerror(error_number))};
+  return {"", fmt::format("cannot start a process: {}", std::strerror(error_number)), {RefusalKind::host}};
 }
 
 /// A running job. Destroying it ends the process.
@@ -163,8 +163,8 @@ std::vector<pollfd> await_any(const std::list<Child>& children, double timeout_s
 }  // namespace
 
 const std::string& Outcome::value() const {
-  if (status == Outcome::Status::refused || status == Outcome::Status::out_of_memory)
-    throw Error("", text, grounds);
+  if (status == Outcome::Status::refused) throw Error("", text, grounds);
+  if (status == Outcome::Status::out_of_memory) throw Error("", text, {RefusalKind::host});
   ensure(status == Outcome::Status::done, text);
   return text;
 }

@@ -74,7 +74,7 @@ SupportCheck check_support(const graph::Draft& draft, const Target& target) {
     build_program(draft.graph, target);
   } catch (const Error& refusal) {
     for (const auto& misfit : compiler::nodes_that_do_not_fit(attempt.graph, target.hardware)) {
-      mark(check.nodes[misfit.source], Support::unsupported, misfit.reason.what());
+      mark(check.nodes[misfit.source], Support::unsupported, misfit.cause.what());
     }
     if (check.runs()) check.problems.emplace_back(refusal.what());  // Only the whole is too much.
   }

@@ -79,6 +79,15 @@ TEST(Api, AChangedKeyMakesAnotherHardware) {
   EXPECT_FALSE(Hardware("examples/scalesim/array.cfg").warnings().empty());
 }
 
+TEST(Api, ARefusalGivesItsGrounds) {
+  const auto refuses_on = [](const Grounds& grounds) {
+    return testing::Throws<Error>(testing::Property(&Error::grounds, grounds));
+  };
+  EXPECT_THAT([] { load("missing.onnx"); }, refuses_on({RefusalKind::input}));
+  EXPECT_THAT([] { compile(lower(pairs(), Hardware().with("sram.bytes", "4"))); },
+              refuses_on(Grounds::hardware("sram.bytes")));
+}
+
 TEST(Api, RefusesWhatDoesNotFit) {
   const Network network = pairs();
   const Program program = compiled(network);

@@ -98,7 +98,8 @@ TEST_P(Released, EveryOptionIsStillOffered) {
   }
 }
 
-TEST_P(Released, ItsSweepFolderIsTakenUp) {
+// Another build never reuses points, since its cycles may differ.
+TEST_P(Released, ItsSweepFolderIsAcceptedAndKeepsItsFields) {
   fs::copy(stored("sweep"), out, fs::copy_options::recursive);
   expect_done({"sweep", stored("sweep.yaml"), "--out", out});
   EXPECT_THAT(columns_in(out + "/sweep.csv"), IsSupersetOf(columns_in(stored("sweep/sweep.csv"))));

@@ -7,14 +7,12 @@
 namespace stridesim::compiler {
 namespace {
 
-constexpr std::size_t kLeadingAxes = 2;  // Batch and channel.
-
 /// The Conv's window along a spatial axis, as it lies in the tensor that the loads read.
 Window window_before_loads(const FusedConv& nodes, std::size_t axis) {
   Window window = std::get<graph::Conv>(nodes.conv->primitive).windows[axis];
   if (nodes.slice != nullptr) {
     const Window& slice =
-        std::get<graph::StrideSlice>(nodes.slice->primitive).windows[kLeadingAxes + axis];
+        std::get<graph::StrideSlice>(nodes.slice->primitive).windows[graph::kLeadingAxes + axis];
     if (slice != Window{}) {
       ensure(window == Window{slice.kernel, slice.kernel}, "a fused slice does not suit its Conv");
       window = slice;
@@ -22,8 +20,8 @@ Window window_before_loads(const FusedConv& nodes, std::size_t axis) {
   }
   if (nodes.pad != nullptr) {
     const auto& pad = std::get<graph::Pad>(nodes.pad->primitive);
-    window.pad_before += pad.before[kLeadingAxes + axis];
-    window.pad_after += pad.after[kLeadingAxes + axis];
+    window.pad_before += pad.before[graph::kLeadingAxes + axis];
+    window.pad_after += pad.after[graph::kLeadingAxes + axis];
   }
   return window;
 }
@@ -76,8 +74,8 @@ View pixel_view(const View& tensor) {
 View with_three_spatial_axes(const View& tensor) {
   View view = tensor;
   const std::size_t missing = kPixelAxes + 1 - tensor.shape.size();
-  view.shape.insert(view.shape.begin() + kLeadingAxes, missing, 1);
-  view.pitches.insert(view.pitches.begin() + kLeadingAxes, missing, tensor.pitches[0]);
+  view.shape.insert(view.shape.begin() + graph::kLeadingAxes, missing, 1);
+  view.pitches.insert(view.pitches.begin() + graph::kLeadingAxes, missing, tensor.pitches[0]);
   return view;
 }
 

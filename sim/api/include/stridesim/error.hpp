@@ -10,12 +10,13 @@ enum class RefusalKind {
   input,     ///< A file, an option or a call is wrong, whatever the hardware.
   hardware,  ///< The hardware lacks a unit, a type or room, or has a limit that is broken.
   lowering,  ///< A lowering left a Conv that the engine cannot run.
+  host,  ///< This computer lacks the memory or the processes.
 };
 
 /// Why something is refused, for a program to act on.
 struct Grounds {
   RefusalKind kind = RefusalKind::input;
-  std::string key;  ///< The hardware key that stands in the way, if one does.
+  std::string key;  ///< The hardware key that stands in the way. Empty for `input` and `host`.
 
   static Grounds hardware(std::string key) { return {RefusalKind::hardware, std::move(key)}; }
   bool operator==(const Grounds&) const = default;
