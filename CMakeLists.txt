@@ -3,6 +3,7 @@ project(stridesim VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "A cycle-approximate NPU simulator with real tensor values")
 
 option(STRIDESIM_TESTS "Build the tests and benchmarks" ON)
+option(STRIDESIM_RTL "With the tests, co-simulate the RTL; needs Verilator" OFF)
 option(STRIDESIM_WERROR "Treat compiler warnings as errors" OFF)
 option(STRIDESIM_BATCHES "Compile the sources of a target in batches" ON)
 option(STRIDESIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -36,6 +37,8 @@ stridesim_component(sim/api SHARED USES base isa graph formats compiler runner s
 
 # The datapath's loops vectorise only with these. Neither changes a value.
 target_compile_options(stridesim_datapath PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
+# A request is a long chain of scalar steps, which stalls when neighbours are read as one vector.
+target_compile_options(stridesim_models PRIVATE -fno-tree-slp-vectorize)
 # Highway includes this file again for each instruction set.
 set_source_files_properties(models/datapath/kernels/highway.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

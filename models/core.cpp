@@ -23,13 +23,15 @@ PerEnum<isa::Space, int64_t> extents_of(const isa::Program& program) {
 Core::Core(const isa::Hardware& hardware, Mode mode, tlm::tlm_initiator_socket<>& memory)
     : hardware_(hardware), mode_(mode) {
   dma_.socket.bind(memory);
-  sequencer_.connect(isa::Queue::load, transfers_);
-  sequencer_.connect(isa::Queue::weights, transfers_);
-  sequencer_.connect(isa::Queue::move, transfers_);
+  dma_.loads.bind(slice_unit_.in);
+  slice_unit_.out.bind(pad_unit_.in);
+  sequencer_.connect(isa::Queue::load, dma_);
+  sequencer_.connect(isa::Queue::weights, dma_);
+  sequencer_.connect(isa::Queue::move, mover_);
   sequencer_.connect(isa::Queue::conv, conv_engine_);
   sequencer_.connect(isa::Queue::output, output_stage_);
   sequencer_.connect(isa::Queue::vector, vector_unit_);
-  sequencer_.connect(isa::Queue::store, transfers_);
+  sequencer_.connect(isa::Queue::store, dma_);
 }
 
 void Core::run(const isa::Program& program, int64_t memory_base, const sc_core::sc_time& delay) {

@@ -4,8 +4,9 @@
 #include <tlm>
 
 #include "models/compute_units.hpp"
+#include "models/dma.hpp"
+#include "models/mover.hpp"
 #include "models/sequencer.hpp"
-#include "models/transfer_control.hpp"
 
 namespace stridesim::models {
 
@@ -37,9 +38,9 @@ class Core {
   Sequencer sequencer_{"sequencer", hardware_};
   Sram sram_{"sram", hardware_};
   Dma dma_{"dma", wiring()};
-  SliceUnit slice_unit_{"slice_unit", hardware_};
-  PadUnit pad_unit_{"pad_unit", wiring()};
-  TransferControl transfers_{"transfers", wiring(), dma_, slice_unit_, pad_unit_};
+  SliceUnit slice_unit_{"slice_unit"};
+  PadUnit pad_unit_{"pad_unit", sram_};
+  Mover mover_{"mover", wiring(), slice_unit_, pad_unit_};
   ConvEngine conv_engine_{"conv_engine", wiring()};
   OutputStage output_stage_{"output_stage", wiring(), conv_engine_};
   VectorUnit vector_unit_{"vector_unit", wiring()};

@@ -3,25 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
 #include "isa/cost/cost.hpp"
+#include "models/rules/abilities.hpp"
 
 namespace stridesim::models {
 namespace {
-
-void swap_sides(StridedCopy& copy) {
-  std::swap(copy.source, copy.target);
-  for (Level& level : copy.levels) std::swap(level.source_pitch, level.target_pitch);
-}
 
 Error error_of(const Transaction& transaction) {
   const bool lacks_enables =
       transaction.get_response_status() == tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
   return {"",
           fmt::format("the memory answered {} at address {:#x}{}",
-                      transaction.get_response_string(), transaction.issued_address,
+                      transaction.get_response_string(), transaction.request.address,
                       lacks_enables ? "; set dma.byte_enables to false" : ""),
           lacks_enables ? Grounds::hardware("dma.byte_enables") : Grounds{}};
 }
@@ -33,34 +30,50 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
       wiring_(wiring),
       clock_(wiring.hardware.clock_mhz),
       initiator_(socket, clock_, wake_),
-      channels_{Channel(wiring.hardware), Channel(wiring.hardware), Channel(wiring.hardware)} {
+      channels_{Channel(wiring.hardware, wiring.hardware.dma_fifo_bytes),
+                Channel(wiring.hardware, wiring.hardware.dma_fifo_bytes),
+                Channel(wiring.hardware, std::nullopt)},
+      port_words_(wiring.hardware.dma_port_words()),
+      line_bits_(std::countr_zero<std::uint64_t>(wiring.hardware.line_bytes())),
+      line_cycles_(static_cast<double>(wiring.hardware.line_bytes()) /
+                   isa::memory_pace(wiring.hardware).bytes_per_cycle) {
   SC_METHOD(step);
   sensitive << wake_;
   dont_initialize();
 }
 
-void Dma::start(const Task& task, std::vector<StridedCopy> descriptors) {
+void Dma::start(const Task& task) {
   const auto& transfer = std::get<isa::Transfer>(*task.operation);
-  const isa::Route route = transfer.route;
-  for (StridedCopy& copy : descriptors) {
-    if (route == isa::Route::store) swap_sides(copy);
-    copy.source += base_;
-  }
+  require_ability(transfer, wiring_.hardware);
+  const int64_t cycle = clock_.now();
   Channel& channel = channels_[channel_of(task.queue)];
-  channel.jobs.push_back({task, route, isa::interleaves_slowly(transfer, wiring_.hardware)});
-  const bool spans_gaps = route != isa::Route::store || wiring_.hardware.dma_byte_enables;
-  channel.stream.open(std::move(descriptors), spans_gaps);
-  if (channel.stream.empty()) return wake_.notify(sc_core::SC_ZERO_TIME);
-
-  const int64_t set_up = clock_.now() + wiring_.hardware.dma_descriptor_cycles;
-  channel.send_cycle = std::max(channel.send_cycle, set_up);
+  channel.stream.open(transfer, base_);
+  channel.jobs.push_back({task, transfer.route, channel.stream.walker(), RunWriter(transfer),
+                          cycle + wiring_.hardware.dma_descriptor_cycles,
+                          isa::interleaves_slowly(transfer, wiring_.hardware)});
+  prepare(channel, cycle);
   wake_.notify(clock_.until(channel.send_cycle));
+}
+
+// A request is ready once its descriptor is set up and its last run has been generated.
+void Dma::prepare(Channel& channel, int64_t cycle) {
+  const bool carries_values =
+      wiring_.mode == Mode::values && channel.jobs.back().route != isa::Route::discard;
+  channel.next = &initiator_.allocate();
+  channel.stream.take(channel.next->request, carries_values ? &channel.next->runs : nullptr);
+  const StreamWork& work = channel.next->request.work;
+  const int64_t set_up = cycle + work.descriptors * wiring_.hardware.dma_descriptor_cycles;
+  channel.send_cycle = std::max(std::max(channel.send_cycle, set_up) + work.generator_cycles - 1,
+                                channel.paced_cycle);
 }
 
 void Dma::step() {
   const int64_t cycle = clock_.now();
   for (Channel& channel : channels_) {
-    while (collect(channel, cycle)) finish_job(channel, cycle);
+    while (collect(channel, cycle)) {
+      wiring_.supervisor.retire(channel.jobs.front().task);
+      channel.jobs.pop_front();
+    }
     if (next_send(channel) <= cycle) send(channel, cycle);
   }
   if (std::exchange(offer_due_, false)) wiring_.supervisor.offer();
@@ -87,77 +100,79 @@ void Dma::step() {
 }
 
 int64_t Dma::next_send(const Channel& channel) const {
-  if (channel.flights.full() || channel.stream.empty()) return kLargest;
+  if (channel.next == nullptr || !channel.fifo.admits(channel.next->request)) return kLargest;
   return std::max(channel.send_cycle, initiator_.open_cycle());
 }
 
 int64_t Dma::next_event(const Channel& channel) const {
-  const int64_t answer = channel.flights.empty() ? kLargest : channel.flights.front().end();
-  return std::min(answer, next_send(channel));
+  return std::min(channel.oldest_end, next_send(channel));
 }
 
 void Dma::send(Channel& channel, int64_t cycle) {
   const isa::Hardware& hardware = wiring_.hardware;
   Job& job = channel.jobs.back();
-  const bool uses_sram = job.route != isa::Route::discard;
-  const bool carries_values = uses_sram && wiring_.mode == Mode::values;
+  Transaction& transaction = *std::exchange(channel.next, nullptr);
+  const Request& request = transaction.request;
+  if (request.bytes > 0) {
+    describe(transaction, job.route);
+    initiator_.send(transaction, cycle);
+  } else {
+    transaction.set_response_status(tlm::TLM_OK_RESPONSE);
+    transaction.answer_cycle = cycle;
+  }
 
-  Transaction& transaction = initiator_.allocate();
-  const Request request = channel.stream.take(carries_values ? &transaction.pieces : nullptr);
-  describe(transaction, request, job.route);
-  initiator_.send(transaction, cycle);
-
-  const int64_t words = uses_sram ? request.sram_words : 0;
-  const int64_t last_word = sram_port_.serve(cycle * hardware.sram_banks, words);
-  channel.flights.push_back({&transaction, words, ceil_div(last_word, hardware.sram_banks)});
-  ++job.unanswered;
+  const int64_t last_word = sram_port_.serve(cycle * port_words_, request.work.data_words);
+  channel.flights.push_back({&transaction, last_word});
+  channel.fifo.reserve(request);
+  ++job.in_flight;
+  if (channel.oldest_end == kLargest) pass_on_oldest(channel);
 
   Record& record = *job.task.record;
   (job.route == isa::Route::store ? record.dram_write_bytes : record.dram_read_bytes) +=
-      whole_line_bytes(request.address, request.bytes, hardware.line_bytes());
+      request.line_bytes;
+  record.runs += request.work.runs;
+  if (job.walker == isa::Walker::engine) record.busy_cycles += request.work.generator_cycles;
 
-  channel.send_cycle = cycle + 1;
   if (job.interleaves_slowly) {
     // The channel asks no faster than it can take the data.
     interleaver_free_ =
         std::max(interleaver_free_, static_cast<double>(cycle)) +
         static_cast<double>(request.bytes) / hardware.dma_interleave_bytes_per_cycle;
-    channel.send_cycle = std::max(channel.send_cycle, static_cast<int64_t>(interleaver_free_));
+    channel.paced_cycle = static_cast<int64_t>(interleaver_free_);
   }
+  channel.send_cycle = cycle + 1;
   if (channel.stream.empty()) {
     offer_due_ = true;
-  } else if (channel.stream.needs_setup()) {
-    channel.send_cycle = std::max(channel.send_cycle, cycle + hardware.dma_descriptor_cycles);
+  } else {
+    prepare(channel, cycle);
   }
 }
 
-void Dma::describe(Transaction& transaction, const Request& request, isa::Route route) {
-  const auto length = static_cast<unsigned>(request.bytes);
+void Dma::describe(Transaction& transaction, isa::Route route) {
+  const auto length = static_cast<unsigned>(transaction.request.bytes);
   if (transaction.data.size() < length) transaction.data.resize(length);
   transaction.set_command(route == isa::Route::store ? tlm::TLM_WRITE_COMMAND
                                                      : tlm::TLM_READ_COMMAND);
-  transaction.set_address(request.address);
-  transaction.issued_address = request.address;
+  transaction.set_address(transaction.request.address);
   transaction.set_data_ptr(transaction.data.data());
   transaction.set_data_length(length);
   transaction.set_streaming_width(length);
   if (route == isa::Route::store) gather(transaction);
 }
 
-// Only the pieces' bytes are enabled, so gaps and timing-only writes leave the memory as it was.
+// Only the runs' bytes are enabled, so gaps and timing-only writes leave the memory as it was.
 void Dma::gather(Transaction& transaction) {
   int64_t carried = 0;
-  for (const Piece& piece : transaction.pieces) {
-    std::memcpy(&transaction.data[piece.offset], &wiring_.sram.bytes()[piece.sram_address],
-                piece.bytes);
-    carried += piece.bytes;
+  for (const Run& run : transaction.runs) {
+    std::memcpy(&transaction.data[run.source], &wiring_.sram.bytes()[run.target], run.bytes);
+    carried += run.bytes;
   }
   if (carried == transaction.get_data_length() || !wiring_.hardware.dma_byte_enables) return;
 
   // A pattern of enables repeats, so one is enough to disable everything.
   transaction.enables.assign(carried == 0 ? 1 : transaction.get_data_length(), TLM_BYTE_DISABLED);
-  for (const Piece& piece : transaction.pieces) {
-    std::memset(&transaction.enables[piece.offset], TLM_BYTE_ENABLED, piece.bytes);
+  for (const Run& run : transaction.runs) {
+    std::memset(&transaction.enables[run.source], TLM_BYTE_ENABLED, run.bytes);
   }
   transaction.set_byte_enable_ptr(transaction.enables.data());
   transaction.set_byte_enable_length(transaction.enables.size());
@@ -166,33 +181,57 @@ void Dma::gather(Transaction& transaction) {
 bool Dma::collect(Channel& channel, int64_t cycle) {
   if (channel.jobs.empty()) return false;
   Job& job = channel.jobs.front();
-  for (; job.unanswered > 0; --job.unanswered) {
-    const Flight& flight = channel.flights.front();
-    if (flight.end() > cycle) return false;
-    deliver(*flight.transaction, job);
-    wiring_.sram.add_dma_words(flight.sram_words, cycle);
-    flight.transaction->release();
+  for (; job.in_flight > 0; --job.in_flight) {
+    if (channel.oldest_end == kLargest) pass_on_oldest(channel);
+    if (channel.oldest_end > cycle) return false;
+    Transaction& transaction = *channel.flights.front().transaction;
+    if (transaction.is_response_error()) wiring_.supervisor.fault(job.task, error_of(transaction));
+    wiring_.sram.add_dma_words(transaction.request.work.sram_words(), cycle);
+    channel.fifo.release(transaction.request);
+    channel.oldest_end = kLargest;
+    transaction.release();
     channel.flights.pop_front();
   }
-  return channel.stream.empty() || &job != &channel.jobs.back();
+  return channel.next == nullptr || &job != &channel.jobs.back();
 }
 
-void Dma::finish_job(Channel& channel, int64_t cycle) const {
-  const Task& task = channel.jobs.front().task;
-  task.record->dma_end = cycle;
-  on_done(task);
-  channel.jobs.pop_front();
-}
-
-void Dma::deliver(const Transaction& transaction, const Job& job) {
-  if (transaction.is_response_error()) {
-    return wiring_.supervisor.fault(job.task, error_of(transaction));
-  }
+void Dma::pass_on_oldest(Channel& channel) {
+  const Flight& flight = channel.flights.front();
+  const Transaction& transaction = *flight.transaction;
+  if (transaction.answer_cycle == kLargest) return;
+  const bool port_is_late = flight.last_word > transaction.answer_cycle * port_words_;
+  channel.oldest_end =
+      port_is_late ? ceil_div(flight.last_word, port_words_) : transaction.answer_cycle;
+  const Job& job = channel.jobs.front();
   if (job.route != isa::Route::load) return;
-  for (const Piece& piece : transaction.pieces) {
-    std::memcpy(&wiring_.sram.bytes()[piece.sram_address], &transaction.data[piece.offset],
-                piece.bytes);
-  }
+
+  const Packet packet{.work = transaction.request.work,
+                      .arrival = arrival_of(transaction),
+                      .set_up = job.set_up,
+                      .is_sliced = job.walker == isa::Walker::slice_unit,
+                      .record = *job.task.record,
+                      .runs = transaction.runs,
+                      .data = reinterpret_cast<const std::byte*>(transaction.data.data()),
+                      .writer = job.writer};
+  const bool has_own_port = job.task.queue == isa::Queue::weights;
+  const int64_t written = has_own_port ? write_weights(packet) : loads->pass(packet);
+  channel.oldest_end =
+      std::max(channel.oldest_end, written + wiring_.hardware.dma_write_latency_cycles);
+}
+
+// A target tells only when its last line arrives. Those before it came no later than if all had
+// come at the memory's peak rate, so taking that rate lets no byte pass before it is there.
+Arrival Dma::arrival_of(const Transaction& transaction) const {
+  const int64_t lines = std::max<int64_t>(transaction.request.line_bytes >> line_bits_, 1);
+  const auto lead_cycles = static_cast<int64_t>(static_cast<double>(lines - 1) * line_cycles_);
+  return {transaction.answer_cycle - 1 - lead_cycles, transaction.answer_cycle, lines};
+}
+
+int64_t Dma::write_weights(const Packet& packet) {
+  packet.write_to(wiring_.sram.bytes());
+  const Span written = weights_port_.write(weights_realigner_.read(packet.work, packet.arrival));
+  weights_realigner_.hold(written);
+  return written.end;
 }
 
 }  // namespace stridesim::models

@@ -2,10 +2,10 @@
 
 #include <array>
 #include <deque>
-#include <functional>
 
 #include "models/initiator.hpp"
-#include "models/rules/fifo.hpp"
+#include "models/load_stream.hpp"
+#include "models/rules/answer_fifo.hpp"
 #include "models/rules/server.hpp"
 #include "models/sram.hpp"
 #include "models/unit.hpp"
@@ -13,13 +13,10 @@
 namespace stridesim::models {
 
 /// Moves bytes between the memory and the SRAM, on a channel each for loads, weights and stores.
-class Dma : public sc_core::sc_module {
+class Dma : public sc_core::sc_module, public Unit {
  public:
   tlm::tlm_initiator_socket<> socket{"socket"};
-
-  /// Called in each channel's order as a task's last answer arrives, before any later task's
-  /// bytes reach the SRAM.
-  std::function<void(const Task&)> on_done;
+  sc_core::sc_port<PacketInput> loads{"loads"};  ///< The load channel's way to the SRAM.
 
   SC_HAS_PROCESS(Dma);
   Dma(const sc_core::sc_module_name& name, const Wiring& wiring);
@@ -33,33 +30,39 @@ class Dma : public sc_core::sc_module {
   void allow_running_ahead() { runs_ahead_ = true; }
 
   /// A channel takes a task once the one before has sent all its requests.
-  bool accepts(isa::Queue queue) const { return channels_[channel_of(queue)].stream.empty(); }
-  void start(const Task& task, std::vector<StridedCopy> descriptors);
+  bool accepts(isa::Queue queue) const override {
+    return channels_[channel_of(queue)].next == nullptr;
+  }
+  void start(const Task& task) override;
 
  private:
   struct Job {
     Task task;
     isa::Route route = isa::Route::load;
+    isa::Walker walker = isa::Walker::dma;
+    RunWriter writer;
+    int64_t set_up = 0;  ///< When its first descriptor is ready.
     bool interleaves_slowly = false;
-    int64_t unanswered = 0;
+    int64_t in_flight = 0;
   };
 
   struct Flight {
     Transaction* transaction = nullptr;
-    int64_t sram_words = 0;
-    int64_t sram_cycle = 0;  ///< When the DMA's SRAM port has had time for them.
-
-    int64_t end() const { return std::max(transaction->answer_cycle, sram_cycle); }
+    int64_t last_word = 0;  ///< When the port that the channels share has had time for its words.
   };
 
   struct Channel {
-    explicit Channel(const isa::Hardware& hardware)
-        : stream(hardware), flights(hardware.dma_requests_in_flight) {}
+    Channel(const isa::Hardware& hardware, isa::Limit fifo_bytes)
+        : stream(hardware), fifo(hardware.dma_requests_in_flight, fifo_bytes) {}
 
-    RequestStream stream;  ///< Of the newest job.
     std::deque<Job> jobs;
-    Fifo<Flight> flights;    ///< Answers are taken in the order of the requests.
-    int64_t send_cycle = 0;  ///< The earliest for the next request.
+    RequestStream stream;         ///< Of the newest job.
+    Transaction* next = nullptr;  ///< Its next request.
+    int64_t send_cycle = 0;       ///< The earliest for that.
+    int64_t paced_cycle = 0;      ///< The interleaver allows no request before this.
+    AnswerFifo fifo;
+    std::deque<Flight> flights;     ///< Answers are taken in the order of the requests.
+    int64_t oldest_end = kLargest;  ///< Of the oldest flight, once the memory has answered.
   };
 
   /// The cycle of each channel's next event.
@@ -74,28 +77,34 @@ class Dma : public sc_core::sc_module {
   /// Gives the cycle in which the DMA must step again.
   int64_t run_ahead(Agenda agenda);
 
+  void prepare(Channel& channel, int64_t cycle);
   int64_t next_send(const Channel& channel) const;
   int64_t next_event(const Channel& channel) const;
   void send(Channel& channel, int64_t cycle);
-  void describe(Transaction& transaction, const Request& request, isa::Route route);
+  void describe(Transaction& transaction, isa::Route route);
   void gather(Transaction& transaction);
 
   /// Takes the oldest job's answers up to `cycle`, and says whether the job is complete.
   bool collect(Channel& channel, int64_t cycle);
-  void finish_job(Channel& channel, int64_t cycle) const;
-  void deliver(const Transaction& transaction, const Job& job);
+  void pass_on_oldest(Channel& channel);
+  Arrival arrival_of(const Transaction& transaction) const;
+  int64_t write_weights(const Packet& packet);
 
   Wiring wiring_;
   Clock clock_;
   sc_core::sc_event wake_;
   Initiator initiator_;
   std::array<Channel, 3> channels_;  ///< In the order that breaks ties.
-  Server sram_port_;                 ///< Its time is in words, `sram.banks` to a cycle.
-  double interleaver_free_ = 0;      ///< When it has taken all the data that was asked for.
+  Server sram_port_;                 ///< Its time is in words.
+  Realigner weights_realigner_;
+  WritePort weights_port_;
+  int64_t port_words_;
+  int line_bits_;
+  double line_cycles_;           ///< The least time between two lines from the memory.
+  double interleaver_free_ = 0;  ///< When it has taken all the data that was asked for.
   int64_t base_ = 0;
   bool runs_ahead_ = false;
-  bool offer_due_ =
-      false;  ///< A channel has sent its last request, and the supervisor does not know.
+  bool offer_due_ = false;  ///< The supervisor has yet to hear that a channel is free.
 };
 
 }  // namespace stridesim::models

@@ -13,7 +13,7 @@ Transaction& Initiator::allocate() {
   Transaction& transaction = *unused_.back();
   unused_.pop_back();
   transaction.acquire();
-  transaction.pieces.clear();
+  transaction.runs.clear();
   transaction.answer_cycle = kLargest;
   transaction.set_byte_enable_ptr(nullptr);
   transaction.set_dmi_allowed(false);

@@ -15,8 +15,8 @@ struct Transaction : tlm::tlm_generic_payload {
 
   std::vector<unsigned char> data;
   std::vector<unsigned char> enables;
-  std::vector<Piece> pieces;
-  int64_t issued_address = 0;       ///< An interconnect may change the payload's.
+  Request request;  ///< An interconnect may change the payload's address, but not this one.
+  std::vector<Run> runs;
   int64_t answer_cycle = kLargest;  ///< kLargest until the target has said.
 };
 

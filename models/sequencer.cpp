@@ -56,7 +56,7 @@ void Sequencer::start_ready(isa::Queue queue) {
     if (!index || !unit.accepts(queue)) return;
     const int64_t cycle = clock_.now();
     Record& record = report_.timeline[*index];
-    record = {.start = cycle, .dma_end = cycle, .slice_end = cycle, .pad_end = cycle};
+    record = {.start = cycle};
     const Task task{*index, queue, &program_->instructions[*index].operation, &record};
     try {
       unit.start(task);
@@ -72,8 +72,8 @@ void Sequencer::end() {
     report_.fault = "the program stalled: " + queues_->describe_blocked();
   }
   for (Record& record : report_.timeline) {
-    for (int64_t* cycle :
-         {&record.start, &record.end, &record.dma_end, &record.slice_end, &record.pad_end}) {
+    for (int64_t* cycle : {&record.start, &record.end, &record.slice.span.begin,
+                           &record.slice.span.end, &record.pad.span.begin, &record.pad.span.end}) {
       *cycle -= first_cycle_;
     }
   }

@@ -1,23 +1,50 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/integers.hpp"
 
 namespace stridesim::models {
 
+/// The cycles [begin, end).
+struct Span {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t cycles() const { return end - begin; }
+};
+
+/// The slice or the pad unit's part in a transfer.
+struct UnitWork {
+  Span
+      span;  ///< From the transfer's turn at the unit to its last byte there. Empty if it had none.
+  int64_t busy_cycles = 0;
+  int64_t delay_cycles = 0;  ///< That the transfer waited for nothing but this unit.
+
+  int64_t stalled_cycles() const { return span.cycles() - busy_cycles; }
+
+  void add(Span more, int64_t busy, int64_t delay) {
+    span = {busy_cycles == 0 ? more.begin : span.begin, more.end};
+    busy_cycles = std::min(busy_cycles + busy, span.cycles());
+    delay_cycles += delay;
+  }
+};
+
 /// What happened to one instruction. It occupied the cycles [start, end).
 struct Record {
   int64_t start = 0;
   int64_t end = 0;
-  int64_t busy_cycles = 0;  ///< A compute unit's own time, without SRAM conflicts.
+
+  /// A compute unit's own time, without SRAM conflicts. For a transfer, that of a `skip` engine's
+  /// fetch logic.
+  int64_t busy_cycles = 0;
+
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
-
-  /// When each part of a transfer ended; `start` for a unit that took no part.
-  int64_t dma_end = 0;
-  int64_t slice_end = 0;
-  int64_t pad_end = 0;
+  int64_t runs = 0;  ///< Of source bytes, as cut for requests.
+  UnitWork slice;
+  UnitWork pad;
 };
 
 /// A record for each instruction, in program order, in cycles from the program's start.

@@ -42,6 +42,12 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
 }
 
+# configure_with_tests FOLDER [CMAKE_OPTION...]: with those of the RTL too.
+configure_with_tests() {
+  install_missing verilator
+  configure "$1" -DSTRIDESIM_TESTS=ON -DSTRIDESIM_RTL=ON "${@:2}"
+}
+
 # configure_with_clang FOLDER [CMAKE_OPTION...]: for the sanitizers and the fuzzers.
 configure_with_clang() {
   install_missing clang libclang-rt-dev

@@ -38,5 +38,12 @@ stridesim_tests(api nlohmann_json::nlohmann_json)
 stridesim_tests(released stridesim_cli nlohmann_json::nlohmann_json)
 stridesim_tests(validation stridesim_studies)
 
+if(STRIDESIM_RTL)
+  add_subdirectory(rtl)
+  stridesim_tests(rtl stridesim_runner)  # With stridesim_rtl, by its name.
+  # Verilator's headers take SystemC's time if they see SystemC's.
+  set_source_files_properties(rtl/bench.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
+
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)

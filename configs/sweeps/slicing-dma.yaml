@@ -1,7 +1,7 @@
-description: What DMA and slice unit keep the cost of slicing under 1%?
+description: What DMA, with or without a slice unit, keeps the cost of slicing under 1%?
 workloads: [resnet50, strided]
 lowerings: [fused]
 reference: skip
 axes:
-  slice.bytes_per_cycle: {from: 2, to: 64, times: 2}
-  dma.descriptor_rank: [1, 2, 4]
+  slice.enabled + slice.bytes_per_cycle: [[false, 64], [true, 8], [true, 16], [true, 32], [true, 64]]
+  dma.descriptor_rank: [1, 2, 3, 4]

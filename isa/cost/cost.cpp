@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "isa/program/transfer.hpp"
-
 namespace stridesim::isa {
 namespace {
 
@@ -196,33 +194,6 @@ MemoryPace memory_pace(const Hardware& hardware) {
   pace.shared = pace.shared || dram_rate < pace.bytes_per_cycle;
   pace.bytes_per_cycle = std::min(pace.bytes_per_cycle, dram_rate);
   return pace;
-}
-
-int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware) {
-  const int64_t outer_loops = std::ssize(copy.levels) + 1 - hardware.dma_descriptor_rank;
-  int64_t count = 1;
-  for (int64_t level = 0; level < outer_loops; ++level) count *= copy.levels[level].count;
-  return count;
-}
-
-// Planes show as an outer loop that continues the innermost one in the target.
-bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware) {
-  const std::vector<TransferAxis>& axes = transfer.axes;
-  if (transfer.route != Route::load || axes.size() < 3) return false;
-  return std::any_of(axes.begin(), axes.end() - 2, [&](const TransferAxis& axis) {
-    return axis.target_pitch == axes.back().count * axes.back().target_pitch &&
-           axis.count > hardware.dma_interleave_planes;
-  });
-}
-
-int64_t slice_cycles(const Transfer& transfer, const Hardware& hardware) {
-  if (!slices(transfer) || transfer.native_skip) return 0;
-  return cycles_at(source_bytes(transfer), hardware.slice_bytes_per_cycle);
-}
-
-int64_t pad_cycles(const Transfer& transfer, const Hardware& hardware) {
-  const int64_t passed_through = transfer.route == Route::move ? 0 : source_bytes(transfer);
-  return cycles_at(target_bytes(transfer) - passed_through, hardware.pad_bytes_per_cycle);
 }
 
 }  // namespace stridesim::isa

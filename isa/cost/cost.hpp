@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/strided.hpp"
 #include "isa/hardware/hardware.hpp"
 #include "isa/program/instruction.hpp"
 
@@ -24,14 +23,29 @@ int64_t least_cycles(const Conv& conv, const Hardware& hardware);
 /// How many partial sums a Conv reads from or writes to the accumulators.
 int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware);
 
+/// A rate such as 25.6 has no exact binary form, and must not cost 256 bytes an eleventh cycle.
+inline constexpr double kJustUnderOne = 1 - 1e-13;
+
 /// Whole cycles to do `amount` at a rate that may be fractional.
 inline int64_t cycles_at(int64_t amount, double per_cycle) {
-  // A rate such as 25.6 has no exact binary form, and must not cost 256 bytes an eleventh cycle.
-  constexpr double kJustUnderOne = 1 - 1e-13;
   const double exact = static_cast<double>(amount) / per_cycle * kJustUnderOne;
   const auto whole = static_cast<int64_t>(exact);  // std::ceil is slow before SSE4.1.
   return whole + (static_cast<double>(whole) < exact ? 1 : 0);
 }
+
+/// As cycles_at, for a rate that every request meets. Fixed point spares it a division.
+class FixedRate {
+ public:
+  explicit FixedRate(double per_cycle)
+      : unit_cycles_(static_cast<__uint128_t>(kJustUnderOne / per_cycle * 0x1p64)) {}
+
+  int64_t cycles_for(std::uint64_t amount) const {
+    return static_cast<int64_t>((amount * unit_cycles_ + ~std::uint64_t{0}) >> 64);
+  }
+
+ private:
+  __uint128_t unit_cycles_;  ///< With 64 bits after the point.
+};
 
 /// What the memory offers an unhindered stream, in the NPU's cycles.
 struct MemoryPace {
@@ -41,17 +55,5 @@ struct MemoryPace {
 };
 
 MemoryPace memory_pace(const Hardware& hardware);
-
-/// How many of the DMA's descriptors one strided copy takes.
-int64_t descriptor_count(const StridedCopy& copy, const Hardware& hardware);
-
-/// Whether a load gathers each pixel from more planes than the DMA can at full speed.
-bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware);
-
-/// The slice unit's time for a transfer; 0 if it takes no part.
-int64_t slice_cycles(const Transfer& transfer, const Hardware& hardware);
-
-/// The pad unit's time: the padding of a load, and every byte of a move.
-int64_t pad_cycles(const Transfer& transfer, const Hardware& hardware);
 
 }  // namespace stridesim::isa

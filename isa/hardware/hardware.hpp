@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -52,6 +53,11 @@ struct Hardware {
     return memory_device && memory_device->line_bytes > memory_line_bytes
                ? memory_device->line_bytes
                : memory_line_bytes;
+  }
+
+  /// The SRAM words that the DMA can move in a cycle.
+  int64_t dma_port_words() const {
+    return std::min(sram_banks, dma_words_per_cycle.value_or(sram_banks));
   }
 
   bool operator==(const Hardware&) const = default;

@@ -42,6 +42,9 @@ struct TransferAxis {
   }
 
   bool slices() const { return kernel != 1 || stride != 1; }
+  bool keeps_taps() const {
+    return kernel > 1 && count > kernel && (stride != kernel || dilation > 1);
+  }
   bool is_plain() const { return !slices() && first >= 0 && count <= size - first; }
   bool operator==(const TransferAxis&) const = default;
 };

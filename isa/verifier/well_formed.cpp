@@ -122,6 +122,10 @@ Effort check(const Transfer& transfer, const Hardware& hardware) {
   if (transfer.route == Route::load || transfer.route == Route::move) {
     check_fits_sram(effort.work, transfer.type, hardware);
   }
+  // A discard's padding is in no footprint, yet the DMA steps through it.
+  if (transfer.route == Route::discard) {
+    effort.descriptors += effort.work - source_bytes(transfer) / bytes_of(transfer.type);
+  }
   return effort;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isa/cost/cost.hpp"
 #include "models/memory/timing.hpp"
 
 namespace stridesim::models {
@@ -7,7 +8,7 @@ namespace stridesim::models {
 /// Each access waits a fixed latency, then moves its whole lines over a channel, in turn.
 class FixedLatency final : public MemoryTiming {
  public:
-  explicit FixedLatency(isa::Hardware hardware) : hardware_(std::move(hardware)) {}
+  explicit FixedLatency(const isa::Hardware& hardware);
 
   int64_t answer(const MemoryAccess& access, int64_t arrival) override;
 
@@ -19,7 +20,10 @@ class FixedLatency final : public MemoryTiming {
     int64_t free = 0;  ///< Rounded up to a cycle.
   };
 
-  isa::Hardware hardware_;
+  int64_t latency_cycles_;
+  int64_t line_bytes_;
+  isa::FixedRate rate_;
+  bool is_shared_;
   Channel reads_;
   Channel writes_;  ///< Unused when the channel is shared.
 };

@@ -14,9 +14,11 @@ Storage::Storage(int64_t bytes) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (pages == MAP_FAILED) {
-    throw Error("memory", fmt::format("this computer cannot hold the program's {} bytes; "
-                                      "--timing-only needs none of them",
-                                      bytes), {RefusalKind::host});
+    throw Error("memory",
+                fmt::format("this computer cannot hold the program's {} bytes; "
+                            "--timing-only needs none of them",
+                            bytes),
+                {RefusalKind::host});
   }
   prefer_huge_pages(pages, size);  // Programs fill their memory densely.
   bytes_ = {static_cast<std::byte*>(pages), size};

@@ -10,6 +10,11 @@
 namespace stridesim::models {
 namespace {
 
+/// DRAM cycles to one of the NPU's.
+double clock_ratio(const isa::Hardware& hardware) {
+  return static_cast<double>(hardware.memory_device->clock_mhz) / hardware.clock_mhz;
+}
+
 /// A DRAM behind a link, which adds its latency and may be the narrower of the two.
 class LinkedDram final : public MemoryTiming {
  public:
@@ -18,14 +23,14 @@ class LinkedDram final : public MemoryTiming {
         dram_(hardware),
         latency_cycles_(hardware.memory_latency_cycles),
         line_bytes_(hardware.line_bytes()),
-        clock_ratio_(static_cast<double>(hardware.memory_device->clock_mhz) / hardware.clock_mhz) {}
+        dram_clock_(1 / clock_ratio(hardware)),
+        npu_clock_(clock_ratio(hardware)) {}
 
   [[gnu::flatten]] int64_t answer(const MemoryAccess& access, int64_t arrival) override {
     const MemoryAccess lines{access.writes, access.address & -line_bytes_,
                              whole_line_bytes(access.address, access.bytes, line_bytes_)};
-    const int64_t done = dram_.answer(lines, isa::cycles_at(arrival, 1 / clock_ratio_));
-    return std::max(link_.answer(access, arrival),
-                    isa::cycles_at(done, clock_ratio_) + latency_cycles_);
+    const int64_t done = dram_.answer(lines, dram_clock_.cycles_for(arrival));
+    return std::max(link_.answer(access, arrival), npu_clock_.cycles_for(done) + latency_cycles_);
   }
 
  private:
@@ -33,7 +38,8 @@ class LinkedDram final : public MemoryTiming {
   dram::Dram dram_;
   int64_t latency_cycles_;
   int64_t line_bytes_;
-  double clock_ratio_;  ///< DRAM cycles to one of the NPU's.
+  isa::FixedRate dram_clock_;  ///< From the NPU's cycles.
+  isa::FixedRate npu_clock_;   ///< From the DRAM's.
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
-#include "isa/program/transfer.hpp"
 
 namespace stridesim::models {
 
@@ -31,10 +30,6 @@ void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
 }
 
 void require_ability(const isa::Transfer& transfer, const isa::Hardware& hardware) {
-  if (!hardware.slice_enabled && !transfer.native_skip && slices(transfer)) {
-    throw Error("", "it needs the slice unit, but slice.enabled is false",
-                Grounds::hardware("slice.enabled"));
-  }
   if (transfer.weight_channel && !hardware.dma_weight_channel) {
     throw Error("", "it takes the weight channel, but dma.weight_channel is false",
                 Grounds::hardware("dma.weight_channel"));

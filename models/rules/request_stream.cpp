@@ -1,87 +1,79 @@
 #include "models/rules/request_stream.hpp"
 
 #include <algorithm>
-
-#include "isa/cost/cost.hpp"
+#include <bit>
 
 namespace stridesim::models {
+namespace {
 
-void RequestStream::open(std::vector<StridedCopy> copies, bool spans_gaps) {
-  spans_gaps_ = spans_gaps;
-  copies_ = std::move(copies);
-  copy_ = 0;
-  enter_copy();
-}
+/// The bytes from `address` to the next multiple of `size`, which is a power of two.
+int64_t bytes_left_in(int64_t size, int64_t address) { return size - (address & (size - 1)); }
 
-void RequestStream::enter_copy() {
-  if (empty()) return;
-  const StridedCopy& copy = copies_[copy_];
-  turns_.assign(copy.levels.size(), 0);
-  descriptor_runs_ = copy.runs() / isa::descriptor_count(copy, hardware_);
-  memory_run_ = copy.source;
-  sram_run_ = copy.target;
-}
+}  // namespace
 
-void RequestStream::next_run() {
-  taken_bytes_ = 0;
-  --runs_left_;
-  const std::vector<Level>& levels = copies_[copy_].levels;
-  for (std::size_t i = levels.size(); i-- > 0;) {
-    const Level& level = levels[i];
-    if (++turns_[i] < level.count) {
-      memory_run_ += level.source_pitch;
-      sram_run_ += level.target_pitch;
-      return;
-    }
-    turns_[i] = 0;
-    memory_run_ -= (level.count - 1) * level.source_pitch;
-    sram_run_ -= (level.count - 1) * level.target_pitch;
+RequestStream::RequestStream(const isa::Hardware& hardware)
+    : hardware_(hardware),
+      line_bytes_(hardware.line_bytes()),
+      burst_bytes_(hardware.dma_burst_bytes),
+      runs_(hardware),
+      meter_(hardware) {}
+
+void RequestStream::open(const isa::Transfer& transfer, int64_t base) {
+  const bool stores = transfer.route == isa::Route::store;
+  spans_gaps_ = !stores || hardware_.dma_byte_enables;
+  splits_at_pages_ = hardware_.dma_splits_at_sram_pages && transfer.route != isa::Route::discard;
+  burst_bytes_ = hardware_.dma_burst_bytes;
+  if (hardware_.dma_fifo_bytes && !stores) {
+    const std::uint64_t room = std::max(*hardware_.dma_fifo_bytes, line_bytes_);
+    burst_bytes_ = std::min(burst_bytes_, static_cast<int64_t>(std::bit_floor(room)));
   }
-  ++copy_;
-  enter_copy();
+  runs_.open(transfer, base);
+  meter_.open(transfer.route, runs_.walker());
+}
+
+int64_t RequestStream::bytes_that_fit() const {
+  const Run& run = runs_.front();
+  const int64_t bytes = std::min(run.bytes, bytes_left_in(burst_bytes_, run.source));
+  return splits_at_pages_ ? std::min(bytes, bytes_left_in(hardware_.dma_burst_bytes, run.target))
+                          : bytes;
 }
 
 // A run joins if it follows on without leaving a whole line unused, so joining costs no traffic.
 bool RequestStream::joins(const Request& request) const {
-  const int64_t line = hardware_.line_bytes();
+  if (!hardware_.dma_merges_runs || empty() || runs_.front().pads || runs_.new_descriptors() > 0) {
+    return false;
+  }
+  const int64_t address = runs_.front().source;
   const int64_t end = request.address + request.bytes;
-  if (!spans_gaps_) return memory_run_ == end;
-  const int64_t lines_end = (end + line - 1) & -line;
-  return memory_run_ >= end && memory_run_ < lines_end + line;
+  if (address < end || (address ^ request.address) >= burst_bytes_) return false;
+  if (!spans_gaps_) return address == end;
+  return address < ((end + line_bytes_ - 1) & -line_bytes_) + line_bytes_;
 }
 
-Request RequestStream::take(std::vector<Piece>* pieces) {
-  if (needs_setup()) runs_left_ = descriptor_runs_;
-  const int64_t run_bytes = copies_[copy_].run_bytes;
-  Request request{.address = memory_run_ + taken_bytes_};
-  const int64_t burst_end = (request.address | (hardware_.dma_burst_bytes - 1)) + 1;
+void RequestStream::take_run(int64_t bytes, int64_t offset, std::vector<Run>* carried) {
+  Run run = runs_.front();
+  run.bytes = bytes;
+  meter_.add(run, runs_.new_descriptors());
+  runs_.take(bytes);
+  if (carried == nullptr) return;
+  run.source = offset;
+  carried->push_back(run);
+}
 
-  // Pieces share SRAM words only within a stretch that is contiguous there.
-  int64_t stretch_begin = sram_run_ + taken_bytes_;
-  int64_t stretch_end = stretch_begin;
-  const auto stretch_words = [&] {
-    return ceil_div(stretch_end - stretch_begin, hardware_.sram_word_bytes);
-  };
-
-  do {
-    const int64_t address = memory_run_ + taken_bytes_;
-    const Piece piece{address - request.address, sram_run_ + taken_bytes_,
-                      std::min(run_bytes - taken_bytes_, burst_end - address)};
-    if (pieces != nullptr) pieces->push_back(piece);
-    if (piece.sram_address != stretch_end) {
-      request.sram_words += stretch_words();
-      stretch_begin = piece.sram_address;
-    }
-    stretch_end = piece.sram_address + piece.bytes;
-    request.bytes = piece.offset + piece.bytes;
-
-    taken_bytes_ += piece.bytes;
-    if (taken_bytes_ < run_bytes) break;
-    next_run();
-  } while (!needs_setup() && memory_run_ < burst_end && joins(request));
-
-  request.sram_words += stretch_words();
-  return request;
+void RequestStream::take(Request& request, std::vector<Run>* carried) {
+  while (!empty() && runs_.front().pads) take_run(runs_.front().bytes, 0, carried);
+  request.address = empty() ? 0 : runs_.front().source;
+  request.bytes = 0;
+  for (bool grows = !empty(); grows;) {
+    const int64_t offset = runs_.front().source - request.address;
+    const int64_t bytes = bytes_that_fit();
+    const bool is_cut = bytes < runs_.front().bytes;
+    take_run(bytes, offset, carried);
+    request.bytes = offset + bytes;
+    grows = !is_cut && joins(request);
+  }
+  request.line_bytes = whole_line_bytes(request.address, request.bytes, line_bytes_);
+  meter_.take(request.work);
 }
 
 }  // namespace stridesim::models

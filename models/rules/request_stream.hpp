@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "base/strided.hpp"
-#include "isa/hardware/hardware.hpp"
+#include "models/rules/stream_work.hpp"
 
 namespace stridesim::models {
 
@@ -12,51 +11,41 @@ constexpr int64_t whole_line_bytes(int64_t address, int64_t bytes, int64_t line_
   return ((address + bytes + line_bytes - 1) & -line_bytes) - (address & -line_bytes);
 }
 
-/// One memory request. It may span gaps between the runs that it serves.
+/// One memory request, with the padding that comes before it. It may span gaps between its runs.
 struct Request {
   int64_t address = 0;
-  int64_t bytes = 0;
-  int64_t sram_words = 0;
+  int64_t bytes = 0;       ///< 0 for the padding at a transfer's end, which asks for nothing.
+  int64_t line_bytes = 0;  ///< Of the whole lines that it touches.
+  StreamWork work;
 };
 
-/// The part of a run that one request carries.
-struct Piece {
-  int64_t offset = 0;  ///< In the request.
-  int64_t sram_address = 0;
-  int64_t bytes = 0;
-};
-
-/// Cuts and joins the runs of strided copies into memory requests, one at a time.
+/// Cuts and joins a transfer's runs into memory requests, one at a time.
 class RequestStream {
  public:
-  explicit RequestStream(const isa::Hardware& hardware) : hardware_(hardware) {}
+  explicit RequestStream(const isa::Hardware& hardware);
 
-  /// Starts on `copies`, whose source side is the memory and whose target side is the SRAM.
-  void open(std::vector<StridedCopy> copies, bool spans_gaps = true);
+  /// `base` is where the program's memory address 0 is on the bus.
+  void open(const isa::Transfer& transfer, int64_t base);
 
-  bool empty() const { return copy_ == copies_.size(); }
+  isa::Walker walker() const { return runs_.walker(); }
+  bool empty() const { return runs_.empty(); }
 
-  /// Whether the next request is the first of a descriptor.
-  bool needs_setup() const { return runs_left_ == 0; }
-
-  /// Takes the next request, adding what it carries to `pieces` unless that is null.
-  Request take(std::vector<Piece>* pieces);
+  /// Takes the next request. Unless `carried` is null its runs are added there, with their sources
+  /// as offsets in the request.
+  void take(Request& request, std::vector<Run>* carried);
 
  private:
-  void enter_copy();
-  void next_run();
+  int64_t bytes_that_fit() const;
   bool joins(const Request& request) const;
+  void take_run(int64_t bytes, int64_t offset, std::vector<Run>* carried);
 
   const isa::Hardware& hardware_;
-  std::vector<StridedCopy> copies_;
+  int64_t line_bytes_;
+  int64_t burst_bytes_;
+  RunGenerator runs_;
+  WorkMeter meter_;
   bool spans_gaps_ = true;
-  std::size_t copy_ = 0;
-  std::vector<int64_t> turns_;  ///< Of each level of the current copy.
-  int64_t descriptor_runs_ = 0;
-  int64_t runs_left_ = 0;  ///< In the current descriptor.
-  int64_t memory_run_ = 0;
-  int64_t sram_run_ = 0;
-  int64_t taken_bytes_ = 0;  ///< Of the current run.
+  bool splits_at_pages_ = false;
 };
 
 }  // namespace stridesim::models

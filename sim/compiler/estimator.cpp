@@ -28,6 +28,14 @@ TransferEstimate transfer_of_tensor(const View& view, const graph::StrideSlice* 
   return traffic;
 }
 
+double slicing_cycles(TransferEstimate& taps, const graph::StrideSlice& slice,
+                      const isa::Hardware& hardware) {
+  const bool keeps_taps = element_count(kernel_of(slice.windows)) > 1;
+  return taps.route({.keeps_taps = keeps_taps}, hardware) == isa::Walker::slice_unit
+             ? taps.unit_cycles(hardware.slice_bytes_per_cycle, hardware)
+             : taps.walk_cycles(hardware);
+}
+
 }  // namespace
 
 bool may_be_view(const Node& node) {
@@ -80,15 +88,19 @@ double Estimator::conv_cycles(const Node& node, const Conditions& conditions) {
 double Estimator::stream_cycles(const Node& node, const Conditions& conditions) const {
   double memory = 0;
   double latency = 0;
+  auto units = static_cast<double>(unit_cycles(node));
   const auto transfer = [&](ValueId id, const graph::StrideSlice* slice) {
+    if (slice == nullptr && conditions.on_chip(id)) return;
+    TransferEstimate estimate = transfer_of_tensor(view_of(id, conditions), slice);
+    if (slice != nullptr) units = std::max(units, slicing_cycles(estimate, *slice, hardware_));
     if (conditions.on_chip(id)) return;
-    memory += transfer_of_tensor(view_of(id, conditions), slice).cycles(hardware_);
+    memory += estimate.cycles(hardware_);
     latency += isa::memory_pace(hardware_).latency_cycles;
   };
   for (const ValueId input : node.inputs)
     transfer(input, std::get_if<graph::StrideSlice>(&node.primitive));
   transfer(node.output, nullptr);
-  return latency + std::max(memory, static_cast<double>(unit_cycles(node)));
+  return latency + std::max(memory, units);
 }
 
 int64_t Estimator::unit_cycles(const Node& node) const {
@@ -100,9 +112,6 @@ int64_t Estimator::unit_cycles(const Node& node) const {
                  [&](const graph::Pool& pool) {
                    return saturating_mul(count, element_count(kernel_of(pool.windows))) /
                           hardware_.vector_lanes;
-                 },
-                 [&](const graph::StrideSlice&) {
-                   return isa::cycles_at(bytes, hardware_.slice_bytes_per_cycle);
                  },
                  [&](const auto&) { return isa::cycles_at(bytes, hardware_.pad_bytes_per_cycle); }},
       node.primitive);

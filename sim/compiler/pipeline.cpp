@@ -8,6 +8,7 @@
 #include "compiler/schedule.hpp"
 #include "compiler/synchronise.hpp"
 #include "lowering/folding.hpp"
+#include "lowering/gathered_windows.hpp"
 #include "lowering/precision.hpp"
 #include "lowering/quantization.hpp"
 #include "lowering/strides.hpp"
@@ -40,6 +41,7 @@ Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering l
       lowering::fold_into_convs,
       lowering::fold_quantization,
       [&](Graph& graph) { lowering::set_precision(graph, hardware, precision); },
+      lowering::recognise_gathered_windows,
       rewrite_strides,
   };
   Graph graph = source;

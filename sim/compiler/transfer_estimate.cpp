@@ -27,6 +27,28 @@ void TransferEstimate::end_channels(const View& image, int64_t count) {
   if (image.planes) repeat(ceil_div(count, image.planes->channels), image.planes->pitch);
 }
 
+isa::Walker TransferEstimate::route(isa::Movement movement, const isa::Hardware& hardware) {
+  movement.descriptors = descriptors(hardware);
+  movement.bytes = useful_bytes();
+  return walker_ = isa::walker_for(movement, hardware);
+}
+
+double TransferEstimate::descriptors(const isa::Hardware& hardware) const {
+  if (walker_ != isa::Walker::dma) return 1;
+  return runs_ / runs_within_[std::min<std::size_t>(loops_, hardware.dma_descriptor_rank - 1)];
+}
+
+double TransferEstimate::unit_cycles(double bytes_per_cycle, const isa::Hardware& hardware) const {
+  const auto beats = static_cast<double>(isa::cycles_at(run_bytes_, bytes_per_cycle));
+  return std::max(useful_bytes() / bytes_per_cycle,
+                  runs_ * (beats - 1) + runs_ / static_cast<double>(hardware.dma_runs_per_cycle));
+}
+
+double TransferEstimate::walk_cycles(const isa::Hardware& hardware) const {
+  return runs_ / static_cast<double>(hardware.dma_runs_per_cycle) +
+         descriptors(hardware) * static_cast<double>(hardware.dma_descriptor_cycles);
+}
+
 double TransferEstimate::cycles(const isa::Hardware& hardware) const {
   const isa::MemoryPace memory = isa::memory_pace(hardware);
   const int64_t line = hardware.line_bytes();
@@ -34,18 +56,19 @@ double TransferEstimate::cycles(const isa::Hardware& hardware) const {
   const int64_t lines_bytes = aligned ? round_up(run_bytes_, line) : run_bytes_ + line - 1;
 
   // Runs that share lines merge into full bursts.
-  const bool merged = spacing_bytes_ <= lines_bytes;
+  const bool merged = hardware.dma_merges_runs && spacing_bytes_ <= lines_bytes;
   const double bytes =
       runs_ * static_cast<double>(merged ? std::max(run_bytes_, spacing_bytes_) : lines_bytes);
-  const double descriptors =
-      runs_ / runs_within_[std::min<std::size_t>(loops_, hardware.dma_descriptor_rank - 1)];
+  const double setups = descriptors(hardware);
   const double requests =
-      std::max(bytes / static_cast<double>(hardware.dma_burst_bytes), merged ? descriptors : runs_);
-  const double cycles_per_request =
-      memory.latency_cycles / static_cast<double>(hardware.dma_requests_in_flight);
-  const double issuing =
-      requests + descriptors * static_cast<double>(hardware.dma_descriptor_cycles);
-  return std::max({bytes / memory.bytes_per_cycle, requests * cycles_per_request, issuing});
+      std::max(bytes / static_cast<double>(hardware.dma_burst_bytes), merged ? setups : runs_);
+  const double in_flight =
+      std::min(static_cast<double>(hardware.dma_requests_in_flight),
+               std::max(1.0, static_cast<double>(hardware.dma_fifo_bytes.value_or(kLargest)) *
+                                 requests / bytes));
+  const double issuing = requests + setups * static_cast<double>(hardware.dma_descriptor_cycles);
+  return std::max({bytes / memory.bytes_per_cycle, requests * memory.latency_cycles / in_flight,
+                   issuing, walk_cycles(hardware)});
 }
 
 }  // namespace stridesim::compiler

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "compiler/view.hpp"
-#include "isa/hardware/hardware.hpp"
+#include "isa/cost/stream.hpp"
 
 namespace stridesim::compiler {
 
@@ -21,10 +21,22 @@ class TransferEstimate {
 
   double useful_bytes() const { return runs_ * static_cast<double>(run_bytes_); }
 
-  /// In a stream of such transfers, so without the latency of the first.
+  /// `movement` says how a load or a move is spelt. This fills in the rest, and takes its walker.
+  isa::Walker route(isa::Movement movement, const isa::Hardware& hardware);
+
+  /// The memory's time in a stream of such transfers, so without the latency of the first.
   double cycles(const isa::Hardware& hardware) const;
 
+  /// The time in a unit of that width.
+  double unit_cycles(double bytes_per_cycle, const isa::Hardware& hardware) const;
+
+  /// The time to set up its descriptors and generate its runs.
+  double walk_cycles(const isa::Hardware& hardware) const;
+
  private:
+  double descriptors(const isa::Hardware& hardware) const;
+
+  isa::Walker walker_ = isa::Walker::dma;
   int64_t run_bytes_;
   double runs_ = 1;
   std::array<double, 17> runs_within_{1};  ///< By the number of loops around the run.

@@ -57,11 +57,6 @@ inline constexpr Need kNativeStrides{
     "its stride exceeds its kernel, which the engine cannot run; choose another --lowering, or "
     "--set conv.large_stride=dense"};
 
-inline constexpr Need kSliceUnit{
-    "slice.enabled", [](const isa::Hardware& hardware) { return hardware.slice_enabled; },
-    "its lowering needs the slice unit, but slice.enabled is false; use --lowering inflate or "
-    "subsample"};
-
 struct Method {
   Lowering id = Lowering::none;
   std::string_view name;
@@ -75,8 +70,8 @@ struct Method {
 /// In the order in which `auto` prefers them.
 inline constexpr std::array kMethods{
     Method{Lowering::none, "none", kNativeStrides},
-    Method{Lowering::fused, "fused", kSliceUnit, sliced, /*in_load=*/true},
-    Method{Lowering::slice, "slice", kSliceUnit, sliced},
+    Method{Lowering::fused, "fused", std::nullopt, sliced, /*in_load=*/true},
+    Method{Lowering::slice, "slice", std::nullopt, sliced},
     Method{Lowering::subsample, "subsample", std::nullopt, subsampled},
     Method{Lowering::inflate, "inflate", std::nullopt, inflated},
 };

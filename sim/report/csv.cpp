@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 #include "base/text.hpp"
 #include "runner/figures.hpp"
 
@@ -11,9 +13,14 @@ namespace {
 using runner::Cause;
 using runner::Component;
 
+// Counters that are newer than the first release come last, so that no column of it moves.
+constexpr std::size_t kFirstReleaseCounters = 20;
+constexpr auto kEarlyCounters = std::span(runner::kCounterFields).first<kFirstReleaseCounters>();
+constexpr auto kLateCounters = std::span(runner::kCounterFields).subspan<kFirstReleaseCounters>();
+
 std::string header() {
   std::string line = "layer,op,lowering";
-  for (const runner::CounterField& field : runner::kCounterFields) {
+  for (const runner::CounterField& field : kEarlyCounters) {
     line += fmt::format(",{}", field.name);
   }
   for (const Cause cause : all_of<Cause>()) line += fmt::format(",cause_{}_cycles", name_of(cause));
@@ -21,6 +28,7 @@ std::string header() {
   for (const Component part : all_of<Component>()) {
     line += fmt::format(",estimated_{}_energy_pj", name_of(part));
   }
+  for (const runner::CounterField& field : kLateCounters) line += fmt::format(",{}", field.name);
   return line + '\n';
 }
 
@@ -29,7 +37,7 @@ std::string rows(const runner::Result& result, std::string_view first_cells) {
   for (const auto& [layer, counters] : result.layers) {
     lines += fmt::format("{}{},{},{}", first_cells, csv_text(layer.name), csv_text(layer.op),
                          csv_text(layer.lowering));
-    for (const runner::CounterField& field : runner::kCounterFields) {
+    for (const runner::CounterField& field : kEarlyCounters) {
       lines += fmt::format(",{}", counters.*field.member);
     }
     lines += fmt::format(",{}", joined(counters.cycle_causes.values, ","));
@@ -37,6 +45,8 @@ std::string rows(const runner::Result& result, std::string_view first_cells) {
     lines += fmt::format(",{},{:.4f},{:.1f}", name_of(bottleneck(counters, result.hardware)),
                          utilization(counters, result.hardware), energy.total_pj());
     for (const double pj : energy.pj.values) lines += fmt::format(",{:.1f}", pj);
+    for (const runner::CounterField& field : kLateCounters)
+      lines += fmt::format(",{}", counters.*field.member);
     lines += '\n';
   }
   return lines;

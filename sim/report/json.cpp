@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "isa/cost/cost.hpp"
+#include "report/silicon.hpp"
 #include "runner/figures.hpp"
 #include "runner/result_json.hpp"
 
@@ -48,7 +49,9 @@ std::string json_text(const studies::Comparison& comparison) {
   Json json = {{"schema", runner::kResultSchema},
                {"outputs_match", nullptr},
                {"values", nullptr},
-               {"refused", Json::object()}};
+               {"refused", Json::object()},
+               {"best_lowering", best_lowering(comparison).name},
+               {"verdict", silicon_verdict(comparison)}};
   if (comparison.values) {
     json["outputs_match"] = !comparison.has_mismatch();
     json["values"] = values_json(*comparison.values);
@@ -64,6 +67,7 @@ std::string json_text(const studies::Comparison& comparison) {
   }
   for (const auto& [name, result] : comparison.variants) {
     json["variants"][name] = run_json(result);
+    json["stride_logic"][name] = stride_hardware(result.hardware);
   }
   return dumped(json);
 }

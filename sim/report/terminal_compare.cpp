@@ -6,8 +6,8 @@
 
 #include "base/text.hpp"
 #include "report/layout.hpp"
+#include "report/silicon.hpp"
 #include "report/terminal.hpp"
-#include "runner/figures.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -120,25 +120,9 @@ std::string knock_on(const Variant& variant, const Variant& base,
       base.name, counted(std::abs(others), "cycle"), others > 0 ? "more" : "fewer");
 }
 
-std::string saving_against(const Variant& variant, const Variant& base) {
-  const double share =
-      runner::break_even_area_share(variant.result.total.cycles, base.result.total.cycles);
-  if (share <= 0) return "no area against " + base.name;
-  return fmt::format("{:.3g}% of the area against {}", 100 * share, base.name);
-}
-
-std::string break_even(const Variant& variant, const Comparison& comparison) {
-  return paragraph(fmt::format(
-      "Break-even: for equal throughput per area with {}, removing native stride logic must save "
-      "{}, and {}.",
-      variant.name, saving_against(variant, comparison.reference()),
-      saving_against(variant, comparison.reference_skip())));
-}
-
 std::string cost_verdict(const Comparison& comparison, const std::vector<std::string>& rewritten) {
   if (rewritten.empty()) return "No Conv has stride > kernel, so nothing was rewritten.\n";
-  const Variant& best = *std::ranges::min_element(
-      comparison.lowered(), {}, [](const Variant& variant) { return variant.result.total.cycles; });
+  const Variant& best = best_lowering(comparison);
   return paragraph(fmt::format(
              "Rewrote {} with stride > kernel. {} {}, takes {} and {}.{}",
              counted(std::ssize(rewritten), "layer"),
@@ -146,7 +130,7 @@ std::string cost_verdict(const Comparison& comparison, const std::vector<std::st
              cycles_against(best, comparison.reference()),
              cycles_against(best, comparison.reference_skip()),
              knock_on(best, comparison.reference_skip(), rewritten))) +
-         break_even(best, comparison);
+         paragraph(silicon_verdict(comparison));
 }
 
 std::string value_verdict(const Comparison& comparison) {
@@ -176,6 +160,8 @@ std::string terminal_text(const Comparison& comparison) {
       "Both references run it untransformed, on an engine that takes any stride: reference (ref)\n"
       "also fetches the pixels that the stride skips, and reference-skip (skip) does not.\n\n";
   text += cost_table(comparison, blocks_of(comparison, rewritten)) + '\n';
+  text += "Each variant is priced for the hardware that it needs. Energy and area are estimates.\n";
+  text += silicon_table(comparison) + '\n';
   for (const auto& [variant, reason, grounds] : comparison.refusals) {
     text += paragraph(fmt::format("{} cannot run: {}", variant, joined(split(reason, '\n'), " ")));
   }

@@ -45,6 +45,24 @@ std::string cause_table(const Counters& total) {
   return table.text();
 }
 
+/// The transfers of the layers that have stride > kernel or use the slice unit, then of all.
+std::string stream_table(const runner::Result& result) {
+  Table table(1);
+  table.add(
+      {"Layer", "Runs", "Useful bytes", "Fetched", "Slice busy", "stalled", "Pad busy", "stalled"});
+  const auto add = [&](const std::string& name, const Counters& counters) {
+    table.add({fitted(name, kNameWidth), grouped(counters.runs),
+               grouped(counters.useful_read_bytes), grouped(counters.dram_read_bytes),
+               grouped(counters.slice_busy_cycles), grouped(counters.slice_stalled_cycles),
+               grouped(counters.pad_busy_cycles), grouped(counters.pad_stalled_cycles)});
+  };
+  for (const auto& [layer, counters] : result.layers) {
+    if (!layer.lowering.empty() || counters.slice_busy_cycles > 0) add(layer.name, counters);
+  }
+  add("All layers", result.total);
+  return table.text();
+}
+
 std::string overlap(int64_t exposed_cycles, int64_t hidden_cycles) {
   return fmt::format("{} exposed, {} hidden", counted(exposed_cycles, "cycle"),
                      grouped(hidden_cycles));
@@ -53,7 +71,7 @@ std::string overlap(int64_t exposed_cycles, int64_t hidden_cycles) {
 std::string energy_text(const runner::Energy& energy) {
   std::vector<std::string> shares;
   for (const runner::Component part : all_of<runner::Component>()) {
-    if (energy.pj[part] == 0) continue;
+    if (energy.pj[part] * 200 <= energy.total_pj()) continue;  // It would show as 0%.
     shares.push_back(
         fmt::format("{} {:.0f}%", name_of(part), 100 * energy.pj[part] / energy.total_pj()));
   }
@@ -95,8 +113,8 @@ std::string headline(const runner::Result& result) {
 }
 
 std::string terminal_text(const runner::Result& result) {
-  return fmt::format("{}\n{}\n{}\n{}", headline(result), layer_table(result),
-                     cause_table(result.total), totals(result));
+  return fmt::format("{}\n{}\n{}\n{}\n{}", headline(result), layer_table(result),
+                     stream_table(result), cause_table(result.total), totals(result));
 }
 
 }  // namespace stridesim::report

@@ -11,18 +11,18 @@ namespace stridesim::report {
 namespace {
 
 using runner::Interval;
-using Track = std::vector<Interval>;
+using Lane = std::vector<Interval>;
 
 std::string json_string(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 /// The slices of a track must nest, so an interval that overlaps takes the first free track.
-std::vector<Track> without_overlaps(const std::vector<Interval>& intervals) {
-  std::vector<Track> tracks;
+std::vector<Lane> without_overlaps(const std::vector<Interval>& intervals) {
+  std::vector<Lane> tracks;
   for (const Interval& interval : intervals) {
     const auto free = std::ranges::find_if(
-        tracks, [&](const Track& track) { return track.back().end <= interval.start; });
+        tracks, [&](const Lane& track) { return track.back().end <= interval.start; });
     (free == tracks.end() ? tracks.emplace_back() : *free).push_back(interval);
   }
   return tracks;
@@ -42,7 +42,7 @@ class EventWriter {
                         json_string(result.workload));
   }
 
-  void add_track(const std::string& name, const Track& track) {
+  void add_track(const std::string& name, const Lane& track) {
     ++track_;
     add("M", fmt::format(R"("name":"thread_name","args":{{"name":"{}"}})", name));
     add("M", fmt::format(R"("name":"thread_sort_index","args":{{"sort_index":{}}})", track_));
@@ -77,8 +77,8 @@ class EventWriter {
 
 std::string perfetto_trace(const runner::Result& result, const runner::Activity& instructions) {
   EventWriter writer(result);
-  for (const isa::Queue unit : all_of<isa::Queue>()) {
-    const std::vector<Track> tracks = without_overlaps(instructions[unit]);
+  for (const runner::Track unit : all_of<runner::Track>()) {
+    const std::vector<Lane> tracks = without_overlaps(instructions[unit]);
     for (std::size_t i = 0; i < tracks.size(); ++i) {
       const std::string suffix = i == 0 ? "" : fmt::format(" ({})", i + 1);
       writer.add_track(std::string(name_of(unit)) + suffix, tracks[i]);

@@ -10,7 +10,7 @@
 namespace stridesim::report {
 namespace {
 
-using isa::Queue;
+using runner::Track;
 
 enum class Signal { busy, in_flight, layer };
 constexpr auto names_of(Signal /*tag*/) { return spelled("busy", "in_flight", "layer"); }
@@ -18,7 +18,7 @@ constexpr auto names_of(Signal /*tag*/) { return spelled("busy", "in_flight", "l
 /// An instruction's start or end.
 struct Edge {
   int64_t cycle = 0;
-  Queue unit = Queue::load;
+  Track unit{};
   std::size_t position = 0;  ///< Among the unit's instructions.
   bool starts = false;
 };
@@ -26,7 +26,7 @@ struct Edge {
 /// A unit's instructions under way, from position to layer.
 using InFlight = std::map<std::size_t, int64_t>;
 
-char code_of(Queue unit, Signal signal) {
+char code_of(Track unit, Signal signal) {
   return static_cast<char>('A' + static_cast<std::size_t>(unit) * kCount<Signal> +
                            static_cast<std::size_t>(signal));
 }
@@ -45,7 +45,7 @@ std::string header(const runner::Result& result) {
     text += fmt::format("  layer {}: {}\n", i, comment_text(result.layers[i].layer.name));
   }
   text += "$end\n$timescale 1 ps $end\n$scope module npu $end\n";
-  for (const Queue unit : all_of<Queue>()) {
+  for (const Track unit : all_of<Track>()) {
     text += fmt::format("$scope module {} $end\n", name_of(unit));
     for (const Signal signal : all_of<Signal>()) {
       text += fmt::format("$var {} {} {} $end\n", signal == Signal::busy ? "wire 1" : "integer 32",
@@ -58,7 +58,7 @@ std::string header(const runner::Result& result) {
 
 std::vector<Edge> edges_of(const runner::Activity& instructions) {
   std::vector<Edge> edges;
-  for (const Queue unit : all_of<Queue>()) {
+  for (const Track unit : all_of<Track>()) {
     for (std::size_t i = 0; i < instructions[unit].size(); ++i) {
       edges.push_back({instructions[unit][i].start, unit, i, true});
       edges.push_back({instructions[unit][i].end, unit, i, false});
@@ -76,10 +76,10 @@ std::string value_of(Signal signal, const InFlight& in_flight) {
 }
 
 /// The lines for the values that differ from `shown`, which is brought up to date.
-std::string changes(const PerEnum<Queue, InFlight>& units,
-                    PerEnum<Queue, PerEnum<Signal, std::string>>& shown) {
+std::string changes(const PerEnum<Track, InFlight>& units,
+                    PerEnum<Track, PerEnum<Signal, std::string>>& shown) {
   std::string lines;
-  for (const Queue unit : all_of<Queue>()) {
+  for (const Track unit : all_of<Track>()) {
     for (const Signal signal : all_of<Signal>()) {
       const std::string value = value_of(signal, units[unit]);
       if (value != shown[unit][signal]) lines += value + code_of(unit, signal) + '\n';
@@ -93,8 +93,8 @@ std::string changes(const PerEnum<Queue, InFlight>& units,
 
 std::string vcd_trace(const runner::Result& result, const runner::Activity& instructions) {
   std::string text = header(result);
-  PerEnum<Queue, InFlight> units;
-  PerEnum<Queue, PerEnum<Signal, std::string>> shown;
+  PerEnum<Track, InFlight> units;
+  PerEnum<Track, PerEnum<Signal, std::string>> shown;
   int64_t cycle = 0;
   const auto dump = [&] {
     const std::string lines = changes(units, shown);

@@ -76,7 +76,9 @@ class BlameWalk {
     for (const std::vector<std::size_t>& queue : unretired_.values) {
       if (queue.empty()) continue;
       const Record& record = timeline_[queue.back()];
-      for (const int64_t change : {record.start, record.dma_end, record.end}) {
+      const UnitDelays delays(record);
+      for (const int64_t change :
+           {record.start, delays.slice.begin, delays.pad.begin, record.end}) {
         if (change > cycle) next = std::min(next, change);
       }
     }

@@ -25,7 +25,7 @@ void append(std::vector<Interval>& merged, Interval next, int64_t resolution) {
 Activity coarsened(const Activity& activity, int64_t cycles, int64_t most) {
   const int64_t resolution = ceil_div(cycles, most);
   Activity merged;
-  for (const isa::Queue unit : all_of<isa::Queue>()) {
+  for (const Track unit : all_of<Track>()) {
     for (const Interval& interval : activity[unit]) append(merged[unit], interval, resolution);
   }
   return merged;

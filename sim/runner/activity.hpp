@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/names.hpp"
@@ -16,8 +17,19 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+/// The queues, in their order, then the two units that loads and moves pass through.
+enum class Track : std::size_t { slice = kCount<isa::Queue>, pad };
+constexpr auto names_of(Track /*tag*/) {
+  std::array<std::string_view, kCount<isa::Queue> + 2> names;
+  std::ranges::copy(spelled("slice", "pad"),
+                    std::ranges::copy(kNames<isa::Queue>, names.begin()).out);
+  return names;
+}
+
+constexpr Track track_of(isa::Queue queue) { return static_cast<Track>(queue); }
+
 /// Each unit's intervals, in order of their starts.
-using Activity = PerEnum<isa::Queue, std::vector<Interval>>;
+using Activity = PerEnum<Track, std::vector<Interval>>;
 
 inline constexpr int64_t kMostIntervals = 2000;
 

@@ -72,11 +72,40 @@ Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) 
   energy.pj[Component::vector] = real(counters.vector_operations) * hardware.energy_vector_pj;
   energy.pj[Component::dram] = real(counters.dram_read_bytes + counters.dram_write_bytes) * 8 *
                                hardware.energy_dram_pj_per_bit;
+  const Gates gates = gates_of(hardware);
+  const double gate_pj = hardware.energy_gate_pj;
+  energy.pj[Component::slice] = real(counters.slice_busy_cycles) * gates.slice * gate_pj;
+  energy.pj[Component::pad] = real(counters.pad_busy_cycles) * gates.pad * gate_pj;
+  energy.pj[Component::addresses] = (real(counters.compute_cycles) * gates.addresses +
+                                     real(counters.skip_busy_cycles) * gates.skip_fetch) *
+                                    gate_pj;
   return energy;
 }
 
+Gates gates_of(const isa::Hardware& hardware) {
+  // No unit needs to be wider than the longest request.
+  const auto unit = [&](int64_t gates, int64_t gates_per_byte, double width_bytes) {
+    return real(gates) +
+           real(gates_per_byte) * std::min(width_bytes, real(hardware.dma_burst_bytes));
+  };
+  const bool is_native = hardware.conv_large_stride != isa::LargeStride::none;
+  Gates gates{
+      .pad = unit(hardware.gates_pad, hardware.gates_pad_per_byte, hardware.pad_bytes_per_cycle),
+      .addresses = real(is_native ? hardware.gates_native_addresses : hardware.gates_addresses)};
+  if (hardware.slice_enabled) {
+    gates.slice =
+        unit(hardware.gates_slice, hardware.gates_slice_per_byte, hardware.slice_bytes_per_cycle);
+  }
+  if (hardware.conv_large_stride == isa::LargeStride::skip)
+    gates.skip_fetch = real(hardware.gates_skip_fetch);
+  return gates;
+}
+
 double estimate_area_mm2(const isa::Hardware& hardware) {
+  const Gates gates = gates_of(hardware);
   return hardware.area_base_mm2 +
+         hardware.area_mm2_per_gate *
+             (gates.slice + gates.pad + gates.addresses + gates.skip_fetch) +
          hardware.area_mm2_per_mac * real(hardware.conv_rows * hardware.conv_cols) +
          hardware.area_mm2_per_kib * real(hardware.sram_bytes) / kKib;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "isa/cost/cost.hpp"
 #include "isa/program/transfer.hpp"
 #include "runner/events.hpp"
 #include "runner/yardsticks.hpp"
@@ -30,9 +29,9 @@ int64_t covered_cycles(std::vector<Span> spans) {
 Cause transfer_cause(const isa::Instruction& instruction, const Record& record, int64_t cycle) {
   const auto& transfer = std::get<isa::Transfer>(instruction.operation);
   const bool moves = transfer.route == isa::Route::move;
-  if (!moves && cycle >= record.dma_end) {
-    return record.slice_end >= record.pad_end ? Cause::slice : Cause::pad;
-  }
+  const UnitDelays delays(record);
+  if (cycle >= delays.pad.begin) return Cause::pad;
+  if (cycle >= delays.slice.begin) return Cause::slice;
   if (instruction.role == Role::pad) return Cause::pad;
   if (instruction.role == Role::slice) return Cause::slice;
   if (moves) return isa::slices(transfer) && !transfer.native_skip ? Cause::slice : Cause::pad;
@@ -52,7 +51,15 @@ void LayerTally::add(const isa::Instruction& instruction, const Record& record) 
   }
   if (const auto* transfer = std::get_if<isa::Transfer>(&instruction.operation)) {
     add_stream_work(instruction, record);
-    if (transfer->route != isa::Route::move) requested_bytes_ += isa::source_bytes(*transfer);
+    const int64_t bytes = isa::source_bytes(*transfer);
+    if (transfer->route != isa::Route::move) requested_bytes_ += bytes;
+    if (transfer->route == isa::Route::load) sums_.useful_read_bytes += bytes;
+    sums_.runs += record.runs;
+    sums_.slice_busy_cycles += record.slice.busy_cycles;
+    sums_.slice_stalled_cycles += record.slice.stalled_cycles();
+    sums_.pad_busy_cycles += record.pad.busy_cycles;
+    sums_.pad_stalled_cycles += record.pad.stalled_cycles();
+    sums_.skip_busy_cycles += record.busy_cycles;
   }
 }
 
@@ -67,13 +74,12 @@ void LayerTally::add_stream_work(const isa::Instruction& instruction, const Reco
   if (transfer.route == isa::Route::move) {
     return note(transfer_cause(instruction, record, record.start), {record.start, record.end});
   }
-  const int64_t units_end = std::max(record.slice_end, record.pad_end);
-  for (const Span span : {Span{record.start, record.dma_end}, Span{record.dma_end, units_end}}) {
-    note(transfer_cause(instruction, record, span.begin), span);
-  }
-  if (transfer.route != isa::Route::load) return;
-  note(Cause::slice, {record.slice_end - isa::slice_cycles(transfer, hardware_), record.slice_end});
-  note(Cause::pad, {record.pad_end - isa::pad_cycles(transfer, hardware_), record.pad_end});
+  const UnitDelays delays(record);
+  note(transfer_cause(instruction, record, record.start), {record.start, delays.slice.begin});
+  note(Cause::slice, {delays.pad.begin - std::max(record.slice.busy_cycles, delays.slice.cycles()),
+                      delays.pad.begin});
+  note(Cause::pad,
+       {record.end - std::max(record.pad.busy_cycles, delays.pad.cycles()), record.end});
 }
 
 Counters LayerTally::counters() const {

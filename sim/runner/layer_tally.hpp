@@ -9,10 +9,17 @@ namespace stridesim::runner {
 
 using Causes = PerEnum<Cause, int64_t>;
 
-/// The cycles [begin, end).
-struct Span {
-  int64_t begin = 0;
-  int64_t end = 0;
+using models::Span;
+
+/// A transfer's waits for the slice and the pad unit are spread through it. They count as its last
+/// cycles, since that is how much sooner it would have ended.
+struct UnitDelays {
+  explicit UnitDelays(const models::Record& record)
+      : pad{record.end - record.pad.delay_cycles, record.end},
+        slice{pad.begin - record.slice.delay_cycles, pad.begin} {}
+
+  Span pad;
+  Span slice;
 };
 
 /// What `cycle` is put down to if the run is waiting for this transfer.

@@ -64,7 +64,9 @@ bool write_all(int descriptor, std::string_view bytes) {
 }
 
 Error cannot_start(int error_number) {
-  return {"", fmt::format("cannot start a process: {}", std::strerror(error_number)), {RefusalKind::host}};
+  return {"",
+          fmt::format("cannot start a process: {}", std::strerror(error_number)),
+          {RefusalKind::host}};
 }
 
 /// A running job. Destroying it ends the process.

@@ -64,6 +64,15 @@ struct Counters {
   int64_t accumulator_access_bytes = 0;
   int64_t sram_access_bytes = 0;
 
+  // The transfers. A unit is stalled while it has a transfer but waits for the memory or the port.
+  int64_t runs = 0;
+  int64_t useful_read_bytes = 0;  ///< The part of `dram_read_bytes` that reaches the SRAM.
+  int64_t slice_busy_cycles = 0;
+  int64_t slice_stalled_cycles = 0;
+  int64_t pad_busy_cycles = 0;
+  int64_t pad_stalled_cycles = 0;
+  int64_t skip_busy_cycles = 0;  ///< The fetch logic of a `skip` engine.
+
   bool operator==(const Counters&) const = default;
 };
 
@@ -94,6 +103,13 @@ inline constexpr std::array kCounterFields = {
     CounterField{"vector_operations", &Counters::vector_operations},
     CounterField{"accumulator_access_bytes", &Counters::accumulator_access_bytes},
     CounterField{"sram_access_bytes", &Counters::sram_access_bytes},
+    CounterField{"runs", &Counters::runs},
+    CounterField{"useful_read_bytes", &Counters::useful_read_bytes},
+    CounterField{"slice_busy_cycles", &Counters::slice_busy_cycles},
+    CounterField{"slice_stalled_cycles", &Counters::slice_stalled_cycles},
+    CounterField{"pad_busy_cycles", &Counters::pad_busy_cycles},
+    CounterField{"pad_stalled_cycles", &Counters::pad_stalled_cycles},
+    CounterField{"skip_busy_cycles", &Counters::skip_busy_cycles},
 };
 
 struct LayerResult {

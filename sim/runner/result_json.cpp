@@ -125,7 +125,7 @@ LayerResult read_layer(const Json& json) {
 
 Json activity_json(const Activity& activity) {
   Json json;
-  for (const isa::Queue unit : all_of<isa::Queue>()) {
+  for (const Track unit : all_of<Track>()) {
     Json& list = json[name_of(unit)] = Json::array();
     for (const auto& [start, end, layer] : activity[unit]) list.push_back({start, end, layer});
   }
@@ -134,8 +134,8 @@ Json activity_json(const Activity& activity) {
 
 Activity read_activity(const Json& json) {
   Activity activity;
-  for (const isa::Queue unit : all_of<isa::Queue>()) {
-    for (const Json& row : json.at(name_of(unit))) {
+  for (const Track unit : all_of<Track>()) {
+    for (const Json& row : json.value(name_of(unit), Json::array())) {
       activity[unit].push_back({row.at(0), row.at(1), row.at(2)});
     }
   }

@@ -1,5 +1,6 @@
 #include "runner/simulate.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "models/core.hpp"
@@ -48,13 +49,21 @@ void require_fresh_kernel() {
               "making any SystemC object");
 }
 
-/// A queue starts its instructions in program order.
+/// A queue starts its instructions in program order, but two queues share the slice and pad units.
 Activity activity_of(const isa::Program& program, const models::Timeline& timeline) {
   Activity activity;
   for (std::size_t i = 0; i < timeline.size(); ++i) {
     const isa::Instruction& instruction = program.instructions[i];
-    activity[isa::queue_of(instruction.operation)].push_back(
+    activity[track_of(isa::queue_of(instruction.operation))].push_back(
         {timeline[i].start, timeline[i].end, instruction.layer});
+    const auto add = [&](Track unit, models::Span span) {
+      if (span.cycles() > 0) activity[unit].push_back({span.begin, span.end, instruction.layer});
+    };
+    add(Track::slice, timeline[i].slice.span);
+    add(Track::pad, timeline[i].pad.span);
+  }
+  for (const Track unit : {Track::slice, Track::pad}) {
+    std::ranges::stable_sort(activity[unit], {}, &Interval::start);
   }
   return activity;
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "graph/evaluator.hpp"
+#include "lowering/strides.hpp"
 #include "runner/processes.hpp"
 #include "runner/result_json.hpp"
 #include "studies/shared_progress.hpp"
@@ -31,9 +32,23 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
   add("reference", Lowering::none, isa::LargeStride::dense);
   add("reference-skip", Lowering::none, isa::LargeStride::skip);
   for (const Lowering lowering : lowerings) {
-    add(name_of(lowering), lowering, target.hardware.conv_large_stride);
+    const bool may_stay_native = lowering == Lowering::automatic;
+    add(name_of(lowering), lowering,
+        may_stay_native ? target.hardware.conv_large_stride : isa::LargeStride::none);
   }
   return plans;
+}
+
+/// A variant runs on, and is priced for, only the stride hardware that its graph has a use for.
+void drop_needless_hardware(const graph::Graph& lowered, Target& target) {
+  const auto slices = [](const graph::Node& node) {
+    return std::holds_alternative<graph::StrideSlice>(node.primitive);
+  };
+  if (std::ranges::none_of(lowered.nodes, slices)) target.hardware.slice_enabled = false;
+  if (target.lowering != Lowering::none &&
+      std::ranges::none_of(lowered.nodes, lowering::has_large_stride)) {
+    target.hardware.conv_large_stride = isa::LargeStride::none;
+  }
 }
 
 // The last byte of a job's answer says what the rest is.
@@ -41,17 +56,22 @@ constexpr char kResult = 'r';
 constexpr char kRefusal = 'x';
 
 /// Only a refusal to build a lowering is an answer: any other failure ends the comparison.
-std::string run_variant(const graph::Graph& source, const Target& target,
+std::string run_variant(const graph::Graph& source, Target target,
                         const runner::RunOptions& options) {
   isa::Program program;
   try {
-    program = build_program(source, target);
+    const graph::Graph lowered = lower_for(source, target);
+    drop_needless_hardware(lowered, target);
+    program = compile_verified(lowered, target);
   } catch (const Error& refusal) {
     if (target.lowering == Lowering::none) throw;
     return runner::serialise(refusal) + kRefusal;
   }
   try {
-    return runner::serialise(runner::simulate_here(program, target.hardware, options)) + kResult;
+    runner::Result result = runner::simulate_here(program, target.hardware, options);
+    // Slices of kernel 1 may all have gone past the unit.
+    if (result.total.slice_busy_cycles == 0) result.hardware.slice_enabled = false;
+    return runner::serialise(result) + kResult;
   } catch (const Error& fault) {
     throw InternalFault(std::string("the compiled program faults: ") + fault.what());
   }

@@ -16,8 +16,9 @@ struct CompareOptions {
 std::vector<Lowering> rewriting_lowerings();
 
 /// Runs the untransformed network on both kinds of native hardware, and each of `lowerings` (in
-/// place of the target's own) on the target's, on all cores. Given inputs, it checks the values.
-/// Refuses the request if the hardware refuses a reference or every lowering.
+/// place of the target's own) on the target's, on all cores, less the stride hardware that each has
+/// no use for. Given inputs, it checks the values. Refuses the request if the hardware refuses a
+/// reference or every lowering.
 Comparison compare(const graph::Graph& source, const Target& target,
                    const std::vector<Lowering>& lowerings, const runner::RunOptions& options,
                    const CompareOptions& how = {});

@@ -8,11 +8,13 @@ namespace {
 
 TEST(RegressCommand, RunsAWorkloadOnPinnedHardwareAndWritesJUnit) {
   const test::Scratch scratch;
+  const std::string network =
+      "{inputs: {x: [1, 4, 10, 10]}, layers: [{op: Conv, filters: 8, kernel: 2, stride: 3}]}";
   const Json result =
-      result_of({"regress", scratch.write("net.yaml", kNetwork), "--cases", "2", "--hw", "edge",
-                 "--set", "slice.enabled=false", "--junit", scratch.path("cases.xml")});
+      result_of({"regress", scratch.write("net.yaml", network), "--cases", "2", "--hw", "edge",
+                 "--set", "limits.kernel=2", "--junit", scratch.path("cases.xml")});
   EXPECT_EQ(result["failures"], Json::array());
-  EXPECT_EQ(result["refusals"], Json::parse(R"({"slice.enabled": {"fused": 2, "slice": 2}})"));
+  EXPECT_EQ(result["refusals"], Json::parse(R"({"limits.kernel": {"inflate": 2}})"));
   EXPECT_THAT(read_file(scratch.path("cases.xml"), 1 << 20),
               HasSubstr(R"(tests="2" failures="0" skipped="0")"));
 }

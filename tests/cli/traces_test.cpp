@@ -20,8 +20,9 @@ using testing::ElementsAre;
 TEST(Activity, ClosesOnlyWhatIsBelowTheResolution) {
   // 100 cycles in 10 intervals: the resolution is 10.
   Activity exact;
-  exact[Queue::load] = {{0, 8, 0}, {2, 6, 0}, {17, 30, 0}, {25, 40, 1}, {50, 52, 1}, {53, 90, 2}};
-  EXPECT_THAT(runner::coarsened(exact, 100, 10)[Queue::load],
+  exact[runner::track_of(Queue::load)] = {{0, 8, 0},   {2, 6, 0},   {17, 30, 0},
+                                          {25, 40, 1}, {50, 52, 1}, {53, 90, 2}};
+  EXPECT_THAT(runner::coarsened(exact, 100, 10)[runner::track_of(Queue::load)],
               ElementsAre(Interval{0, 30, 0}, Interval{30, 40, 1}, Interval{50, 90, 2}));
 }
 
@@ -32,9 +33,10 @@ TEST(Activity, StaysBoundedWithALayerForEachInstruction) {
   for (int64_t layer = 0; layer < 50'000; ++layer) {
     const int64_t start = cycle + static_cast<int64_t>(random() % 9);
     cycle = start + 1 + static_cast<int64_t>(random() % 9);
-    exact[Queue::conv].push_back({start, cycle, layer});
+    exact[runner::track_of(Queue::conv)].push_back({start, cycle, layer});
   }
-  const std::vector<Interval> merged = runner::coarsened(exact, cycle)[Queue::conv];
+  const std::vector<Interval> merged =
+      runner::coarsened(exact, cycle)[runner::track_of(Queue::conv)];
   EXPECT_LE(std::ssize(merged), runner::kMostIntervals);
   EXPECT_GT(std::ssize(merged), runner::kMostIntervals / 2);
   EXPECT_EQ(merged.back().end, cycle);
@@ -46,7 +48,7 @@ class TwoLoads : public testing::Test {
   TwoLoads() {
     result_.hardware.clock_mhz = 500;
     result_.layers = {{.layer = {.name = "a"}}, {.layer = {.name = "\"b\"\n$end"}}};
-    loads_[Queue::load] = {{0, 10, 0}, {4, 12, 1}};
+    loads_[runner::track_of(Queue::load)] = {{0, 10, 0}, {4, 12, 1}};
   }
 
   runner::Result result_;
@@ -105,6 +107,24 @@ TEST_F(Traces, AgreeWithTheResultAndLeaveItAlone) {
   const int64_t writes = std::ranges::count(requests, true, &runner::LineRequest::writes);
   EXPECT_EQ(result["dram_write_bytes"], writes * line_bytes);
   EXPECT_EQ(result["dram_read_bytes"], (std::ssize(requests) - writes) * line_bytes);
+}
+
+TEST_F(Traces, ShowTheSliceAndPadUnitsForTheirBusyAndStalledCycles) {
+  const Json result =
+      result_of({"run", network_, "--lowering", "fused", "--trace", scratch_.path("t.json")});
+  const Json trace = Json::parse(content("t.json"));
+  std::map<int, std::string> tracks;
+  std::map<std::string, int64_t> cycles;
+  for (const Json& event : trace["traceEvents"]) {
+    if (event["name"] == "thread_name") tracks[event["tid"]] = event["args"]["name"];
+    if (event["ph"] == "X")
+      cycles[tracks.at(event["tid"])] += event["args"]["cycles"].get<int64_t>();
+  }
+  for (const std::string unit : {"slice", "pad"}) {
+    const int64_t busy = result[unit + "_busy_cycles"];
+    EXPECT_GT(busy, 0);
+    EXPECT_EQ(cycles[unit], busy + result[unit + "_stalled_cycles"].get<int64_t>());
+  }
 }
 
 TEST_F(Traces, RefuseBadPaths) {

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "report/layout.hpp"
+#include "runner/figures.hpp"
 #include "studies/compare.hpp"
 #include "tests/support/generated_docs.hpp"
 #include "tests/support/networks.hpp"
@@ -20,11 +21,15 @@ struct Contest {
 
 int64_t cycles_of(const studies::Variant& variant) { return variant.result.total.cycles; }
 
-studies::Comparison compared(const Contest& contest) {
+isa::Hardware hardware_set_to(const std::vector<std::string>& settings) {
   isa::Hardware hardware;
-  for (const std::string& setting : contest.settings) isa::apply_setting(hardware, setting);
-  return studies::compare(test::network(contest.input, {"op: Conv, " + contest.conv}), {hardware},
-                          studies::rewriting_lowerings(), {});
+  for (const std::string& setting : settings) isa::apply_setting(hardware, setting);
+  return hardware;
+}
+
+studies::Comparison compared(const Contest& contest) {
+  return studies::compare(test::network(contest.input, {"op: Conv, " + contest.conv}),
+                          {hardware_set_to(contest.settings)}, studies::rewriting_lowerings(), {});
 }
 
 std::string row_of(const Contest& contest, const studies::Comparison& comparison) {
@@ -42,14 +47,14 @@ std::string row_of(const Contest& contest, const studies::Comparison& comparison
 TEST(SlowLowerings, EachWinsWhereTheManualSaysAndAutoFindsIt) {
   const std::vector<Contest> contests{
       {{1, 256, 56, 56}, "filters: 512, kernel: 1, stride: 2", {}, "fused"},
-      {{1, 256, 56, 56},
-       "filters: 512, kernel: 1, stride: 2",
-       {"sram.bytes=32KiB", "slice.bytes_per_cycle=2"},
+      {{1, 4, 224, 224},
+       "filters: 512, kernel: 3, stride: 8",
+       {"slice.enabled=false", "dma.descriptor_rank=1", "sram.bytes=16KiB"},
        "slice"},
-      {{1, 3, 224, 224}, "filters: 32, kernel: 3, stride: 4", {"slice.enabled=false"}, "inflate"},
-      {{1, 1024, 14, 14},
-       "filters: 2048, kernel: 1, stride: 2",
-       {"slice.enabled=false"},
+      {{1, 3, 224, 224}, "filters: 32, kernel: 3, stride: 4", {"dma.merges_runs=false"}, "inflate"},
+      {{1, 128, 28, 28},
+       "filters: 64, kernel: 1, stride: 2",
+       {"slice.enabled=false", "dma.descriptor_rank=1", "dma.descriptor_cycles=100"},
        "subsample"}};
   std::string table =
       "| Input | Conv | `--set` | reference | slice | fused | inflate | subsample |\n"
@@ -61,6 +66,34 @@ TEST(SlowLowerings, EachWinsWhereTheManualSaysAndAutoFindsIt) {
     table += row_of(contest, comparison);
   }
   test::expect_generated_section("docs/transform.md", "winners", table);
+}
+
+TEST(SlowLowerings, TheManualsFindingIsCurrent) {
+  std::string table =
+      "| Network | `--set` | `fused` needs | Cycles | Energy | Area |\n"
+      "| --- | --- | --- | ---: | ---: | ---: |\n";
+  const std::vector<std::vector<std::string>> designs{
+      {}, {"slice.enabled=false"}, {"slice.enabled=false", "dma.descriptor_rank=1"}};
+  for (const char* network : {"resnet50", "regnet_x_400mf", "strided"}) {
+    for (const std::vector<std::string>& settings : designs) {
+      const studies::Comparison comparison = studies::compare(
+          formats::load_workload(network), {hardware_set_to(settings)}, {Lowering::fused}, {});
+      const runner::Result& fused = comparison.lowered().front().result;
+      const auto percent = [&](auto figure) {
+        return 100 * (figure(fused) / figure(comparison.reference_skip().result) - 1);
+      };
+      table += fmt::format(
+          "| `{}` | {} | {} | {:+.2f}% | {:+.2f}% | {:+.2f}% |\n", network, joined(settings, ", "),
+          fused.hardware.slice_enabled ? "the slice unit" : "nothing",
+          percent([](const runner::Result& run) { return static_cast<double>(run.total.cycles); }),
+          percent([](const runner::Result& run) {
+            return estimate_energy(run.total, run.hardware).total_pj();
+          }),
+          percent(
+              [](const runner::Result& run) { return runner::estimate_area_mm2(run.hardware); }));
+    }
+  }
+  test::expect_generated_section("docs/transform.md", "finding", table);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "isa/cost/cost.hpp"
+#include "isa/cost/stream.hpp"
 #include "isa/program/footprint.hpp"
 #include "isa/program/transfer.hpp"
 #include "tests/support/programs.hpp"
@@ -158,20 +159,15 @@ TEST(Cost, VectorAndOutputWorkRoundsUp) {
   EXPECT_EQ(cycles_at(257, 25.6), 11);
 }
 
-TEST(Cost, SliceAndPadShareATransfer) {
-  Hardware hardware;
-  hardware.slice_bytes_per_cycle = 2;
-  hardware.pad_bytes_per_cycle = 1;
-  // Positions −1 0, 2 3, 5 6 of 6: 8 bytes inside and 4 of padding.
-  auto transfer = parsed<Transfer>("load axes=[(count=6 first=-1 kernel=2 stride=3)]");
-  EXPECT_EQ(slice_cycles(transfer, hardware), 4);
-  EXPECT_EQ(pad_cycles(transfer, hardware), 4);
-  transfer.route = Route::move;
-  EXPECT_EQ(pad_cycles(transfer, hardware), 12);
-
-  // A descriptor of rank 2 holds the run and the loop of 5, which leaves 2 × 3.
-  hardware.dma_descriptor_rank = 2;
-  EXPECT_EQ(descriptor_count({.levels = {{2}, {3}, {5}}}, hardware), 6);
+TEST(Cost, PitchesLeaveTheDmaOnlyWhenItsDescriptorsWouldTakeLonger) {
+  Hardware hardware;  // A descriptor takes 8 cycles, and the slice unit passes 64 bytes in one.
+  EXPECT_EQ(walker_for({.descriptors = 3, .bytes = 1024}, hardware), Walker::dma);
+  EXPECT_EQ(walker_for({.descriptors = 3, .bytes = 1023}, hardware), Walker::slice_unit);
+  EXPECT_EQ(walker_for({.keeps_taps = true, .bytes = 1024}, hardware), Walker::slice_unit);
+  hardware.slice_enabled = false;
+  EXPECT_EQ(walker_for({.keeps_taps = true, .descriptors = 3}, hardware), Walker::dma);
+  hardware.conv_large_stride = LargeStride::skip;
+  EXPECT_EQ(walker_for({.descriptors = 3}, hardware), Walker::engine);
 }
 
 }  // namespace

@@ -102,8 +102,9 @@ TEST_P(ForeignMemory, CarriesTheBytes) {
   EXPECT_EQ(std::memcmp(memory.bytes.data(), &memory.bytes[1024], 512), 0);
   EXPECT_EQ(memory.open_transactions, 0);
   // Each way: 5 of set-up, 3 or 10 until the second request may go, and 10 for its answer.
+  // The SRAM's port takes 4 cycles for each, so loads that are 3 apart end a cycle later.
   const bool accepts_first = GetParam() <= Manner::returns_end_of_request;
-  EXPECT_EQ(device.read(Register::cycles), accepts_first ? 36 : 50);
+  EXPECT_EQ(device.read(Register::cycles), accepts_first ? 37 : 50);
 }
 
 INSTANTIATE_TEST_SUITE_P(Manners, ForeignMemory,

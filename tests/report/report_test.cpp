@@ -68,13 +68,24 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
   EXPECT_THAT(text, HasSubstr("The values match"));
 }
 
-TEST(Terminal, StatesTheBreakEvenAgainstEachReference) {
-  // auto takes 1,600 cycles, against 2,000 and 1,500: 1 − 1,500 / 1,600.
+TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
+  studies::Comparison comparison = example();
+  const std::array areas_mm2{4.0, 5.0, 4.5, 4.5};
+  for (std::size_t i = 0; i < areas_mm2.size(); ++i) {
+    comparison.variants[i].result.hardware = {.slice_enabled = false,
+                                              .area_base_mm2 = areas_mm2.at(i),
+                                              .area_mm2_per_mac = 0,
+                                              .area_mm2_per_kib = 0,
+                                              .area_mm2_per_gate = 0};
+  }
+  // auto takes 1,600 cycles and 1,300 bytes, against 2,000 and 2,100, and 1,500 and 1,100.
   EXPECT_THAT(
-      words_of(terminal_text(example())),
+      words_of(terminal_text(comparison)),
       HasSubstr(
-          "must save no area against reference, and 6.25% of the area against reference-skip."));
-  EXPECT_THAT(json_text(example()), HasSubstr(R"("reference-skip": 0.0625)"));
+          "reference for auto adds 0.5000 mm² (12.50%), and takes 20.00% fewer cycles and 38.10% "
+          "less energy: the native logic is the smaller. Dropping the stride logic of "
+          "reference-skip for auto saves 0.5000 mm² (10.00%), and takes 6.67% more cycles and "
+          "18.18% more energy."));
 }
 
 TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {
@@ -120,7 +131,8 @@ TEST(Csv, HasUnitsAndKeepsNamesAsText) {
                                        "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
   EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,utilization,estimated_energy_pj,"));
   // 1,200 bytes at 8 pJ a bit.
-  EXPECT_THAT(csv, HasSubstr(",memory,0.0000,76800.0,0.0,0.0,0.0,0.0,76800.0\n"));
+  EXPECT_THAT(
+      csv, HasSubstr(",memory,0.0000,76800.0,0.0,0.0,0.0,0.0,76800.0,0.0,0.0,0.0,0,0,0,0,0,0,0\n"));
   EXPECT_THAT(csv, HasSubstr(R"("auto","'=1+""a"",b","Conv","fused",600,0,0,1200,0,0,)"));
   EXPECT_EQ(csv_text("1-2"), R"("'1-2")");
 }

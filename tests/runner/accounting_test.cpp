@@ -21,7 +21,7 @@ TEST(Accounting, ALayerBoundaryCutsAConvExactly) {
   // The conv would fill 12 cycles, is busy for 36 and lasts 40. Layer 0 ends a quarter way in.
   const auto layers = account_three_layers(
       {{test::copy(Route::store, 0, 0, 64)}, {test::pointwise(16, 12, 4), {}, 2}},
-      {{.end = 10, .dma_end = 10}, {.end = 40, .busy_cycles = 36}});
+      {{.end = 10}, {.end = 40, .busy_cycles = 36}});
   const auto& causes = layers[0].counters.cycle_causes;
   EXPECT_EQ(causes[Cause::compute], 3);
   EXPECT_EQ(causes[Cause::array_underuse], 6);
@@ -38,26 +38,20 @@ TEST(Accounting, ALayerBoundaryCutsAConvExactly) {
 
 TEST(Accounting, SlicingBehindTheLayerBeforeIsHidden) {
   // Layer 1 slices from 20 to 55, and layer 0 computes until 40.
-  const auto layers =
-      account_three_layers({{test::pointwise(16, 12, 4), {}, 0},
-                            {test::copy(Route::load, 0, 0, 64), {}, 1, Role::slice}},
-                           {{.end = 40, .busy_cycles = 40},
-                            {.start = 20,
-                             .end = 55,
-                             .dram_read_bytes = 64,
-                             .dma_end = 55,
-                             .slice_end = 20,
-                             .pad_end = 20}});
+  const auto layers = account_three_layers(
+      {{test::pointwise(16, 12, 4), {}, 0},
+       {test::copy(Route::load, 0, 0, 64), {}, 1, Role::slice}},
+      {{.end = 40, .busy_cycles = 40}, {.start = 20, .end = 55, .dram_read_bytes = 64}});
   EXPECT_EQ(layers[0].counters.slice_hidden_cycles, 0);
   EXPECT_EQ(layers[1].counters.slice_hidden_cycles, 20);
   EXPECT_EQ(layers[1].counters.slice_exposed_cycles, 15);
 }
 
 TEST(Accounting, APrefetchIsNotBlamedForTheLayerBefore) {
-  const auto layers = account_three_layers(
-      {{test::copy(Route::store, 0, 0, 64), {}, 0, Role::output},
-       {test::copy(Route::load, 64, 64, 64), {}, 1, Role::weights}},
-      {{.end = 30, .dma_end = 30}, {.end = 50, .dram_read_bytes = 64, .dma_end = 50}});
+  const auto layers =
+      account_three_layers({{test::copy(Route::store, 0, 0, 64), {}, 0, Role::output},
+                            {test::copy(Route::load, 64, 64, 64), {}, 1, Role::weights}},
+                           {{.end = 30}, {.end = 50, .dram_read_bytes = 64}});
   EXPECT_EQ(layers[0].counters.cycle_causes[Cause::store_wait], 30);
   EXPECT_EQ(layers[1].counters.cycle_causes[Cause::weight_wait], 20);
   EXPECT_EQ(layers[1].counters.dram_read_bytes, 64);

@@ -50,9 +50,39 @@ TEST(Energy, IsEventsTimesTheTable) {
   isa::Hardware hardware;
   // The array: 1000 × 0.3 + 100 × 2 + 10 × 4.6. A column's accumulators are 4 KiB, at 10 pJ.
   EXPECT_THAT(estimate_energy(counters, hardware).pj.values,
-              testing::Pointwise(testing::DoubleNear(1e-9), {546.0, 20.0, 300.0, 9.0, 256.0}));
+              testing::Pointwise(testing::DoubleNear(1e-9),
+                                 {546.0, 20.0, 300.0, 9.0, 256.0, 0.0, 0.0, 0.0}));
   hardware.sram_bytes = 18 << 10;  // √18 is halfway from √8 to √32.
   EXPECT_NEAR(estimate_energy(counters, hardware).pj[Component::sram], 3 * 15, 1e-9);
+}
+
+TEST(Gates, PriceOnlyTheBlocksThatAreThere) {
+  isa::Hardware hardware{.slice_bytes_per_cycle = 8,
+                         .pad_bytes_per_cycle = 4,
+                         .energy_gate_pj = 0.5,
+                         .area_base_mm2 = 0,
+                         .area_mm2_per_mac = 0,
+                         .area_mm2_per_kib = 0,
+                         .area_mm2_per_gate = 2,
+                         .gates_slice = 1000,
+                         .gates_slice_per_byte = 100,
+                         .gates_pad = 50,
+                         .gates_pad_per_byte = 10,
+                         .gates_addresses = 7,
+                         .gates_native_addresses = 5,
+                         .gates_skip_fetch = 300};
+  const Counters counters{
+      .compute_cycles = 10, .slice_busy_cycles = 2, .pad_busy_cycles = 4, .skip_busy_cycles = 1};
+  EXPECT_EQ(estimate_area_mm2(hardware), 2 * (1800 + 90 + 7));
+  EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::slice], 1800);
+  EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::pad], 180);
+
+  hardware.slice_enabled = false;
+  hardware.conv_large_stride = isa::LargeStride::dense;
+  EXPECT_EQ(estimate_area_mm2(hardware), 2 * (90 + 5));
+  hardware.conv_large_stride = isa::LargeStride::skip;
+  EXPECT_EQ(estimate_area_mm2(hardware), 2 * (90 + 5 + 300));
+  EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::addresses], 25 + 150);
 }
 
 TEST(Area, BreaksEvenWhenItShrinksAsTheCyclesGrow) {
@@ -89,7 +119,8 @@ TEST(Area, TheDefaultsAreTheLeastSquaresFitToNvdla) {
     }
     const isa::Hardware design{.conv_rows = parse_integer(cells[0]) / 8,
                                .conv_cols = 8,
-                               .sram_bytes = parse_integer(cells[1]) * 1024};
+                               .sram_bytes = parse_integer(cells[1]) * 1024,
+                               .area_mm2_per_gate = 0};
     EXPECT_NEAR(estimate_area_mm2(design) / area_mm2, 1, 0.08) << lines[line];
   }
 

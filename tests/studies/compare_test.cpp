@@ -3,6 +3,7 @@
 #include "graph/network.hpp"
 #include "studies/inputs.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/networks.hpp"
 
 namespace stridesim::studies {
 namespace {
@@ -89,6 +90,26 @@ TEST(Compare, EveryLoweringMatchesBothReferences) {
   for (const Variant& variant : comparison.variants) {
     EXPECT_EQ(variant.result.total.macs, 4 * 4 * 4 * 3 * 2 * 2);  // 4×4×4 outputs of 3×2×2 taps.
   }
+}
+
+TEST(Compare, GivesEachVariantOnlyTheStrideHardwareThatItUses) {
+  const auto hardware_in = [](const graph::Graph& network) {
+    const Target target{{.conv_large_stride = isa::LargeStride::skip}};
+    std::vector<std::pair<std::string_view, bool>> parts;
+    for (const Variant& variant :
+         compare(network, target, {Lowering::fused, Lowering::inflate}, {}).variants) {
+      const isa::Hardware& hardware = variant.result.hardware;
+      parts.emplace_back(name_of(hardware.conv_large_stride), hardware.slice_enabled);
+    }
+    return parts;
+  };
+  using testing::Pair;
+  EXPECT_THAT(hardware_in(strided_conv()), ElementsAre(Pair("dense", false), Pair("skip", false),
+                                                       Pair("none", true), Pair("none", false)));
+  EXPECT_THAT(
+      hardware_in(test::network({1, 4, 8, 8}, {"op: Conv, filters: 4, kernel: 1, stride: 2"}))
+          .at(2),
+      Pair("none", false));
 }
 
 TEST(Compare, TimingOnlyChecksNoValuesAndAgreesWithOneRun) {

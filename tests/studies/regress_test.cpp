@@ -125,9 +125,9 @@ TEST(Shrink, KeepsOnlyWhatTheFailureNeeds) {
 
 TEST(Regress, CountsALoweringThatTheHardwareRefuses) {
   const Regression regression =
-      run_regression({.cases = 8, .pins = {"default", {"slice.enabled=false"}}});
+      run_regression({.cases = 8, .pins = {"default", {"limits.kernel=7"}}});
   EXPECT_EQ(regression.count(Status::passed), 8);
-  EXPECT_GT(regression.refusals.at({"slice.enabled", "fused"}), 0);
+  EXPECT_GT(regression.refusals.at({"limits.kernel", "inflate"}), 0);
 }
 
 TEST(Regress, RefusesHardwareThatRunsNoCase) {

@@ -11,9 +11,7 @@
 namespace stridesim::studies::sweep {
 namespace {
 
-Point point_at(const Sweep& sweep, std::size_t workload, const Shape& numbers) {
-  std::vector<std::string> values;
-  for (const int64_t number : numbers) values.push_back(std::to_string(number));
+Point point_at(const Sweep& sweep, std::size_t workload, const std::vector<std::string>& values) {
   for (int64_t index = 0; index < sweep.point_count(); ++index) {
     Point point = sweep.point(index);
     if (point.workload == workload && point.values == values) return point;
@@ -29,7 +27,10 @@ double cycles_of(const Sweep& sweep, const Point& point) {
 TEST(SlowSweepDocs, WhichArraySramAndBandwidth) {
   const Sweep sweep = load_sweep("array-sram-bandwidth");
   const auto millions = [&](int64_t side, int64_t mib, int64_t channels) {
-    return cycles_of(sweep, point_at(sweep, 0, {side, side, mib << 20, channels})) / 1e6;
+    return cycles_of(sweep, point_at(sweep, 0,
+                                     {std::to_string(side), std::to_string(side),
+                                      std::to_string(mib << 20), std::to_string(channels)})) /
+           1e6;
   };
   std::string table =
       "| Array | SRAM | 1 channel of DDR4 | 2 channels | 4 channels |\n"
@@ -47,25 +48,30 @@ TEST(SlowSweepDocs, WhichArraySramAndBandwidth) {
 
 TEST(SlowSweepDocs, WhatDmaKeepsSlicingCheap) {
   const Sweep sweep = load_sweep("slicing-dma");
-  const auto overhead_percent = [&](std::size_t workload, int64_t rate, int64_t levels) {
-    const Point point = point_at(sweep, workload, {rate, levels});
+  const auto overhead_percent = [&](std::size_t workload, const char* width, const char* levels) {
+    const bool has_unit = width != nullptr;
+    const Point point =
+        point_at(sweep, workload, {has_unit ? "true" : "false", has_unit ? width : "64", levels});
     return 100 * (cycles_of(sweep, point) / cycles_of(sweep, sweep.reference_for(point)) - 1);
   };
   std::string table =
-      "| `slice.bytes_per_cycle` | 2 | 4 | 8 | 16 | 32 | 64 |\n"
+      "| Network | No unit, 1 level | 2 levels | 3 levels | Unit of 8 bytes, 1 level | 16 bytes | "
+      "32 bytes |\n"
       "| --- | ---: | ---: | ---: | ---: | ---: | ---: |\n";
-  const Shape needed_rates{16, 32};
-  for (std::size_t workload = 0; workload < needed_rates.size(); ++workload) {
+  for (std::size_t workload = 0; workload < sweep.workloads.size(); ++workload) {
     table += fmt::format("| `{}` |", sweep.workloads[workload]);
-    for (int64_t rate = 2; rate <= 64; rate *= 2) {
-      table += fmt::format(" {:+.1f}% |", overhead_percent(workload, rate, 4));
+    for (const char* levels : {"1", "2", "3"}) {
+      table += fmt::format(" {:+.1f}% |", overhead_percent(workload, nullptr, levels));
+    }
+    for (const char* width : {"8", "16", "32"}) {
+      table += fmt::format(" {:+.1f}% |", overhead_percent(workload, width, "1"));
     }
     table += '\n';
-    for (const int64_t levels : {1, 2, 4}) {
-      EXPECT_LT(overhead_percent(workload, needed_rates[workload], levels), 1);
-      EXPECT_GT(overhead_percent(workload, needed_rates[workload] / 2, levels), 1);
-    }
+    EXPECT_LT(overhead_percent(workload, nullptr, "3"), 1);
+    EXPECT_LT(overhead_percent(workload, "32", "1"), 1);
   }
+  EXPECT_GT(overhead_percent(1, nullptr, "1"), 1);
+  EXPECT_GT(overhead_percent(1, "16", "1"), 1);
   test::expect_generated_section("docs/sweeps.md", "slicing", table);
 }
 

@@ -29,8 +29,23 @@ Window window_before_loads(const FusedConv& nodes, std::size_t axis) {
 Sampling sampling_of(const ConvProblem& problem, const FusedConv& nodes,
                      const isa::Hardware& hardware) {
   if (std::ranges::none_of(problem.windows, &Window::has_large_stride)) return Sampling::none;
-  if (nodes.slice != nullptr) return Sampling::slice_unit;
+  if (nodes.slice != nullptr) return Sampling::sliced;
   return hardware.conv_large_stride == isa::LargeStride::skip ? Sampling::skip : Sampling::dense;
+}
+
+/// With kernel 1, a stride is only a pitch. So the Conv reads the view that a Slice node would
+/// give, and costs what that spelling does.
+void turn_stride_into_pitch(ConvProblem& problem, std::size_t axis) {
+  Window& window = problem.windows[axis];
+  if (window.kernel > 1 || window.stride == 1) return;
+  const int64_t outputs = problem.outputs[axis];
+  const int64_t before = ceil_div(window.pad_before, window.stride);
+  const int64_t first = before * window.stride - window.pad_before;
+  const int64_t count =
+      std::min(outputs - before, ceil_div(problem.input.shape[axis] - first, window.stride));
+  if (count < 1) return;  // Every window lies in the padding.
+  problem.input = problem.input.every(axis, first, window.stride, count);
+  window = {.pad_before = before, .pad_after = outputs - before - count};
 }
 
 }  // namespace
@@ -61,6 +76,9 @@ ConvProblem describe_conv(const graph::Graph& graph, const FusedConv& nodes, con
   }
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     problem.outputs[axis] = (problem.output.shape[axis] - 1) * problem.keep_every[axis] + 1;
+  }
+  if (sampling_of(problem, nodes, hardware) != Sampling::dense) {
+    for (std::size_t axis = 0; axis < kPixelAxes; ++axis) turn_stride_into_pitch(problem, axis);
   }
   problem.sampling = sampling_of(problem, nodes, hardware);
   if (nodes.pad != nullptr) problem.fill = std::get<graph::Pad>(nodes.pad->primitive).value;

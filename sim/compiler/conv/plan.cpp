@@ -68,7 +68,6 @@ class Searcher {
       tile.reduction = reductions_[i];
       // The channels of neighbouring groups are adjacent only when each has all of them.
       if (tile.columns.groups > 1 && tile.reduction.channels < problem_.channels) return;
-      if (!hardware_.slice_enabled && needs_slice_unit(problem_, tile, hardware_)) continue;
       set_reduction_cost(cost, problem_, tile, hardware_);
       const double penalty = kCyclesPerStep * cost.steps();
       if (cost.array_cycles + penalty >= best_.cycles) return;

@@ -21,10 +21,10 @@ using PerPixelAxis = std::array<T, kPixelAxes>;
 
 /// How the input is fetched along the axes with stride > kernel.
 enum class Sampling {
-  none,        ///< There is no such axis.
-  slice_unit,  ///< The slice unit keeps the taps.
-  skip,        ///< The engine's own logic keeps the taps.
-  dense,       ///< Every pixel from the first window to the last is fetched.
+  none,    ///< There is no such axis.
+  sliced,  ///< The loads keep the taps, in the slice unit if there is one.
+  skip,    ///< The engine's own logic keeps the taps.
+  dense,   ///< Every pixel from the first window to the last is fetched.
 };
 
 /// A Conv with its operands placed, but for the weights, whose layout follows the tiles.

@@ -87,12 +87,12 @@ PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
   // A legal stride can still exceed the taps of a tile, and then that tile is sliced too.
   const bool slices_tiles =
       problem.sampling != Sampling::dense &&
-      (hardware.slice_enabled || hardware.conv_large_stride == isa::LargeStride::none);
+      (hardware.slice_enabled || hardware.conv_large_stride != isa::LargeStride::dense);
   PerPixelAxis<bool> sliced{};
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     const Window& window = problem.windows[axis];
     if (window.has_large_stride()) {
-      sliced[axis] = problem.sampling == Sampling::slice_unit ||
+      sliced[axis] = problem.sampling == Sampling::sliced ||
                      (problem.sampling == Sampling::skip && !read_in_place);
     } else if (slices_tiles && tile.pixels[axis] > 1) {
       const Split taps{window.kernel, tile.reduction.taps[axis]};
@@ -100,12 +100,6 @@ PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
     }
   }
   return sliced;
-}
-
-bool needs_slice_unit(const ConvProblem& problem, const ConvTile& tile,
-                      const isa::Hardware& hardware) {
-  return problem.sampling != Sampling::skip &&
-         sliced_axes(problem, tile, hardware) != PerPixelAxis<bool>{};
 }
 
 }  // namespace stridesim::compiler

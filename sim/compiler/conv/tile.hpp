@@ -46,7 +46,4 @@ int64_t groups_in_array(const ConvProblem& problem, const isa::Hardware& hardwar
 PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
                                const isa::Hardware& hardware);
 
-bool needs_slice_unit(const ConvProblem& problem, const ConvTile& tile,
-                      const isa::Hardware& hardware);
-
 }  // namespace stridesim::compiler

@@ -153,6 +153,7 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
   OperandCost cost{.bytes = channels * bytes_of(input.type)};
   TransferEstimate traffic(bytes_of(input.type));
   traffic.begin_channels(input, channels);
+  isa::Movement movement{.native_skip = slices && problem.sampling == Sampling::skip};
   double dense_share = 1;  // Of the tile's own extent, on average over the tiles.
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
     const Window& window = problem.windows[axis];
@@ -161,6 +162,7 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
     const int64_t extent = window_tile(window, {0, outputs}, {0, taps}, sliced[axis]).read.count;
     cost.bytes = saturating_mul(cost.bytes, extent);
     if (sliced[axis]) {
+      movement.keeps_taps = movement.keeps_taps || (taps > 1 && outputs > 1);
       traffic.repeat(taps, window.dilation * input.pitches[axis]);
       traffic.repeat(outputs, window.stride * input.pitches[axis]);
       continue;
@@ -175,10 +177,15 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile,
 
   const auto bytes = static_cast<double>(cost.bytes);
   const double padded = input.in_sram() ? bytes : std::max(0.0, bytes - traffic.useful_bytes());
-  const bool uses_slice_unit = slices && problem.sampling != Sampling::skip;
-  cost.unit_cycles = std::max(padded / hardware.pad_bytes_per_cycle,
-                              uses_slice_unit ? bytes / hardware.slice_bytes_per_cycle : 0);
-  if (input.in_sram()) return cost;
+  cost.unit_cycles = padded / hardware.pad_bytes_per_cycle;
+  if (traffic.route(movement, hardware) == isa::Walker::slice_unit) {
+    cost.unit_cycles =
+        std::max(cost.unit_cycles, traffic.unit_cycles(hardware.slice_bytes_per_cycle, hardware));
+  }
+  if (input.in_sram()) {
+    cost.unit_cycles = std::max(cost.unit_cycles, traffic.walk_cycles(hardware));
+    return cost;
+  }
   cost.memory_cycles = dense_share * traffic.cycles(hardware);
   if (input.planes && channels > input.planes->channels * hardware.dma_interleave_planes) {
     cost.memory_cycles = std::max(cost.memory_cycles,

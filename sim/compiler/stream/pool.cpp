@@ -3,6 +3,7 @@
 #include "compiler/stream/steps.hpp"
 #include "compiler/stream/tile.hpp"
 #include "compiler/tile_slots.hpp"
+#include "isa/cost/stream.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -41,7 +42,7 @@ class PoolEmitter {
   WindowTile along(std::size_t axis, Range outputs, Range taps) const {
     const Window& window = pool_.windows[axis];
     const bool sliced =
-        window.has_large_stride() && !input_.in_sram() && assembler_.hardware().slice_enabled;
+        window.has_large_stride() && !input_.in_sram() && isa::walks_windows(assembler_.hardware());
     return window_tile(window, outputs, taps, sliced);
   }
 

@@ -84,6 +84,8 @@ isa::Hardware bare_array() {
   hardware.dma_requests_in_flight = 4096;
   hardware.dma_descriptor_cycles = 0;
   hardware.dma_descriptor_rank = 16;
+  hardware.dma_runs_per_cycle = 65'536;
+  hardware.gates_slice_per_byte = hardware.gates_pad_per_byte = 0;  // Their rates are not widths.
   hardware.slice_bytes_per_cycle = kAnyRate;
   hardware.pad_bytes_per_cycle = kAnyRate;
   hardware.memory_device.reset();

@@ -1,6 +1,8 @@
 // What the charts share.
 
-const PALETTE = ["#2667b5", "#e08a1e", "#2a9d8f", "#8e5fb5", "#c8453b", "#7a8794", "#8c6d3f"];
+const PALETTE = [
+  "#2667b5", "#e08a1e", "#2a9d8f", "#8e5fb5", "#c8453b", "#7a8794", "#8c6d3f", "#9cc2ec",
+];
 const CAUSE_COLOURS = {
   compute: "#2667b5", array_underuse: "#9cc2ec", sram_conflict: "#8c6d3f",
   input_wait: "#e08a1e", weight_wait: "#f3c980", store_wait: "#7a8794",

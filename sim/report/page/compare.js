@@ -41,34 +41,32 @@ function valueFindings(parent, { values, refused }) {
   }
 }
 
-function variantsSideBySide(parent, { variants, break_even_area_share }) {
+function variantsSideBySide(parent, { variants, stride_logic }) {
   const node = section(parent, "Variants", "Both references run the network untransformed, on " +
     "an engine that takes any stride: reference also fetches the pixels that the stride skips, " +
-    "and reference-skip does not. Break-even is the share of a reference's area that removing the " +
-    "stride logic must save for equal throughput per area.");
+    "and reference-skip does not. Each variant is priced for the hardware that it needs. Energy " +
+    "and area are estimates.");
   const names = Object.keys(variants);
   const runs = Object.values(variants);
   stackedBars(node, "Cycles by cause", names, causeDatasets(runs));
   const figure = (title, read, format) => column(title, (name) => read(variants[name]), format);
   table(node, [
     column("Variant", (name) => name),
+    column("Stride logic", (name) => stride_logic[name]),
     figure("Cycles", (run) => run.cycles, grouped),
     ...REFERENCES.map((base) =>
       figure(`vs ${base}`, (run) => run.cycles / variants[base].cycles - 1 || 0, change)),
     figure("Time, ms", milliseconds, rounded),
     figure("DRAM bytes", dramBytes, grouped),
     figure("Energy, mJ", energyMj, rounded),
-    ...REFERENCES.map((base) =>
-      column(`Break-even, ${base}`, (name) => break_even_area_share?.[name]?.[base],
-        (share) => (share > 0 ? percent(share) : "none"))),
+    figure("Area, mm²", (run) => run.estimated_area_mm2, (area) => area.toFixed(4)),
   ], names);
 }
 
 function comparisonPage(parent, comparison) {
-  const { variants } = comparison;
+  const { variants, best_lowering: best } = comparison;
   const names = Object.keys(variants);
   const lowered = names.filter((name) => !REFERENCES.includes(name));
-  const best = least(lowered.length > 0 ? lowered : names, (name) => variants[name].cycles);
   heading(parent, runSubject(variants.reference), comparisonVerdict(comparison, best));
   if (lowered.length > 1) {
     const skip = variants["reference-skip"];
@@ -76,6 +74,7 @@ function comparisonPage(parent, comparison) {
       `${cyclesAgainst(variants[best], variants.reference)} reference and ` +
       `${cyclesAgainst(variants[best], skip)} reference-skip.${knockOn(variants[best], skip)}`);
   }
+  add(parent, "p", comparison.verdict);
   valueFindings(parent, comparison);
   variantsSideBySide(parent, comparison);
   trafficAndEnergy(parent, "Traffic and energy", Object.entries(variants));

@@ -3,13 +3,12 @@
 const ASSUMPTIONS = [
   "Cycles are approximate. They are for one inference on one NPU, with static shapes.",
   "SRAM ports are shared as averages; conflicts between addresses in one bank are left out.",
-  "Instruction fetch, contention for the accumulators and the buffers before the slice and pad " +
-    "units are left out.",
+  "Instruction fetch and contention for the accumulators are left out.",
   "The NPU has the memory to itself. Address translation and the host's time are left out.",
-  "Energy is event counts times the energy.* keys, without leakage, clocks or control. It has " +
+  "Energy is event counts times the energy.* keys, without leakage, clocks or most control. It has " +
     "not been validated.",
-  "Area is linear in MACs and SRAM, by default fitted to NVDLA at 28 nm. It is the same with and " +
-    "without native stride logic.",
+  "Area is linear in MACs and SRAM, by default fitted to NVDLA at 28 nm. The slice unit, the " +
+    "pad unit and the stride logic add their synthesised gates, without wiring.",
 ];
 
 function hardwareKeys(parent, hardware) {

@@ -73,7 +73,8 @@ function trafficAndEnergy(parent, title, entries) {
       })));
   bars("DRAM traffic, MB", ["useful", "surplus", "line_waste"],
     (counters, part) => counters[`dram_${part}_bytes`] / 1e6);
-  bars("Estimated energy, mJ", ["array", "accumulators", "sram", "vector", "dram"],
+  bars("Estimated energy, mJ",
+    ["array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses"],
     (counters, part) => counters.estimated_energy_pj[part] / 1e9);
 }
 
@@ -99,6 +100,21 @@ function rewrites(parent, run, reference) {
     ...(reference ? [column("Reference cycles", ({ name }) => original.get(name), grouped)] : []),
     column("Cycles", (layer) => layer.cycles, grouped),
   ], layers);
+}
+
+function transfers(parent, run) {
+  const counter = (title, name) => column(title, (layer) => layer[name], grouped);
+  table(section(parent, "Transfers", "Contiguous runs, the fetched bytes that reach the SRAM, and " +
+    "the cycles of the two units. A unit is stalled while it waits for the memory or the SRAM."), [
+    column("Layer", (layer) => layer.name),
+    counter("Runs", "runs"),
+    counter("Useful bytes", "useful_read_bytes"),
+    counter("Fetched bytes", "dram_read_bytes"),
+    counter("Slice busy", "slice_busy_cycles"),
+    counter("Slice stalled", "slice_stalled_cycles"),
+    counter("Pad busy", "pad_busy_cycles"),
+    counter("Pad stalled", "pad_stalled_cycles"),
+  ], run.layers);
 }
 
 function layerTable(parent, run) {

@@ -22,6 +22,7 @@ function runDetails(parent, run, reference) {
       busiest.map((layer) => [layer.name, layer]));
     rewrites(parent, run, reference);
     layerTable(parent, run);
+    transfers(parent, run);
   }
   hardwareKeys(parent, run.hardware);
   command(parent, run.command);

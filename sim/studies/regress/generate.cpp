@@ -153,6 +153,12 @@ void choose_features(Dice& dice, Case& test) {
   vary("memory.latency_cycles", {"0", "1", "700"});
   vary("memory.bytes_per_cycle", {"0.5", "256"});
   vary("memory.shared_channel", {"false"});
+  vary("dma.merges_runs", {"false"});
+  vary("dma.runs_per_cycle", {"4"});
+  vary("dma.splits_at_sram_pages", {"true"});
+  vary("dma.fifo_bytes", {"1", "300"});
+  vary("slice.bytes_per_cycle", {"0.5", "12"});
+  vary("pad.bytes_per_cycle", {"0.5", "12"});
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ enum class RefusalKind {
   input,     ///< A file, an option or a call is wrong, whatever the hardware.
   hardware,  ///< The hardware lacks a unit, a type or room, or has a limit that is broken.
   lowering,  ///< A lowering left a Conv that the engine cannot run.
-  host,  ///< This computer lacks the memory or the processes.
+  host,      ///< This computer lacks the memory or the processes.
 };
 
 /// Why something is refused, for a program to act on.

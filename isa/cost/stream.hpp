@@ -1,0 +1,34 @@
+#pragma once
+
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/instruction.hpp"
+
+// Which hardware a load or a move takes. The models and the planner both ask here.
+namespace stridesim::isa {
+
+/// What turns a transfer into runs.
+enum class Walker {
+  dma,         ///< The DMA's own levels, with a descriptor for each turn of any loops beyond them.
+  slice_unit,  ///< One descriptor, and the bytes pass the unit at its width.
+  engine,      ///< One descriptor, in the fetch logic of a `skip` engine.
+};
+
+/// A data movement, however it was spelt.
+struct Movement {
+  bool keeps_taps = false;  ///< Several taps of several windows, so more than a pitch.
+  bool native_skip = false;
+  double descriptors = 1;  ///< That the DMA would take by itself.
+  double bytes = 0;
+};
+
+Walker walker_for(const Movement& movement, const Hardware& hardware);
+
+/// Whether anything but the DMA's own levels can walk windows.
+inline bool walks_windows(const Hardware& hardware) {
+  return hardware.slice_enabled || hardware.conv_large_stride == LargeStride::skip;
+}
+
+/// Whether a load gathers each pixel from more planes than the DMA can at full speed.
+bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware);
+
+}  // namespace stridesim::isa

@@ -1,0 +1,21 @@
+// The sizes that the blocks share. docs/rtl.md describes the blocks and their descriptors.
+// verilator lint_off UNUSEDPARAM
+package stream_pkg;
+  localparam int AddressBits = 32;  // In the memory.
+  localparam int SramBits = 24;
+  localparam int CountBits = 16;  // A count or a position along one axis.
+  localparam int FillBits = 32;
+
+  // A transfer has the innermost axis, in bytes, and this many around it. Loop 0 steps through the
+  // innermost axis's windows; loops 2a + 1 and 2a + 2 through the taps and windows of axis a.
+  localparam int Axes = 4;
+  localparam int Loops = 2 * Axes + 1;
+
+  localparam int DescriptorBits = FillBits + AddressBits + 5 * SramBits +
+      Loops * (CountBits + AddressBits + SramBits) + Axes * 4 * CountBits;
+
+  // The engine's loops: batch, three axes of outputs, three of taps, and blocks of channels.
+  localparam int EngineLoops = 8;
+  localparam int SpatialAxes = 3;
+endpackage
+// verilator lint_on UNUSEDPARAM

@@ -1,0 +1,99 @@
+#include "models/rules/stream_work.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "isa/cost/cost.hpp"
+
+namespace stridesim::models {
+namespace {
+
+/// As ceil_div. Most requests have a cycle's work or less, and division is slow.
+int64_t cycles_for(int64_t amount, int64_t per_cycle) {
+  return amount <= per_cycle ? std::min<int64_t>(amount, 1) : ceil_div(amount, per_cycle);
+}
+
+int shift_of(std::uint64_t width) {
+  return std::has_single_bit(width) ? std::countr_zero(width) : -1;
+}
+
+/// A load that passes the slice unit by is read from the FIFO as widely as the link can fill that.
+double link_width_bytes(const isa::Hardware& hardware) {
+  const auto rate = static_cast<std::uint64_t>(std::ceil(hardware.memory_bytes_per_cycle));
+  return static_cast<double>(std::max<std::uint64_t>(std::bit_ceil(rate), hardware.line_bytes()));
+}
+
+}  // namespace
+
+BeatCounter::BeatCounter(double bytes_per_cycle)
+    : bytes_per_cycle_(bytes_per_cycle),
+      beat_bytes_(static_cast<int64_t>(std::ceil(bytes_per_cycle))),
+      shift_(shift_of(beat_bytes_)),
+      is_fractional_(static_cast<double>(beat_bytes_) != bytes_per_cycle) {}
+
+int64_t BeatCounter::take_cycles(int64_t runs_per_cycle) {
+  if (runs_ == 0) return 0;
+  if (runs_per_cycle == 1 && !is_fractional_) return take_beats();
+  const int64_t shared_cycles = runs_ - cycles_for(runs_, runs_per_cycle);
+  const int64_t least_cycles = isa::cycles_at(bytes_, bytes_per_cycle_);
+  return std::max(take_beats() - shared_cycles, least_cycles);
+}
+
+WorkMeter::WorkMeter(const isa::Hardware& hardware)
+    : runs_per_cycle_(hardware.dma_runs_per_cycle),
+      port_words_(hardware.dma_port_words()),
+      link_reads_(link_width_bytes(hardware)),
+      slice_reads_(hardware.slice_bytes_per_cycle),
+      slice_writes_(hardware.slice_bytes_per_cycle),
+      pad_writes_(hardware.pad_bytes_per_cycle),
+      data_words_(static_cast<double>(hardware.sram_word_bytes)),
+      pad_words_(static_cast<double>(hardware.sram_word_bytes)) {}
+
+void WorkMeter::open(isa::Route route, isa::Walker walker) {
+  route_ = route;
+  is_sliced_ = walker == isa::Walker::slice_unit;
+}
+
+void WorkMeter::add(const Run& run, int64_t new_descriptors) {
+  descriptors_ += new_descriptors;
+  ++(run.pads ? pad_runs_ : runs_);
+  if (route_ == isa::Route::discard) return;
+  if (run.pads) {
+    pad_writes_.add(run.target, run.bytes);
+    pad_words_.add(run.target, run.bytes);
+    return;
+  }
+  data_words_.add(run.target, run.bytes);
+  if (route_ == isa::Route::move) {
+    data_words_.add(run.source, run.bytes);
+    pad_writes_.add(run.target, run.bytes);
+  }
+  if (is_sliced_) {
+    slice_reads_.add(run.source, run.bytes);
+    slice_writes_.add(run.target, run.bytes);
+  } else if (route_ == isa::Route::load) {
+    link_reads_.add(run.source, run.bytes);
+  }
+}
+
+void WorkMeter::take(StreamWork& work) {
+  work = {.descriptors = std::exchange(descriptors_, 0), .runs = std::exchange(runs_, 0)};
+  work.generator_cycles = cycles_for(work.runs + pad_runs_, runs_per_cycle_);
+  work.read_cycles = (is_sliced_ ? slice_reads_ : link_reads_).take_cycles(runs_per_cycle_);
+  work.write_cycles = slice_writes_.take_cycles(runs_per_cycle_);
+  work.pad_cycles = pad_writes_.take_cycles(runs_per_cycle_);
+  work.data_words = data_words_.take_beats();
+  // A move's words are timed by the SRAM, which shares its ports.
+  if (route_ == isa::Route::load) {
+    work.write_cycles = std::max(work.write_cycles, cycles_for(work.data_words, port_words_));
+  }
+  if (pad_runs_ > 0) {
+    work.pad_run_cycles = std::exchange(pad_runs_, 0) / runs_per_cycle_;
+    work.pad_words = pad_words_.take_beats();
+    work.pad_cycles = std::max(work.pad_cycles, cycles_for(work.pad_words, port_words_));
+  }
+}
+
+}  // namespace stridesim::models

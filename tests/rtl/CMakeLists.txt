@@ -1,0 +1,28 @@
+find_package(verilator REQUIRED)
+
+# The package must come first.
+set(package ${PROJECT_SOURCE_DIR}/models/rtl/stream_pkg.sv)
+file(GLOB blocks CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/rtl/*.sv)
+list(REMOVE_ITEM blocks ${package})
+
+# Verilator's code is held to neither our warnings nor our lint.
+add_library(stridesim_rtl STATIC)
+target_compile_options(stridesim_rtl PRIVATE -w -O0)
+set_target_properties(stridesim_rtl PROPERTIES SYSTEM ON)
+
+# Makes the class V<name> from a top module and its parameters.
+function(stridesim_verilate name top)
+  list(TRANSFORM ARGN PREPEND -G)
+  verilate(stridesim_rtl PREFIX V${name} TOP_MODULE ${top} SOURCES ${package} ${blocks} load_stream.sv
+    DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated/${name}
+    VERILATOR_ARGS -Wall --x-initial unique ${ARGN})
+endfunction()
+
+# load_stream_test.cpp gives the model the same parameters.
+stridesim_verilate(Narrow load_stream BeatBytes=8 BurstBytes=64 Merges=1 InFlight=4 FifoBeats=16)
+stridesim_verilate(Unmerged load_stream BeatBytes=16 BurstBytes=256 Merges=0 InFlight=16 FifoBeats=64)
+stridesim_verilate(Wide load_stream BeatBytes=64 BurstBytes=1024 Merges=1 InFlight=32 FifoBeats=512)
+
+stridesim_verilate(NoLargeStride engine_input)
+stridesim_verilate(Dense engine_input "LargeStrides=1'b1")
+stridesim_verilate(Skip engine_input "LargeStrides=1'b1" "Skips=1'b1")
