@@ -121,6 +121,8 @@ void Dma::send(Channel& channel, int64_t cycle) {
     transaction.answer_cycle = cycle;
   }
 
+  // The stream times a load's own words later. This bounds all three channels together, and is
+  // booked now because only now do their requests come in order.
   const int64_t last_word = sram_port_.serve(cycle * port_words_, request.work.data_words);
   channel.flights.push_back({&transaction, last_word});
   channel.fifo.reserve(request);
@@ -131,7 +133,7 @@ void Dma::send(Channel& channel, int64_t cycle) {
   (job.route == isa::Route::store ? record.dram_write_bytes : record.dram_read_bytes) +=
       request.line_bytes;
   record.runs += request.work.runs;
-  if (job.walker == isa::Walker::engine) record.busy_cycles += request.work.generator_cycles;
+  if (job.walker == isa::Walker::engine) record.skip_cycles += request.work.generator_cycles;
 
   if (job.interleaves_slowly) {
     // The channel asks no faster than it can take the data.

@@ -35,7 +35,7 @@ void Mover::start(const Task& task) {
 
   Record& record = *task.record;
   record.runs = work.runs;
-  if (runs_.walker() == isa::Walker::engine) record.busy_cycles = work.generator_cycles;
+  if (runs_.walker() == isa::Walker::engine) record.skip_cycles = work.generator_cycles;
   pad_unit_.lend(span);
   record.pad = {span, work.pad_cycles};
   if (is_sliced) {

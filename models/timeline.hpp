@@ -35,14 +35,11 @@ struct UnitWork {
 struct Record {
   int64_t start = 0;
   int64_t end = 0;
-
-  /// A compute unit's own time, without SRAM conflicts. For a transfer, that of a `skip` engine's
-  /// fetch logic.
-  int64_t busy_cycles = 0;
-
+  int64_t busy_cycles = 0;  ///< A compute unit's own time, without SRAM conflicts.
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
-  int64_t runs = 0;  ///< Of source bytes, as cut for requests.
+  int64_t runs = 0;         ///< Of source bytes, as cut for requests.
+  int64_t skip_cycles = 0;  ///< In which the fetch logic of a `skip` engine generated them.
   UnitWork slice;
   UnitWork pad;
 };

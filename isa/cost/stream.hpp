@@ -23,11 +23,6 @@ struct Movement {
 
 Walker walker_for(const Movement& movement, const Hardware& hardware);
 
-/// Whether anything but the DMA's own levels can walk windows.
-inline bool walks_windows(const Hardware& hardware) {
-  return hardware.slice_enabled || hardware.conv_large_stride == LargeStride::skip;
-}
-
 /// Whether a load gathers each pixel from more planes than the DMA can at full speed.
 bool interleaves_slowly(const Transfer& transfer, const Hardware& hardware);
 

@@ -89,7 +89,7 @@ std::string silicon_verdict(const studies::Comparison& comparison) {
   const Variant& best = best_lowering(comparison);
   return against(best, comparison.reference()) + " " + against(best, comparison.reference_skip()) +
          (best.result.hardware.slice_enabled
-              ? " To try it on the plain DMA, add --set slice.enabled=false."
+              ? " To try it without a slice unit, add --set slice.enabled=false."
               : "");
 }
 

@@ -160,7 +160,9 @@ std::string terminal_text(const Comparison& comparison) {
       "Both references run it untransformed, on an engine that takes any stride: reference (ref)\n"
       "also fetches the pixels that the stride skips, and reference-skip (skip) does not.\n\n";
   text += cost_table(comparison, blocks_of(comparison, rewritten)) + '\n';
-  text += "Each variant is priced for the hardware that it needs. Energy and area are estimates.\n";
+  text +=
+      "Each variant is priced for the hardware that it needs. Energy and area are estimates, and "
+      "the\ncycles also depend on how well the compiler schedules each one.\n";
   text += silicon_table(comparison) + '\n';
   for (const auto& [variant, reason, grounds] : comparison.refusals) {
     text += paragraph(fmt::format("{} cannot run: {}", variant, joined(split(reason, '\n'), " ")));

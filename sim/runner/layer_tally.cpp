@@ -59,7 +59,7 @@ void LayerTally::add(const isa::Instruction& instruction, const Record& record) 
     sums_.slice_stalled_cycles += record.slice.stalled_cycles();
     sums_.pad_busy_cycles += record.pad.busy_cycles;
     sums_.pad_stalled_cycles += record.pad.stalled_cycles();
-    sums_.skip_busy_cycles += record.busy_cycles;
+    sums_.skip_busy_cycles += record.skip_cycles;
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/error.hpp"
 #include "graph/evaluator.hpp"
-#include "lowering/strides.hpp"
 #include "runner/processes.hpp"
 #include "runner/result_json.hpp"
 #include "studies/shared_progress.hpp"
@@ -21,12 +20,20 @@ struct Plan {
   Target target;
 };
 
+bool may_slice(Lowering lowering) {
+  const lowering::Method* method = lowering::find_method(lowering);
+  if (method == nullptr) return true;
+  return method->rewrite != nullptr && method->rewrite({.kernel = 2, .stride = 3}).slices();
+}
+
+/// Each variant gets only the stride hardware that its lowering is about.
 std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering>& lowerings) {
   std::vector<Plan> plans;
   const auto add = [&](std::string_view name, Lowering lowering, isa::LargeStride large_stride) {
     Target& variant = plans.emplace_back(Plan{std::string(name), target}).target;
     variant.lowering = lowering;
     variant.hardware.conv_large_stride = large_stride;
+    if (!may_slice(lowering)) variant.hardware.slice_enabled = false;
     if (lowering != lowerings.back()) variant.warn = nullptr;  // Each warning is wanted once.
   };
   add("reference", Lowering::none, isa::LargeStride::dense);
@@ -39,15 +46,25 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
   return plans;
 }
 
-/// A variant runs on, and is priced for, only the stride hardware that its graph has a use for.
-void drop_needless_hardware(const graph::Graph& lowered, Target& target) {
-  const auto slices = [](const graph::Node& node) {
-    return std::holds_alternative<graph::StrideSlice>(node.primitive);
+/// Takes from the result's hardware the stride logic that was idle, provided that the network
+/// compiles to the same program without it. The cycles are then those of the smaller design too.
+void drop_idle_logic(const graph::Graph& source, Target target, const isa::Program& program,
+                     runner::Result& result) {
+  target.warn = nullptr;
+  const auto try_without = [&](auto member, auto absent) {
+    target.hardware = result.hardware;
+    if (std::exchange(target.hardware.*member, absent) == absent) return;
+    try {
+      if (build_program(source, target).instructions == program.instructions) {
+        result.hardware = target.hardware;
+      }
+    } catch (const Error&) {
+      return;  // It is needed.
+    }
   };
-  if (std::ranges::none_of(lowered.nodes, slices)) target.hardware.slice_enabled = false;
-  if (target.lowering != Lowering::none &&
-      std::ranges::none_of(lowered.nodes, lowering::has_large_stride)) {
-    target.hardware.conv_large_stride = isa::LargeStride::none;
+  if (result.total.slice_busy_cycles == 0) try_without(&isa::Hardware::slice_enabled, false);
+  if (target.lowering == Lowering::automatic && result.total.skip_busy_cycles == 0) {
+    try_without(&isa::Hardware::conv_large_stride, isa::LargeStride::none);
   }
 }
 
@@ -56,21 +73,18 @@ constexpr char kResult = 'r';
 constexpr char kRefusal = 'x';
 
 /// Only a refusal to build a lowering is an answer: any other failure ends the comparison.
-std::string run_variant(const graph::Graph& source, Target target,
+std::string run_variant(const graph::Graph& source, const Target& target,
                         const runner::RunOptions& options) {
   isa::Program program;
   try {
-    const graph::Graph lowered = lower_for(source, target);
-    drop_needless_hardware(lowered, target);
-    program = compile_verified(lowered, target);
+    program = build_program(source, target);
   } catch (const Error& refusal) {
     if (target.lowering == Lowering::none) throw;
     return runner::serialise(refusal) + kRefusal;
   }
   try {
     runner::Result result = runner::simulate_here(program, target.hardware, options);
-    // Slices of kernel 1 may all have gone past the unit.
-    if (result.total.slice_busy_cycles == 0) result.hardware.slice_enabled = false;
+    drop_idle_logic(source, target, program, result);
     return runner::serialise(result) + kResult;
   } catch (const Error& fault) {
     throw InternalFault(std::string("the compiled program faults: ") + fault.what());

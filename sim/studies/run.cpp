@@ -19,12 +19,6 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
 
 }  // namespace
 
-graph::Graph lower_for(const graph::Graph& source, const Target& target) {
-  graph::Graph lowered = target.lower(source, target.hardware, target.lowering, target.precision);
-  pass_on_warnings(source, lowered, target);
-  return lowered;
-}
-
 isa::Program compile_verified(const graph::Graph& lowered, const Target& target) {
   isa::Program program = compiler::compile(lowered, target.hardware);
   program.lowering = name_of(target.lowering);
@@ -37,7 +31,10 @@ isa::Program compile_verified(const graph::Graph& lowered, const Target& target)
 }
 
 isa::Program build_program(const graph::Graph& source, const Target& target) {
-  return compile_verified(lower_for(source, target), target);
+  const graph::Graph lowered =
+      target.lower(source, target.hardware, target.lowering, target.precision);
+  pass_on_warnings(source, lowered, target);
+  return compile_verified(lowered, target);
 }
 
 runner::Result run(const graph::Graph& source, const Target& target,

@@ -23,9 +23,6 @@ struct Target {
   std::function<void(const std::string&)> warn;
 };
 
-/// Runs the passes, and passes on their warnings.
-graph::Graph lower_for(const graph::Graph& source, const Target& target);
-
 /// Compiles a graph that was lowered for `target`, and verifies the program. One that fails is an
 /// InternalFault.
 isa::Program compile_verified(const graph::Graph& lowered, const Target& target);

@@ -112,6 +112,19 @@ TEST(Compare, GivesEachVariantOnlyTheStrideHardwareThatItUses) {
       Pair("none", false));
 }
 
+TEST(SlowCompare, EachVariantsCyclesAreThoseOfTheHardwareThatItIsPricedFor) {
+  const graph::Graph network = formats::load_workload("strided");
+  for (const double width : {1, 8, 64}) {
+    const Target target{
+        {.conv_large_stride = isa::LargeStride::dense, .slice_bytes_per_cycle = width}};
+    for (const auto& [name, result] :
+         compare(network, target, rewriting_lowerings(), {}).variants) {
+      const Target priced{result.hardware, parse_name<Lowering>(result.lowering)};
+      EXPECT_EQ(run(network, priced, {}).total, result.total) << name << " at " << width;
+    }
+  }
+}
+
 TEST(Compare, TimingOnlyChecksNoValuesAndAgreesWithOneRun) {
   const Comparison comparison = compare(strided_conv(), {}, {Lowering::slice}, {});
   EXPECT_FALSE(comparison.values);

@@ -75,6 +75,14 @@ TEST(SlowSpelling, GathersOfWindowsCostWhatAStrideSliceDoes) {
   expect_same_cost_and_values(relu_then_conv(11, 24, 2, 3), Lowering::slice, spelt);
 }
 
+TEST(Spelling, APoolSkipsPixelsWithOrWithoutASliceUnit) {
+  // 4 × 4 windows of 2 × 2 pixels, of 64 bytes each.
+  const graph::Graph pool = test::network({1, 32, 16, 16}, {"op: MaxPool, kernel: 2, stride: 4"});
+  for (const bool has_unit : {true, false}) {
+    EXPECT_EQ(run(pool, {{.slice_enabled = has_unit}}, {}).total.dram_read_bytes, 64 * 64);
+  }
+}
+
 TEST(SlowSpelling, AnyGatherKeepsItsValues) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 60; ++trial) {

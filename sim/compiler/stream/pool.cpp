@@ -3,7 +3,6 @@
 #include "compiler/stream/steps.hpp"
 #include "compiler/stream/tile.hpp"
 #include "compiler/tile_slots.hpp"
-#include "isa/cost/stream.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -41,8 +40,7 @@ class PoolEmitter {
   // The vector unit takes any stride, so slicing only saves the memory's time.
   WindowTile along(std::size_t axis, Range outputs, Range taps) const {
     const Window& window = pool_.windows[axis];
-    const bool sliced =
-        window.has_large_stride() && !input_.in_sram() && isa::walks_windows(assembler_.hardware());
+    const bool sliced = window.has_large_stride() && !input_.in_sram();
     return window_tile(window, outputs, taps, sliced);
   }
 
