@@ -1,6 +1,5 @@
 #pragma once
 
-#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -20,18 +19,6 @@ inline void prefer_huge_pages(void* memory, std::size_t bytes) {
   if (std::align(kHugePageBytes, kHugePageBytes, memory, bytes) != nullptr) {
     madvise(memory, bytes, MADV_HUGEPAGE);
   }
-}
-
-/// Grows the heap at once by more than most runs need, in huge pages. It suits a process that does
-/// not fork, since a child would copy them.
-inline void prefer_huge_heap() {
-  constexpr int kHeapBytes = 32 << 20;
-  mallopt(M_MMAP_THRESHOLD, kHeapBytes);
-  mallopt(M_TRIM_THRESHOLD, 2 * kHeapBytes);
-  const std::size_t bytes = kHeapBytes - kHugePageBytes;
-  void* room = operator new(bytes);
-  prefer_huge_pages(room, bytes);
-  operator delete(room);
 }
 
 /// Makes room in a full list. Page faults cost more than filling it does, so one that outgrows a

@@ -33,7 +33,10 @@ class Clock {
   sc_core::sc_time until(int64_t cycle) const {
     const auto time = kernel_->time_stamp().value();
     const auto begins = static_cast<sc_dt::uint64>(cycle) * period_;
-    return sc_core::sc_time::from_value(begins > time ? begins - time : 0);
+    const sc_dt::uint64 ticks = begins > time ? begins - time : 0;
+    if (ticks >= kExactInDouble) return sc_core::sc_time::from_value(ticks);
+    sc_core::sc_time wait = tick_;
+    return wait *= static_cast<double>(static_cast<int64_t>(ticks));
   }
 
   /// The first cycle in which another process is due; kLargest if none is.
@@ -43,10 +46,13 @@ class Clock {
   }
 
  private:
+  static constexpr sc_dt::uint64 kExactInDouble = sc_dt::uint64{1} << 50;
+
   sc_dt::uint64 period_;  ///< In units of the time resolution.
 
   // Each request converts its time four times, so these spare it the divisions and some calls.
   sc_dt::uint64 reciprocal_ = 0;  ///< With 64 bits after the point.
+  sc_core::sc_time tick_ = sc_core::sc_time::from_value(1);
   const sc_core::sc_simcontext* kernel_ = sc_core::sc_get_curr_simcontext();
 };
 

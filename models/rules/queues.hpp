@@ -18,10 +18,9 @@ class Queues {
 
   /// The next instruction of `queue`, if there is one and its waits are over.
   std::optional<int64_t> ready(isa::Queue queue) const {
-    bool waits = false;
-    for (const isa::Queue other : all_of<isa::Queue>())
-      waits |= retired_[other] < next_waits_[queue][other];
-    if (waits) return std::nullopt;
+    for (const isa::Queue other : all_of<isa::Queue>()) {
+      if (retired_[other] < next_waits_[queue][other]) return std::nullopt;
+    }
     return members_[queue][started_[queue]];
   }
 

@@ -50,30 +50,43 @@ bool RequestStream::joins(const Request& request) const {
   return address < ((end + line_bytes_ - 1) & -line_bytes_) + line_bytes_;
 }
 
-void RequestStream::take_run(int64_t bytes, int64_t offset, std::vector<Run>* carried) {
+Run RequestStream::take_run(int64_t bytes, int64_t offset, std::vector<Run>* carried) {
   Run run = runs_.front();
   run.bytes = bytes;
-  meter_.add(run, runs_.new_descriptors());
   runs_.take(bytes);
-  if (carried == nullptr) return;
-  run.source = offset;
-  carried->push_back(run);
+  if (carried != nullptr) carried->push_back({offset, run.target, bytes, run.pads});
+  return run;
 }
 
-void RequestStream::take(Request& request, std::vector<Run>* carried) {
-  while (!empty() && runs_.front().pads) take_run(runs_.front().bytes, 0, carried);
-  request.address = empty() ? 0 : runs_.front().source;
-  request.bytes = 0;
-  for (bool grows = !empty(); grows;) {
+void RequestStream::take_runs(Request& request, std::vector<Run>* carried) {
+  request.address = runs_.front().source;
+  for (bool grows = true; grows;) {
     const int64_t offset = runs_.front().source - request.address;
     const int64_t bytes = bytes_that_fit();
     const bool is_cut = bytes < runs_.front().bytes;
-    take_run(bytes, offset, carried);
+    const int64_t descriptors = runs_.new_descriptors();
+    const Run run = take_run(bytes, offset, carried);
     request.bytes = offset + bytes;
     grows = !is_cut && joins(request);
+    if (offset == 0 && !grows && meter_.can_measure_alone()) {
+      return meter_.measure_alone(run, descriptors, request.work);
+    }
+    meter_.add(run, descriptors);
   }
-  request.line_bytes = whole_line_bytes(request.address, request.bytes, line_bytes_);
   meter_.take(request.work);
+}
+
+void RequestStream::take(Request& request, std::vector<Run>* carried) {
+  while (runs_.front().pads && !empty()) {
+    const int64_t descriptors = runs_.new_descriptors();
+    meter_.add(take_run(runs_.front().bytes, 0, carried), descriptors);
+  }
+  if (empty()) {
+    request = {};
+    return meter_.take(request.work);
+  }
+  take_runs(request, carried);
+  request.line_bytes = whole_line_bytes(request.address, request.bytes, line_bytes_);
 }
 
 }  // namespace stridesim::models

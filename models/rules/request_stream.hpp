@@ -37,7 +37,8 @@ class RequestStream {
  private:
   int64_t bytes_that_fit() const;
   bool joins(const Request& request) const;
-  void take_run(int64_t bytes, int64_t offset, std::vector<Run>* carried);
+  Run take_run(int64_t bytes, int64_t offset, std::vector<Run>* carried);
+  void take_runs(Request& request, std::vector<Run>* carried);
 
   const isa::Hardware& hardware_;
   int64_t line_bytes_;

@@ -54,6 +54,7 @@ WorkMeter::WorkMeter(const isa::Hardware& hardware)
 void WorkMeter::open(isa::Route route, isa::Walker walker) {
   route_ = route;
   is_sliced_ = walker == isa::Walker::slice_unit;
+  is_plain_ = route == isa::Route::store || (route == isa::Route::load && !is_sliced_);
 }
 
 void WorkMeter::add(const Run& run, int64_t new_descriptors) {
@@ -76,6 +77,17 @@ void WorkMeter::add(const Run& run, int64_t new_descriptors) {
   } else if (route_ == isa::Route::load) {
     link_reads_.add(run.source, run.bytes);
   }
+}
+
+void WorkMeter::measure_alone(const Run& run, int64_t new_descriptors, StreamWork& work) const {
+  const bool loads = route_ == isa::Route::load;
+  const int64_t words = data_words_.beats_of(run.target, run.bytes);
+  work = {.descriptors = new_descriptors,
+          .runs = 1,
+          .generator_cycles = 1,
+          .read_cycles = loads ? link_reads_.beats_of(run.source, run.bytes) : 0,
+          .write_cycles = loads ? cycles_for(words, port_words_) : 0,
+          .data_words = words};
 }
 
 void WorkMeter::take(StreamWork& work) {

@@ -29,7 +29,13 @@ class BeatCounter {
   void add(int64_t address, int64_t bytes) {
     ++runs_;
     bytes_ += bytes;
-    beats_ += beat_of(address + bytes - 1) - beat_of(address) + 1;
+    beats_ += beats_of(address, bytes);
+  }
+
+  int64_t beats_of(int64_t address, int64_t bytes) const {
+    const int64_t last = address + bytes - 1;
+    return 1 + (shift_ >= 0 ? (last >> shift_) - (address >> shift_)
+                            : last / beat_bytes_ - address / beat_bytes_);
   }
 
   /// The beats since either of these was last called.
@@ -42,10 +48,6 @@ class BeatCounter {
   int64_t take_cycles(int64_t runs_per_cycle);
 
  private:
-  int64_t beat_of(int64_t address) const {
-    return shift_ >= 0 ? address >> shift_ : address / beat_bytes_;
-  }
-
   double bytes_per_cycle_;
   int64_t beat_bytes_;
   int shift_;  ///< Negative unless the width is a power of two. Division is slow.
@@ -68,11 +70,18 @@ class WorkMeter {
   /// Gives the work since the last call.
   void take(StreamWork& work);
 
+  /// Whether `measure_alone` may take the place of `add` and `take` for a run of source bytes.
+  bool can_measure_alone() const { return is_plain_ && pad_runs_ == 0; }
+
+  /// Most requests are one plain run, which needs no sums.
+  void measure_alone(const Run& run, int64_t new_descriptors, StreamWork& work) const;
+
  private:
   int64_t runs_per_cycle_;
   int64_t port_words_;
   isa::Route route_ = isa::Route::load;
   bool is_sliced_ = false;
+  bool is_plain_ = false;  ///< A store, or a load that passes the slice unit by.
   int64_t descriptors_ = 0;
   int64_t runs_ = 0;
   int64_t pad_runs_ = 0;

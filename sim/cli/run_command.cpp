@@ -1,7 +1,6 @@
 #include <memory>
 
 #include "base/error.hpp"
-#include "base/huge_pages.hpp"
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "cli/traces.hpp"
@@ -67,7 +66,6 @@ runner::Result simulate(const Simulation& simulation, const RunArguments& argume
 }
 
 Exit execute(const RunArguments& arguments) {
-  prefer_huge_heap();
   arguments.traces.check();
   const Simulation simulation =
       arguments.names_program() ? from_program(arguments) : from_network(arguments);

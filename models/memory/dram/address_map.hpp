@@ -44,7 +44,7 @@ class AddressDecoder {
 
   /// The group of the line that is `lines` after one in `group`, within the same rows.
   int group_after(int group, int64_t lines) const {
-    return groups_in_turn_ == 1 ? group : static_cast<int>((group + lines) & group_.mask);
+    return static_cast<int>((group + (lines & (groups_in_turn_ - 1))) & group_.mask);
   }
 
   /// How many lines from `line` on stay in the same row of those groups.

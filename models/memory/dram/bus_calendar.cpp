@@ -43,15 +43,17 @@ int64_t BusCalendar::slack(Command before, Command after) const {
 }
 
 BusCalendar::Slot BusCalendar::find(Command command, int64_t cycle) const {
-  std::size_t next = trains_.size();
-  while (next > 0 && trains_[next - 1].last_cycle + longest_gap_ + owed_cycles_ > cycle) --next;
-  for (; next < trains_.size(); ++next) {
-    const Train& train = trains_[next];
-    if (cycle < train.first_cycle && clears(command, cycle, next)) break;
-    const int64_t owed = next + 1 == trains_.size() ? owed_cycles_ : 0;
-    cycle = std::max(cycle, train.last_cycle + gap(train.last, command) + owed);
+  const Train* const begin = trains_.data();
+  const Train* const end = begin + trains_.size();
+  const int64_t out_of_reach = cycle - longest_gap_ - owed_cycles_;
+  const Train* next = end;
+  while (next != begin && next[-1].last_cycle > out_of_reach) --next;
+  for (; next != end; ++next) {
+    if (cycle < next->first_cycle && clears(command, cycle, next - begin)) break;
+    const int64_t owed = next + 1 == end ? owed_cycles_ : 0;
+    cycle = std::max(cycle, next->last_cycle + gap(next->last, command) + owed);
   }
-  return {cycle, next};
+  return {cycle, static_cast<std::size_t>(next - begin)};
 }
 
 bool BusCalendar::clears(Command command, int64_t cycle, std::size_t next_train) const {
