@@ -2,7 +2,8 @@
 
 namespace stridesim::models {
 
-Initiator::Initiator(tlm::tlm_initiator_socket<>& socket, Clock clock, sc_core::sc_event& news)
+Initiator::Initiator(tlm::tlm_initiator_socket<>& socket, const Clock& clock,
+                     sc_core::sc_event& news)
     : socket_(socket), clock_(clock), news_(news) {
   socket.bind(*this);
 }

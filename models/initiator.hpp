@@ -24,7 +24,7 @@ struct Transaction : tlm::tlm_generic_payload {
 class Initiator : public tlm::tlm_bw_transport_if<>, public tlm::tlm_mm_interface {
  public:
   /// `news` is notified when a call from the target changes `open_cycle` or an `answer_cycle`.
-  Initiator(tlm::tlm_initiator_socket<>& socket, Clock clock, sc_core::sc_event& news);
+  Initiator(tlm::tlm_initiator_socket<>& socket, const Clock& clock, sc_core::sc_event& news);
 
   /// A transaction for the caller to fill in, send and, once answered, `release`.
   Transaction& allocate();
