@@ -21,16 +21,17 @@ stridesim_component(isa USES base PRIVATE yaml-cpp)
 stridesim_component(models/datapath USES base isa PRIVATE hwy::hwy)
 stridesim_component(models EXCEPT datapath USES base isa datapath PUBLIC SystemC)
 stridesim_component(sim/graph APART reference USES base PRIVATE Eigen3::Eigen)
-stridesim_component(sim/formats USES base isa graph
-  PRIVATE Onnx yaml-cpp PkgConfig::inih ${CSV_LIBRARY})
 stridesim_component(sim/lowering USES base isa graph)
-stridesim_component(sim/compiler APART conv USES base isa graph lowering)
+stridesim_component(sim/schedule USES base lowering)
+stridesim_component(sim/formats USES base isa graph schedule
+  PRIVATE Onnx yaml-cpp PkgConfig::inih ${CSV_LIBRARY})
+stridesim_component(sim/compiler APART conv USES base isa graph lowering schedule)
 stridesim_component(sim/runner USES base isa models PRIVATE nlohmann_json::nlohmann_json)
-stridesim_component(sim/studies USES base isa graph formats lowering compiler runner
+stridesim_component(sim/studies USES base isa graph formats lowering schedule compiler runner
   PRIVATE nlohmann_json::nlohmann_json yaml-cpp PkgConfig::xxhash)
-stridesim_component(sim/report USES base isa formats lowering runner studies
+stridesim_component(sim/report USES base isa formats lowering schedule runner studies
   PRIVATE nlohmann_json::nlohmann_json)
-stridesim_component(sim/cli USES base isa graph formats lowering compiler runner studies report
+stridesim_component(sim/cli USES base isa graph formats lowering schedule compiler runner studies report
   PRIVATE CLI11::CLI11)
 stridesim_component(sim/api SHARED USES base isa graph formats compiler runner studies report
   PUBLIC $<BUILD_INTERFACE:SystemC>)
