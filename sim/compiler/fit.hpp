@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/schedule.hpp"
+#include "compiler/steps/outline.hpp"
 
 namespace stridesim::compiler {
 

@@ -4,9 +4,9 @@
 #include <functional>
 
 #include "base/error.hpp"
-#include "compiler/choose_lowering.hpp"
-#include "compiler/schedule.hpp"
-#include "compiler/synchronise.hpp"
+#include "compiler/decide/graph_search.hpp"
+#include "compiler/decide/lowerings.hpp"
+#include "compiler/emit/emit.hpp"
 #include "lowering/folding.hpp"
 #include "lowering/gathered_windows.hpp"
 #include "lowering/precision.hpp"
@@ -28,30 +28,81 @@ ElementType leading_type(const Graph& graph) {
   return graph.outputs.empty() ? ElementType::fp32 : graph.values[graph.outputs[0].value].type;
 }
 
-}  // namespace
-
-Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
-                  Precision precision) {
-  const auto rewrite_strides = [&](Graph& graph) {
-    if (lowering == Lowering::automatic) return rewrite_strides_cheapest(graph, hardware);
-    lowering::rewrite_strides(graph, [&](const Graph&, const graph::Node&) { return lowering; });
-  };
+/// Every pass before the strides are rewritten.
+Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision precision) {
   const std::vector<std::function<void(Graph&)>> passes{
       lowering::fold_dequantization,
       lowering::fold_into_convs,
       lowering::fold_quantization,
       [&](Graph& graph) { lowering::set_precision(graph, hardware, precision); },
       lowering::recognise_gathered_windows,
-      rewrite_strides,
   };
   Graph graph = source;
   for (const auto& pass : passes) {
-    within(graph.origin, [&] { pass(graph); });
+    pass(graph);
     verify(graph);
   }
+  return graph;
+}
+
+Lowerings cheapest(const OpenLowerings& open, const Pinned& pinned, Catalogue& catalogue) {
+  if (open.has_choice()) {
+    try {
+      const Outline outline = outline_of(open.graph, catalogue.machine().hardware, open.spellings);
+      return open.chosen_in(search_graph(open.graph, outline, pinned, catalogue).decision.schedule, outline);
+    } catch (const Error&) {
+    }
+  }
+  return open.wherever_possible(Lowering::automatic);
+}
+
+Attempt attempt(const Graph& source, Graph unlowered, const Lowerings& lowerings, const isa::Hardware& hardware) {
+  Graph graph = with_lowerings(std::move(unlowered), lowerings);
   auto objections =
       lowering::objections_to(graph, hardware, lowering::limits_broken_by_source(source, hardware));
   return {std::move(graph), std::move(objections)};
+}
+
+Compiled finish(Graph lowered, const Request& request, const Pinned& pinned, Catalogue& catalogue) {
+  const Outline outline = outline_of(lowered, request.hardware);
+  Found found = search_graph(lowered, outline, pinned, catalogue);
+  isa::Program program = emit(lowered, outline, found.decision.schedule, request.hardware);
+  program.workload = lowered.origin;
+  program.lowering = name_of(request.lowering);
+  program.precision = name_of(leading_type(lowered));
+  return {std::move(lowered), std::move(found.decision), std::move(program)};
+}
+
+}  // namespace
+
+Compiled compile(const Graph& source, const Request& request) {
+  return within(source.origin, [&] {
+    const Machine machine(request.hardware);
+    Catalogue catalogue(machine);
+    Graph unlowered = prepared(source, request.hardware, request.precision);
+    const Pinned pinned = request.pins ? Pinned(*request.pins, unlowered) : Pinned();
+    const Lowerings lowerings = cheapest({unlowered, request.hardware, request.lowering, pinned}, pinned, catalogue);
+    Attempt lowered = attempt(source, std::move(unlowered), lowerings, request.hardware);
+    lowering::require_none(lowered.objections, lowered.graph);
+    return finish(std::move(lowered.graph), request, pinned, catalogue);
+  });
+}
+
+Compiled compile_lowered(Graph lowered, const Request& request) {
+  const Machine machine(request.hardware);
+  Catalogue catalogue(machine);
+  return finish(std::move(lowered), request, {}, catalogue);
+}
+
+Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
+                  Precision precision) {
+  return within(source.origin, [&] {
+    const Machine machine(hardware);
+    Catalogue catalogue(machine);
+    Graph unlowered = prepared(source, hardware, precision);
+    const Lowerings lowerings = cheapest({unlowered, hardware, lowering, {}}, {}, catalogue);
+    return attempt(source, std::move(unlowered), lowerings, hardware);
+  });
 }
 
 Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
@@ -59,14 +110,6 @@ Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowerin
   Attempt attempt = try_lower(source, hardware, lowering, precision);
   within(source.origin, [&] { lowering::require_none(attempt.objections, attempt.graph); });
   return std::move(attempt.graph);
-}
-
-isa::Program compile(const Graph& lowered, const isa::Hardware& hardware) {
-  isa::Program program = within(lowered.origin, [&] { return schedule(lowered, hardware); });
-  derive_waits(program.instructions);
-  program.workload = lowered.origin;
-  program.precision = name_of(leading_type(lowered));
-  return program;
 }
 
 bool has_values(const Graph& source, const isa::Hardware& hardware, Precision precision) {

@@ -1,12 +1,41 @@
 #pragma once
 
+#include <functional>
+
 #include "graph/graph.hpp"
 #include "isa/hardware/hardware.hpp"
 #include "isa/program/program.hpp"
 #include "lowering/limits.hpp"
 #include "lowering/options.hpp"
+#include "schedule/schedule.hpp"
 
 namespace stridesim::compiler {
+
+/// Simulates a program without values, and gives the cycles of each of its layers.
+using Stopwatch = std::function<std::vector<int64_t>(const isa::Program&)>;
+
+struct Request {
+  const isa::Hardware& hardware;
+  Lowering lowering = Lowering::automatic;
+  Precision precision = Precision::standard;
+  const schedule::Pins* pins = nullptr;
+
+  /// Settles near ties. Without it, the estimate and a fixed order do.
+  Stopwatch stopwatch;
+};
+
+struct Compiled {
+  graph::Graph lowered;
+  schedule::Decision decision;
+  isa::Program program;
+};
+
+/// Lowers a network, decides its schedule and emits that. Refuses, by node, what the hardware
+/// cannot run.
+Compiled compile(const graph::Graph& source, const Request& request);
+
+/// The same for a graph that is lowered already.
+Compiled compile_lowered(graph::Graph lowered, const Request& request);
 
 /// A lowered graph, which can run only if there are no objections.
 struct Attempt {
@@ -14,17 +43,14 @@ struct Attempt {
   std::vector<lowering::Objection> objections;
 };
 
-/// Runs the graph passes, and gathers the objections to the source and to the result.
+/// Runs the graph passes, and gathers the objections to the source and to the result. `auto` goes
+/// by the estimate.
 Attempt try_lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,
                   Precision precision);
 
 /// Runs the graph passes, giving a graph that `hardware` can run. Refuses, by node, what it cannot.
 graph::Graph lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,
                    Precision precision);
-
-/// Tiles, schedules, allocates and synchronises a lowered graph. Leaves Program::lowering to the
-/// caller, who knows what was asked for.
-isa::Program compile(const graph::Graph& lowered, const isa::Hardware& hardware);
 
 /// False when the precision stands in for a quantisation that the model does not have, so that
 /// only the timing has meaning.

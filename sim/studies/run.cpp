@@ -19,22 +19,23 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
 
 }  // namespace
 
-isa::Program compile_verified(const graph::Graph& lowered, const Target& target) {
-  isa::Program program = compiler::compile(lowered, target.hardware);
-  program.lowering = name_of(target.lowering);
+compiler::Compiled build(const graph::Graph& source, const Target& target) {
+  const compiler::Request request{target.hardware, target.lowering, target.precision, target.pins.get()};
+  compiler::Compiled compiled =
+      target.lower ? compiler::compile_lowered(
+                         target.lower(source, target.hardware, target.lowering, target.precision), request)
+                   : compiler::compile(source, request);
+  pass_on_warnings(source, compiled.lowered, target);
   try {
-    isa::verify(program, target.hardware);
+    isa::verify(compiled.program, target.hardware);
   } catch (const Error& error) {
     throw InternalFault(std::string("the compiled program fails verification: ") + error.what());
   }
-  return program;
+  return compiled;
 }
 
 isa::Program build_program(const graph::Graph& source, const Target& target) {
-  const graph::Graph lowered =
-      target.lower(source, target.hardware, target.lowering, target.precision);
-  pass_on_warnings(source, lowered, target);
-  return compile_verified(lowered, target);
+  return build(source, target).program;
 }
 
 runner::Result run(const graph::Graph& source, const Target& target,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "compiler/pipeline.hpp"
@@ -17,17 +18,17 @@ struct Target {
   isa::Hardware hardware;
   Lowering lowering = Lowering::automatic;
   Precision precision = Precision::standard;
-  Lower lower = compiler::lower;
+  Lower lower;  ///< Empty for the compiler's own.
 
   /// Hears the warnings that the passes add to the source's own.
   std::function<void(const std::string&)> warn;
+
+  std::shared_ptr<const schedule::Pins> pins;  ///< Null if nothing is pinned.
 };
 
-/// Compiles a graph that was lowered for `target`, and verifies the program. One that fails is an
-/// InternalFault.
-isa::Program compile_verified(const graph::Graph& lowered, const Target& target);
+/// Lowers, schedules, emits and verifies. A program that fails verification is an InternalFault.
+compiler::Compiled build(const graph::Graph& source, const Target& target);
 
-/// Lowers, compiles and verifies.
 isa::Program build_program(const graph::Graph& source, const Target& target);
 
 /// Builds the program and simulates it in a child process.

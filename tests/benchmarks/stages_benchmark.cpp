@@ -6,7 +6,7 @@
 
 #include "compiler/estimator.hpp"
 #include "compiler/schedule.hpp"
-#include "compiler/synchronise.hpp"
+#include "compiler/emit/synchronise.hpp"
 #include "formats/hardware_file.hpp"
 #include "formats/workload.hpp"
 #include "isa/verifier/verifier.hpp"

@@ -1,4 +1,4 @@
-#include "compiler/bounds.hpp"
+#include "compiler/emit/bounds.hpp"
 
 #include <set>
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "compiler/synchronise.hpp"
-#include "compiler/tile_slots.hpp"
-#include "compiler/view.hpp"
+#include "compiler/emit/synchronise.hpp"
+#include "compiler/emit/tile_slots.hpp"
+#include "compiler/steps/view.hpp"
 
 namespace stridesim::compiler {
 namespace {

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "compiler/cost/transfer_estimate.hpp"
+#include "compiler/steps/conv_tile.hpp"
+
+// What the tiles of a Conv cost, whatever the order of their loops. The parts are apart so that a
+// search can keep them for other tiles.
+namespace stridesim::compiler {
+
+/// One tile of one operand, on average.
+struct OperandCost {
+  int64_t bytes = 0;  ///< Of a slot; 0 for an operand that is used where it lies.
+  TransferCost transfer;
+  double move_cycles = 0;  ///< Instead, if it is on chip but must be padded or sliced.
+};
+
+struct TileCost {
+  double group_tiles = 1;
+  double pixel_tiles = 1;
+  double filter_tiles = 1;
+  double reduction_tiles = 1;
+  double fullness = 1;     ///< The mean size of an output tile, as a share of the largest.
+  double first_share = 1;  ///< Of the input, up to the end of the first tile's.
+
+  OperandCost input;
+  OperandCost weights;
+  OperandCost lists;
+  OperandCost residual;
+  OperandCost output;
+
+  // For all the tiles.
+  double array_cycles = 0;
+  double output_cycles = 0;
+
+  // Under conv.wait_for_input the above are for one band, whose input is staged first.
+  double bands = 0;
+  OperandCost band;
+
+  double output_tiles() const { return group_tiles * pixel_tiles * filter_tiles; }
+  double instructions() const { return output_tiles() * reduction_tiles; }
+};
+
+/// All of it. `problem` has the plan's fetch.
+TileCost tile_cost(const ConvProblem& problem, const ConvPlan& plan, const Machine& machine);
+
+/// Sets the members that the bands decide.
+void set_band_cost(TileCost& cost, const ConvProblem& problem, const PerPixelAxis<int64_t>& band,
+                   const Machine& machine);
+
+/// Sets the members that the tile's pixels and columns decide, whatever its reduction.
+void set_output_cost(TileCost& cost, const ConvProblem& problem, const ConvTile& tile,
+                     const Machine& machine);
+
+OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
+OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
+OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
+
+double reduction_tiles(const ConvProblem& problem, const ReductionTile& tile);
+
+/// The engine's time for all the tiles, by the rule that the model of it uses.
+double array_cycles(const ConvProblem& problem, const ConvTile& tile,
+                    const isa::Hardware& hardware);
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,127 @@
+#include "compiler/cost/flow.hpp"
+
+#include <array>
+
+namespace stridesim::compiler {
+namespace {
+
+/// What is loaded during some instructions that are all alike.
+struct Phase {
+  double cycles = 0;      ///< Of the queue, for each instruction.
+  double bus_cycles = 0;  ///< For each instruction.
+
+  double depth = kForever;            ///< The instructions that the fewest streaming slots serve.
+  double held_lead_cycles = kForever;  ///< How early the slots of held tiles come free.
+};
+
+/// Held operands are loaded only during the first row, or only during each row's first tile.
+struct Phases {
+  Phase first_of_all;
+  Phase rest_of_first_row;
+  Phase first_of_row;
+  Phase rest_of_row;
+};
+
+double tiles_for_each_output(const Feed& feed, const Nest& nest) {
+  return feed.each_instruction ? nest.instructions : 1;
+}
+
+/// A slot comes free after its tile's last use, which is in the last turn of the reusing loop.
+double held_lead_cycles(const Feed& feed, const Nest& nest) {
+  const double held = feed.tiles_to_hold(nest);
+  const bool per_row = feed.follows == Feed::Follows::rows;
+  const double turn_cycles = nest.pace_cycles * nest.instructions * (per_row ? 1 : nest.tiles);
+  const double life_cycles = turn_cycles * (per_row ? nest.tiles : nest.rows);
+  const auto sets = static_cast<double>(static_cast<int64_t>(feed.slots / held));
+  return turn_cycles - turn_cycles / held + (sets - 1) * life_cycles +
+         std::min((feed.slots - sets * held) * feed.cost.cycles, life_cycles);
+}
+
+void add_feed(const Feed& feed, const Nest& nest, Phases& phases) {
+  const double share = feed.each_instruction ? 1 : 1 / nest.instructions;
+  const double held = feed.tiles_to_hold(nest);
+  const bool is_held = held > 0 && feed.slots >= held;
+  const bool waits_for_slots = feed.slots < feed.tiles(nest);
+  const double depth = waits_for_slots && !is_held ? feed.slots / share : kForever;
+  const double lead_cycles = waits_for_slots && is_held ? held_lead_cycles(feed, nest) : kForever;
+  const auto add_to = [&](Phase& phase) {
+    phase.cycles += feed.cost.cycles * share;
+    phase.bus_cycles += feed.cost.bus_cycles * share;
+    phase.depth = std::min(phase.depth, depth);
+    phase.held_lead_cycles = std::min(phase.held_lead_cycles, lead_cycles);
+  };
+  add_to(phases.first_of_all);
+  if (!is_held || feed.follows == Feed::Follows::tiles) add_to(phases.rest_of_first_row);
+  if (!is_held || feed.follows == Feed::Follows::rows) add_to(phases.first_of_row);
+  if (!is_held) add_to(phases.rest_of_row);
+}
+
+/// `fresh` slots have held nothing yet, so they can all be filled before the first instruction.
+Timing timing_of(const Phase& phase, double count, bool fresh, const Nest& nest) {
+  const double store = nest.store.bus_cycles / nest.instructions;
+  if (phase.cycles == 0) {
+    return {.unit_to_unit = count * nest.pace_cycles, .memory_to_memory = count * store};
+  }
+  const double load = phase.cycles;
+  const double memory = std::max(load, phase.bus_cycles + store);
+  const double latency = nest.latency_cycles;
+  const double pace = std::max(nest.pace_cycles, (load + latency + nest.pace_cycles) / phase.depth);
+  const double lead = std::min((phase.depth - 1) * pace, phase.held_lead_cycles);
+  const double first_lead = fresh ? phase.depth * std::max(load, pace) - pace : lead;
+
+  const double to_first = load + latency;
+  const double cold = to_first + (count - 1) * std::max(pace, memory) + nest.pace_cycles;
+  const double warm = (count - 1) * pace + nest.pace_cycles;
+  // The last load waits for its slot, and the stores of the instructions ahead of it are to come.
+  const double last_load = load - lead - nest.pace_cycles + store * std::min(count, lead / pace);
+  const bool reuses_slots = !fresh || count > phase.depth;
+  return {std::max(warm, cold - first_lead), cold,
+          reuses_slots ? std::max(count * memory - first_lead, warm + last_load) : -kForever,
+          std::max(count * memory, reuses_slots ? to_first + warm + last_load : 0)};
+}
+
+Timing row_timing(const Phase& first, const Phase& rest, bool fresh, const Nest& nest) {
+  // The two phases are one if they load the same.
+  if (first.cycles == rest.cycles) return timing_of(first, nest.tiles * nest.instructions, fresh, nest);
+  const Timing timing = timing_of(first, nest.instructions, fresh, nest);
+  if (nest.tiles == 1) return timing;
+  Phase later = rest;
+  if (fresh) later.held_lead_cycles = kForever;
+  return timing.then(timing_of(later, (nest.tiles - 1) * nest.instructions, false, nest));
+}
+
+}  // namespace
+
+double Feed::tiles(const Nest& nest) const {
+  return nest.groups * (follows == Follows::tiles ? 1 : nest.rows) *
+         (follows == Follows::rows ? 1 : nest.tiles) * tiles_for_each_output(*this, nest);
+}
+
+double Feed::tiles_to_hold(const Nest& nest) const {
+  const double each = tiles_for_each_output(*this, nest);
+  if (follows == Follows::rows && nest.tiles > 1) return each;
+  return follows == Follows::tiles && nest.rows > 1 ? nest.tiles * each : 0;
+}
+
+double Feed::loads(const Nest& nest) const {
+  return slots >= tiles_to_hold(nest) ? tiles(nest)
+                                      : nest.output_tiles() * tiles_for_each_output(*this, nest);
+}
+
+Timing timing_of(const Nest& nest, std::span<const Feed> feeds) {
+  Phases phases;
+  for (const Feed& feed : feeds) {
+    if (feed.cost.cycles > 0) add_feed(feed, nest, phases);
+  }
+  Timing later_rows;
+  if (nest.rows > 1) {
+    later_rows =
+        row_timing(phases.first_of_row, phases.rest_of_row, false, nest).repeated(nest.rows - 1);
+  }
+  const auto group = [&](bool fresh) {
+    return row_timing(phases.first_of_all, phases.rest_of_first_row, fresh, nest).then(later_rows);
+  };
+  return nest.groups > 1 ? group(true).then(group(false).repeated(nest.groups - 1)) : group(true);
+}
+
+}  // namespace stridesim::compiler

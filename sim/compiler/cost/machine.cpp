@@ -1,0 +1,38 @@
+#include "compiler/cost/machine.hpp"
+
+#include <algorithm>
+
+#include "isa/cost/cost.hpp"
+
+namespace stridesim::compiler {
+
+Machine::Machine(const isa::Hardware& keys)
+    : hardware(keys),
+      line_bytes(keys.line_bytes()),
+      shares_bus(isa::memory_pace(keys).shared),
+      latency_cycles(isa::memory_pace(keys).latency_cycles),
+      link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle) {
+  if (!keys.memory_device) return;
+  const isa::DramDevice& dram = *keys.memory_device;
+  const auto cycles = [&](int64_t dram_cycles) {
+    return static_cast<double>(dram_cycles) * keys.clock_mhz / static_cast<double>(dram.clock_mhz);
+  };
+  refresh_cycles = cycles(dram.trp + dram.trfc + dram.trcd);
+  refresh_share = std::min(0.5, refresh_cycles / cycles(dram.trefi));
+  const double per_line = static_cast<double>(line_bytes / dram.line_bytes) / (1 - refresh_share);
+
+  const bool groups_take_turns =
+      keys.memory_address_map == isa::AddressMap::bankgroup_low && dram.bank_groups > 1;
+  same_group_line_cycles = per_line * cycles(std::max(dram.burst_cycles, dram.tccd_l));
+  line_cycles = groups_take_turns ? per_line * cycles(dram.burst_cycles) : same_group_line_cycles;
+  activate_cycles = cycles(std::max(dram.trrd_s, dram.tfaw / 4));
+  row_miss_cycles = cycles(dram.trp + dram.trcd);
+  turn_cycles = per_line * cycles(dram.cl + dram.trtrs + dram.twtr_s) /
+                static_cast<double>(dram.write_buffer_lines);
+
+  const int64_t groups = groups_take_turns ? dram.bank_groups : 1;
+  group_period_bytes = groups * dram.line_bytes;
+  row_bytes = groups * dram.row_bytes;
+}
+
+}  // namespace stridesim::compiler

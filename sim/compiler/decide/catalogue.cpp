@@ -1,0 +1,111 @@
+#include "compiler/decide/catalogue.hpp"
+
+#include <bit>
+
+#include "base/overloaded.hpp"
+#include "compiler/cost/stream_cost.hpp"
+#include "compiler/decide/conv_search.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+// Only a copy has more operands, and no plan of one depends on where they are to fit.
+constexpr std::size_t kOperandsTold = 64;
+
+// Larger tiles only lengthen the first load and the last store, which nothing hides.
+constexpr int64_t kAmpleBufferBytes = 256 << 10;
+
+/// All that a step's plans and costs depend on, but for its homes.
+class Form {
+ public:
+  explicit Form(const Work& work) {
+    numbers_.reserve(128);
+    add(static_cast<int64_t>(kind_of(work)));
+    for_each_view(work, [&](const View& view) { add(view); });
+    std::visit(Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
+                          [&](const PoolWork& pool) { add_each(pool.pool.windows); },
+                          [&](const CopyWork& copy) { add_each(copy.windows); },
+                          [](const MapWork&) {}},
+               work);
+  }
+
+  std::vector<int64_t> numbers() && { return std::move(numbers_); }
+
+ private:
+  void add(int64_t number) { numbers_.push_back(number); }
+
+  template <class Items>
+  void add_each(const Items& items) {
+    add(std::ssize(items));
+    for (const auto& item : items) add(item);
+  }
+
+  void add(const View& view) {
+    add(static_cast<int64_t>(view.type));
+    add(view.planes ? view.planes->pitch : 0);
+    add_each(view.shape);
+    add_each(view.pitches);
+  }
+
+  void add(const Window& window) {
+    numbers_.insert(numbers_.end(), {window.kernel, window.stride, window.dilation,
+                                     window.pad_before, window.pad_after});
+  }
+
+  void add(const ConvProblem& problem) {
+    add_each(problem.windows);
+    add_each(problem.keep_every);
+    numbers_.insert(numbers_.end(), {problem.groups, static_cast<int64_t>(problem.sampling),
+                                     problem.bias ? 1 : 0, problem.scales ? 1 : 0});
+  }
+
+  std::vector<int64_t> numbers_;
+};
+
+/// Halves the buffers until that neither saves SRAM that matters nor gains time.
+void search_stream(const Work& work, const Machine& machine, Front& front) {
+  double last_score = kForever;
+  for (int64_t budget = kAmpleBufferBytes; budget >= kSramAlignment; budget /= 2) {
+    const schedule::StreamPlan plan{budget};
+    const StreamCost cost = stream_cost(work, plan, machine);
+    if (front.admits(cost.buffer_bytes)) front.add({plan, cost.buffer_bytes, cost.step});
+    const double score = cost.step.score();
+    const bool is_small = std::max(cost.buffer_bytes, budget / 4) <= front.small_bytes();
+    if (cost.buffer_bytes > budget || (is_small && score >= last_score)) return;
+    last_score = score;
+  }
+}
+
+}  // namespace
+
+const Front& Catalogue::Entry::front(const KeptTensors& kept) const {
+  std::uint64_t homes = 0;
+  for (const StorageId id : operands_) homes = 2 * homes + (kept.holds(id) ? 1 : 0);
+  if (const auto known = fronts_->find(homes); known != fronts_->end()) return known->second;
+
+  Front front(usable_sram_bytes(machine_.hardware));
+  const Work work = with_homes(work_, kept);
+  if (const auto* conv = std::get_if<ConvWork>(&work)) {
+    search_conv(conv->problem, machine_, front);
+  } else {
+    search_stream(work, machine_, front);
+  }
+  return fronts_->emplace(homes, std::move(front)).first->second;
+}
+
+Catalogue::Entry Catalogue::entry(const Work& work) {
+  Entry entry(work, machine_);
+  for_each_view(work, [&](const View& view) {
+    if (entry.operands_.size() < kOperandsTold) entry.operands_.push_back(view.storage);
+  });
+  entry.fronts_ = &forms_[Form(work).numbers()];
+  return entry;
+}
+
+Work with_homes(const Work& work, const KeptTensors& kept) {
+  return placed(work, [&](StorageId id) {
+    return Place{kept.holds(id) ? isa::Space::sram : isa::Space::memory};
+  });
+}
+
+}  // namespace stridesim::compiler

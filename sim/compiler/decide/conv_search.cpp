@@ -1,0 +1,303 @@
+#include "compiler/decide/conv_search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "compiler/cost/conv_loops.hpp"
+#include "compiler/decide/tile_sizes.hpp"
+#include "compiler/steps/describe_conv.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+using schedule::Outer;
+using schedule::Slots;
+
+constexpr int64_t kMostSumSlots = 4;
+
+// Lists by output channel are all kept if they take no more than this.
+constexpr int64_t kSmallListBytes = 4 << 10;
+
+/// How long an operand's tiles stay in SRAM.
+enum class Hold {
+  instruction,
+  row,  ///< For the inner loop, which the operand does not depend on.
+  all,  ///< For both loops.
+};
+
+struct Order {
+  Outer outer = Outer::pixels;
+  Hold input = Hold::instruction;
+  Hold weights = Hold::instruction;
+};
+
+constexpr std::array<Order, 5> kOrders{{{Outer::pixels, Hold::row, Hold::all},
+                                        {Outer::filters, Hold::all, Hold::row},
+                                        {Outer::pixels, Hold::row, Hold::instruction},
+                                        {Outer::filters, Hold::instruction, Hold::row},
+                                        {Outer::pixels, Hold::instruction, Hold::instruction}}};
+
+/// How many sets of slots held operands have, and how many slots the others.
+struct Depth {
+  int64_t held = 1;
+  int64_t streamed = 1;
+};
+
+constexpr std::array<Depth, 4> kDepths{{{1, 1}, {1, 2}, {2, 2}, {2, 4}}};
+
+int64_t whole(double count) { return static_cast<int64_t>(std::min(count, 0x1p40)); }
+
+/// An operand has `own` tiles along the loop that it depends on, and each serves `other`.
+struct Reuse {
+  Reuse(Hold hold, double own, double other, const TileCost& cost)
+      : tiles(whole(cost.group_tiles * own * cost.reduction_tiles)) {
+    if (hold != Hold::instruction && other > 1) {
+      held = whole((hold == Hold::all ? own : 1) * cost.reduction_tiles);
+    }
+  }
+
+  int64_t slots(Depth depth) const {
+    return std::min(tiles, std::max(held * depth.held, depth.streamed));
+  }
+
+  int64_t tiles;
+  int64_t held = 0;
+};
+
+class TileSearch {
+ public:
+  /// `problem` is the part that tiles cut up, and `plan` and `cost` have what that leaves open.
+  TileSearch(const ConvProblem& problem, const ConvPlan& plan, const TileCost& cost,
+             const Machine& machine, Front& front)
+      : problem_(problem),
+        machine_(machine),
+        hardware_(machine.hardware),
+        front_(front),
+        plan_(plan),
+        cost_(cost),
+        bands_(std::max(cost.bands, 1.0)),
+        pixels_(pixel_sizes(problem)),
+        reductions_(reduction_sizes(problem, hardware_)) {}
+
+  void run() {
+    int64_t groups = 0;
+    for (const ColumnTile& columns : column_sizes(problem_, hardware_)) {
+      // An input tile does not depend on the filters.
+      if (std::exchange(groups, columns.groups) != columns.groups) {
+        inputs_.assign(pixels_.size() * reductions_.size(), std::nullopt);
+      }
+      try_columns(columns);
+    }
+  }
+
+  int64_t least_sums_bytes() const { return least_sums_bytes_; }
+
+ private:
+  /// What a reduction costs with the current columns, whatever the pixels.
+  struct Column {
+    OperandCost weights;
+    double tiles = 0;
+    double least_array_cycles = 0;
+  };
+
+  void try_columns(const ColumnTile& columns) {
+    ConvTile& tile = plan_.tile;
+    tile.columns = columns;
+    columns_.clear();
+    cost_.lists = lists_cost(problem_, tile, machine_);
+    for (std::size_t pixel = 0; pixel < pixels_.size(); ++pixel) {
+      tile.pixels = pixels_[pixel];
+      const int64_t sums_bytes = sums_tile_bytes(tile);
+      least_sums_bytes_ = std::min(least_sums_bytes_, sums_bytes);
+      if (sums_bytes > hardware_.conv_accumulator_bytes) continue;
+      plan_.slots.sums = std::min(hardware_.conv_accumulator_bytes / sums_bytes, kMostSumSlots);
+      set_output_cost(cost_, problem_, tile, machine_);
+      if (!try_reductions(pixel)) return;
+    }
+  }
+
+  /// False if no tile with fewer pixels can reach the front either.
+  bool try_reductions(std::size_t pixel) {
+    for (std::size_t i = 0; i < reductions_.size(); ++i) {
+      plan_.tile.reduction = reductions_[i];
+      // The channels of neighbouring groups are adjacent only when each has all of them.
+      if (plan_.tile.columns.groups > 1 && reductions_[i].channels < problem_.channels) break;
+      const Column& column = column_cost(i);
+      cost_.reduction_tiles = column.tiles;
+      cost_.weights = column.weights;
+      cost_.array_cycles = column.least_array_cycles +
+                           cost_.instructions() * (1 - 1 / cost_.pixel_tiles) * startup_cycles();
+      if (least_score({}) >= front_.bar(0)) return i > 0;
+      if (least_score({}) >= front_.bar(cost_.weights.bytes + cost_.output.bytes)) continue;
+
+      std::optional<OperandCost>& input = inputs_[pixel * reductions_.size() + i];
+      if (!input) input = input_cost(problem_, plan_.tile, machine_);
+      cost_.input = *input;
+      // An engine that waits for its operands takes whole filters if they fit.
+      if (try_orders() && hardware_.conv_wait_for_input) break;
+    }
+    return true;
+  }
+
+  double startup_cycles() const { return static_cast<double>(hardware_.conv_startup_cycles); }
+
+  const Column& column_cost(std::size_t reduction) {
+    if (reduction < columns_.size()) return columns_[reduction];
+    const ConvTile all_pixels{problem_.outputs, plan_.tile.columns, reductions_[reduction]};
+    return columns_.emplace_back(Column{weights_cost(problem_, all_pixels, machine_),
+                                        reduction_tiles(problem_, all_pixels.reduction),
+                                        array_cycles(problem_, all_pixels, hardware_)});
+  }
+
+  /// No plan with the current tile and this traffic scores less.
+  double least_score(const TransferCost& traffic) const {
+    const double busy = std::max(cost_.array_cycles, cost_.output_cycles);
+    return bands_ * (std::max(busy, (busy + traffic.cycles) / 2) +
+                     effort_of(cost_.instructions(), traffic.requests, traffic.bus_cycles));
+  }
+
+  /// Whether some plan with more than one slot for everything fits the SRAM.
+  bool try_orders() {
+    has_exact_array_cycles_ = false;
+    bool overlapped_fits = false;
+    for (const Order& order : kOrders) {
+      if (is_distinct(order)) overlapped_fits = try_depths(order) || overlapped_fits;
+    }
+    return overlapped_fits;
+  }
+
+  /// With one tile along a loop, or one for the whole reduction, several orders are the same.
+  bool is_distinct(const Order& order) const {
+    const bool reuses_input = cost_.filter_tiles > 1 && cost_.input.bytes > 0;
+    const bool reuses_weights = cost_.pixel_tiles > 1;
+    if (order.outer == Outer::filters && (!reuses_weights || cost_.filter_tiles == 1)) return false;
+    if (order.weights == Hold::instruction && !reuses_weights && order.input == Hold::row) return false;
+    return order.input != Hold::instruction || reuses_input;
+  }
+
+  bool try_depths(const Order& order) {
+    const Reuse input(order.input, cost_.pixel_tiles, cost_.filter_tiles, cost_);
+    const Reuse weights(order.weights, cost_.filter_tiles, cost_.pixel_tiles, cost_);
+    const double least = least_score(least_traffic(order));
+    plan_.outer = order.outer;
+    bool overlapped_fits = false;
+    int64_t last_bytes = 0;
+    for (const Depth depth : kDepths) {
+      set_slots(input, weights, depth);
+      const int64_t bytes = buffer_bytes(cost_, plan_.slots);
+      if (!front_.admits(bytes)) break;
+      overlapped_fits = depth.streamed > 1;
+      if (std::exchange(last_bytes, bytes) == bytes) continue;
+      if (least >= front_.bar(bytes)) {
+        if (hardware_.conv_wait_for_input) continue;
+        break;
+      }
+      try_plan(bytes);
+    }
+    return overlapped_fits;
+  }
+
+  TransferCost least_traffic(const Order& order) const {
+    const double all = cost_.instructions();
+    const bool reloads_input = order.input == Hold::instruction;
+    const bool reloads_weights = order.weights == Hold::instruction;
+    TransferCost traffic =
+        cost_.input.transfer * (reloads_input ? all : all / cost_.filter_tiles) +
+        cost_.weights.transfer * (reloads_weights ? all : all / cost_.pixel_tiles) +
+        cost_.residual.transfer * cost_.output_tiles();
+    const TransferCost stores = cost_.output.transfer * cost_.output_tiles();
+    traffic.requests += stores.requests;
+    traffic.bus_cycles += stores.bus_cycles;
+    return traffic;
+  }
+
+  void set_slots(const Reuse& input, const Reuse& weights, Depth depth) {
+    Slots& slots = plan_.slots;
+    const int64_t outputs = std::min(depth.streamed, whole(cost_.output_tiles()));
+    const int64_t columns = whole(cost_.group_tiles * cost_.filter_tiles);
+    const bool keeps_lists =
+        columns * cost_.lists.bytes <= std::min(kSmallListBytes, front_.small_bytes() / 4);
+    slots.weights = weights.slots(depth);
+    slots.input = cost_.input.bytes > 0 ? input.slots(depth) : 0;
+    slots.residual = cost_.residual.bytes > 0 ? outputs : 0;
+    slots.output = cost_.output.bytes > 0 ? outputs : 0;
+    slots.lists = cost_.lists.bytes == 0 ? 0 : keeps_lists ? columns : std::min(columns, depth.streamed);
+  }
+
+  void try_plan(int64_t bytes) {
+    if (!std::exchange(has_exact_array_cycles_, true)) {
+      cost_.array_cycles = array_cycles(problem_, plan_.tile, hardware_);
+    }
+    const StepCost cost = conv_step_cost(cost_, plan_.outer, plan_.slots, machine_);
+    if (cost.score() < front_.bar(bytes)) front_.add({plan_, bytes, cost, cost_});
+  }
+
+  const ConvProblem& problem_;
+  const Machine& machine_;
+  const isa::Hardware& hardware_;
+  Front& front_;
+  ConvPlan plan_;
+  TileCost cost_;
+  bool has_exact_array_cycles_ = false;
+  double bands_;
+  std::vector<PerPixelAxis<int64_t>> pixels_;
+  std::vector<ReductionTile> reductions_;
+  std::vector<Column> columns_;                     ///< By reduction, as far as needed.
+  std::vector<std::optional<OperandCost>> inputs_;  ///< By pixels and reduction.
+  int64_t least_sums_bytes_ = kLargest;
+};
+
+/// Kept tensors may leave only a part of the SRAM, so there are bands for those parts too.
+std::vector<std::optional<PerPixelAxis<int64_t>>> bands_for(const ConvProblem& problem,
+                                                            const isa::Hardware& hardware) {
+  if (!hardware.conv_wait_for_input) return {std::nullopt};
+  std::vector bands{largest_band(problem, hardware.sram_bytes, hardware)};
+  for (const int64_t parts : {2, 4}) {
+    const auto band = largest_band(problem, hardware.sram_bytes / parts, hardware);
+    if (hardware.sram_keeps_tensors && band && band != bands.back()) bands.push_back(band);
+  }
+  return bands;
+}
+
+}  // namespace
+
+void search_conv(const ConvProblem& problem, const Machine& machine, Front& front) {
+  const isa::Hardware& hardware = machine.hardware;
+  for (const schedule::Fetch fetch : fetches_of(problem)) {
+    const ConvProblem fetched = with_fetch(problem, fetch);
+    for (const auto& band : bands_for(fetched, hardware)) {
+      TileCost cost;
+      if (band) set_band_cost(cost, fetched, *band, machine);
+      const ConvProblem part = tiled_part(fetched, band);
+      TileSearch search(part, {.fetch = fetch, .band = band}, cost, machine, front);
+      search.run();
+      if (search.least_sums_bytes() <= hardware.conv_accumulator_bytes) continue;
+      throw Error("",
+                  fmt::format("its smallest tile needs {} bytes of accumulators, but "
+                              "conv.accumulator_bytes is {}",
+                              search.least_sums_bytes(), hardware.conv_accumulator_bytes),
+                  Grounds::hardware("conv.accumulator_bytes"));
+    }
+  }
+}
+
+Slots with_spare_room(const Option& option, int64_t spare_bytes) {
+  Slots slots = std::get<ConvPlan>(option.plan).slots;
+  const TileCost& tiles = option.tiles.value();
+  const int64_t columns = whole(tiles.group_tiles * tiles.filter_tiles);
+  const int64_t list_bytes = (columns - slots.lists) * tiles.lists.bytes;
+  if (list_bytes > 0 && list_bytes <= spare_bytes) {
+    slots.lists = columns;
+    spare_bytes -= list_bytes;
+  }
+  // With bands, the next band's weights load while this one's are in use.
+  const double sets = std::clamp(tiles.bands, 1.0, 2.0);
+  slots.weights = std::min(slots.weights + spare_bytes / sram_aligned(tiles.weights.bytes),
+                           whole(static_cast<double>(columns) * tiles.reduction_tiles * sets));
+  return slots;
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,165 @@
+#include "compiler/decide/pins.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "compiler/cost/conv_loops.hpp"
+#include "compiler/cost/stream_cost.hpp"
+#include "compiler/decide/tile_sizes.hpp"
+#include "compiler/steps/describe_conv.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+void require_within(std::string_view what, int64_t size, int64_t whole) {
+  if (size > whole) throw Error("", fmt::format("{} is {}, but there are only {}", what, size, whole));
+}
+
+void require_within(std::string_view what, const PerPixelAxis<int64_t>& sizes,
+                    const PerPixelAxis<int64_t>& whole) {
+  if (std::ranges::equal(sizes, whole, std::less_equal{})) return;
+  throw Error("", fmt::format("{} is [{}], but there are only [{}]", what, joined(sizes, ", "),
+                              joined(whole, ", ")));
+}
+
+/// Each output is one chain of products in a fixed order, and a tile takes a stretch of it.
+void check_reduction(const ConvTile& tile, const ConvTile& whole, int64_t rows) {
+  const ReductionTile& part = tile.reduction;
+  if (part.channels < whole.reduction.channels && part.channels % rows != 0) {
+    throw Error("", fmt::format("channels is {}; it must be all {} or a multiple of conv.rows, {}",
+                                part.channels, whole.reduction.channels, rows));
+  }
+  bool outer_is_split = part.channels > rows;
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    if (outer_is_split && part.taps[axis] < whole.reduction.taps[axis]) {
+      throw Error("", fmt::format("a tile with only some taps along an axis may have just one along "
+                                  "the axes before it, and at most conv.rows, {}, channels", rows));
+    }
+    outer_is_split = outer_is_split || part.taps[axis] > 1;
+  }
+}
+
+void check_tile(const ConvProblem& problem, const ConvPlan& plan, const isa::Hardware& hardware) {
+  const ConvTile& tile = plan.tile;
+  const ConvTile whole = band_tile(problem, plan.band.value_or(problem.outputs));
+  require_within("pixels", tile.pixels, whole.pixels);
+  require_within("groups", tile.columns.groups, problem.groups);
+  require_within("filters", tile.columns.filters, problem.filters);
+  require_within("channels", tile.reduction.channels, problem.channels);
+  require_within("taps", tile.reduction.taps, whole.reduction.taps);
+  if (tile.columns.groups > 1 &&
+      (tile.columns.filters < problem.filters || tile.reduction.channels < problem.channels)) {
+    throw Error("", "a tile of several groups must have all the filters and channels of each");
+  }
+  check_reduction(tile, whole, hardware.conv_rows);
+
+  const int64_t sums_bytes = saturating_mul(sums_tile_bytes(tile), std::max<int64_t>(plan.slots.sums, 1));
+  if (sums_bytes > hardware.conv_accumulator_bytes) {
+    throw Error("", fmt::format("its sums need {} bytes of accumulators, but conv.accumulator_bytes is {}",
+                                sums_bytes, hardware.conv_accumulator_bytes),
+                Grounds::hardware("conv.accumulator_bytes"));
+  }
+}
+
+void check_band(const ConvProblem& problem, const ConvPlan& plan, const isa::Hardware& hardware) {
+  if (plan.band && !hardware.conv_wait_for_input) {
+    throw Error("", "it has a band, which only an engine with conv.wait_for_input takes");
+  }
+  if (plan.band) return require_within("band", *plan.band, problem.outputs);
+  if (hardware.conv_wait_for_input && largest_band(problem, hardware.sram_bytes, hardware)) {
+    throw Error("", "it has no band, which an engine with conv.wait_for_input needs");
+  }
+}
+
+/// Slots for an operand that is absent or used in place take no room, and so are dropped.
+void fit_slots(schedule::Slots& slots, const TileCost& tiles) {
+  const auto fit = [](std::string_view name, int64_t& count, bool needed) {
+    if (needed && count == 0) throw Error("", fmt::format("it has no slots for {}, but needs one", name));
+    if (!needed) count = 0;
+  };
+  fit("weights", slots.weights, true);
+  fit("sums", slots.sums, true);
+  fit("lists", slots.lists, tiles.lists.bytes > 0);
+  fit("input", slots.input, tiles.input.bytes > 0);
+  fit("residual", slots.residual, tiles.residual.bytes > 0);
+  fit("output", slots.output, tiles.output.bytes > 0);
+}
+
+Option pinned_conv(const ConvProblem& unfetched, ConvPlan plan, const Machine& machine) {
+  if (std::ranges::count(fetches_of(unfetched), plan.fetch) == 0) {
+    throw Error("", fmt::format("fetch is {}, which takes conv.large_stride=skip, the lowering none, "
+                                "and pixels to skip along those axes", name_of(plan.fetch)));
+  }
+  const ConvProblem problem = with_fetch(unfetched, plan.fetch);
+  check_band(problem, plan, machine.hardware);
+  check_tile(problem, plan, machine.hardware);
+  const TileCost tiles = tile_cost(problem, plan, machine);
+  fit_slots(plan.slots, tiles);
+  const int64_t bytes = buffer_bytes(tiles, plan.slots);
+  if (bytes > machine.hardware.sram_bytes) return {plan, bytes};
+  return {plan, bytes, conv_step_cost(tiles, plan.outer, plan.slots, machine)};
+}
+
+std::string kinds_text(const std::vector<schedule::StepKind>& kinds) {
+  std::vector<std::string_view> names;
+  for (const schedule::StepKind kind : kinds) names.push_back(name_of(kind));
+  return joined(names, ", ");
+}
+
+}  // namespace
+
+Pinned::Pinned(const schedule::Pins& pins, const graph::Graph& graph) : origin_(pins.origin) {
+  if (pins.schedule.groups.empty()) return;
+  const std::vector<std::string> names = layer_names(graph);
+  std::unordered_map<std::string_view, int64_t> sources;
+  for (const graph::Node& node : graph.nodes) sources[names[node.source]] = node.source;
+  for_each_layer(pins.schedule, [&](const schedule::Layer& layer) {
+    if (const auto found = sources.find(layer.name); found != sources.end()) {
+      layers_[found->second] = &layer;
+      return;
+    }
+    const std::vector<std::string_view> known(names.begin(), names.end());
+    const std::string reason =
+        std::ranges::count(known, layer.name) > 0
+            ? "this node is folded away or into another layer, so it has no schedule"
+            : fmt::format("{} has no layer of that name{}", graph.origin, suggestion(layer.name, known));
+    throw Error(fmt::format("{}: layer '{}'", origin_, layer.name), reason);
+  });
+}
+
+const schedule::Layer* Pinned::layer(int64_t source) const {
+  const auto found = layers_.find(source);
+  return found == layers_.end() ? nullptr : found->second;
+}
+
+void Pinned::refuse(int64_t source, const Error& reason) const {
+  throw Error(fmt::format("{}: layer '{}'", origin_, layers_.at(source)->name), reason);
+}
+
+std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps, const Way& way) {
+  std::vector<schedule::StepKind> pinned;
+  std::vector<schedule::StepKind> needed;
+  for (const schedule::Step& step : steps) pinned.push_back(step.kind);
+  for (const Step& step : way.steps) needed.push_back(kind_of(step.work));
+  if (pinned == needed) return std::nullopt;
+  return Error("", fmt::format("its steps are [{}], but the layer has [{}]", kinds_text(pinned),
+                               kinds_text(needed)));
+}
+
+Option pinned_option(const Work& work, const schedule::Plan& plan, const Machine& machine) {
+  if (const auto* conv = std::get_if<ConvWork>(&work)) {
+    return pinned_conv(conv->problem, std::get<ConvPlan>(plan), machine);
+  }
+  const auto& stream = std::get<schedule::StreamPlan>(plan);
+  const StreamCost cost = stream_cost(work, stream, machine);
+  if (cost.buffer_bytes > stream.buffer_bytes) {
+    throw Error("", fmt::format("buffer_bytes is {}, but its smallest tiles need {}",
+                                stream.buffer_bytes, cost.buffer_bytes));
+  }
+  return {plan, cost.buffer_bytes, cost.step};
+}
+
+}  // namespace stridesim::compiler

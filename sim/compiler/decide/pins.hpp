@@ -1,0 +1,37 @@
+#pragma once
+
+#include "compiler/decide/front.hpp"
+#include "compiler/steps/outline.hpp"
+
+// Holding the compiler to what a user fixed.
+namespace stridesim::compiler {
+
+/// A user's pins, by the layers of one network.
+class Pinned {
+ public:
+  Pinned() = default;
+
+  /// Refuses a pin of a layer that the network does not have.
+  Pinned(const schedule::Pins& pins, const graph::Graph& graph);
+
+  /// Null for a source node that is left to the compiler.
+  const schedule::Layer* layer(int64_t source) const;
+
+  /// Refuses a pinned layer, naming the file and the layer.
+  [[noreturn]] void refuse(int64_t source, const Error& reason) const;
+
+  bool empty() const { return layers_.empty(); }
+
+ private:
+  std::string origin_;
+  std::map<int64_t, const schedule::Layer*> layers_;  ///< By source.
+};
+
+/// Why `steps` are not those of the way, if they are not.
+std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps, const Way& way);
+
+/// The pinned plan for a step whose operands have their homes. Refuses one that the step or the
+/// hardware cannot take, whatever the room in the SRAM.
+Option pinned_option(const Work& work, const schedule::Plan& plan, const Machine& machine);
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+
+#include "compiler/steps/view.hpp"
+#include "isa/hardware/hardware.hpp"
+#include "isa/program/program.hpp"
+
+namespace stridesim::compiler {
+
+/// The part of a tensor that a tile needs, which may reach into its padding.
+struct TileRead {
+  std::vector<AxisRead> axes;
+  float fill = 0;
+  bool native_skip = false;
+
+  static TileRead of(std::span<const Range> box);
+  static TileRead whole(const Shape& shape);
+
+  Shape shape() const;
+
+  /// The part of `source` itself, if the read neither slices nor pads.
+  std::optional<View> in_place(const View& source) const;
+};
+
+/// The program so far.
+class Assembler {
+ public:
+  explicit Assembler(const isa::Hardware& hardware) : hardware_(hardware) {}
+
+  const isa::Hardware& hardware() const { return hardware_; }
+  isa::Program& program() { return program_; }
+
+  /// Refuses a step of `count` tiles at once if the program cannot hold them.
+  void expect_instructions(int64_t count) const;
+
+  /// Appends to the latest layer.
+  void emit(isa::Operation&& operation, isa::Role role = isa::Role::compute);
+
+  /// Brings part of a tensor, from memory or SRAM, to `target` in SRAM.
+  void fetch(const View& source, const TileRead& read, const View& target, isa::Role role);
+
+  /// Brings `count` adjacent weights from memory to SRAM.
+  void load_weights(int64_t source, int64_t target, ElementType type, int64_t count);
+
+  /// Reads part of a tensor in memory, and keeps nothing.
+  void discard(const View& source, const TileRead& read);
+
+  void store(const View& source, const View& target, isa::Role role);
+
+ private:
+  void transfer(isa::Route route, const View& source, const TileRead& read, const View& target,
+                isa::Role role);
+  void transfer_planes(isa::Route route, const View& source, const TileRead& read,
+                       const View& target, isa::Role role);
+
+  const isa::Hardware& hardware_;
+  isa::Program program_;
+};
+
+}  // namespace stridesim::compiler

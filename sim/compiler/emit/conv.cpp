@@ -1,0 +1,262 @@
+#include "compiler/emit/conv.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/emit/conv_input.hpp"
+#include "compiler/emit/conv_weights.hpp"
+#include "compiler/steps/describe_conv.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+using Box = std::vector<Range>;
+using OutputBox = std::array<Range, kPixelAxes + 1>;
+
+std::vector<Box> all_tiles(const Shape& shape, const Shape& tile) {
+  std::vector<Box> boxes;
+  for_each_tile(shape, tile, row_major(shape.size()),
+                [&](const Box& box) { boxes.push_back(box); });
+  return boxes;
+}
+
+/// Walks a plan's loop nest in program order. Running ahead is left to the queues: a load starts
+/// as soon as its slot is free.
+class TileEmitter {
+ public:
+  TileEmitter(Assembler& assembler, const ConvProblem& problem, const ConvPlan& plan,
+              const WeightLoader& weights, std::span<TileSlots> slots)
+      : assembler_(assembler),
+        problem_(problem),
+        weights_(weights),
+        plan_(plan),
+        sliced_(sliced_axes(problem, plan_.tile, assembler.hardware())),
+        groups_{problem.groups, plan_.tile.columns.groups},
+        filters_{problem.filters, plan_.tile.columns.filters},
+        channels_{problem.channels, plan_.tile.reduction.channels},
+        slots_(slots) {
+    list_tiles();
+  }
+
+  void emit() {
+    const int64_t pixels = std::ssize(pixels_);
+    const int64_t filters = filters_.count();
+    for (int64_t group = 0; group < groups_.count(); ++group) {
+      for (int64_t turn = 0; turn < pixels * filters; ++turn) {
+        emit_output(plan_.outer == schedule::Outer::pixels ? Position{group, turn / filters, turn % filters}
+                                       : Position{group, turn % pixels, turn / pixels});
+      }
+    }
+  }
+
+ private:
+  /// An output tile, by its index along each loop.
+  struct Position {
+    int64_t group = 0;
+    int64_t pixel = 0;
+    int64_t filter = 0;
+  };
+
+  void list_tiles() {
+    const auto shape = [](const PerPixelAxis<int64_t>& sizes) {
+      return Shape(sizes.begin(), sizes.end());
+    };
+    pixels_ = all_tiles(shape(problem_.outputs), shape(plan_.tile.pixels));
+    taps_ = all_tiles(kernel_of(problem_.windows), shape(plan_.tile.reduction.taps));
+  }
+
+  int64_t reductions() const { return channels_.count() * std::ssize(taps_); }
+  int64_t column_tile(const Position& at) const { return at.group * filters_.count() + at.filter; }
+
+  Range columns(const Position& at) const {
+    return {groups_[at.group].first * problem_.filters + filters_[at.filter].first,
+            groups_[at.group].count * filters_[at.filter].count};
+  }
+
+  int64_t next_accumulators() {
+    const int64_t sums = assembler_.hardware().conv_accumulator_bytes / bytes_of(ElementType::fp32);
+    const int64_t slot = turn_++ % plan_.slots.sums;
+    return slot * (sums / plan_.slots.sums) * bytes_of(ElementType::fp32);
+  }
+
+  void emit_output(const Position& at) {
+    const int64_t accumulators = next_accumulators();
+    for (int64_t step = 0; step < reductions(); ++step) emit_conv(at, step, accumulators);
+    emit_drain(at, accumulators);
+  }
+
+  void emit_conv(const Position& at, int64_t step, int64_t accumulators) {
+    const Range channels = channels_[step / std::ssize(taps_)];
+    const Box& taps = taps_[step % std::ssize(taps_)];
+    const Box& pixels = pixels_[at.pixel];
+    const Range groups = groups_[at.group];
+
+    // Weights go first: unlike the input, they never wait for the layer before.
+    const TileSlots::Claim weights =
+        slots_[kWeights].claim(column_tile(at) * reductions() + step);
+    if (!weights.loaded) {
+      weights_.load({columns(at), channels, {taps[0], taps[1], taps[2], taps[3]}}, weights.address);
+    }
+    const std::optional<int64_t> zero_points =
+        load_list(problem_.weight_zero_points, kZeroPoints, at);
+    const InputTile tile(
+        problem_, pixels, taps,
+        {groups.first * problem_.channels + channels.first, groups.count * channels.count},
+        sliced_);
+    const InputLayout input =
+        place_input(tile, (at.group * std::ssize(pixels_) + at.pixel) * reductions() + step);
+
+    isa::Conv conv{.input_type = problem_.input.type,
+                   .weight_type = problem_.weight_type,
+                   .input = input.address,
+                   .weights = weights.address,
+                   .accumulators = accumulators,
+                   .batch = pixels[0].count,
+                   .batch_pitch = input.pitches[0],
+                   .groups = groups.count,
+                   .channels = channels.count,
+                   .filters = filters_[at.filter].count,
+                   .block = assembler_.hardware().conv_rows,
+                   .accumulate = step > 0,
+                   .input_zero_point = problem_.input_zero_point,
+                   .weight_zero_points = zero_points};
+    for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
+      conv.axes[axis - 1] = {pixels[axis].count, taps[axis].count, tile.along(axis).stride,
+                             tile.along(axis).dilation, input.pitches[axis]};
+    }
+    assembler_.emit(conv);
+  }
+
+  InputLayout place_input(const InputTile& tile, int64_t number) {
+    if (const std::optional<InputLayout> layout = tile.in_place()) return *layout;
+    const TileSlots::Claim slot = slots_[kInput].claim(number);
+    if (!slot.loaded) tile.fetch(assembler_, tile.buffered_at(slot.address));
+    return tile.layout_at(slot.address);
+  }
+
+  void emit_drain(const Position& at, int64_t accumulators) {
+    OutputBox box;
+    std::ranges::copy(pixels_[at.pixel], box.begin());
+    box[kChannelAxis] = columns(at);
+    View sums =
+        View::packed(isa::Space::accumulators, accumulators, accumulator_type(problem_.input.type),
+                     shape_of(box), pixels_then_channels());
+    drop_surplus(box, sums);
+    if (element_count(sums.shape) == 0) return;
+
+    isa::Drain drain{.shape = std::move(sums.shape),
+                     .accumulators = {sums.address, sums.type, std::move(sums.pitches)},
+                     .bias = load_list(problem_.bias, kBias, at),
+                     .scales = load_list(problem_.scales, kScales, at),
+                     .zero_point = problem_.output_zero_point,
+                     .clamp = problem_.clamp,
+                     .residual_clamp = problem_.residual_clamp};
+    if (problem_.residual) drain.residual = operand(load_residual(box));
+    write_tile(assembler_, problem_.output.part(box), slots_[kOutput], isa::Role::output,
+               [&](const View& result) {
+                 drain.output = operand(result);
+                 assembler_.emit(std::move(drain));
+               });
+  }
+
+  /// Narrows a tile's computed outputs, and their sums, to those that are kept.
+  void drop_surplus(OutputBox& box, View& sums) const {
+    for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+      const int64_t step = problem_.keep_every[axis];
+      const Range kept = problem_.kept(axis, box[axis]);
+      sums.address +=
+          (kept.first * step - problem_.origin[axis] - box[axis].first) * sums.pitches[axis];
+      sums.pitches[axis] *= step;
+      sums.shape[axis] = kept.count;
+      box[axis] = kept;
+    }
+  }
+
+  /// The SRAM address of a tile's part of a list by output channel, if there is such a list.
+  std::optional<int64_t> load_list(const std::optional<View>& list, ConvBuffer buffer,
+                                   const Position& at) {
+    if (!list) return std::nullopt;
+    const TileSlots::Claim slot = slots_[buffer].claim(column_tile(at));
+    if (!slot.loaded) {
+      const std::array box{columns(at)};
+      assembler_.fetch(*list, TileRead::of(box), list->buffered_at(slot.address, shape_of(box)),
+                       isa::Role::weights);
+    }
+    return slot.address;
+  }
+
+  View load_residual(const OutputBox& box) {
+    View part = problem_.residual->part(box);
+    if (part.in_sram()) return part;
+    View buffer = part.buffered_at(slots_[kResidual].next());
+    assembler_.fetch(*problem_.residual, TileRead::of(box), buffer, isa::Role::input);
+    return buffer;
+  }
+
+  static isa::Operand operand(const View& view) {
+    isa::Operand result{view.address, view.type, view.pitches};
+    result.pitches.back() = bytes_of(view.type);  // A lone channel may have any pitch in a view.
+    return result;
+  }
+
+  Assembler& assembler_;
+  const ConvProblem& problem_;
+  const WeightLoader& weights_;
+  const ConvPlan& plan_;
+  PerPixelAxis<bool> sliced_;
+  Split groups_;
+  Split filters_;
+  Split channels_;
+  std::span<TileSlots> slots_;
+  std::vector<Box> pixels_;
+  std::vector<Box> taps_;
+  int64_t turn_ = 0;
+};
+
+/// A conv instruction for each tile, at the least.
+int64_t conv_instructions(const ConvProblem& problem, const ConvTile& tile) {
+  const ConvTile whole = band_tile(problem, problem.outputs);
+  const auto sizes = [](const ConvTile& part) {
+    Shape all{part.columns.groups, part.columns.filters, part.reduction.channels};
+    all.insert(all.end(), part.pixels.begin(), part.pixels.end());
+    all.insert(all.end(), part.reduction.taps.begin(), part.reduction.taps.end());
+    return all;
+  };
+  return tile_count(sizes(whole), sizes(tile));
+}
+
+/// Brings the whole input of some outputs to `slots`, and gives the Conv that reads it there.
+ConvProblem stage_band(Assembler& assembler, const ConvProblem& problem, const Box& pixels,
+                       TileSlots& slots) {
+  PerPixelAxis<Range> taps;
+  PerPixelAxis<bool> sliced{};
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    taps[axis] = {0, problem.windows[axis].kernel};
+    sliced[axis] = problem.samples(axis);
+  }
+  ConvProblem band = band_of(problem, pixels, slots.next());
+  InputTile(problem, pixels, taps, {0, problem.input.shape[kChannelAxis]}, sliced)
+      .fetch(assembler, band.input);
+  return band;
+}
+
+}  // namespace
+
+void emit_conv(Assembler& assembler, BufferAllocator& buffers, const ConvWork& work,
+               const ConvPlan& plan) {
+  const ConvProblem problem = with_fetch(work.problem, plan.fetch);
+  assembler.expect_instructions(conv_instructions(problem, plan.tile));
+  const std::span<TileSlots> slots = buffers.place(buffers_of(problem, plan, assembler.hardware()));
+  const WeightLoader weights(assembler, problem, work.weights, plan.tile.columns);
+  if (!plan.band) return TileEmitter(assembler, problem, plan, weights, slots).emit();
+
+  for_each_tile({problem.outputs.begin(), problem.outputs.end()},
+                {plan.band->begin(), plan.band->end()}, row_major(kPixelAxes),
+                [&](const Box& pixels) {
+                  const ConvProblem band = stage_band(assembler, problem, pixels, slots[kBand]);
+                  TileEmitter(assembler, band, plan, weights, slots).emit();
+                  for (TileSlots& buffer : slots) buffer.forget_tiles();
+                });
+}
+
+}  // namespace stridesim::compiler

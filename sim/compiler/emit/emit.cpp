@@ -1,0 +1,147 @@
+#include "compiler/emit/emit.hpp"
+
+#include <map>
+#include <utility>
+
+#include "base/overloaded.hpp"
+#include "compiler/emit/bounds.hpp"
+#include "compiler/emit/conv.hpp"
+#include "compiler/emit/memory_map.hpp"
+#include "compiler/emit/streams.hpp"
+#include "compiler/emit/synchronise.hpp"
+#include "compiler/steps/kept_tensors.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+class Emitter {
+ public:
+  Emitter(const graph::Graph& graph, const Outline& outline, const isa::Hardware& hardware)
+      : graph_(graph),
+        outline_(outline),
+        sram_bytes_(usable_sram_bytes(hardware)),
+        memory_(outline, hardware),
+        assembler_(hardware),
+        was_kept_(outline.storages.size()) {
+    for (const graph::SourceNode& source : graph.sources) {
+      if (source.folded_into) folded_[*source.folded_into].push_back(source.name);
+    }
+  }
+
+  isa::Program run(const schedule::Schedule& schedule) && {
+    add_memory();
+    auto layer = outline_.layers.begin();
+    // A schedule leaves out the layers that only make views.
+    const auto pass_views = [&] {
+      while (layer != outline_.layers.end() && layer->ways.front().steps.empty()) {
+        begin_layer((layer++)->source);
+      }
+    };
+    for_each_layer(schedule, [&](const schedule::Layer& scheduled) {
+      pass_views();
+      ensure(layer != outline_.layers.end() && layer->name == scheduled.name,
+             "a schedule is for another network");
+      add_layer(*layer++, scheduled);
+    });
+    pass_views();
+    ensure(layer == outline_.layers.end(), "a schedule lacks a layer");
+
+    isa::Program& program = assembler_.program();
+    add_bounds(graph_, values_on_chip(), program);
+    derive_waits(program.instructions);
+    return std::move(program);
+  }
+
+ private:
+  void add_memory() {
+    isa::Program& program = assembler_.program();
+    program.memory_bytes = memory_.bytes;
+    for (const graph::Terminal& input : graph_.inputs) program.inputs.push_back(port(input));
+    for (const graph::Terminal& output : graph_.outputs) program.outputs.push_back(port(output));
+    for (std::size_t id = 0; id < outline_.storages.size(); ++id) {
+      const Storage& storage = outline_.storages[id];
+      if (storage.fill) program.segments.push_back({memory_.addresses[id], storage.bytes, storage.fill});
+    }
+  }
+
+  isa::Port port(const graph::Terminal& terminal) const {
+    const View& view = outline_.views[terminal.value].value();
+    const int64_t address = memory_.addresses[view.storage] + view.address;
+    isa::Port port{terminal.name, view.shape, terminal.model_type, view.type, address, view.pitches};
+    if (view.planes) {
+      const View blocked = view.split(view.planes->axis, view.planes->channels);
+      port.pitches = blocked.pitches;
+      port.blocked_shape = blocked.shape;
+    }
+    return port;
+  }
+
+  void begin_layer(int64_t id) {
+    const graph::SourceNode& source = graph_.sources[id];
+    std::vector<isa::Layer>& layers = assembler_.program().layers;
+    layers.push_back({source.name, source.op, source.macs, source.lowering, folded_[id]});
+    layers.back().peak_sram_bytes = kept_.bytes();
+  }
+
+  void add_layer(const OutlineLayer& layer, const schedule::Layer& scheduled) {
+    begin_layer(layer.source);
+    const std::vector<Step>& steps = layer.ways.front().steps;
+    try {
+      for (std::size_t i = 0; i < steps.size(); ++i) add_step(steps[i], scheduled.steps.at(i));
+    } catch (const Error& error) {
+      throw NodeRefusal(graph_, layer.source, error);
+    }
+  }
+
+  void add_step(const Step& step, const schedule::Step& scheduled) {
+    kept_.add(step, scheduled.result, outline_.storages);
+    was_kept_[step.result] = kept_.holds(step.result);
+    std::vector<Range> tensors;
+    const Work work = placed(step.work, [&](StorageId id) -> Place {
+      if (!kept_.holds(id)) return {isa::Space::memory, memory_.addresses[id]};
+      return {isa::Space::sram, tensors.emplace_back(kept_.range_of(id, sram_bytes_)).first};
+    });
+    const KeptTensors::Ends ends = kept_.ends();
+    buffers_.begin_step({ends.low_bytes, sram_bytes_ - ends.bytes()}, std::move(tensors));
+
+    std::visit(Overloaded{[&](const ConvWork& conv) {
+                            emit_conv(assembler_, buffers_, conv, std::get<ConvPlan>(scheduled.plan));
+                          },
+                          [&](const auto& stream) {
+                            emit_stream(assembler_, buffers_, stream,
+                                        std::get<schedule::StreamPlan>(scheduled.plan));
+                          }},
+               work);
+
+    int64_t& peak_bytes = assembler_.program().layers.back().peak_sram_bytes;
+    peak_bytes = std::max(peak_bytes, kept_.bytes() + buffers_.bytes());
+    kept_.finish(step);
+  }
+
+  std::vector<bool> values_on_chip() const {
+    std::vector<bool> on_chip;
+    for (const std::optional<View>& view : outline_.views) {
+      on_chip.push_back(view && was_kept_[view->storage]);
+    }
+    return on_chip;
+  }
+
+  const graph::Graph& graph_;
+  const Outline& outline_;
+  int64_t sram_bytes_;
+  MemoryMap memory_;
+  Assembler assembler_;
+  BufferAllocator buffers_;
+  KeptTensors kept_;
+  std::vector<bool> was_kept_;                          ///< By storage.
+  std::map<int64_t, std::vector<std::string>> folded_;  ///< Names, by the source that took them.
+};
+
+}  // namespace
+
+isa::Program emit(const graph::Graph& lowered, const Outline& outline,
+                  const schedule::Schedule& schedule, const isa::Hardware& hardware) {
+  return Emitter(lowered, outline, hardware).run(schedule);
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,53 @@
+#include "compiler/emit/streams.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+/// The part of a broadcast operand that goes with a tile of the output.
+std::vector<Range> box_in(const View& operand, std::vector<Range> box) {
+  for (std::size_t axis = 0; axis < box.size(); ++axis) {
+    if (operand.shape[axis] == 1) box[axis] = {0, 1};
+  }
+  return box;
+}
+
+/// A tile keeps its tensor's layout, so the DMA moves long runs and the vector unit reorders.
+View input_tile(Assembler& assembler, const View& input, const std::vector<Range>& box,
+                TileSlots& slots) {
+  View part = input.part(box);
+  if (input.in_sram()) return part;
+  const TileSlots::Claim slot = slots.claim(part.address);
+  View tile = part.buffered_at(slot.address);
+  if (!slot.loaded) assembler.fetch(input, TileRead::of(box), tile, isa::Role::input);
+  return tile;
+}
+
+}  // namespace
+
+void emit_stream(Assembler& assembler, BufferAllocator& buffers, const MapWork& work,
+                 const schedule::StreamPlan& plan) {
+  const graph::Elementwise& step = work.step;
+  const std::vector<View>& operands = work.operands;
+  const View& output = operands.back();
+  const StreamTiling tiling = tiling_of(work, plan.buffer_bytes);
+  assembler.expect_instructions(tiling.output_tiles());
+  const std::span<TileSlots> slots = buffers.place(tiling.buffers);
+  const AxisOrder loops = output.order();
+  for_each_tile(output.shape, tiling.tile.outputs, loops, [&](const std::vector<Range>& box) {
+    isa::Map map{step.function, step.alpha, step.beta, permuted(shape_of(box), loops)};
+    for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
+      const View& input = operands[i];
+      map.inputs.push_back(
+          input_tile(assembler, input, box_in(input, box), slots[i]).operand(loops));
+      map.inputs.back().quantization = step.quantized.inputs[i];
+    }
+    write_tile(assembler, output.part(box), slots.back(), isa::Role::output,
+               [&](const View& result) {
+                 map.output = result.operand(loops);
+                 map.output.quantization = step.quantized.output;
+                 assembler.emit(std::move(map));
+               });
+  });
+}
+
+}  // namespace stridesim::compiler

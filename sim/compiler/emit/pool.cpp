@@ -1,0 +1,93 @@
+#include <limits>
+
+#include "compiler/emit/streams.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+float lowest_value(ElementType type) {
+  if (is_float(type)) return -std::numeric_limits<float>::infinity();
+  if (type == ElementType::int8) return std::numeric_limits<std::int8_t>::lowest();
+  return bytes_of(type) == 1 ? 0 : static_cast<float>(std::numeric_limits<std::int32_t>::lowest());
+}
+
+class PoolEmitter {
+ public:
+  PoolEmitter(Assembler& assembler, const PoolWork& work, std::span<TileSlots> slots)
+      : assembler_(assembler),
+        work_(work),
+        pool_(work.pool),
+        input_(work.input),
+        output_(work.output),
+        kernel_(kernel_of(pool_.windows)),
+        loops_(output_.order()),
+        slots_(slots) {}
+
+  void emit(const StreamTile& tile) {
+    for_each_tile(output_.shape, tile.outputs, loops_, [&](const std::vector<Range>& box) {
+      write_tile(assembler_, output_.part(box), slots_[kPoolOutput], isa::Role::output,
+                 [&](const View& result) { reduce_windows(box, tile.taps, result); });
+    });
+  }
+
+ private:
+  void reduce_windows(const std::vector<Range>& box, const Shape& taps, const View& result) {
+    int64_t parts_left = tile_count(kernel_, taps);
+    const int64_t address = parts_left > 1 ? slots_[kPoolPartial].next() : 0;
+    const isa::Operand partial =
+        View::packed(isa::Space::sram, address, ElementType::fp32, result.shape, loops_)
+            .operand(loops_);
+    isa::Reduce reduce{pool_.reduction, permuted(result.shape, loops_)};
+    for_each_tile(kernel_, taps, row_major(taps.size()), [&](const std::vector<Range>& part) {
+      read_input(box, part, reduce);
+      const bool last = --parts_left == 0;
+      reduce.divisor = last ? pool_.divisor : 1;
+      reduce.output = last ? result.operand(loops_) : partial;
+      if (last) reduce.output.quantization = pool_.quantized.output;
+      assembler_.emit(reduce);
+      reduce.partial = partial;
+    });
+  }
+
+  float padding() const {
+    if (pool_.reduction == Reduction::max) return lowest_value(input_.type);
+    return static_cast<float>(pool_.quantized.inputs[0].value_or(Quantization{}).zero_point);
+  }
+
+  /// Fetches the taps if need be, and points `reduce` at them.
+  void read_input(const std::vector<Range>& box, const std::vector<Range>& taps,
+                  isa::Reduce& reduce) {
+    std::vector<WindowTile> windows;
+    TileRead read{.fill = padding()};
+    for (std::size_t axis = 0; axis < box.size(); ++axis) {
+      windows.push_back(pool_window(work_, axis, box[axis], taps[axis]));
+      read.axes.push_back(windows.back().read);
+    }
+    std::optional<View> tile = input_.in_sram() ? read.in_place(input_) : std::nullopt;
+    if (!tile) {
+      tile = input_.buffered_at(slots_[kPoolInput].next(), read.shape());
+      assembler_.fetch(input_, read, *tile, isa::Role::input);
+    }
+    aim_at_taps(reduce, work_, *tile, windows, shape_of(taps));
+  }
+
+  Assembler& assembler_;
+  const PoolWork& work_;
+  const graph::Pool& pool_;
+  const View& input_;
+  const View& output_;
+  Shape kernel_;
+  AxisOrder loops_;
+  std::span<TileSlots> slots_;
+};
+
+}  // namespace
+
+void emit_stream(Assembler& assembler, BufferAllocator& buffers, const PoolWork& work,
+                 const schedule::StreamPlan& plan) {
+  const StreamTiling tiling = tiling_of(work, plan.buffer_bytes);
+  assembler.expect_instructions(saturating_mul(tiling.output_tiles(), tiling.tap_tiles()));
+  PoolEmitter(assembler, work, buffers.place(tiling.buffers)).emit(tiling.tile);
+}
+
+}  // namespace stridesim::compiler

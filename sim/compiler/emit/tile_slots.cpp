@@ -1,0 +1,34 @@
+#include "compiler/emit/tile_slots.hpp"
+
+#include "base/error.hpp"
+
+namespace stridesim::compiler {
+
+int64_t TileSlots::next() {
+  ensure(!slots_.empty(), "a tile has no slot");
+  return use(turn_++ % slots_.size());
+}
+
+TileSlots::Claim TileSlots::claim(int64_t tile) {
+  if (const auto held = holders_.find(tile); held != holders_.end()) {
+    return {use(held->second), /*loaded=*/true};
+  }
+  const int64_t address = next();
+  const std::size_t slot = (turn_ - 1) % slots_.size();
+  holders_.erase(slots_[slot].tile);
+  slots_[slot].tile = tile;
+  holders_[tile] = slot;
+  return {address, /*loaded=*/false};
+}
+
+void TileSlots::forget_tiles() {
+  for (const auto& [tile, slot] : holders_) slots_[slot].tile = -1;
+  holders_.clear();
+}
+
+int64_t TileSlots::use(std::size_t slot) {
+  slots_[slot].last_use = ++*clock_;
+  return slots_[slot].place.first;
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "compiler/steps/view.hpp"
+#include "schedule/schedule.hpp"
+
+namespace stridesim::compiler {
+
+using schedule::kPixelAxes;
+using schedule::PerPixelAxis;
+
+/// Every Conv is compiled over batch, depth, height and width, with the channel axis after them.
+inline constexpr std::size_t kChannelAxis = kPixelAxes;
+
+inline const AxisOrder& pixels_then_channels() {
+  static const AxisOrder order = row_major(kPixelAxes + 1);
+  return order;
+}
+
+/// How the input is fetched along the axes with stride > kernel.
+enum class Sampling {
+  none,    ///< There is no such axis.
+  sliced,  ///< The loads keep the taps, in the slice unit if there is one.
+  skip,    ///< The engine's own logic keeps the taps, where the plan says so.
+  dense,   ///< Every pixel from the first window to the last is fetched.
+};
+
+/// A Conv with views of its operands, but for the weights, whose layout follows the tiles.
+struct ConvProblem {
+  View input;
+  View output;
+  std::optional<View> residual;
+
+  // Lists with an entry for each output channel.
+  std::optional<View> bias;
+  std::optional<View> scales;
+  std::optional<View> weight_zero_points;
+
+  ElementType weight_type = ElementType::fp16;
+
+  PerPixelAxis<Window> windows;
+  PerPixelAxis<int64_t> outputs{};               ///< Those that are computed.
+  PerPixelAxis<int64_t> keep_every{1, 1, 1, 1};  ///< Those that `output` holds.
+  PerPixelAxis<int64_t> origin{};  ///< The first computed output, if this is a band of a layer.
+  int64_t groups = 1;
+  int64_t channels = 1;  ///< Inputs of a group.
+  int64_t filters = 1;   ///< Outputs of a group.
+  Sampling sampling = Sampling::none;
+  PerPixelAxis<bool> unskipped{};  ///< Where a `skip` engine fetches the skipped pixels too.
+  float fill = 0;
+  int64_t input_zero_point = 0;
+  int64_t output_zero_point = 0;
+  Clamp clamp;
+  Clamp residual_clamp;
+
+  int64_t pixels() const { return outputs[0] * outputs[1] * outputs[2] * outputs[3]; }
+  int64_t taps() const { return windows[1].kernel * windows[2].kernel * windows[3].kernel; }
+  /// The positions in `output` of the kept ones among some computed outputs; there may be none.
+  Range kept(std::size_t axis, Range computed) const {
+    const int64_t first = ceil_div(computed.first + origin[axis], keep_every[axis]);
+    return {first, ceil_div(computed.end() + origin[axis], keep_every[axis]) - first};
+  }
+
+  bool pads() const { return std::ranges::any_of(windows, &Window::pads); }
+
+  /// Whether the tiles along `axis` hold only the taps, because its stride exceeds its kernel.
+  bool samples(std::size_t axis) const {
+    return windows[axis].has_large_stride() && sampling != Sampling::dense && !unskipped[axis];
+  }
+};
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "compiler/steps/buffers.hpp"
+#include "compiler/steps/conv_problem.hpp"
+#include "isa/hardware/hardware.hpp"
+
+// What a Conv's tiles hold, and the room that they take.
+namespace stridesim::compiler {
+
+using schedule::ColumnTile;
+using schedule::ConvPlan;
+using schedule::ConvTile;
+using schedule::ReductionTile;
+
+inline int64_t product(const PerPixelAxis<int64_t>& sizes) {
+  return sizes[0] * sizes[1] * sizes[2] * sizes[3];
+}
+
+/// Along which axes the input tiles hold only the taps.
+PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
+                               const isa::Hardware& hardware);
+
+// The size of one slot; 0 for an operand that is used where it lies.
+int64_t input_tile_bytes(const ConvProblem& problem, const ConvTile& tile,
+                         const isa::Hardware& hardware);
+int64_t weights_tile_bytes(const ConvProblem& problem, const ConvTile& tile);
+int64_t output_tile_bytes(const ConvProblem& problem, const View& output, const ConvTile& tile);
+int64_t list_tile_bytes(const std::optional<View>& list, const ConvTile& tile);
+
+/// In the accumulators.
+int64_t sums_tile_bytes(const ConvTile& tile);
+
+/// The tile that is the whole input of some outputs, as conv.wait_for_input stages it.
+ConvTile band_tile(const ConvProblem& problem, const PerPixelAxis<int64_t>& outputs);
+int64_t band_bytes(const ConvProblem& problem, const PerPixelAxis<int64_t>& outputs);
+
+/// The part of the problem that computes `outputs` from their staged input, which is padded and
+/// sliced already.
+ConvProblem band_of(const ConvProblem& problem, std::span<const Range> outputs,
+                    int64_t sram_address);
+
+/// In the order in which a step first needs them.
+enum ConvBuffer { kWeights, kZeroPoints, kBias, kScales, kBand, kInput, kResidual, kOutput };
+using ConvBuffers = std::array<SlotRequest, kOutput + 1>;
+
+/// `problem` has the plan's fetch.
+ConvBuffers buffers_of(const ConvProblem& problem, const ConvPlan& plan,
+                       const isa::Hardware& hardware);
+
+/// The problem that a plan's tiles cut up: the first band, if it has bands.
+ConvProblem tiled_part(const ConvProblem& problem, const std::optional<PerPixelAxis<int64_t>>& band);
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/steps/outline.hpp"
+
+namespace stridesim::compiler {
+
+/// The tensors that are in SRAM at one time, and where. They gather at its two ends, and a step's
+/// buffers take the room between. No place depends on the SRAM's size, so what fits one SRAM fits
+/// every larger one.
+class KeptTensors {
+ public:
+  bool holds(StorageId id) const { return find(id) != nullptr; }
+  int64_t count() const { return std::ssize(kept_); }
+
+  /// Gives a step's result its home.
+  void add(const Step& step, schedule::Home home, const std::vector<Storage>& storages);
+
+  /// Lets go of what no later step reads.
+  void finish(const Step& step);
+
+  /// What the tensors take at each end, with any holes among them.
+  struct Ends {
+    int64_t low_bytes = 0;
+    int64_t high_bytes = 0;
+
+    int64_t bytes() const { return low_bytes + high_bytes; }
+  };
+  Ends ends() const;
+
+  int64_t bytes() const;
+
+  Range range_of(StorageId id, int64_t sram_bytes) const;
+
+  bool operator==(const KeptTensors&) const = default;
+
+ private:
+  struct Kept {
+    bool high = false;
+    int64_t offset = 0;  ///< From its end of the SRAM.
+    int64_t bytes = 0;
+    StorageId storage = kNoStorage;
+
+    auto operator<=>(const Kept&) const = default;
+  };
+
+  const Kept* find(StorageId id) const;
+  Kept first_fit(bool high, StorageId id, int64_t bytes) const;
+
+  std::vector<Kept> kept_;  ///< In order.
+};
+
+/// The part of the SRAM that aligned addresses can use.
+int64_t usable_sram_bytes(const isa::Hardware& hardware);
+
+}  // namespace stridesim::compiler

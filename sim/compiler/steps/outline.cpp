@@ -1,0 +1,140 @@
+#include "compiler/steps/outline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "compiler/steps/node_steps.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+template <class Visit>
+void for_each_step(Outline& outline, Visit visit) {
+  for (OutlineLayer& layer : outline.layers) {
+    for (Way& way : layer.ways) {
+      for (Step& step : way.steps) visit(step);
+    }
+  }
+}
+
+/// The ways of a layer end together, so that what one frees the others free too.
+void number_steps(Outline& outline) {
+  int64_t time = 0;
+  for (OutlineLayer& layer : outline.layers) {
+    int64_t longest = 0;
+    for (const Way& way : layer.ways) longest = std::max(longest, std::ssize(way.steps));
+    time += longest;
+    for (Way& way : layer.ways) {
+      int64_t next = time - std::ssize(way.steps);
+      for (Step& step : way.steps) step.time = next++;
+    }
+  }
+}
+
+void note_reads(Step& step, std::vector<Storage>& storages) {
+  for_each_view(step.work, [&](const View& view) {
+    Storage& storage = storages[view.storage];
+    if (view.storage == step.result) return;
+    step.reads.push_back(view.storage);
+    storage.last_read = std::max(storage.last_read, step.time);
+  });
+  std::ranges::sort(step.reads);
+  step.reads.erase(std::unique(step.reads.begin(), step.reads.end()), step.reads.end());
+}
+
+void note_frees(Way& way, const std::vector<Storage>& storages) {
+  std::set<StorageId> needed;
+  for (auto step = way.steps.rbegin(); step != way.steps.rend(); ++step) {
+    const auto free_unless_needed = [&](StorageId id) {
+      const bool read_later = storages[id].last_read > way.steps.back().time;
+      if (needed.insert(id).second && !read_later) step->frees.push_back(id);
+    };
+    free_unless_needed(step->result);
+    for (const StorageId id : step->reads) free_unless_needed(id);
+  }
+}
+
+void note_overwrite(Step& step, const std::vector<Storage>& storages) {
+  const auto* conv = std::get_if<ConvWork>(&step.work);
+  if (conv == nullptr || !conv->problem.residual || !storages[step.result].may_keep) return;
+  const View residual = conv->problem.residual->placed({isa::Space::sram});
+  const View output = conv->problem.output.placed({isa::Space::sram});
+  int64_t uses = 0;
+  for_each_view(step.work, [&](const View& view) { uses += view.storage == residual.storage; });
+  const bool lie_alike = storages[residual.storage].bytes == output.bytes() &&
+                         residual.shape == output.shape &&
+                         residual.operand(pixels_then_channels()) ==
+                             output.operand(pixels_then_channels());
+  if (uses == 1 && lie_alike && std::ranges::count(step.frees, residual.storage) > 0) {
+    step.may_overwrite = residual.storage;
+  }
+}
+
+void note_lifetimes(Outline& outline) {
+  number_steps(outline);
+  for_each_step(outline, [&](Step& step) { note_reads(step, outline.storages); });
+  for (OutlineLayer& layer : outline.layers) {
+    for (Way& way : layer.ways) note_frees(way, outline.storages);
+  }
+  for_each_step(outline, [&](Step& step) { note_overwrite(step, outline.storages); });
+}
+
+std::optional<Lowering> lowering_of(const graph::SourceNode& source) {
+  if (source.lowering.empty()) return std::nullopt;
+  return parse_name<Lowering>(source.lowering);
+}
+
+}  // namespace
+
+Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
+                   const Spellings& open) {
+  Outline outline;
+  Tensors tensors(graph, hardware, outline);
+  std::vector<std::string> names = layer_names(graph);
+  for (const std::span<const graph::Node> nodes : nodes_by_layer(graph)) {
+    const int64_t source = nodes.front().source;
+    std::vector<Way> ways;
+    if (const auto spellings = open.find(source); spellings != open.end()) {
+      for (const Spelling& spelling : spellings->second) {
+        ways.push_back({spelling.lowering, steps_of(spelling.nodes, graph, hardware, tensors)});
+      }
+    } else {
+      ways.push_back({lowering_of(graph.sources[source]), steps_of(nodes, graph, hardware, tensors)});
+    }
+    outline.layers.push_back({source, std::move(names[source]), std::move(ways)});
+  }
+  for (const graph::Terminal& output : graph.outputs) {
+    const StorageId storage = tensors.of(output.value).storage;
+    outline.storages[storage].may_keep = false;
+  }
+  note_lifetimes(outline);
+  return outline;
+}
+
+std::vector<std::span<const graph::Node>> nodes_by_layer(const graph::Graph& graph) {
+  std::vector<std::span<const graph::Node>> layers;
+  for (auto first = graph.nodes.begin(); first != graph.nodes.end();) {
+    const auto last = std::find_if(first, graph.nodes.end(), [&](const graph::Node& node) {
+      return node.source != first->source;
+    });
+    layers.emplace_back(first, last);
+    first = last;
+  }
+  return layers;
+}
+
+std::vector<std::string> layer_names(const graph::Graph& graph) {
+  std::unordered_map<std::string, int64_t> seen;
+  std::vector<std::string> names;
+  for (const graph::SourceNode& source : graph.sources) {
+    std::string name = source.name;
+    while (++seen[name] > 1) name = fmt::format("{}#{}", name, seen[name]);
+    names.push_back(std::move(name));
+  }
+  return names;
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/error.hpp"
+#include "compiler/steps/work.hpp"
+#include "isa/hardware/hardware.hpp"
+
+// A graph as the steps that the hardware will run, before anything is decided: layouts are fixed,
+// but not tiles, homes or addresses. Deciding and emitting both start from this.
+namespace stridesim::compiler {
+
+/// The bytes of a tensor, which its views share.
+struct Storage {
+  int64_t bytes = 0;
+  bool may_keep = false;  ///< In SRAM. Inputs, constants and outputs are always in memory.
+
+  /// The room that it takes in the untransformed network; 0 if it is not there.
+  int64_t source_bytes = 0;
+
+  /// Writes a constant. Empty for anything else, and for weights that are yet to be packed.
+  std::function<void(std::span<std::byte>)> fill;
+
+  int64_t last_read = -1;  ///< In the order of Step::time.
+};
+
+struct Step {
+  Work work;
+  StorageId result = kNoStorage;
+  std::vector<StorageId> reads;  ///< In order, each once.
+  std::vector<StorageId> frees;  ///< Those, or the result, if no later step reads them.
+
+  /// A residual that the result may replace, element by element.
+  StorageId may_overwrite = kNoStorage;
+
+  int64_t time = 0;  ///< Rises from step to step.
+};
+
+/// One way to run a layer.
+struct Way {
+  std::optional<Lowering> lowering;
+  std::vector<Step> steps;  ///< None if the layer only makes views.
+};
+
+struct OutlineLayer {
+  int64_t source = 0;
+  std::string name;       ///< As schedule::Layer has it.
+  std::vector<Way> ways;  ///< One, unless its lowering is still open.
+};
+
+struct Outline {
+  std::vector<Storage> storages;
+  std::vector<OutlineLayer> layers;
+  std::vector<std::optional<View>> views;  ///< By value.
+};
+
+/// A source node cannot be compiled.
+struct NodeRefusal : Error {
+  NodeRefusal(const graph::Graph& graph, int64_t node, const Error& why)
+      : Error(graph.describe_source(node), why), source(node), cause(why) {}
+
+  int64_t source;
+  Error cause;  ///< Without the node's name.
+};
+
+/// A source node's nodes under one lowering.
+struct Spelling {
+  std::optional<Lowering> lowering;
+  std::vector<graph::Node> nodes;
+};
+
+/// The spellings of the layers whose lowering is open, by source. They use the graph's values.
+using Spellings = std::map<int64_t, std::vector<Spelling>>;
+
+Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
+                   const Spellings& open = {});
+
+/// The nodes of each source in turn.
+std::vector<std::span<const graph::Node>> nodes_by_layer(const graph::Graph& graph);
+
+/// The name that a schedule knows each source by.
+std::vector<std::string> layer_names(const graph::Graph& graph);
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,171 @@
+#include "compiler/steps/stream_tile.hpp"
+
+#include <algorithm>
+
+namespace stridesim::compiler {
+namespace {
+
+constexpr int64_t kMapSlots = 2;
+
+// One each for the load under way, the store under way, and the memory's latency between them.
+constexpr int64_t kCopySlots = 3;
+
+// Enough neighbouring elements to fill the vector lanes and a few memory lines.
+constexpr int64_t kShortestGoodRun = 128;
+
+struct StreamShape {
+  Shape outputs;
+  Shape kernel;                   ///< All ones for a step without windows.
+  std::vector<AxisOrder> orders;  ///< The operands' layouts, first the one that windows slide on.
+  std::function<std::vector<SlotRequest>(const StreamTile&)> buffers;
+};
+
+class TileGrower {
+ public:
+  TileGrower(const StreamShape& shape, int64_t budget_bytes)
+      : shape_(shape),
+        budget_bytes_(budget_bytes),
+        tile_{Shape(shape.outputs.size(), 1), Shape(shape.outputs.size(), 1)} {}
+
+  const StreamTile& tile() const { return tile_; }
+
+  void grow() {
+    lengthen_runs();
+    if (!take_whole_window()) return;
+    // The operands take turns, so that a change of layout gets long runs on both sides.
+    for (bool grew = true; grew;) {
+      grew = false;
+      for (const AxisOrder& order : shape_.orders) grew = grow_innermost(order) || grew;
+    }
+    for (std::size_t axis = 0; axis < tile_.outputs.size(); ++axis) {
+      if (tile_.outputs[axis] <= kShortestGoodRun && axis == innermost_axis()) continue;
+      tile_.outputs[axis] = balanced(shape_.outputs[axis], tile_.outputs[axis]);
+    }
+  }
+
+ private:
+  std::size_t innermost_axis() const { return shape_.orders.front().back(); }
+
+  void lengthen_runs() {
+    const std::size_t axis = innermost_axis();
+    if (shape_.orders.size() > 1 || shape_.kernel[axis] > 1) return;
+    const int64_t wanted = std::min(kShortestGoodRun, shape_.outputs[axis]);
+    while (try_doubling(tile_.outputs[axis], wanted)) {
+    }
+  }
+
+  bool take_whole_window() {
+    for (std::size_t axis = tile_.taps.size(); axis-- > 0;) {
+      while (tile_.taps[axis] < shape_.kernel[axis]) {
+        if (!try_doubling(tile_.taps[axis], shape_.kernel[axis])) return false;
+      }
+    }
+    return true;
+  }
+
+  bool grow_innermost(const AxisOrder& order) {
+    const auto axis = std::find_if(order.rbegin(), order.rend(), [&](int64_t candidate) {
+      return tile_.outputs[candidate] < shape_.outputs[candidate];
+    });
+    return axis != order.rend() && try_doubling(tile_.outputs[*axis], shape_.outputs[*axis]);
+  }
+
+  /// `size` is a member of tile_.
+  bool try_doubling(int64_t& size, int64_t most) {
+    const int64_t before = size;
+    size = std::min(2 * size, most);
+    if (total_bytes(shape_.buffers(tile_)) > budget_bytes_) size = before;
+    return size > before;
+  }
+
+  const StreamShape& shape_;
+  int64_t budget_bytes_;
+  StreamTile tile_;
+};
+
+StreamTiling largest_tiles(const StreamShape& shape, int64_t buffer_bytes) {
+  TileGrower grower(shape, buffer_bytes);
+  grower.grow();
+  return {{shape.outputs, shape.kernel}, grower.tile(), shape.buffers(grower.tile())};
+}
+
+}  // namespace
+
+StreamTiling tiling_of(const MapWork& map, int64_t buffer_bytes) {
+  const View& output = map.operands.back();
+  StreamShape shape{.outputs = output.shape, .kernel = Shape(output.shape.size(), 1)};
+  for (const View& operand : map.operands) {
+    if (operand.shape == output.shape) shape.orders.push_back(operand.order());
+  }
+  shape.buffers = [&](const StreamTile& tile) {
+    std::vector<SlotRequest> requests;
+    requests.reserve(map.operands.size());
+    for (const View& operand : map.operands) {
+      int64_t bytes = bytes_of(operand.type);
+      for (std::size_t axis = 0; axis < tile.outputs.size(); ++axis) {
+        bytes *= std::min(tile.outputs[axis], operand.shape[axis]);
+      }
+      requests.push_back({bytes, operand.in_sram() ? 0 : kMapSlots});
+    }
+    return requests;
+  };
+  return largest_tiles(shape, buffer_bytes);
+}
+
+StreamTiling tiling_of(const PoolWork& pool, int64_t buffer_bytes) {
+  StreamShape shape{pool.output.shape, kernel_of(pool.pool.windows), {pool.input.order()}};
+  const bool in_place =
+      pool.input.in_sram() && std::ranges::none_of(pool.pool.windows, &Window::pads);
+  shape.buffers = [&](const StreamTile& tile) {
+    int64_t input_bytes = bytes_of(pool.input.type);
+    for (std::size_t axis = 0; axis < shape.kernel.size(); ++axis) {
+      const WindowTile along = pool_window(pool, axis, {0, tile.outputs[axis]}, {0, tile.taps[axis]});
+      input_bytes = saturating_mul(input_bytes, along.read.count);
+    }
+    const int64_t outputs = element_count(tile.outputs);
+    return std::vector<SlotRequest>{
+        {input_bytes, in_place ? 0 : kMapSlots},
+        {outputs * bytes_of(ElementType::fp32), tile.taps == shape.kernel ? 0 : 1},
+        {outputs * bytes_of(pool.output.type), pool.output.in_sram() ? 0 : kMapSlots}};
+  };
+  return largest_tiles(shape, buffer_bytes);
+}
+
+// A result in SRAM needs no slots, but its tiles still let the next step start early.
+StreamTiling tiling_of(const CopyWork& copy, const CopyWork::Piece& piece, int64_t buffer_bytes) {
+  StreamShape shape{.kernel = kernel_of(copy.windows), .orders = {piece.input.order()}};
+  for (std::size_t axis = 0; axis < copy.windows.size(); ++axis) {
+    shape.outputs.push_back(piece.output.shape[axis] / shape.kernel[axis]);
+  }
+  shape.buffers = [&](const StreamTile& tile) {
+    const int64_t elements = element_count(tile.outputs) * element_count(tile.taps);
+    return std::vector<SlotRequest>{{elements * bytes_of(piece.output.type), kCopySlots}};
+  };
+  StreamTiling tiling = largest_tiles(shape, buffer_bytes);
+  if (piece.output.in_sram()) tiling.buffers[0].count = 0;
+  return tiling;
+}
+
+// The vector unit takes any stride, so slicing only saves the memory's time.
+WindowTile pool_window(const PoolWork& pool, std::size_t axis, Range outputs, Range taps) {
+  const Window& window = pool.pool.windows[axis];
+  return window_tile(window, outputs, taps, window.has_large_stride() && !pool.input.in_sram());
+}
+
+void aim_at_taps(isa::Reduce& reduce, const PoolWork& pool, const View& tile,
+                 std::span<const WindowTile> windows, const Shape& taps) {
+  const AxisOrder loops = pool.output.order();
+  reduce.input = tile.operand(loops);
+  reduce.input.quantization = pool.pool.quantized.inputs[0];
+  for (std::size_t loop = 0; loop < loops.size(); ++loop) {
+    reduce.input.pitches[loop] *= windows[loops[loop]].stride;
+  }
+  reduce.window.clear();
+  for (std::size_t axis = 0; axis < taps.size(); ++axis) {
+    if (pool.pool.windows[axis].kernel == 1 && axis + 1 < taps.size()) continue;
+    reduce.window.push_back(taps[axis]);
+    reduce.input.pitches.push_back(tile.pitches[axis] * windows[axis].dilation);
+  }
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,63 @@
+#include "compiler/steps/work.hpp"
+
+#include <algorithm>
+
+namespace stridesim::compiler {
+namespace {
+
+template <class Conv, class Visit>
+void visit_conv_views(Conv& conv, Visit& visit) {
+  auto& problem = conv.problem;
+  visit(problem.input);
+  auto* packed = std::get_if<PackedWeights>(&conv.weights);
+  visit(packed != nullptr ? packed->room : std::get<View>(conv.weights));
+  for (auto* operand :
+       {&problem.residual, &problem.bias, &problem.scales, &problem.weight_zero_points}) {
+    if (operand->has_value()) visit(**operand);
+  }
+  visit(problem.output);
+}
+
+template <class AnyWork, class Visit>
+void visit_views(AnyWork& work, Visit visit) {
+  if (auto* conv = std::get_if<ConvWork>(&work)) {
+    visit_conv_views(*conv, visit);
+  } else if (auto* map = std::get_if<MapWork>(&work)) {
+    for (auto& operand : map->operands) visit(operand);
+  } else if (auto* pool = std::get_if<PoolWork>(&work)) {
+    visit(pool->input);
+    visit(pool->output);
+  } else {
+    for (auto& piece : std::get<CopyWork>(work).pieces) {
+      visit(piece.input);
+      visit(piece.output);
+    }
+  }
+}
+
+}  // namespace
+
+schedule::StepKind kind_of(const Work& work) {
+  using schedule::StepKind;
+  if (std::holds_alternative<ConvWork>(work)) return StepKind::conv;
+  if (std::holds_alternative<MapWork>(work)) return StepKind::map;
+  if (std::holds_alternative<PoolWork>(work)) return StepKind::pool;
+  const isa::Role role = std::get<CopyWork>(work).role;
+  if (role == isa::Role::pad) return StepKind::pad;
+  return role == isa::Role::slice ? StepKind::slice : StepKind::copy;
+}
+
+void for_each_view(const Work& work, const std::function<void(const View&)>& visit) {
+  visit_views(work, visit);
+}
+
+Work placed(Work work, const std::function<Place(StorageId)>& place_of) {
+  visit_views(work, [&](View& view) { view = view.placed(place_of(view.storage)); });
+  if (auto* map = std::get_if<MapWork>(&work)) {
+    const std::size_t rank = std::max<std::size_t>(1, map->operands.back().shape.size());
+    for (View& operand : map->operands) operand = operand.with_rank(rank);
+  }
+  return work;
+}
+
+}  // namespace stridesim::compiler

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "compiler/steps/conv_problem.hpp"
+#include "graph/graph.hpp"
+
+// What a step computes, on views of its operands. Any operand may be in memory or in SRAM.
+namespace stridesim::compiler {
+
+/// Constant weights, which are packed to suit the tiles, and their room in memory.
+struct PackedWeights {
+  graph::Constant values;
+  View room;
+};
+
+/// [output channel][channel][kd][kh][kw].
+using Weights = std::variant<View, PackedWeights>;
+
+/// On the conv engine and the output stage.
+struct ConvWork {
+  ConvProblem problem;
+  Weights weights;
+};
+
+/// On the vector unit. Inputs broadcast, and may be laid out unlike the output.
+struct MapWork {
+  graph::Elementwise step;
+  std::vector<View> operands;  ///< The inputs, then the output.
+};
+
+/// On the vector unit, with the input padded and sliced as it is fetched.
+struct PoolWork {
+  graph::Pool pool;
+  View input;
+  View output;
+};
+
+/// On the DMA and the slice and pad units: the taps of each window, side by side.
+struct CopyWork {
+  struct Piece {
+    View input;
+    View output;
+  };
+
+  std::vector<Piece> pieces;  ///< Each fills a part of the result.
+  std::vector<Window> windows;
+  float fill = 0;
+  isa::Role role = isa::Role::input;
+};
+
+using Work = std::variant<ConvWork, MapWork, PoolWork, CopyWork>;
+
+schedule::StepKind kind_of(const Work& work);
+
+void for_each_view(const Work& work, const std::function<void(const View&)>& visit);
+
+/// The work once every storage has a place. A map's operands then have one rank.
+Work placed(Work work, const std::function<Place(StorageId)>& place_of);
+
+}  // namespace stridesim::compiler
