@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runner/result.hpp"
@@ -44,6 +46,10 @@ struct Comparison {
   const Variant& reference() const { return variants.at(0); }
   const Variant& reference_skip() const { return variants.at(1); }
   std::span<const Variant> lowered() const { return std::span(variants).subspan(2); }
+  /// `name` must be one that ran.
+  const Variant& variant(std::string_view name) const {
+    return variants.at(std::ranges::find(variants, name, &Variant::name) - variants.begin());
+  }
   bool has_mismatch() const { return values && !values->mismatches.empty(); }
 };
 
