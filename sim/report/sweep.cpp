@@ -106,12 +106,14 @@ PerEnum<studies::sweep::Status, int64_t> write_sweep(const Sweep& sweep, const S
       if (index < kPagePointLimit) points.push_back(std::move(row));
     }
   });
-  const std::string json = dumped({{"schema", 1},
-                                   {"command", command},
-                                   {"hardware", sweep.hardware_name},
-                                   {"axes", sweep.keys()},
-                                   {"point_count", sweep.point_count()},
-                                   {"points", std::move(points)}});
+  const std::string json =
+      dumped({{"schema", 1},
+              {"command", command},
+              {"hardware", sweep.hardware_name},
+              {"reference", sweep.reference ? Json(name_of(*sweep.reference)) : Json()},
+              {"axes", sweep.keys()},
+              {"point_count", sweep.point_count()},
+              {"points", std::move(points)}});
   write_file(folder + "/sweep.json", json);
   write_file(folder + "/report.html", html_page(json));
   return counts;

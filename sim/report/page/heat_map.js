@@ -38,7 +38,7 @@ function heatMapDrawer(controls, allPoints, dimensions, metrics) {
   const cells = ({ read }) => distinct(allPoints.map((p) => `${rows().read(p)} ${read(p)}`)).length;
   const fullest = greatest(dimensions.slice(1), cells);
   const columns = chooser("Columns", dimensions, dimensions.indexOf(fullest));
-  const overhead = metrics.indexOf(metric("Overhead, %"));
+  const overhead = metrics.findIndex(({ read }) => read === overheadOf);
   const shown = chooser("Metric", metrics, Math.max(overhead, 0));
   return (part, points) => {
     const spansWorkloads = [rows(), columns()].some(({ title }) => title === "workload");

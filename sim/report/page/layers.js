@@ -130,7 +130,7 @@ function layerTable(parent, run) {
     column("Operator", (layer) => layer.op),
     column("Bottleneck", (layer) => spaced(layer.bottleneck)),
     column("Cycles", (layer) => layer.cycles, grouped),
-    column("Share", (layer) => layer.cycles / (run.cycles || 1), percent),
+    column("Share of all cycles", (layer) => layer.cycles / (run.cycles || 1), percent),
     column("Roofline", (layer) => layer.roofline_cycles, grouped),
     column("Array use", (layer) => layer.utilization, percent),
     column("DRAM bytes", dramBytes, grouped),

@@ -3,15 +3,23 @@
 const METRICS = [
   column("Cycles", (point) => point.cycles, grouped),
   column("Time, ms", (point) => point.time_ms, rounded),
-  column("Overhead, %", (point) => point.overhead_percent, rounded),
   column("Array use", (point) => point.utilization, percent),
   column("DRAM bytes", (point) => point.dram_bytes, grouped),
   column("Energy, mJ", (point) => point.energy_mj, rounded),
   column("Area, mm²", (point) => point.area_mm2, rounded),
 ];
 const metric = (title) => METRICS.find((candidate) => candidate.title === title);
+const overheadOf = (point) => point.overhead_percent;
 const ran = (point) => point.status === "ok";
 const valuesOf = (points, { read }) => distinct(points.map(read)).sort(ascending);
+
+// The metrics that some point has. Overhead is named for what the sweep measures it against.
+function metricsOf({ points, reference }) {
+  const overhead = column(`Overhead vs native ${reference} strides, %`, overheadOf, rounded);
+  const [cycles, time, ...others] = METRICS;
+  return [cycles, time, overhead, ...others]
+    .filter(({ read }) => points.some((point) => read(point) !== undefined));
+}
 
 // The columns that say which point a row is.
 function dimensionsOf(sweep) {
@@ -76,15 +84,15 @@ function paretoChart(parent, points, cost, varied) {
 }
 
 // Returns a function that gives the points that pass.
-function sweepFilters(controls, points, varied) {
+function sweepFilters(controls, points, varied, metrics) {
   const tests = varied.map((dimension) => {
     const values = valuesOf(points, dimension);
     const select = menu(controls, dimension.title, ["all", ...values]);
     return (point) =>
       select.selectedIndex === 0 || dimension.read(point) === values[select.selectedIndex - 1];
   });
-  for (const { title, read } of [metric("Area, mm²"), metric("Overhead, %")]) {
-    if (points.every((point) => read(point) === undefined)) continue;
+  for (const { title, read } of metrics) {
+    if (read !== overheadOf && title !== "Area, mm²") continue;
     const most = Object.assign(field(controls, `${title} ≤`, "number"), { step: "any" });
     tests.push((point) => most.value === "" || read(point) <= most.valueAsNumber);
   }
@@ -103,7 +111,7 @@ function sweepPage(parent, sweep) {
   const { points } = sweep;
   const dimensions = dimensionsOf(sweep);
   const varied = dimensions.filter((dimension) => valuesOf(points, dimension).length > 1);
-  const metrics = METRICS.filter(({ read }) => points.some((p) => read(p) !== undefined));
+  const metrics = metricsOf(sweep);
   const failed = points.filter((point) => !ran(point)).length;
   const [verdict, ...otherVerdicts] = sweepVerdicts(points, varied);
   heading(parent, `a sweep of ${counted(points.length, "point")} on the ${sweep.hardware} hardware`,
@@ -114,9 +122,13 @@ function sweepPage(parent, sweep) {
       `of ${grouped(sweep.point_count)} points; sweep.csv has them all.`, "failure");
   }
   if (failed > 0) add(parent, "p", `${counted(failed, "point")} did not run; the reasons are below.`);
+  if (sweep.reference) {
+    add(parent, "p", "Overhead is a point's extra cycles, as a share of those of the untransformed " +
+      `network on the same hardware with conv.large_stride = ${sweep.reference}.`, "note");
+  }
 
   const filters = add(parent, "div", "", "controls");
-  const passing = sweepFilters(filters, points, varied);
+  const passing = sweepFilters(filters, points, varied, metrics);
   const ifAnyRan = (draw) => (part) => {
     const shown = passing().filter(ran);
     if (shown.length > 0) draw(part, shown);
