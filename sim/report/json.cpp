@@ -6,6 +6,7 @@
 
 #include "isa/cost/cost.hpp"
 #include "report/silicon.hpp"
+#include "report/verdict_json.hpp"
 #include "runner/figures.hpp"
 #include "runner/result_json.hpp"
 
@@ -46,12 +47,14 @@ std::string dumped(const Json& json) {
 std::string json_text(const runner::Result& result) { return dumped(run_json(result)); }
 
 std::string json_text(const studies::Comparison& comparison) {
+  const studies::Verdict verdict = studies::verdict_of(comparison);
   Json json = {{"schema", runner::kResultSchema},
                {"outputs_match", nullptr},
                {"values", nullptr},
                {"refused", Json::object()},
-               {"best_lowering", best_lowering(comparison).name},
-               {"verdict", silicon_verdict(comparison)}};
+               {"best_lowering", verdict.best()},
+               {"verdict", silicon_verdict(comparison, verdict)},
+               {"summary", summary_json(comparison, verdict)}};
   if (comparison.values) {
     json["outputs_match"] = !comparison.has_mismatch();
     json["values"] = values_json(*comparison.values);

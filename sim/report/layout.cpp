@@ -22,11 +22,15 @@ std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
-std::string change(int64_t value, int64_t base) {
+std::string change(double value, double base) {
   if (value == base) return "=";
   if (base == 0) return "n/a";
-  const double ratio = static_cast<double>(value) / static_cast<double>(base);
+  const double ratio = value / base;
   return ratio < 10 ? fmt::format("{:+.2f}%", (ratio - 1) * 100) : fmt::format("{:.1f}x", ratio);
+}
+
+std::string change(int64_t value, int64_t base) {
+  return change(static_cast<double>(value), static_cast<double>(base));
 }
 
 std::string fitted(std::string_view text, int64_t width) {

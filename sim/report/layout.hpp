@@ -18,6 +18,7 @@ std::string grouped(int64_t number);
 std::string counted(int64_t count, std::string_view noun);
 
 /// How `value` stands to `base`: "+1.25%", "-40.00%", "12.5x", or "=".
+std::string change(double value, double base);
 std::string change(int64_t value, int64_t base);
 
 /// A user's text made printable and, if it is too wide, cut at the front, since the names of

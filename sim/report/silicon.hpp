@@ -3,20 +3,17 @@
 #include <string>
 
 #include "studies/comparison.hpp"
+#include "studies/verdict.hpp"
 
-// What each variant of a comparison costs in cycles, energy and area together.
+// What each variant of a comparison costs in hardware, energy and area.
 namespace stridesim::report {
-
-/// The lowering with the fewest cycles and, among those, the least area.
-const studies::Variant& best_lowering(const studies::Comparison& comparison);
 
 /// Its stride hardware, in a few words.
 std::string stride_hardware(const isa::Hardware& hardware);
 
-std::string silicon_table(const studies::Comparison& comparison);
+std::string silicon_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
-/// What dropping the native stride logic for the best lowering saves and costs: a sentence for each
-/// reference.
-std::string silicon_verdict(const studies::Comparison& comparison);
+/// The hardware that the best lowering needs, and its area and energy against each reference.
+std::string silicon_verdict(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
 }  // namespace stridesim::report

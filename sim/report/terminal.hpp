@@ -13,7 +13,7 @@ std::string headline(const runner::Result& result);
 /// The layers, the causes of the cycles, and the totals.
 std::string terminal_text(const runner::Result& result);
 
-/// Each variant against both references, by rewritten layer and in total, then the verdict.
+/// The verdict, then tables of each variant against the references.
 std::string terminal_text(const studies::Comparison& comparison);
 
 }  // namespace stridesim::report

@@ -56,8 +56,9 @@ TEST_F(Cli, RefusesBadRequestsByName) {
 TEST_F(Cli, ComparePrintsAVerdictAndNoProgressOffATerminal) {
   const Call done = call({"compare", network_});
   EXPECT_EQ(done.status, 0);
-  EXPECT_THAT(done.out, AllOf(HasSubstr("\ndown\n"), HasSubstr("Rewrote 1 layer"),
-                              HasSubstr("The values match")));
+  EXPECT_THAT(done.out,
+              AllOf(testing::StartsWith("With the "), HasSubstr("\nRewritten layer: down\n"),
+                    HasSubstr("The values match")));
   EXPECT_THAT(done.err, testing::Not(HasSubstr("Comparing")));
 }
 

@@ -47,7 +47,15 @@ function checkRun(run) {
   expect(Math.abs(max - min - run.cycles / 2) < 1, "the zoom to halve the timeline");
 }
 
-function checkComparison({ variants }) {
+function checkComparison({ variants, summary }) {
+  expect(all("h1")[0].textContent === summary.text.headline, "the terminal's verdict");
+  expect(all(".cost").length === 2, "the cost against each reference");
+  const side = sectionTitled("Variants");
+  const place = all("th", side).findIndex((th) => th.textContent === "Cycles vs reference-skip");
+  for (const { cells } of all("tbody tr", side)) {
+    const cycles = summary.standings[cells[0].textContent]["reference-skip"].cycles;
+    expect(cells[place].textContent.endsWith("%") === cycles.significant, "no percentage of noise");
+  }
   const index = Object.keys(variants).indexOf("inflate");
   enter(sectionTitled("One variant in detail").querySelector("select"), "selectedIndex", index);
   checkRun(variants.inflate);
@@ -58,6 +66,8 @@ function checkSweep() {
   const rows = () => all("tbody tr", sectionTitled("Points")).length;
   checkCharts(1);
   expect(all(".verdict")[0].textContent.startsWith("strided is fastest"), "a second verdict");
+  const titles = all("th").map((th) => th.textContent);
+  expect(titles.includes("Overhead vs native skip strides, %"), "the overhead's baseline");
   expect(rows() === 16 && all(".heat td").length === 8, "16 points in a 2×2 map for each workload");
   enter(document.querySelector("select"), "selectedIndex", 1);
   expect(rows() === 8 && all(".heat td").length === 4, "the filter to leave 8 points in 4 cells");

@@ -6,6 +6,7 @@
 #include "report/json.hpp"
 #include "report/layout.hpp"
 #include "report/terminal.hpp"
+#include "studies/noise.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 using std::filesystem::exists;
 using testing::HasSubstr;
 using testing::Not;
+using testing::StartsWith;
 
 /// A strided layer that takes `cycles` and reads twice as many bytes, between two of 500 cycles.
 runner::Result result_of(const std::string& lowering, int64_t cycles,
@@ -62,10 +64,72 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
   EXPECT_THAT(text, HasSubstr("Other layers reference 1,000 = = 100 = ="));
   // 2,500 cycles against 2,000 and 1,500; 3,100 bytes against 2,100 and 1,100.
   EXPECT_THAT(text, HasSubstr("slice 2,500 +25.00% +66.67% 3,100 +47.62% +181.82%"));
-  EXPECT_THAT(text,
-              HasSubstr("Rewrote 1 layer with stride > kernel. The fastest lowering, auto, "
-                        "takes 400 cycles fewer than reference (-20.00%) and 100 cycles more"));
-  EXPECT_THAT(text, HasSubstr("The values match"));
+  EXPECT_THAT(text, HasSubstr("Cycles reference reference-skip bytes reference reference-skip"));
+}
+
+TEST(Terminal, OpensWithTheVerdict) {
+  const std::string text = words_of(terminal_text(example()));
+  EXPECT_THAT(text, StartsWith("With the auto lowering, net computes the same values and takes "
+                               "6.67% more cycles than the original on the best engine with native "
+                               "strides (reference-skip). The values match"));
+  EXPECT_THAT(text, HasSubstr("that ran, auto is the fastest."));
+  EXPECT_THAT(text, HasSubstr("Whole network 400 cycles fewer (20.00% of the 2,000 that reference "
+                              "takes) Rewritten layers 400 cycles fewer (40.00% of the 1,000 that "
+                              "reference takes) Other layers no difference"));
+}
+
+TEST(Terminal, OpensAgainstTheDenseReferenceIfThatIsTheFaster) {
+  studies::Comparison comparison = example();
+  comparison.variants[0].result = result_of("none", 250);
+  EXPECT_THAT(words_of(terminal_text(comparison)),
+              HasSubstr("28.00% more cycles than the original on the best engine with native "
+                        "strides (reference)."));
+}
+
+TEST(Terminal, CallsNoiseNoDifferenceAndKeepsTheCycles) {
+  const studies::Comparison comparison{.variants = {{"reference", result_of("none", 99'000)},
+                                                    {"reference-skip", result_of("none", 99'000)},
+                                                    {"slice", result_of("slice", 98'980)},
+                                                    {"fused", result_of("fused", 98'990)}}};
+  const std::string text = words_of(terminal_text(comparison));
+  EXPECT_THAT(text, StartsWith("With the fused lowering, net shows no difference in cycles from"));
+  EXPECT_THAT(text, HasSubstr("The values were not compared"));
+  EXPECT_THAT(text, HasSubstr("fused and slice tie for fastest; fused is recommended"));
+  EXPECT_THAT(text, HasSubstr("Whole network no difference Rewritten layers 10 cycles fewer"));
+  EXPECT_THAT(text, HasSubstr("no difference in energy"));
+  EXPECT_THAT(text, HasSubstr("fused 99,990 no diff. no diff."));
+  EXPECT_THAT(text, HasSubstr(grouped(studies::noise_cycles(100'000)) + " cycles for reference"));
+  EXPECT_THAT(json_text(comparison), HasSubstr(R"("best_lowering": "fused")"));
+}
+
+TEST(Terminal, RanksNothingIfNothingWasRewritten) {
+  studies::Comparison comparison = example();
+  for (studies::Variant& variant : comparison.variants) variant.result = result_of("", 1000);
+  const std::string text = terminal_text(comparison);
+  EXPECT_THAT(text, StartsWith("No Conv in net has stride > kernel, so nothing was rewritten."));
+  EXPECT_THAT(text, Not(testing::ContainsRegex("fastest|In silicon|Other layers")));
+}
+
+TEST(Terminal, SaysWhenALoneAutoKeepsNativeStrides) {
+  studies::Comparison comparison = example();
+  comparison.variants.pop_back();
+  comparison.variants.back() = {"auto", result_of("none", 500)};
+  EXPECT_THAT(words_of(terminal_text(comparison)),
+              HasSubstr("auto is the only lowering (way to rewrite) that ran. It leaves 1 layer to "
+                        "the engine's native strides."));
+}
+
+TEST(Terminal, ListsOnlyTheSlowestOfManyRewrittenLayers) {
+  studies::Comparison comparison = example();
+  for (auto& [name, result] : comparison.variants) {
+    for (int64_t i = 1; i <= 20; ++i) {
+      result.layers.push_back({{"conv" + grouped(i), "Conv", 0, result.lowering}, {.cycles = i}});
+      result.total.cycles += i;
+    }
+  }
+  EXPECT_THAT(terminal_text(comparison),
+              testing::AllOf(HasSubstr("The 5 of the 21 rewritten layers"), HasSubstr("\ndown\n"),
+                             HasSubstr("\nconv17\n"), Not(HasSubstr("\nconv16\n"))));
 }
 
 TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
@@ -82,23 +146,21 @@ TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
   EXPECT_THAT(
       words_of(terminal_text(comparison)),
       HasSubstr(
-          "reference for auto adds 0.5000 mm² (12.50%), and takes 20.00% fewer cycles and 38.10% "
-          "less energy: the native logic is the smaller. Dropping the stride logic of "
-          "reference-skip for auto saves 0.5000 mm² (10.00%), and takes 6.67% more cycles and "
-          "18.18% more energy."));
+          "In silicon, auto needs neither native strides nor a slice unit. Against reference, "
+          "that means 12.50% more area (0.5000 mm²) and 38.10% less energy. Against "
+          "reference-skip, that means 10.00% less area (0.5000 mm²) and 18.18% more energy."));
 }
 
 TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {
   studies::Comparison comparison = example();
-  EXPECT_THAT(words_of(terminal_text(comparison)), Not(HasSubstr("comes mostly from")));
-
   // Against reference-skip, the rewritten layer of auto loses 100 cycles and the last gains 300.
   runner::Result& result = comparison.variants.back().result;
   auto& [layer, counters] = result.layers.back();
   counters.cycles -= 300;
   result.total.cycles -= 300;
-  EXPECT_THAT(words_of(terminal_text(comparison)),
-              HasSubstr("from how the other layers are scheduled (300 cycles fewer)."));
+  EXPECT_THAT(
+      words_of(terminal_text(comparison)),
+      HasSubstr("Other layers 300 cycles fewer (30.00% of the 1,000 that reference-skip takes)"));
 }
 
 TEST(Terminal, NamesMismatchesAndRefusals) {
@@ -107,7 +169,8 @@ TEST(Terminal, NamesMismatchesAndRefusals) {
   comparison.refusals = {{"fused", "no pad unit"}};
   EXPECT_THAT(
       terminal_text(comparison),
-      testing::AllOf(Not(HasSubstr("values match")), HasSubstr("fused cannot run: no pad unit"),
+      testing::AllOf(StartsWith("THE VALUES DO NOT MATCH"), Not(HasSubstr("values match")),
+                     HasSubstr("fused cannot run: no pad unit"),
                      HasSubstr("slice: output 'y' at [0, 3] is 1.5, but the reference gives 2.")));
   EXPECT_THAT(json_text(comparison), HasSubstr(R"("outputs_match": false)"));
 }
@@ -127,8 +190,8 @@ TEST(Terminal, OddNamesStayTextAndFitThePage) {
 
 TEST(Csv, HasUnitsAndKeepsNamesAsText) {
   const std::string csv = layers_csv(example("=1+\"a\",b"));
-  EXPECT_THAT(csv, testing::StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,"
-                                       "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
+  EXPECT_THAT(csv, StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,"
+                              "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
   EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,utilization,estimated_energy_pj,"));
   // 1,200 bytes at 8 pJ a bit.
   EXPECT_THAT(

@@ -5,7 +5,7 @@ const rounded = (value) => value.toLocaleString("en-US", { maximumSignificantDig
 const compact = (value) =>
   value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 4 });
 const percent = (share) => `${rounded(100 * share)}%`;
-const change = (share) => (share > 0 ? "+" : "") + percent(share);
+const change = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(2)}%`;
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const spaced = (name) => name.replaceAll("_", " ");
 const shortened = (name) => (name.length > 24 ? `…${name.slice(-23)}` : name);

@@ -2,46 +2,55 @@
 
 const REFERENCES = ["reference", "reference-skip"];
 
-function cyclesAgainst(run, base) {
-  const share = run.cycles / base.cycles - 1;
-  if (run.cycles === base.cycles) return "as many cycles as";
-  return `${percent(Math.abs(share))} ${share > 0 ? "more" : "fewer"} cycles than`;
-}
-
-function comparisonVerdict({ variants, outputs_match }, best) {
-  const { workload } = variants.reference;
-  if (outputs_match === false) return `The values of ${workload} do not match.`;
-  if (!variants[best].layers.some((layer) => layer.lowering)) {
-    return `No Conv in ${workload} has stride > kernel, so nothing was rewritten.`;
+// The words come with the result, so that the page and the terminal say the same.
+function verdictParagraphs(parent, text) {
+  for (const mismatch of text.mismatches) add(parent, "p", mismatch, "failure");
+  add(parent, "p", text.values);
+  if (text.choice) add(parent, "p", text.choice);
+  for (const refusal of text.refusals) add(parent, "p", refusal, "failure");
+  const pair = add(parent, "div", "", "pair");
+  for (const { title, parts } of text.costs) {
+    const card = add(pair, "div", "", "cost");
+    add(card, "h3", title);
+    const list = add(card, "dl");
+    for (const [layers, cost] of Object.entries(parts)) {
+      add(list, "dt", layers);
+      add(list, "dd", cost);
+    }
   }
-  const native = least(REFERENCES.map((name) => variants[name]), (run) => run.cycles);
-  return `With the ${best} lowering, ${workload} ` +
-    `${outputs_match ? "computes the same values and " : ""}takes ` +
-    `${cyclesAgainst(variants[best], native)} with the best native stride support.`;
+  if (text.silicon) add(parent, "p", text.silicon);
+  add(parent, "p", text.noise, "note");
 }
 
-// A rewrite changes what stays in SRAM, so the total can credit or blame it for its neighbours.
-function knockOn(run, base) {
-  const rewritten = new Set(run.layers.filter((layer) => layer.lowering).map(({ name }) => name));
-  const ownCycles = ({ layers }) =>
-    sum(layers.filter(({ name }) => rewritten.has(name)).map(({ cycles }) => cycles));
-  const own = ownCycles(run) - ownCycles(base);
-  if (Math.abs(run.cycles - base.cycles - own) <= Math.abs(own)) return "";
-  return " That difference comes mostly from how the other layers are scheduled.";
+// A column of how one of the variants' figures stands to that of a reference.
+function changeColumn(standings, title, figure, base) {
+  const share = (name) => {
+    const { value, baseline, significant } = standings[name][base][figure];
+    if (name === base || baseline === 0) return undefined;
+    return significant ? value / baseline - 1 : 0;
+  };
+  return column(`${title} vs ${base}`, share, (value) => (value ? change(value) : "no difference"));
 }
 
-function valueFindings(parent, { values, refused }) {
-  if (!values) add(parent, "p", "The values were not compared: the run was timing-only.");
-  for (const { variant, against, output, index, value, expected } of values?.mismatches ?? []) {
-    add(parent, "p", `${variant}: output '${output}' at [${index}] is ${value}, but the ` +
-      `${against} gives ${expected}.`, "failure");
-  }
-  for (const [variant, reason] of Object.entries(refused)) {
-    add(parent, "p", `${variant} cannot run: ${reason}`, "failure");
-  }
+function cycleColumns(standings, title, figure) {
+  return [
+    column(title, (name) => standings[name].reference[figure].value, grouped),
+    ...REFERENCES.map((base) => changeColumn(standings, title, figure, base)),
+  ];
 }
 
-function variantsSideBySide(parent, { variants, stride_logic }) {
+function rewrittenAndOther(parent, { standings, rewritten_layers }) {
+  if (rewritten_layers.length === 0) return;
+  const node = section(parent, "Rewritten layers and the others", "A rewrite changes what stays " +
+    "in SRAM, so the other layers can gain or lose cycles too.");
+  table(node, [
+    column("Variant", (name) => name),
+    ...cycleColumns(standings, "Rewritten layers' cycles", "rewritten_cycles"),
+    ...cycleColumns(standings, "Other layers' cycles", "other_cycles"),
+  ], Object.keys(standings));
+}
+
+function variantsSideBySide(parent, { variants, stride_logic, summary: { standings } }) {
   const node = section(parent, "Variants", "Both references run the network untransformed, on " +
     "an engine that takes any stride: reference also fetches the pixels that the stride skips, " +
     "and reference-skip does not. Each variant is priced for the hardware that it needs. Energy " +
@@ -53,30 +62,24 @@ function variantsSideBySide(parent, { variants, stride_logic }) {
   table(node, [
     column("Variant", (name) => name),
     column("Stride logic", (name) => stride_logic[name]),
-    figure("Cycles", (run) => run.cycles, grouped),
-    ...REFERENCES.map((base) =>
-      figure(`vs ${base}`, (run) => run.cycles / variants[base].cycles - 1 || 0, change)),
+    ...cycleColumns(standings, "Cycles", "cycles"),
     figure("Time, ms", milliseconds, rounded),
     figure("DRAM bytes", dramBytes, grouped),
     figure("Energy, mJ", energyMj, rounded),
+    changeColumn(standings, "Energy", "energy_pj", "reference-skip"),
     figure("Area, mm²", (run) => run.estimated_area_mm2, (area) => area.toFixed(4)),
+    changeColumn(standings, "Area", "area_mm2", "reference-skip"),
   ], names);
 }
 
 function comparisonPage(parent, comparison) {
-  const { variants, best_lowering: best } = comparison;
+  const { variants, summary, best_lowering: best } = comparison;
   const names = Object.keys(variants);
-  const lowered = names.filter((name) => !REFERENCES.includes(name));
-  heading(parent, runSubject(variants.reference), comparisonVerdict(comparison, best));
-  if (lowered.length > 1) {
-    const skip = variants["reference-skip"];
-    add(parent, "p", `No lowering is faster than ${best}, which takes ` +
-      `${cyclesAgainst(variants[best], variants.reference)} reference and ` +
-      `${cyclesAgainst(variants[best], skip)} reference-skip.${knockOn(variants[best], skip)}`);
-  }
-  add(parent, "p", comparison.verdict);
-  valueFindings(parent, comparison);
+  heading(parent, runSubject(variants.reference), summary.text.headline);
+  if (comparison.outputs_match === false) parent.querySelector("h1").className = "failure";
+  verdictParagraphs(parent, summary.text);
   variantsSideBySide(parent, comparison);
+  rewrittenAndOther(parent, summary);
   trafficAndEnergy(parent, "Traffic and energy", Object.entries(variants));
 
   const controls = add(section(parent, "One variant in detail"), "div", "", "controls");

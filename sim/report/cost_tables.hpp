@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "studies/comparison.hpp"
+#include "studies/verdict.hpp"
+
+// Each variant's cycles and DRAM bytes against both references, as tables for a terminal.
+namespace stridesim::report {
+
+/// For the whole network, the rewritten layers together, and the other layers.
+std::string network_cost_table(const studies::Comparison& comparison,
+                               const studies::Verdict& verdict);
+
+/// For each rewritten layer under a caption or, if there are many, for the slowest few.
+std::string layer_cost_table(const studies::Comparison& comparison,
+                             const studies::Verdict& verdict);
+
+}  // namespace stridesim::report

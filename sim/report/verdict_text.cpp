@@ -1,0 +1,155 @@
+#include "report/verdict_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "lowering/options.hpp"
+#include "report/change_text.hpp"
+#include "report/layout.hpp"
+#include "report/silicon.hpp"
+#include "studies/noise.hpp"
+
+namespace stridesim::report {
+namespace {
+
+using studies::Change;
+using studies::Comparison;
+using studies::Standing;
+using studies::Standings;
+using studies::Verdict;
+
+/// "a", "a and b", "a, b and c".
+std::string in_prose(std::vector<std::string> names) {
+  if (names.size() == 1) return names.front();
+  const std::string last = names.back();
+  names.pop_back();
+  return joined(names, ", ") + " and " + last;
+}
+
+/// The harder of the two to beat. Skipping is meant to be, so luck must not unseat it.
+const Standing& against_faster_reference(const Verdict& verdict) {
+  const Change<int64_t>& dense = verdict.standings.at("reference").reference_skip.cycles;
+  const Standings& best = verdict.standings.at(verdict.best());
+  return dense.is_significant && dense.difference() < 0 ? best.reference : best.reference_skip;
+}
+
+std::string verdict_headline(const Comparison& comparison, const Verdict& verdict) {
+  const std::string workload = fitted(comparison.reference().result.workload, kPageWidth - 1);
+  if (comparison.has_mismatch()) return fmt::format("THE VALUES DO NOT MATCH for {}.", workload);
+  if (verdict.rewritten_layers.empty()) {
+    return fmt::format("No Conv in {} has stride > kernel, so nothing was rewritten.", workload);
+  }
+  const Standing& standing = against_faster_reference(verdict);
+  const Change<int64_t>& cycles = standing.cycles;
+  const std::string speed = cycles.is_significant
+                                ? fmt::format("takes {} {} cycles than", percent_apart(cycles),
+                                              cycles.difference() > 0 ? "more" : "fewer")
+                                : "shows no difference in cycles from";
+  return fmt::format(
+      "With the {} lowering, {} {}{} the original on the best engine with native strides ({}).",
+      verdict.best(), workload, comparison.values ? "computes the same values and " : "", speed,
+      standing.baseline);
+}
+
+std::vector<std::string> mismatch_sentences(const Comparison& comparison) {
+  std::vector<std::string> sentences;
+  if (!comparison.values) return sentences;
+  for (const auto& [variant, against, output, element] : comparison.values->mismatches) {
+    sentences.push_back(fmt::format("{}: output '{}' at [{}] is {:.9g}, but the {} gives {:.9g}.",
+                                    variant, output, joined(element.index, ", "), element.value,
+                                    against, element.expected));
+  }
+  return sentences;
+}
+
+std::string values_sentence(const Comparison& comparison) {
+  if (!comparison.values) return "The values were not compared: the run was timing-only.";
+  if (comparison.has_mismatch()) return "Do not rely on the costs of a variant that is wrong.";
+  return fmt::format(
+      "The values match: every variant gives exactly the same outputs, which are within rounding "
+      "of the host evaluator's (error {:.2g}, tolerance {:g}).",
+      comparison.values->error, comparison.values->tolerance);
+}
+
+std::string ranking_sentence(const Comparison& comparison, const Verdict& verdict) {
+  if (comparison.lowered().size() == 1) {
+    return fmt::format("{} is the only lowering (way to rewrite) that ran.", verdict.best());
+  }
+  const std::string among =
+      fmt::format("Of the {} lowerings (ways to rewrite) that ran", comparison.lowered().size());
+  const std::string_view proviso = comparison.has_mismatch() ? ", wrong ones aside" : "";
+  if (verdict.fastest.size() == 1) {
+    return fmt::format("{}, {} is the fastest{}.", among, verdict.best(), proviso);
+  }
+  return fmt::format(
+      "{}, {} tie for fastest{}; {} is recommended, as the first in a fixed order of preference.",
+      among, in_prose(verdict.fastest), proviso, verdict.best());
+}
+
+/// `auto` leaves a layer as it is if the hardware has native strides and they are the faster.
+std::string choice_sentences(const Comparison& comparison, const Verdict& verdict) {
+  const int64_t layers = std::ssize(verdict.rewritten_layers);
+  const int64_t native = std::ranges::count_if(
+      comparison.variant(verdict.best()).result.layers,
+      [](const runner::LayerResult& ran) { return ran.layer.lowering == name_of(Lowering::none); });
+  std::string text =
+      fmt::format("{} {} a stride larger than the kernel. {}", counted(layers, "layer"),
+                  layers == 1 ? "has" : "have", ranking_sentence(comparison, verdict));
+  if (native > 0) {
+    text += fmt::format(" It leaves {} to the engine's native strides.", counted(native, "layer"));
+  }
+  return text;
+}
+
+std::string cycles_phrase(const Change<int64_t>& cycles, std::string_view baseline) {
+  if (!cycles.is_significant) return "no difference";
+  return fmt::format("{} {} ({} of the {} that {} takes)",
+                     counted(std::abs(cycles.difference()), "cycle"),
+                     cycles.difference() > 0 ? "more" : "fewer", percent_apart(cycles),
+                     grouped(cycles.baseline), baseline);
+}
+
+CostText cost_text(std::string_view best, const Standing& standing, std::string_view fetches) {
+  const std::string& baseline = standing.baseline;
+  CostText text{fmt::format("{} against {} (no rewrite: native strides, fetching {}):", best,
+                            baseline, fetches),
+                {{"Whole network", cycles_phrase(standing.cycles, baseline)},
+                 {"Rewritten layers", cycles_phrase(standing.rewritten_cycles, baseline)}}};
+  if (standing.other_cycles.baseline > 0) {
+    text.parts.push_back({"Other layers", cycles_phrase(standing.other_cycles, baseline)});
+  }
+  return text;
+}
+
+std::string noise_sentence(const Standings& standings) {
+  return fmt::format(
+      "\"No difference\" means less than the noise of the compiler's scheduling: {:g}% of the "
+      "baseline's cycles or energy for the whole network ({} for reference, {} for "
+      "reference-skip).",
+      100 * studies::kNoiseShare, counted(standings.reference.noise_cycles, "cycle"),
+      grouped(standings.reference_skip.noise_cycles));
+}
+
+}  // namespace
+
+VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
+  const Standings& best = verdict.standings.at(verdict.best());
+  VerdictText text{.headline = verdict_headline(comparison, verdict),
+                   .mismatches = mismatch_sentences(comparison),
+                   .values = values_sentence(comparison),
+                   .noise = noise_sentence(best)};
+  for (const auto& [variant, reason, grounds] : comparison.refusals) {
+    text.refusals.push_back(
+        fmt::format("{} cannot run: {}", variant, joined(split(reason, '\n'), " ")));
+  }
+  if (verdict.rewritten_layers.empty()) return text;
+  text.choice = choice_sentences(comparison, verdict);
+  text.costs = {cost_text(verdict.best(), best.reference, "the skipped pixels too"),
+                cost_text(verdict.best(), best.reference_skip, "only the pixels used")};
+  text.silicon = silicon_verdict(comparison, verdict);
+  return text;
+}
+
+}  // namespace stridesim::report

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "studies/comparison.hpp"
+#include "studies/verdict.hpp"
+
+// A comparison's verdict in words. The terminal and the page only lay these out.
+namespace stridesim::report {
+
+/// What the best lowering costs against one reference.
+struct CostText {
+  struct Part {
+    std::string layers;
+    std::string cost;
+  };
+
+  std::string title;  ///< Says what the reference is.
+  std::vector<Part> parts;
+};
+
+/// In reading order. If nothing was rewritten, `choice`, `costs` and `silicon` are empty.
+struct VerdictText {
+  std::string headline;
+  std::vector<std::string> mismatches;
+  std::string values;
+  std::string choice;
+  std::vector<std::string> refusals;
+  std::vector<CostText> costs;
+  std::string silicon;
+  std::string noise;
+};
+
+VerdictText verdict_text(const studies::Comparison& comparison, const studies::Verdict& verdict);
+
+}  // namespace stridesim::report
