@@ -52,6 +52,21 @@ int64_t parse_integer(std::string_view text) {
   throw Error("", fmt::format("'{}' is not a whole number", text));
 }
 
+int64_t parse_bytes(std::string_view text) {
+  const std::string lower = lower_case(text);
+  int64_t unit = 1;
+  for (const std::string_view suffix : {"kib", "mib", "gib"}) {
+    unit *= 1024;
+    if (lower.ends_with(suffix)) {
+      return saturating_mul(parse_integer(text.substr(0, text.size() - suffix.size())), unit);
+    }
+  }
+  if (lower.ends_with('b') && !lower.starts_with("0x")) {
+    throw Error("", fmt::format("write '{}' as a plain number, or in KiB, MiB or GiB", text));
+  }
+  return parse_integer(text);
+}
+
 double parse_real(std::string_view text) {
   double number = 0;
   if (parse_all(trimmed(text), number)) return number;

@@ -29,6 +29,9 @@ std::string joined(const Items& items, std::string_view separator) {
 /// A whole decimal or 0x number. Refuses anything else.
 int64_t parse_integer(std::string_view text);
 
+/// The same, or a whole number of KiB, MiB or GiB.
+int64_t parse_bytes(std::string_view text);
+
 /// A decimal number, inf or nan. Refuses anything else.
 double parse_real(std::string_view text);
 

@@ -3,7 +3,7 @@
 #include "isa/hardware/hardware.hpp"
 #include "isa/program/instruction.hpp"
 
-// Which hardware a load or a move takes. The models and the planner both ask here.
+// Which hardware a load or a move takes. The models and the compiler both ask here.
 namespace stridesim::isa {
 
 /// What turns a transfer into runs.

@@ -53,22 +53,6 @@ std::string in_words(const Range& range) {
   }
 }
 
-int64_t parse_bytes(std::string_view text) {
-  constexpr auto kSuffixes = spelled("kib", "mib", "gib");
-  const std::string lower = lower_case(text);
-  int64_t unit = 1;
-  for (const std::string_view suffix : kSuffixes) {
-    unit *= 1024;
-    if (lower.ends_with(suffix)) {
-      return saturating_mul(parse_integer(text.substr(0, text.size() - suffix.size())), unit);
-    }
-  }
-  if (lower.ends_with('b') && !lower.starts_with("0x")) {
-    throw Error("", fmt::format("write '{}' as a plain number, or in KiB, MiB or GiB", text));
-  }
-  return parse_integer(text);
-}
-
 ElementTypes parse_types(std::string_view text) {
   if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
   constexpr auto kChoices = spelled("fp16", "fp32", "int8");

@@ -3,27 +3,29 @@
 
 namespace stridesim {
 
+// Lowerings and schedules are decided together, so `compile` starts from the source again.
 struct LoweredNetwork::State {
-  graph::Graph graph;
+  Network source;
   studies::Target target;
-  bool has_values = true;
+  std::vector<std::string> warnings;
 };
 
-const std::vector<std::string>& LoweredNetwork::warnings() const { return state_->graph.warnings; }
+const std::vector<std::string>& LoweredNetwork::warnings() const { return state_->warnings; }
 
 LoweredNetwork lower(const Network& network, const Hardware& hardware, Lowering lowering,
                      Precision precision) {
-  const graph::Graph& source = network.graph();
-  return LoweredNetwork(std::make_shared<LoweredNetwork::State>(LoweredNetwork::State{
-      .graph = compiler::lower(source, hardware.keys(), lowering, precision),
-      .target = {hardware.keys(), lowering, precision},
-      .has_values = compiler::has_values(source, hardware.keys(), precision)}));
+  graph::Graph lowered = compiler::lower(network.graph(), hardware.keys(), lowering, precision);
+  const studies::Target target{hardware.keys(), lowering, precision};
+  return LoweredNetwork(std::make_shared<LoweredNetwork::State>(
+      LoweredNetwork::State{network, target, std::move(lowered.warnings)}));
 }
 
 Program compile(const LoweredNetwork& network) {
-  const LoweredNetwork::State& state = *network.state_;
-  auto code = std::make_shared<isa::Program>(studies::compile_verified(state.graph, state.target));
-  return {std::move(code), Hardware(state.target.hardware), state.has_values};
+  const graph::Graph& source = network.state_->source.graph();
+  const studies::Target& target = network.state_->target;
+  return {std::make_shared<isa::Program>(studies::build_program(source, target)),
+          Hardware(target.hardware),
+          compiler::has_values(source, target.hardware, target.precision)};
 }
 
 }  // namespace stridesim

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/console.hpp"
 #include "formats/hardware_file.hpp"
+#include "formats/schedule_file.hpp"
 #include "formats/tensor/file.hpp"
 #include "isa/hardware/keys.hpp"
 
@@ -63,6 +64,8 @@ std::vector<Option> WorkloadArguments::options() {
        &workload},
       {"--lowering", "L", "How stride > kernel is run: " + listed(kNames<Lowering>), &lowering},
       {"--precision", "P", "The type to compute in: " + listed(kNames<Precision>), &precision},
+      {"--schedule", "FILE", "Pin the layers in a file that `schedule` wrote", &schedule},
+      {"--no-trials", "", "Schedule by the estimate alone: quicker, and noisier", &no_trials},
       {"--input", "NAME=FILE", "A .npy or .pb tensor for a network input; repeatable", &inputs},
       {"--dim", "NAME=SIZE", "Set a named dynamic size of the inputs; repeatable", &sizes},
       {"--onnx-rounding", "", "Round a SCALE-Sim topology's output sizes down, as ONNX does",
@@ -95,9 +98,10 @@ studies::Target WorkloadArguments::load_target() const {
     throw Error(workload,
                 "only `run` takes a compiled program; give the network that it came from");
   }
-  studies::Target target{.hardware = hardware.load(), .warn = warn};
+  studies::Target target{.hardware = hardware.load(), .warn = warn, .with_trials = !no_trials};
   read_choice("--lowering", lowering, target.lowering);
   read_choice("--precision", precision, target.precision);
+  if (schedule) target.pins = std::make_shared<schedule::Pins>(formats::load_schedule(*schedule));
   return target;
 }
 

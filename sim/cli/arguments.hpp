@@ -35,8 +35,10 @@ struct WorkloadArguments {
   HardwareArguments hardware;
   std::optional<std::string> lowering;
   std::optional<std::string> precision;
+  std::optional<std::string> schedule;
   std::vector<std::string> inputs;
   std::vector<std::string> sizes;
+  bool no_trials = false;
   bool onnx_rounding = false;
   bool timing_only = false;
   bool json = false;
@@ -51,7 +53,7 @@ struct WorkloadArguments {
   /// --input and --dim.
   formats::LoadOptions load_options() const;
 
-  /// The hardware, lowering and precision for a network. Refuses a compiled program.
+  /// The hardware, lowering, precision and pins for a network. Refuses a compiled program.
   studies::Target load_target() const;
 
   /// Reads everything, and prints the network's warnings.

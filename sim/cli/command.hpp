@@ -45,6 +45,7 @@ Command replay_command();
 Command check_command();
 Command diff_command();
 Command compile_command();
+Command schedule_command();
 Command lower_command();
 Command regress_command();
 Command list_command();

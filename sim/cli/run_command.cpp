@@ -39,6 +39,8 @@ Simulation from_program(const SimulationArguments& arguments) {
   };
   if (arguments.lowering) throw settled("--lowering");
   if (arguments.precision) throw settled("--precision");
+  if (arguments.schedule) throw settled("--schedule");
+  if (arguments.no_trials) throw settled("--no-trials");
   if (!arguments.sizes.empty()) throw settled("--dim");
   isa::ProgramFile file = isa::load_program(path);
   Simulation simulation{std::move(file.program), arguments.hardware.load(file.hardware)};

@@ -42,7 +42,7 @@ std::vector<NodeRefusal> nodes_that_do_not_fit(const graph::Graph& lowered,
     try {
       const graph::Graph layer = lone_layer(lowered, nodes);
       const Outline outline = outline_of(layer, hardware);
-      emit(layer, outline, search_graph(layer, outline, {}, catalogue).decision.schedule, hardware);
+      emit(layer, outline, search_graph(layer, outline, catalogue).decision.schedule, hardware);
     } catch (const NodeRefusal& refusal) {
       refusals.emplace_back(lowered, nodes.front().source, refusal.cause);
     } catch (const Error& refusal) {  // Its tensors pass the limit of memory.

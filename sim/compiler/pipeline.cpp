@@ -7,6 +7,8 @@
 #include "compiler/decide/graph_search.hpp"
 #include "compiler/decide/lowerings.hpp"
 #include "compiler/emit/emit.hpp"
+#include "compiler/rivals.hpp"
+#include "compiler/trials.hpp"
 #include "lowering/folding.hpp"
 #include "lowering/gathered_windows.hpp"
 #include "lowering/precision.hpp"
@@ -45,53 +47,76 @@ Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision pre
   return graph;
 }
 
+/// By the estimate.
 Lowerings cheapest(const OpenLowerings& open, const Pinned& pinned, Catalogue& catalogue) {
-  if (open.has_choice()) {
-    try {
-      const Outline outline = outline_of(open.graph, catalogue.machine().hardware, open.spellings);
-      return open.chosen_in(search_graph(open.graph, outline, pinned, catalogue).decision.schedule, outline);
-    } catch (const Error&) {
-    }
+  if (!open.has_choice()) return open.wherever_possible(Lowering::automatic);
+  try {
+    const Outline outline = outline_of(open.graph, catalogue.machine().hardware, open.spellings);
+    const Found found = search_graph(open.graph, outline, catalogue, {&pinned});
+    return open.chosen_in(found.decision.schedule, outline);
+  } catch (const Error&) {
+    // Some layer cannot run in any way. The steps that follow say which, with all their reasons.
+    return open.wherever_possible(Lowering::automatic);
   }
-  return open.wherever_possible(Lowering::automatic);
 }
 
-Attempt attempt(const Graph& source, Graph unlowered, const Lowerings& lowerings, const isa::Hardware& hardware) {
-  Graph graph = with_lowerings(std::move(unlowered), lowerings);
+Attempt attempt(const Graph& source, const Graph& unlowered, const Lowerings& lowerings,
+                const isa::Hardware& hardware) {
+  Graph graph = with_lowerings(unlowered, lowerings);
   auto objections =
       lowering::objections_to(graph, hardware, lowering::limits_broken_by_source(source, hardware));
   return {std::move(graph), std::move(objections)};
 }
 
-Compiled finish(Graph lowered, const Request& request, const Pinned& pinned, Catalogue& catalogue) {
-  const Outline outline = outline_of(lowered, request.hardware);
-  Found found = search_graph(lowered, outline, pinned, catalogue);
-  isa::Program program = emit(lowered, outline, found.decision.schedule, request.hardware);
-  program.workload = lowered.origin;
-  program.lowering = name_of(request.lowering);
-  program.precision = name_of(leading_type(lowered));
+Compiled by_estimate(Graph lowered, const Pinned& pinned, Catalogue& catalogue) {
+  const isa::Hardware& hardware = catalogue.machine().hardware;
+  const Outline outline = outline_of(lowered, hardware);
+  Found found = search_graph(lowered, outline, catalogue, {&pinned});
+  isa::Program program = emit(lowered, outline, found.decision.schedule, hardware);
   return {std::move(lowered), std::move(found.decision), std::move(program)};
+}
+
+Compiled labelled(Compiled compiled, Lowering asked) {
+  compiled.program.workload = compiled.lowered.origin;
+  compiled.program.lowering = name_of(asked);
+  compiled.program.precision = name_of(leading_type(compiled.lowered));
+  return compiled;
 }
 
 }  // namespace
 
 Compiled compile(const Graph& source, const Request& request) {
   return within(source.origin, [&] {
-    const Machine machine(request.hardware);
+    const isa::Hardware& hardware = request.hardware;
+    const Machine machine(hardware);
     Catalogue catalogue(machine);
-    Graph unlowered = prepared(source, request.hardware, request.precision);
-    const Pinned pinned = request.pins ? Pinned(*request.pins, unlowered) : Pinned();
-    const Lowerings lowerings = cheapest({unlowered, request.hardware, request.lowering, pinned}, pinned, catalogue);
-    Attempt lowered = attempt(source, std::move(unlowered), lowerings, request.hardware);
+    const Graph unlowered = prepared(source, hardware, request.precision);
+    const Pinned pinned = request.pins != nullptr ? Pinned(*request.pins, unlowered) : Pinned();
+    const OpenLowerings open(unlowered, hardware, request.lowering, pinned);
+    const Lowerings favourite = cheapest(open, pinned, catalogue);
+    Attempt lowered = attempt(source, unlowered, favourite, hardware);
     lowering::require_none(lowered.objections, lowered.graph);
-    return finish(std::move(lowered.graph), request, pinned, catalogue);
+
+    std::optional<Compiled> compiled;
+    if (request.stopwatch && is_worth_trials(unlowered, hardware)) {
+      compiled = winner_of({unlowered, open, favourite, pinned, catalogue, request.stopwatch});
+    }
+    if (!compiled) compiled = by_estimate(std::move(lowered.graph), pinned, catalogue);
+    return labelled(std::move(*compiled), request.lowering);
   });
 }
 
 Compiled compile_lowered(Graph lowered, const Request& request) {
   const Machine machine(request.hardware);
   Catalogue catalogue(machine);
-  return finish(std::move(lowered), request, {}, catalogue);
+  return labelled(by_estimate(std::move(lowered), {}, catalogue), request.lowering);
+}
+
+void require_pinned_layers(const Graph& source, const Request& request) {
+  if (request.pins == nullptr) return;
+  within(source.origin, [&] {
+    return Pinned(*request.pins, prepared(source, request.hardware, request.precision));
+  });
 }
 
 Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
@@ -99,9 +124,9 @@ Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering l
   return within(source.origin, [&] {
     const Machine machine(hardware);
     Catalogue catalogue(machine);
-    Graph unlowered = prepared(source, hardware, precision);
+    const Graph unlowered = prepared(source, hardware, precision);
     const Lowerings lowerings = cheapest({unlowered, hardware, lowering, {}}, {}, catalogue);
-    return attempt(source, std::move(unlowered), lowerings, hardware);
+    return attempt(source, unlowered, lowerings, hardware);
   });
 }
 

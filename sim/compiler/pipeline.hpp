@@ -1,7 +1,6 @@
 #pragma once
 
-#include <functional>
-
+#include "compiler/stopwatch.hpp"
 #include "graph/graph.hpp"
 #include "isa/hardware/hardware.hpp"
 #include "isa/program/program.hpp"
@@ -10,9 +9,6 @@
 #include "schedule/schedule.hpp"
 
 namespace stridesim::compiler {
-
-/// Simulates a program without values, and gives the cycles of each of its layers.
-using Stopwatch = std::function<std::vector<int64_t>(const isa::Program&)>;
 
 struct Request {
   const isa::Hardware& hardware;
@@ -28,14 +24,18 @@ struct Compiled {
   graph::Graph lowered;
   schedule::Decision decision;
   isa::Program program;
+  bool had_trials = false;
 };
 
 /// Lowers a network, decides its schedule and emits that. Refuses, by node, what the hardware
 /// cannot run.
 Compiled compile(const graph::Graph& source, const Request& request);
 
-/// The same for a graph that is lowered already.
+/// The same for a graph that is lowered already, by the estimate alone and without pins.
 Compiled compile_lowered(graph::Graph lowered, const Request& request);
+
+/// Refuses a pin of a layer that the network does not have.
+void require_pinned_layers(const graph::Graph& source, const Request& request);
 
 /// A lowered graph, which can run only if there are no objections.
 struct Attempt {

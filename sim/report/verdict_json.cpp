@@ -45,6 +45,7 @@ Json summary_json(const studies::Comparison& comparison, const studies::Verdict&
   Json json = {{"rewritten_layers", verdict.rewritten_layers},
                {"fastest", verdict.fastest},
                {"noise_share", studies::kNoiseShare},
+               {"energy_noise_share", studies::kEnergyNoiseShare},
                {"text", words_json(verdict_text(comparison, verdict))}};
   for (const studies::Variant& variant : comparison.variants) {
     const auto& [dense, skip] = verdict.standings.at(variant.name);

@@ -126,10 +126,10 @@ CostText cost_text(std::string_view best, const Standing& standing, std::string_
 std::string noise_sentence(const Standings& standings) {
   return fmt::format(
       "\"No difference\" means less than the noise of the compiler's scheduling: {:g}% of the "
-      "baseline's cycles or energy for the whole network ({} for reference, {} for "
-      "reference-skip).",
+      "baseline's cycles for the whole network ({} for reference, {} for reference-skip), or {:g}% "
+      "of its energy.",
       100 * studies::kNoiseShare, counted(standings.reference.noise_cycles, "cycle"),
-      grouped(standings.reference_skip.noise_cycles));
+      grouped(standings.reference_skip.noise_cycles), 100 * studies::kEnergyNoiseShare);
 }
 
 }  // namespace

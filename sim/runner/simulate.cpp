@@ -41,9 +41,7 @@ struct Platform : sc_core::sc_module {
 };
 
 void require_fresh_kernel() {
-  if (sc_core::sc_get_status() == sc_core::SC_ELABORATION &&
-      sc_core::sc_get_top_level_objects().empty())
-    return;
+  if (can_simulate()) return;
   throw Error("",
               "SystemC elaborates once, and this process has a platform already; simulate before "
               "making any SystemC object");
@@ -112,6 +110,11 @@ Result simulate(const isa::Program& program, const isa::Hardware& hardware,
       1, [&](int64_t /*job*/) { return serialise(simulate_here(program, hardware, options)); },
       [&](int64_t /*job*/, const Outcome& outcome) { result = deserialise(outcome.value()); });
   return result;
+}
+
+bool can_simulate() {
+  return sc_core::sc_get_status() == sc_core::SC_ELABORATION &&
+         sc_core::sc_get_top_level_objects().empty();
 }
 
 }  // namespace stridesim::runner

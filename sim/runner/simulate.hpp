@@ -32,4 +32,7 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
 Result simulate(const isa::Program& program, const isa::Hardware& hardware,
                 const RunOptions& options);
 
+/// False once this process has made a SystemC object, which a child would inherit.
+bool can_simulate();
+
 }  // namespace stridesim::runner

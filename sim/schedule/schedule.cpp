@@ -1,13 +1,15 @@
 #include "schedule/schedule.hpp"
 
+#include <algorithm>
+
 namespace stridesim::schedule {
 
-const Layer* find_layer(const Schedule& schedule, std::string_view name) {
-  const Layer* found = nullptr;
-  for_each_layer(schedule, [&](const Layer& layer) {
-    if (layer.name == name) found = &layer;
+Schedule without_other_lowerings(Schedule schedule, std::optional<Lowering> own) {
+  std::erase_if(schedule.groups, [&](const Group& group) {
+    return std::ranges::any_of(
+        group.layers, [&](const Layer& layer) { return layer.lowering && layer.lowering != own; });
   });
-  return found;
+  return schedule;
 }
 
 }  // namespace stridesim::schedule

@@ -3,7 +3,6 @@
 #include <array>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -148,8 +147,8 @@ void for_each_layer(AnySchedule& schedule, Visit visit) {
   }
 }
 
-/// The layer of that name, or null.
-const Layer* find_layer(const Schedule& schedule, std::string_view name);
+/// Less the groups in which a layer has a lowering, unless it is `own`.
+Schedule without_other_lowerings(Schedule schedule, std::optional<Lowering> own);
 
 /// What a user fixes: a schedule of some layers, or of all. The compiler decides the others.
 struct Pins {

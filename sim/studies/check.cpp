@@ -71,7 +71,7 @@ SupportCheck check_support(const graph::Draft& draft, const Target& target) {
   }
   if (!check.runs()) return check;
   try {
-    build_program(draft.graph, target);
+    check.nodes = fates_of(build(draft.graph, target).lowered);  // Trials or pins may differ.
   } catch (const Error& refusal) {
     for (const auto& misfit : compiler::nodes_that_do_not_fit(attempt.graph, target.hardware)) {
       mark(check.nodes[misfit.source], Support::unsupported, misfit.cause.what());

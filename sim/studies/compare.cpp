@@ -1,6 +1,9 @@
 #include "studies/compare.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/error.hpp"
@@ -26,6 +29,36 @@ bool may_slice(Lowering lowering) {
   return method->rewrite != nullptr && method->rewrite({.kernel = 2, .stride = 3}).slices();
 }
 
+/// A layer's lowering is pinned for that lowering and for `auto`. A native layer is pinned for the
+/// reference with the user's kind of engine, since the other fetches differently.
+std::shared_ptr<const schedule::Pins> pins_for(const Target& variant, const Target& user) {
+  if (!user.pins || variant.lowering == Lowering::automatic) return user.pins;
+  const bool is_other_engine =
+      variant.lowering == Lowering::none &&
+      variant.hardware.conv_large_stride != user.hardware.conv_large_stride;
+  const std::optional<Lowering> own =
+      is_other_engine ? std::nullopt : std::optional(variant.lowering);
+  return std::make_shared<schedule::Pins>(
+      schedule::Pins{user.pins->origin, without_other_lowerings(user.pins->schedule, own)});
+}
+
+/// Refuses a pinned layer that is not in the network, and warns of one that no variant takes.
+void check_pins(const graph::Graph& source, const Target& user, const std::vector<Plan>& plans) {
+  if (!user.pins) return;
+  compiler::require_pinned_layers(source,
+                                  {user.hardware, user.lowering, user.precision, user.pins.get()});
+  std::set<std::string> taken;
+  for (const Plan& plan : plans) {
+    for_each_layer(plan.target.pins->schedule,
+                   [&](const schedule::Layer& layer) { taken.insert(layer.name); });
+  }
+  for_each_layer(user.pins->schedule, [&](const schedule::Layer& layer) {
+    if (taken.contains(layer.name) || !user.warn) return;
+    user.warn(fmt::format("{}: layer '{}' is not pinned, since no variant has its lowering",
+                          user.pins->origin, layer.name));
+  });
+}
+
 /// Each variant gets only the stride hardware that its lowering is about.
 std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering>& lowerings) {
   std::vector<Plan> plans;
@@ -34,6 +67,7 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
     variant.lowering = lowering;
     variant.hardware.conv_large_stride = large_stride;
     if (!may_slice(lowering)) variant.hardware.slice_enabled = false;
+    variant.pins = pins_for(variant, target);
     if (lowering != lowerings.back()) variant.warn = nullptr;  // Each warning is wanted once.
   };
   add("reference", Lowering::none, isa::LargeStride::dense);
@@ -46,21 +80,37 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
   return plans;
 }
 
-/// Takes from the result's hardware the stride logic that was idle, provided that the network
-/// compiles to the same program without it. The cycles are then those of the smaller design too.
-void drop_idle_logic(const graph::Graph& source, Target target, const isa::Program& program,
-                     runner::Result& result) {
+/// Whether `smaller` hardware can run the very program, and the logic that it lacks did not steer
+/// the schedule either, as a slow slice unit does by being avoided.
+bool compiles_alike(const graph::Graph& source, Target target, const isa::Hardware& smaller,
+                    const compiler::Compiled& compiled) {
   target.warn = nullptr;
-  const auto try_without = [&](auto member, auto absent) {
-    target.hardware = result.hardware;
-    if (std::exchange(target.hardware.*member, absent) == absent) return;
-    try {
-      if (build_program(source, target).instructions == program.instructions) {
-        result.hardware = target.hardware;
-      }
-    } catch (const Error&) {
-      return;  // It is needed.
+  target.with_trials = false;
+  try {
+    const schedule::Schedule first_choice =
+        compiled.had_trials ? build(source, target).decision.schedule : compiled.decision.schedule;
+    target.hardware = smaller;
+    compiler::Compiled without = build(source, target);
+    if (without.decision.schedule != first_choice) return false;
+    if (compiled.had_trials) {
+      target.pins =
+          std::make_shared<schedule::Pins>(schedule::Pins{"", compiled.decision.schedule});
+      without = build(source, target);
     }
+    return without.program.instructions == compiled.program.instructions;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Takes from the result's hardware the stride logic that was idle, provided that the network
+/// compiles alike without it. The cycles are then those of the smaller design too.
+void drop_idle_logic(const graph::Graph& source, const Target& target,
+                     const compiler::Compiled& compiled, runner::Result& result) {
+  const auto try_without = [&](auto member, auto absent) {
+    isa::Hardware smaller = result.hardware;
+    if (std::exchange(smaller.*member, absent) == absent) return;
+    if (compiles_alike(source, target, smaller, compiled)) result.hardware = smaller;
   };
   if (result.total.slice_busy_cycles == 0) try_without(&isa::Hardware::slice_enabled, false);
   if (target.lowering == Lowering::automatic && result.total.skip_busy_cycles == 0) {
@@ -72,19 +122,34 @@ void drop_idle_logic(const graph::Graph& source, Target target, const isa::Progr
 constexpr char kResult = 'r';
 constexpr char kRefusal = 'x';
 
-/// Only a refusal to build a lowering is an answer: any other failure ends the comparison.
-std::string run_variant(const graph::Graph& source, const Target& target,
-                        const runner::RunOptions& options) {
-  isa::Program program;
+bool builds_without_pins(const graph::Graph& source, Target target) {
+  target.pins = nullptr;
+  target.warn = nullptr;
+  target.with_trials = false;
   try {
-    program = build_program(source, target);
+    build(source, target);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Only a refusal to build a lowering is an answer: any other failure ends the comparison.
+std::string run_variant(const graph::Graph& source, const Plan& plan,
+                        const runner::RunOptions& options) {
+  const Target& target = plan.target;
+  compiler::Compiled compiled;
+  try {
+    compiled = build(source, target);
   } catch (const Error& refusal) {
+    if (target.pins && builds_without_pins(source, target))
+      throw Error("variant " + plan.name, refusal);
     if (target.lowering == Lowering::none) throw;
     return runner::serialise(refusal) + kRefusal;
   }
   try {
-    runner::Result result = runner::simulate_here(program, target.hardware, options);
-    drop_idle_logic(source, target, program, result);
+    runner::Result result = runner::simulate_here(compiled.program, target.hardware, options);
+    drop_idle_logic(source, target, compiled, result);
     return runner::serialise(result) + kResult;
   } catch (const Error& fault) {
     throw InternalFault(std::string("the compiled program faults: ") + fault.what());
@@ -104,7 +169,7 @@ std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<
       return runner::serialise({.outputs = graph::evaluate(source, *options.inputs)});
     }
     return run_variant(
-        source, plans[job].target,
+        source, plans[job],
         {options.inputs, [&](double share) { advance(job, share); }, options.with_activity});
   };
   runner::run_in_processes(std::ssize(answers), work,
@@ -162,6 +227,7 @@ Comparison compare(const graph::Graph& source, const Target& target,
                    const CompareOptions& how) {
   ensure(!lowerings.empty(), "a comparison needs a lowering");
   const std::vector<Plan> plans = plan_variants(target, lowerings);
+  check_pins(source, target, plans);
   const std::vector<std::string> answers = run_jobs(source, plans, options, how.workers);
 
   Comparison comparison;

@@ -17,14 +17,29 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
   }
 }
 
+std::vector<int64_t> time_layers(const isa::Program& program, const isa::Hardware& hardware) {
+  std::vector<int64_t> cycles;
+  try {
+    for (const runner::LayerResult& layer : runner::simulate(program, hardware, {}).layers) {
+      cycles.push_back(layer.counters.cycles);
+    }
+  } catch (const Error& fault) {
+    if (fault.grounds().kind == RefusalKind::host) throw;
+    throw InternalFault(std::string("a trial program faults: ") + fault.what());
+  }
+  return cycles;
+}
+
 }  // namespace
 
 compiler::Compiled build(const graph::Graph& source, const Target& target) {
-  const compiler::Request request{target.hardware, target.lowering, target.precision, target.pins.get()};
+  compiler::Request request{target.hardware, target.lowering, target.precision, target.pins.get()};
+  if (target.with_trials && runner::can_simulate()) request.stopwatch = time_layers;
   compiler::Compiled compiled =
-      target.lower ? compiler::compile_lowered(
-                         target.lower(source, target.hardware, target.lowering, target.precision), request)
-                   : compiler::compile(source, request);
+      target.lower
+          ? compiler::compile_lowered(
+                target.lower(source, target.hardware, target.lowering, target.precision), request)
+          : compiler::compile(source, request);
   pass_on_warnings(source, compiled.lowered, target);
   try {
     isa::verify(compiled.program, target.hardware);

@@ -24,6 +24,7 @@ struct Target {
   std::function<void(const std::string&)> warn;
 
   std::shared_ptr<const schedule::Pins> pins;  ///< Null if nothing is pinned.
+  bool with_trials = true;                     ///< Whether simulation settles near ties.
 };
 
 /// Lowers, schedules, emits and verifies. A program that fails verification is an InternalFault.

@@ -54,7 +54,7 @@ Standing standing_of(const runner::Result& result, const Variant& baseline,
       .cycles = change_beyond(noise, result.total.cycles, base.total.cycles),
       .rewritten_cycles = change_beyond<int64_t>(0, own, base_own),
       .other_cycles = change_beyond(noise, result.total.cycles - own, base.total.cycles - base_own),
-      .energy_pj = change_beyond(kNoiseShare * base_pj, energy_pj, base_pj),
+      .energy_pj = change_beyond(kEnergyNoiseShare * base_pj, energy_pj, base_pj),
       .area_mm2 = change_beyond(kLeastAreaShare * base_mm2, area_mm2, base_mm2)};
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/cost/conv_cost.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "isa/cost/cost.hpp"
@@ -26,30 +27,47 @@ double mean_extent(const ConvProblem& problem, const ConvTile& tile, std::size_t
   const Window& window = problem.windows[axis];
   const double tiles = pieces(problem.outputs[axis], tile.pixels[axis]);
   const double tap_tiles = pieces(window.kernel, tile.reduction.taps[axis]);
-  const double steps = (static_cast<double>(problem.outputs[axis]) / tiles - 1) * static_cast<double>(window.stride);
-  double last_window = (static_cast<double>(window.kernel) / tap_tiles - 1) * static_cast<double>(window.dilation) + 1;
+  const double steps =
+      (static_cast<double>(problem.outputs[axis]) / tiles - 1) * static_cast<double>(window.stride);
+  double last_window =
+      (static_cast<double>(window.kernel) / tap_tiles - 1) * static_cast<double>(window.dilation) +
+      1;
   if (problem.sampling == Sampling::dense && tiles > 1) {  // It reads on to the next tile.
     last_window = static_cast<double>(std::max(window.stride, window.extent())) / tap_tiles;
   }
-  const int64_t beyond = window.span(problem.outputs[axis]) - window.pad_before - problem.input.shape[axis];
+  const int64_t beyond =
+      window.span(problem.outputs[axis]) - window.pad_before - problem.input.shape[axis];
   const auto padding = static_cast<double>(window.pad_before + std::max<int64_t>(beyond, 0));
   return std::max(1.0, steps + last_window - padding / tiles);
 }
 
-OperandCost fetch_cost(const ConvProblem& problem, const ConvTile& tile,
+/// The mean cost of the pieces of `total` channels. A short last piece has as many runs as the
+/// others, so it costs more than its share of the bytes.
+template <class CostOf>
+OperandCost mean_over_channels(int64_t total, int64_t tile, CostOf cost_of) {
+  const OperandCost full = cost_of(tile);
+  if (total % tile == 0) return full;
+  const OperandCost last = cost_of(total % tile);
+  const double part = 1 / pieces(total, tile);
+  return {full.bytes, full.transfer * (1 - part) + last.transfer * part,
+          std::lerp(full.move_cycles, last.move_cycles, part),
+          std::lerp(full.words, last.words, part)};
+}
+
+/// For a tile with this many channels, of all its groups together. `bytes` counts its padding too.
+OperandCost fetch_cost(const ConvProblem& problem, const ConvTile& tile, int64_t channels,
                        const PerPixelAxis<bool>& sliced, int64_t bytes, const Machine& machine) {
   const View& input = problem.input;
-  const int64_t channels = tile.columns.groups * tile.reduction.channels;
   TransferEstimate traffic(bytes_of(input.type));
   traffic.begin_channels(input, channels);
-  double share = mean_share(problem.groups, tile.columns.groups) *
-                 mean_share(problem.channels, tile.reduction.channels);
+  double share = 1;
   double fetched_share = 1;
   for (std::size_t axis = kPixelAxes; axis-- > 0;) {
     const Window& window = problem.windows[axis];
     if (problem.outputs[axis] == 1 && window.kernel == 1) continue;
     const AxisRead read =
-        window_tile(window, {0, tile.pixels[axis]}, {0, tile.reduction.taps[axis]}, sliced[axis]).read;
+        window_tile(window, {0, tile.pixels[axis]}, {0, tile.reduction.taps[axis]}, sliced[axis])
+            .read;
     traffic.repeat(read, input.shape[axis], input.pitches[axis]);
     if (sliced[axis]) {
       share *= mean_share(problem.outputs[axis], tile.pixels[axis]) *
@@ -61,27 +79,47 @@ OperandCost fetch_cost(const ConvProblem& problem, const ConvTile& tile,
   }
   traffic.end_channels(input, channels);
   const isa::Hardware& hardware = machine.hardware;
-  traffic.choose_walker(problem.sampling == Sampling::skip && sliced != PerPixelAxis<bool>{}, hardware);
+  traffic.choose_walker(problem.sampling == Sampling::skip && sliced != PerPixelAxis<bool>{},
+                        hardware);
 
   if (input.in_sram()) {
-    return {bytes, {}, traffic.move_cycles(bytes, hardware) * share * std::min(fetched_share, 1.0)};
+    share *= std::min(fetched_share, 1.0);
+    return {bytes,
+            {},
+            traffic.move_cycles(bytes, hardware) * share,
+            2 * traffic.words(hardware) * share};
   }
   TransferCost cost = traffic.load_cost(bytes, machine);
   if (input.planes && channels > input.planes->channels * hardware.dma_interleave_planes) {
-    cost.cycles = std::max(cost.cycles, traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
+    cost.cycles =
+        std::max(cost.cycles, traffic.useful_bytes() / hardware.dma_interleave_bytes_per_cycle);
   }
-  return {bytes, cost * (share * fetched_share)};
+  return {bytes, cost * (share * fetched_share), 0, traffic.words(hardware) * share};
 }
 
-TransferEstimate output_traffic(const ConvProblem& problem, const View& view, const ConvTile& tile) {
-  TransferEstimate traffic(bytes_of(view.type));
-  traffic.begin_channels(view, tile.columns.count());
-  for (std::size_t axis = kPixelAxes; axis-- > 0;) {
-    const int64_t step = problem.keep_every[axis];
-    traffic.repeat(step == 1 ? tile.pixels[axis] : ceil_div(tile.pixels[axis], step), view.pitches[axis]);
-  }
-  traffic.end_channels(view, tile.columns.count());
-  return traffic;
+/// For an output or a residual.
+OperandCost result_cost(const ConvProblem& problem, const View& view, const ConvTile& tile,
+                        bool stores, const Machine& machine) {
+  if (view.in_sram()) return {};
+  const auto cost_of = [&](int64_t channels) -> OperandCost {
+    TransferEstimate traffic(bytes_of(view.type));
+    traffic.begin_channels(view, channels);
+    double share = 1;
+    for (std::size_t axis = kPixelAxes; axis-- > 0;) {
+      const int64_t step = problem.keep_every[axis];
+      const double kept = pieces(tile.pixels[axis], step);
+      traffic.repeat(static_cast<int64_t>(kept), view.pitches[axis]);
+      share *= pieces(problem.outputs[axis], step) /
+               (kept * pieces(problem.outputs[axis], tile.pixels[axis]));
+    }
+    traffic.end_channels(view, channels);
+    const auto bytes = static_cast<int64_t>(traffic.useful_bytes());
+    const TransferCost cost =
+        stores ? traffic.store_cost(machine) : traffic.load_cost(bytes, machine);
+    return {bytes, cost * share, 0, traffic.words(machine.hardware) * share};
+  };
+  const int64_t groups = tile.columns.groups > 1 ? problem.groups : 1;
+  return mean_over_channels(groups * problem.filters, tile.columns.count(), cost_of);
 }
 
 double first_share(const ConvProblem& problem, const ConvTile& tile) {
@@ -120,26 +158,28 @@ struct Extent {
 };
 
 /// Sums over every combination of full and last tiles. The extents point into `conv`.
-double cycles_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
-                       const isa::Hardware& hardware) {
+ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
+                        const isa::Hardware& hardware) {
   while (!extents.empty() && *extents.front().size == extents.front().total) {
     extents = extents.subspan(1);
   }
   if (extents.empty()) {
     const isa::Demand demand = isa::demand(conv, hardware);
-    return std::max(static_cast<double>(demand.cycles), ratio(demand.sram_words, hardware.sram_banks));
+    return {
+        std::max(static_cast<double>(demand.cycles), ratio(demand.sram_words, hardware.sram_banks)),
+        static_cast<double>(demand.sram_words)};
   }
   const Extent& extent = extents.front();
   const int64_t full = *extent.size;
   const int64_t full_tiles = extent.total / full;
-  double cycles =
-      static_cast<double>(full_tiles) * cycles_of_tiles(conv, extents.subspan(1), hardware);
-  if (extent.total % full > 0) {
-    *extent.size = extent.total % full;
-    cycles += cycles_of_tiles(conv, extents.subspan(1), hardware);
-    *extent.size = full;
-  }
-  return cycles;
+  ArrayCost cost = cost_of_tiles(conv, extents.subspan(1), hardware);
+  cost = {cost.cycles * static_cast<double>(full_tiles),
+          cost.words * static_cast<double>(full_tiles)};
+  if (extent.total % full == 0) return cost;
+  *extent.size = extent.total % full;
+  const ArrayCost last = cost_of_tiles(conv, extents.subspan(1), hardware);
+  *extent.size = full;
+  return {cost.cycles + last.cycles, cost.words + last.words};
 }
 
 }  // namespace
@@ -147,10 +187,11 @@ double cycles_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
 TileCost tile_cost(const ConvProblem& problem, const ConvPlan& plan, const Machine& machine) {
   const ConvProblem part = tiled_part(problem, plan.band);
   TileCost cost{.reduction_tiles = reduction_tiles(part, plan.tile.reduction),
+                .last_channels_share = last_channels_share(part, plan.tile.reduction),
                 .input = input_cost(part, plan.tile, machine),
                 .weights = weights_cost(part, plan.tile, machine),
                 .lists = lists_cost(part, plan.tile, machine),
-                .array_cycles = array_cycles(part, plan.tile, machine.hardware)};
+                .array = array_cost(part, plan.tile, machine.hardware)};
   set_output_cost(cost, part, plan.tile, machine);
   if (plan.band) set_band_cost(cost, problem, *plan.band, machine);
   return cost;
@@ -164,7 +205,8 @@ void set_band_cost(TileCost& cost, const ConvProblem& problem, const PerPixelAxi
     sliced[axis] = problem.samples(axis);
     cost.bands *= pieces(problem.outputs[axis], band[axis]);
   }
-  cost.band = fetch_cost(problem, band_tile(problem, band), sliced, band_bytes(problem, band), machine);
+  cost.band = fetch_cost(problem, band_tile(problem, band), problem.groups * problem.channels,
+                         sliced, band_bytes(problem, band), machine);
 }
 
 void set_output_cost(TileCost& cost, const ConvProblem& problem, const ConvTile& tile,
@@ -176,29 +218,32 @@ void set_output_cost(TileCost& cost, const ConvProblem& problem, const ConvTile&
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     cost.pixel_tiles *= pieces(problem.outputs[axis], tile.pixels[axis]);
     const int64_t step = problem.keep_every[axis];
-    kept *= step == 1 ? static_cast<double>(problem.outputs[axis]) : pieces(problem.outputs[axis], step);
+    kept *= step == 1 ? static_cast<double>(problem.outputs[axis])
+                      : pieces(problem.outputs[axis], step);
   }
   cost.fullness = ratio(problem.pixels(), product(tile.pixels)) / cost.pixel_tiles *
                   column_share(problem, tile.columns);
   cost.first_share = first_share(problem, tile);
   cost.output_cycles = kept / machine.hardware.output_elements_per_cycle;
+  const int64_t run_words = ceil_div(tile.columns.count() * bytes_of(problem.output.type),
+                                     machine.hardware.sram_word_bytes);
+  cost.output_words = kept * ratio(run_words, tile.columns.count()) * (problem.residual ? 2 : 1);
 
-  const auto mean_of = [&](const View& view, bool stores) -> OperandCost {
-    if (view.in_sram()) return {};
-    const TransferEstimate traffic = output_traffic(problem, view, tile);
-    const auto bytes = static_cast<int64_t>(traffic.useful_bytes());
-    const double share = kept * static_cast<double>(bytes_of(view.type)) /
-                         (cost.output_tiles() * traffic.useful_bytes());
-    return {bytes, (stores ? traffic.store_cost(machine) : traffic.load_cost(bytes, machine)) * share};
-  };
-  cost.output = mean_of(problem.output, /*stores=*/true);
-  if (problem.residual) cost.residual = mean_of(*problem.residual, /*stores=*/false);
+  cost.output = result_cost(problem, problem.output, tile, /*stores=*/true, machine);
+  if (problem.residual) {
+    cost.residual = result_cost(problem, *problem.residual, tile, /*stores=*/false, machine);
+  }
 }
 
 OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {
   const int64_t bytes = input_tile_bytes(problem, tile, machine.hardware);
   if (bytes == 0) return {};
-  return fetch_cost(problem, tile, sliced_axes(problem, tile, machine.hardware), bytes, machine);
+  const PerPixelAxis<bool> sliced = sliced_axes(problem, tile, machine.hardware);
+  const int64_t groups = tile.columns.groups > 1 ? problem.groups : 1;
+  const int64_t most = tile.columns.groups * tile.reduction.channels;
+  return mean_over_channels(groups * problem.channels, most, [&](int64_t channels) {
+    return fetch_cost(problem, tile, channels, sliced, bytes / most * channels, machine);
+  });
 }
 
 OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {
@@ -207,7 +252,9 @@ OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const
                        ratio(problem.channels * problem.taps(),
                              tile.reduction.channels * product(tile.reduction.taps)) /
                        reduction_tiles(problem, tile.reduction);
-  return {bytes, TransferEstimate(bytes).load_cost(bytes, machine) * share};
+  const TransferEstimate traffic(bytes);
+  return {bytes, traffic.load_cost(bytes, machine) * share, 0,
+          traffic.words(machine.hardware) * share};
 }
 
 OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {
@@ -229,8 +276,12 @@ double reduction_tiles(const ConvProblem& problem, const ReductionTile& tile) {
   return count;
 }
 
-double array_cycles(const ConvProblem& problem, const ConvTile& tile,
-                    const isa::Hardware& hardware) {
+double last_channels_share(const ConvProblem& problem, const ReductionTile& tile) {
+  return ratio((problem.channels - 1) % tile.channels + 1, tile.channels);
+}
+
+ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
+                     const isa::Hardware& hardware) {
   isa::Conv conv = full_tile(problem, tile, hardware);
   const std::array<Extent, 10> extents{{{&conv.batch, problem.outputs[0]},
                                         {&conv.axes[0].outputs, problem.outputs[1]},
@@ -242,7 +293,12 @@ double array_cycles(const ConvProblem& problem, const ConvTile& tile,
                                         {&conv.groups, problem.groups},
                                         {&conv.channels, problem.channels},
                                         {&conv.filters, problem.filters}}};
-  return cycles_of_tiles(conv, extents, hardware);
+  return cost_of_tiles(conv, extents, hardware);
+}
+
+double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware) {
+  const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
+  return static_cast<double>(isa::least_cycles(whole, hardware));
 }
 
 }  // namespace stridesim::compiler

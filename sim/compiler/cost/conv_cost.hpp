@@ -12,6 +12,13 @@ struct OperandCost {
   int64_t bytes = 0;  ///< Of a slot; 0 for an operand that is used where it lies.
   TransferCost transfer;
   double move_cycles = 0;  ///< Instead, if it is on chip but must be padded or sliced.
+  double words = 0;        ///< At the SRAM's ports, for that transfer or move.
+};
+
+/// The engine's work, by the rule that the model of it uses.
+struct ArrayCost {
+  double cycles = 0;
+  double words = 0;
 };
 
 struct TileCost {
@@ -19,8 +26,9 @@ struct TileCost {
   double pixel_tiles = 1;
   double filter_tiles = 1;
   double reduction_tiles = 1;
-  double fullness = 1;     ///< The mean size of an output tile, as a share of the largest.
-  double first_share = 1;  ///< Of the input, up to the end of the first tile's.
+  double last_channels_share = 1;  ///< The last piece of the channels, as a share of the others.
+  double fullness = 1;             ///< The mean size of an output tile, as a share of the largest.
+  double first_share = 1;          ///< Of the input, up to the end of the first tile's.
 
   OperandCost input;
   OperandCost weights;
@@ -29,8 +37,9 @@ struct TileCost {
   OperandCost output;
 
   // For all the tiles.
-  double array_cycles = 0;
+  ArrayCost array;
   double output_cycles = 0;
+  double output_words = 0;
 
   // Under conv.wait_for_input the above are for one band, whose input is staged first.
   double bands = 0;
@@ -56,9 +65,13 @@ OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const
 OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
 
 double reduction_tiles(const ConvProblem& problem, const ReductionTile& tile);
+double last_channels_share(const ConvProblem& problem, const ReductionTile& tile);
 
-/// The engine's time for all the tiles, by the rule that the model of it uses.
-double array_cycles(const ConvProblem& problem, const ConvTile& tile,
-                    const isa::Hardware& hardware);
+/// For all the tiles.
+ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
+                     const isa::Hardware& hardware);
+
+/// No tiling keeps the engine busy for less.
+double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware);
 
 }  // namespace stridesim::compiler

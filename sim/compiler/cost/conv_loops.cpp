@@ -10,32 +10,6 @@ namespace {
 using schedule::Outer;
 using schedule::Slots;
 
-/// An output tile passes the array, the output stage and the store, each as its slots allow.
-double output_tile_cycles(const TileCost& tiles, const Slots& slots, const Machine& machine) {
-  const double array = tiles.array_cycles / tiles.output_tiles();
-  const double drain = tiles.output_cycles / tiles.output_tiles();
-  // With two slots the array and the output stage move in step, so each waits for short tiles.
-  const double in_turn = slots.sums == 1 ? 1 : slots.sums == 2 ? 1 - tiles.fullness : 0;
-  double cycles = std::max(array + in_turn * drain, drain + in_turn * array);
-  if (tiles.output.bytes > 0) {
-    const double store = tiles.output.transfer.cycles;
-    const double slot_cycles = drain + store + machine.latency_cycles;
-    cycles = std::max({cycles, store, slot_cycles / static_cast<double>(slots.output)});
-  }
-  return cycles;
-}
-
-Nest nest_of(const TileCost& tiles, Outer outer, const Slots& slots, const Machine& machine) {
-  const bool pixels_outer = outer == Outer::pixels;
-  return {.groups = tiles.group_tiles,
-          .rows = pixels_outer ? tiles.pixel_tiles : tiles.filter_tiles,
-          .tiles = pixels_outer ? tiles.filter_tiles : tiles.pixel_tiles,
-          .instructions = tiles.reduction_tiles,
-          .pace_cycles = output_tile_cycles(tiles, slots, machine) / tiles.reduction_tiles,
-          .store = machine.shares_bus ? tiles.output.transfer : TransferCost{},
-          .latency_cycles = machine.latency_cycles};
-}
-
 enum FeedIndex { kWeightsFeed, kListsFeed, kInputFeed, kResidualFeed };
 using Feeds = std::array<Feed, 4>;
 
@@ -49,12 +23,75 @@ Feeds feeds_of(const TileCost& tiles, Outer outer, const Slots& slots) {
            {Follows::both, false, static_cast<double>(slots.residual), tiles.residual.transfer}}};
 }
 
+/// The engine's time for all the tiles. The DMA and the moves come first at the SRAM's ports.
+double engine_cycles(const TileCost& tiles, const Nest& nest, const Feeds& feeds,
+                     const isa::Hardware& hardware) {
+  const auto ports = static_cast<double>(hardware.sram_banks * hardware.sram_ports);
+  const double input_loads = feeds[kInputFeed].loads(nest);
+  const double words = tiles.array.words + tiles.output_words + input_loads * tiles.input.words +
+                       feeds[kWeightsFeed].loads(nest) * tiles.weights.words +
+                       nest.output_tiles() * (tiles.residual.words + tiles.output.words);
+  double cycles = tiles.array.cycles;
+  if (tiles.input.move_cycles > 0) {
+    const double ports_left = ports - tiles.input.words / tiles.input.move_cycles;
+    const double speed = std::clamp(ports_left * cycles / tiles.array.words, 0.0, 1.0);
+    cycles += (1 - speed) * std::min(cycles, input_loads * tiles.input.move_cycles);
+  }
+  return std::max(cycles, words / ports);
+}
+
+/// With two slots, the input of an output tile's first instruction is fetched during the last
+/// instruction of the tile before. If that one is short, the engine waits.
+double short_tile_stall_cycles(const TileCost& tiles, const Nest& nest, const Feed& input,
+                               const Machine& machine) {
+  const bool streams = input.slots < input.tiles_to_hold(nest) || input.tiles_to_hold(nest) == 0;
+  if (tiles.last_channels_share == 1 || input.slots != 2 || !streams) return 0;
+  const double fetch = tiles.input.move_cycles > 0
+                           ? tiles.input.move_cycles
+                           : tiles.input.transfer.cycles + machine.latency_cycles;
+  const double mean = tiles.array.cycles / tiles.instructions();
+  const double mean_share = (1 + tiles.last_channels_share) / 2;
+  const double hidden = std::max(mean * tiles.last_channels_share / mean_share, fetch - mean);
+  return std::max(0.0, std::min(fetch / mean_share, mean) - hidden) * tiles.output_tiles();
+}
+
+/// The engine comes before the output stage at the SRAM's ports. This is the share of its speed
+/// that the output stage loses while the engine runs.
+double starved_share(const TileCost& tiles, const isa::Hardware& hardware) {
+  const auto ports = static_cast<double>(hardware.sram_banks * hardware.sram_ports);
+  const double ports_left = ports - tiles.array.words / tiles.array.cycles;
+  return std::clamp(1 - ports_left * tiles.output_cycles / tiles.output_words, 0.0, 1.0);
+}
+
+/// An output tile passes the array, the output stage and the store, each as its slots allow.
+double output_tile_cycles(const TileCost& tiles, double engine_cycles, double load_cycles,
+                          const Slots& slots, const Machine& machine) {
+  const double array = engine_cycles / tiles.output_tiles();
+  const double drain = tiles.output_cycles / tiles.output_tiles();
+  // With two slots the array and the output stage move in step, so each waits for short tiles.
+  double in_turn = slots.sums == 1 ? 1 : slots.sums == 2 ? 1 - tiles.fullness : 0;
+  in_turn = std::max(in_turn, starved_share(tiles, machine.hardware));
+  const double cycles = std::max(array + in_turn * drain, drain + in_turn * array);
+  if (tiles.output.bytes == 0 || static_cast<double>(slots.output) >= tiles.output_tiles())
+    return cycles;
+  const double load_share = std::min(1.0, load_cycles / engine_cycles);
+  return std::max(cycles, store_pace(tiles.output.transfer, drain,
+                                     static_cast<double>(slots.output), load_share, machine));
+}
+
+Nest nest_of(const TileCost& tiles, Outer outer) {
+  const bool pixels_outer = outer == Outer::pixels;
+  return {.groups = tiles.group_tiles,
+          .rows = pixels_outer ? tiles.pixel_tiles : tiles.filter_tiles,
+          .tiles = pixels_outer ? tiles.filter_tiles : tiles.pixel_tiles,
+          .instructions = tiles.reduction_tiles,
+          .store = tiles.output.transfer};
+}
+
 /// An input that is on chip has a queue of its own, for the moves that pad or slice it.
-void add_moves(StepCost& cost, Nest nest, Feed input, double move_cycles) {
-  nest.store = {};
-  nest.latency_cycles = 0;
+void add_moves(StepCost& cost, const Nest& nest, Feed input, double move_cycles) {
   input.cost = {.cycles = move_cycles};
-  const Timing moves = timing_of(nest, {&input, 1});
+  const Timing moves = timing_of_moves(nest, input);
   cost.timing.unit_to_unit = std::max(cost.timing.unit_to_unit, moves.unit_to_unit);
   cost.after_input_cycles = moves.memory_to_unit;
   cost.first_input_cycles = move_cycles;
@@ -63,9 +100,11 @@ void add_moves(StepCost& cost, Nest nest, Feed input, double move_cycles) {
 /// Each band's input is staged when the band before has finished, and its tiles start after that.
 void add_bands(StepCost& cost, const TileCost& tiles, const Machine& machine) {
   const TransferCost& load = tiles.band.transfer;
-  const double wait = load.cycles > 0 ? load.cycles + machine.latency_cycles : tiles.band.move_cycles;
+  const double wait =
+      load.cycles > 0 ? load.cycles + machine.latency_cycles : tiles.band.move_cycles;
   const Timing stage{wait, wait, load.cycles, load.cycles};
   cost.timing = stage.then(cost.timing).repeated(tiles.bands);
+  cost.busy_cycles *= tiles.bands;
   cost.effort = (cost.effort + effort_of(1, load.requests, load.bus_cycles)) * tiles.bands;
   cost.first_share = cost.last_share = 1;
   cost.busy_bytes += tiles.band.bytes;
@@ -80,28 +119,38 @@ int64_t bytes_in_use(const Feed& feed, int64_t tile_bytes, const Nest& nest) {
 }  // namespace
 
 int64_t buffer_bytes(const TileCost& tiles, const Slots& slots) {
-  const std::array<SlotRequest, 6> requests{{{tiles.weights.bytes, slots.weights},
-                                             {tiles.lists.bytes, slots.lists},
-                                             {tiles.input.bytes, slots.input},
-                                             {tiles.residual.bytes, slots.residual},
-                                             {tiles.output.bytes, slots.output},
-                                             {tiles.band.bytes, 1}}};
-  return total_bytes(requests);
+  // In floating point, so that no size overflows. It is exact for any that an SRAM could hold.
+  const auto bytes = [](const OperandCost& operand, int64_t count) {
+    const auto tile_bytes = static_cast<std::uint64_t>(operand.bytes) + (kSramAlignment - 1);
+    return static_cast<double>(static_cast<int64_t>(tile_bytes / kSramAlignment)) *
+           static_cast<double>(count);
+  };
+  const double sum = bytes(tiles.weights, slots.weights) + bytes(tiles.lists, slots.lists) +
+                     bytes(tiles.input, slots.input) + bytes(tiles.residual, slots.residual) +
+                     bytes(tiles.output, slots.output) + bytes(tiles.band, 1);
+  return static_cast<int64_t>(std::min(sum * kSramAlignment, 0x1p60));
 }
 
 StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
                         const Machine& machine) {
-  const Nest nest = nest_of(tiles, outer, slots, machine);
+  Nest nest = nest_of(tiles, outer);
   const Feeds feeds = feeds_of(tiles, outer, slots);
+  TransferCost loads;
+  for (const Feed& feed : feeds) loads = loads + feed.cost * feed.loads(nest);
+  const double engine = engine_cycles(tiles, nest, feeds, machine.hardware) +
+                        short_tile_stall_cycles(tiles, nest, feeds[kInputFeed], machine);
+  nest.pace_cycles =
+      output_tile_cycles(tiles, engine, loads.bus_cycles, slots, machine) / nest.instructions;
   const bool stores = tiles.output.bytes > 0;
   const bool loads_input = tiles.input.transfer.cycles > 0;
   const double filter_passes = outer == Outer::pixels ? 1 : tiles.filter_tiles;
   const double passes = tiles.group_tiles * filter_passes;
   const double drain = tiles.output_cycles / tiles.output_tiles();
-  const double array = tiles.array_cycles / tiles.output_tiles();
+  const double array = engine / tiles.output_tiles();
 
   StepCost cost{
-      .timing = timing_of(nest, feeds),
+      .timing = timing_of(nest, feeds, machine),
+      .busy_cycles = nest.pace_cycles * tiles.instructions(),
       // The pace of the last tile already has the longer of its product and its drain.
       .tail_cycles = (slots.sums > 1 ? std::min(drain, array) : 0) +
                      (stores ? tiles.output.transfer.cycles + machine.latency_cycles : 0),
@@ -113,8 +162,9 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
       .last_share = 1 - (1 - 1 / tiles.pixel_tiles) / passes,
       .passes = passes,
       .parts = tiles.pixel_tiles,
-      .unloaded_bytes = tiles.output.bytes * slots.output + tiles.residual.bytes * slots.residual +
-                        (loads_input ? 0 : tiles.input.bytes * slots.input),
+      .slot_bytes = tiles.weights.bytes,
+      .unloaded_bytes =
+          tiles.output.bytes * slots.output + (loads_input ? 0 : tiles.input.bytes * slots.input),
       .busy_bytes = bytes_in_use(feeds[kWeightsFeed], tiles.weights.bytes, nest) +
                     bytes_in_use(feeds[kInputFeed], tiles.input.bytes, nest) +
                     tiles.residual.bytes + tiles.output.bytes};
@@ -122,11 +172,11 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
       (tiles.weights.transfer.cycles + tiles.input.transfer.cycles) /
       static_cast<double>(tiles.weights.bytes + (loads_input ? tiles.input.bytes : 0));
 
-  TransferCost traffic = tiles.output.transfer * nest.output_tiles();
-  for (const Feed& feed : feeds) traffic = traffic + feed.cost * feed.loads(nest);
+  const TransferCost traffic = loads + tiles.output.transfer * nest.output_tiles();
   cost.effort = effort_of(tiles.instructions(), traffic.requests, traffic.bus_cycles);
 
-  if (tiles.input.move_cycles > 0) add_moves(cost, nest, feeds[kInputFeed], tiles.input.move_cycles);
+  if (tiles.input.move_cycles > 0)
+    add_moves(cost, nest, feeds[kInputFeed], tiles.input.move_cycles);
   if (tiles.bands > 0) add_bands(cost, tiles, machine);
   return cost;
 }

@@ -10,7 +10,7 @@ struct Phase {
   double cycles = 0;      ///< Of the queue, for each instruction.
   double bus_cycles = 0;  ///< For each instruction.
 
-  double depth = kForever;            ///< The instructions that the fewest streaming slots serve.
+  double depth = kForever;             ///< The instructions that the fewest streaming slots serve.
   double held_lead_cycles = kForever;  ///< How early the slots of held tiles come free.
 };
 
@@ -57,14 +57,13 @@ void add_feed(const Feed& feed, const Nest& nest, Phases& phases) {
 }
 
 /// `fresh` slots have held nothing yet, so they can all be filled before the first instruction.
-Timing timing_of(const Phase& phase, double count, bool fresh, const Nest& nest) {
+Timing timing_of(const Phase& phase, double count, bool fresh, const Nest& nest, double latency) {
   const double store = nest.store.bus_cycles / nest.instructions;
   if (phase.cycles == 0) {
     return {.unit_to_unit = count * nest.pace_cycles, .memory_to_memory = count * store};
   }
   const double load = phase.cycles;
   const double memory = std::max(load, phase.bus_cycles + store);
-  const double latency = nest.latency_cycles;
   const double pace = std::max(nest.pace_cycles, (load + latency + nest.pace_cycles) / phase.depth);
   const double lead = std::min((phase.depth - 1) * pace, phase.held_lead_cycles);
   const double first_lead = fresh ? phase.depth * std::max(load, pace) - pace : lead;
@@ -80,14 +79,37 @@ Timing timing_of(const Phase& phase, double count, bool fresh, const Nest& nest)
           std::max(count * memory, reuses_slots ? to_first + warm + last_load : 0)};
 }
 
-Timing row_timing(const Phase& first, const Phase& rest, bool fresh, const Nest& nest) {
+Timing row_timing(const Phase& first, const Phase& rest, bool fresh, const Nest& nest,
+                  double latency) {
   // The two phases are one if they load the same.
-  if (first.cycles == rest.cycles) return timing_of(first, nest.tiles * nest.instructions, fresh, nest);
-  const Timing timing = timing_of(first, nest.instructions, fresh, nest);
+  if (first.cycles == rest.cycles)
+    return timing_of(first, nest.tiles * nest.instructions, fresh, nest, latency);
+  const Timing timing = timing_of(first, nest.instructions, fresh, nest, latency);
   if (nest.tiles == 1) return timing;
   Phase later = rest;
   if (fresh) later.held_lead_cycles = kForever;
-  return timing.then(timing_of(later, (nest.tiles - 1) * nest.instructions, false, nest));
+  return timing.then(timing_of(later, (nest.tiles - 1) * nest.instructions, false, nest, latency));
+}
+
+Phases phases_of(const Nest& nest, std::span<const Feed> feeds) {
+  Phases phases;
+  for (const Feed& feed : feeds) {
+    if (feed.cost.cycles > 0) add_feed(feed, nest, phases);
+  }
+  return phases;
+}
+
+Timing timing_of(const Phases& phases, const Nest& nest, double latency) {
+  Timing later_rows;
+  if (nest.rows > 1) {
+    later_rows = row_timing(phases.first_of_row, phases.rest_of_row, false, nest, latency)
+                     .repeated(nest.rows - 1);
+  }
+  const auto group = [&](bool fresh) {
+    return row_timing(phases.first_of_all, phases.rest_of_first_row, fresh, nest, latency)
+        .then(later_rows);
+  };
+  return nest.groups > 1 ? group(true).then(group(false).repeated(nest.groups - 1)) : group(true);
 }
 
 }  // namespace
@@ -108,20 +130,45 @@ double Feed::loads(const Nest& nest) const {
                                       : nest.output_tiles() * tiles_for_each_output(*this, nest);
 }
 
-Timing timing_of(const Nest& nest, std::span<const Feed> feeds) {
-  Phases phases;
+Timing timing_of(Nest nest, std::span<const Feed> feeds, const Machine& machine) {
+  const Phases phases = phases_of(nest, feeds);
+  double loads = 0;
+  double late_loads = 0;
   for (const Feed& feed : feeds) {
-    if (feed.cost.cycles > 0) add_feed(feed, nest, phases);
+    const double count = feed.loads(nest);
+    loads += count * feed.cost.bus_cycles;
+    late_loads += std::max(0.0, count - feed.slots) * feed.cost.bus_cycles;
   }
-  Timing later_rows;
-  if (nest.rows > 1) {
-    later_rows =
-        row_timing(phases.first_of_row, phases.rest_of_row, false, nest).repeated(nest.rows - 1);
+  const Phase& usual = nest.rows > 1 ? phases.rest_of_row : phases.rest_of_first_row;
+  if (usual.depth < kForever) {
+    const double slack =
+        (usual.depth - 1) * nest.pace_cycles - usual.cycles - machine.latency_cycles;
+    nest.pace_cycles *= 1 + machine.stall_share(slack);
   }
-  const auto group = [&](bool fresh) {
-    return row_timing(phases.first_of_all, phases.rest_of_first_row, fresh, nest).then(later_rows);
-  };
-  return nest.groups > 1 ? group(true).then(group(false).repeated(nest.groups - 1)) : group(true);
+  if (!machine.shares_bus) nest.store = {};
+  if (nest.store.bus_cycles == 0) return timing_of(phases, nest, machine.latency_cycles);
+
+  const double alternating =
+      std::min(1.0, 2 * loads / (nest.store.bus_cycles * nest.output_tiles()));
+  nest.store.bus_cycles *= 1 + alternating * machine.turn_share;
+  Timing timing = timing_of(phases, nest, machine.latency_cycles);
+  // No store can go before the unit starts, however early the loads were.
+  const double late = late_loads + nest.store.bus_cycles * nest.output_tiles();
+  timing.unit_to_memory = std::max(timing.unit_to_memory, late + nest.pace_cycles);
+  timing.unit_to_unit = std::max(timing.unit_to_unit, late - 2 * nest.store.bus_cycles);
+  return timing;
+}
+
+Timing timing_of_moves(Nest nest, const Feed& moves) {
+  nest.store = {};
+  return timing_of(phases_of(nest, {&moves, 1}), nest, 0);
+}
+
+double store_pace(const TransferCost& store, double before_cycles, double slots, double load_share,
+                  const Machine& machine) {
+  const double slot_cycles =
+      before_cycles + store.cycles + machine.latency_cycles + load_share * machine.queue_cycles;
+  return std::max(store.cycles, (slot_cycles + machine.refresh_cycles / 2) / slots);
 }
 
 }  // namespace stridesim::compiler

@@ -16,7 +16,6 @@ struct Nest {
   double instructions = 1;  ///< For a tile.
   double pace_cycles = 0;   ///< Of an instruction, with all its operands at hand.
   TransferCost store;       ///< Of an output tile.
-  double latency_cycles = 0;
 
   double output_tiles() const { return groups * rows * tiles; }
 };
@@ -41,6 +40,14 @@ struct Feed {
 };
 
 /// All the feeds take turns in one queue.
-Timing timing_of(const Nest& nest, std::span<const Feed> feeds);
+Timing timing_of(Nest nest, std::span<const Feed> feeds, const Machine& machine);
+
+/// The same for moves within SRAM, which have a queue to themselves.
+Timing timing_of_moves(Nest nest, const Feed& moves);
+
+/// The cycles from one output tile to the next that its store allows, if it holds its slot for
+/// `before_cycles` until then. It queues behind the loads, which take `load_share` of the memory.
+double store_pace(const TransferCost& store, double before_cycles, double slots, double load_share,
+                  const Machine& machine);
 
 }  // namespace stridesim::compiler

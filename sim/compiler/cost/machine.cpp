@@ -12,6 +12,10 @@ Machine::Machine(const isa::Hardware& keys)
       shares_bus(isa::memory_pace(keys).shared),
       latency_cycles(isa::memory_pace(keys).latency_cycles),
       link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle) {
+  if (shares_bus) {
+    queue_cycles = static_cast<double>(keys.dma_requests_in_flight * keys.dma_burst_bytes) /
+                   isa::memory_pace(keys).bytes_per_cycle / 2;
+  }
   if (!keys.memory_device) return;
   const isa::DramDevice& dram = *keys.memory_device;
   const auto cycles = [&](int64_t dram_cycles) {
@@ -19,7 +23,8 @@ Machine::Machine(const isa::Hardware& keys)
   };
   refresh_cycles = cycles(dram.trp + dram.trfc + dram.trcd);
   refresh_share = std::min(0.5, refresh_cycles / cycles(dram.trefi));
-  const double per_line = static_cast<double>(line_bytes / dram.line_bytes) / (1 - refresh_share);
+  const double per_line =
+      static_cast<double>(line_bytes) / static_cast<double>(dram.line_bytes) / (1 - refresh_share);
 
   const bool groups_take_turns =
       keys.memory_address_map == isa::AddressMap::bankgroup_low && dram.bank_groups > 1;
@@ -27,8 +32,8 @@ Machine::Machine(const isa::Hardware& keys)
   line_cycles = groups_take_turns ? per_line * cycles(dram.burst_cycles) : same_group_line_cycles;
   activate_cycles = cycles(std::max(dram.trrd_s, dram.tfaw / 4));
   row_miss_cycles = cycles(dram.trp + dram.trcd);
-  turn_cycles = per_line * cycles(dram.cl + dram.trtrs + dram.twtr_s) /
-                static_cast<double>(dram.write_buffer_lines);
+  turn_share = cycles(dram.cl + dram.trtrs + dram.twtr_s) /
+               cycles(dram.write_buffer_lines * dram.burst_cycles);
 
   const int64_t groups = groups_take_turns ? dram.bank_groups : 1;
   group_period_bytes = groups * dram.line_bytes;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "isa/hardware/hardware.hpp"
 
 namespace stridesim::compiler {
@@ -13,15 +15,23 @@ struct Machine {
   bool shares_bus = true;     ///< Between reads and writes.
   double latency_cycles = 0;  ///< Of one line from an open row.
   double link_line_cycles = 0;
+  double queue_cycles =
+      0;  ///< The mean wait behind a load channel with all its requests in flight.
 
   // For one channel of a DRAM, with its refreshes spread evenly. All are 0 without one.
   double line_cycles = 0;
   double same_group_line_cycles = 0;  ///< When the line before was in the same bank group.
   double activate_cycles = 0;         ///< From opening one row to opening another.
   double row_miss_cycles = 0;         ///< To close a row and open another in its bank.
-  double turn_cycles = 0;             ///< From reading to writing and back, for each line written.
-  double refresh_cycles = 0;          ///< The length of one.
-  double refresh_share = 0;           ///< Of the time.
+  double turn_share = 0;  ///< What turning the bus around adds to writes that alternate with reads.
+  double refresh_cycles = 0;  ///< The length of one.
+  double refresh_share = 0;   ///< Of the time.
+
+  /// What a pipeline loses to refreshes, as a share of its time, if its slots bridge only so long.
+  double stall_share(double slack_cycles) const {
+    const double bridged = std::max(slack_cycles, 0.0);
+    return bridged >= refresh_cycles ? 0 : refresh_share * (1 - bridged / refresh_cycles);
+  }
 
   int64_t group_period_bytes = 0;  ///< Addresses this far apart are in the same bank group.
   int64_t row_bytes = 0;           ///< Consecutive bytes in the rows that are open together.

@@ -5,6 +5,17 @@
 namespace stridesim::compiler {
 namespace {
 
+// Loads cannot run ahead into all the free SRAM. It is in pieces, and the steps on the way hold
+// buffers that no load fills.
+constexpr double kUsableShare = 0.9;
+
+// A large slot may find no such piece, so a plan that counts on loading ahead should have small
+// ones.
+constexpr double kLateSlotChance = 0.1;
+
+// Loads that run ahead hold up a step's stores, and so its unit, for most of their time.
+constexpr double kStoreDelayShare = 0.7;
+
 /// When the first `share` of the latest result is in place.
 double written(const Progress& progress, double share) {
   const double in_last_pass = std::ceil(share * progress.parts) / progress.parts;
@@ -12,42 +23,62 @@ double written(const Progress& progress, double share) {
   return progress.done - left * (progress.worked - progress.begun);
 }
 
+/// When the memory can begin on the next step's loads.
+double memory_start(const Progress& now, const StepCost& next, const Handover& handover) {
+  double start = now.memory_free;
+  if (next.load_cycles_per_byte > 0) {
+    const int64_t free_bytes = handover.spare_bytes - now.busy_bytes - next.unloaded_bytes;
+    const double ahead_bytes =
+        kUsableShare * static_cast<double>(free_bytes) - static_cast<double>(next.slot_bytes);
+    start = std::max(start, now.worked - std::max(ahead_bytes, 0.0) * next.load_cycles_per_byte);
+  }
+  if (next.loads_input && handover.reads_latest) {
+    start = std::max(start, written(now, next.first_share) - next.before_input_cycles);
+  }
+  if (now.stores && start < now.worked) start += kStoreDelayShare * (now.worked - start);
+  return start;
+}
+
+/// When the next step's unit can begin. Each wait for an input is as good as a late start.
+double unit_start(const Progress& now, const StepCost& next, const Handover& handover) {
+  const double cycles = next.timing.unit_to_unit;
+  double ready = handover.reads_latest ? written(now, next.first_share) : now.begun;
+  // To work beside the latest step, it needs room beside all that step's buffers.
+  const int64_t taken_bytes = next.worker == now.worker ? now.busy_bytes : now.buffer_bytes;
+  const bool has_room = handover.spare_bytes >= taken_bytes + next.unloaded_bytes &&
+                        (next.worker == now.worker || !handover.may_replace_input);
+  if (!has_room) ready = std::max(ready, now.worked);
+
+  const double start =
+      std::max({now.worker_free[next.worker], ready, ready + next.after_input_cycles - cycles});
+  if (!handover.reads_latest) return start;
+  return std::max(start, now.done + next.first_input_cycles - (1 - next.last_share) * cycles);
+}
+
 }  // namespace
 
-Progress Progress::after(const StepCost& next, bool reads_latest, int64_t spare_bytes,
+Progress Progress::after(const StepCost& next, const Handover& handover,
                          const Machine& machine) const {
   const Timing& timing = next.timing;
-  const double input_ready = reads_latest ? written(*this, next.first_share) : begun;
-  const int64_t early_bytes = spare_bytes - busy_bytes - next.unloaded_bytes;
-
-  double memory_start = memory_free;
-  if (next.load_cycles_per_byte > 0) {
-    const double lead = static_cast<double>(std::max<int64_t>(early_bytes, 0)) * next.load_cycles_per_byte;
-    memory_start = std::max(memory_start, worked - lead);
-  }
-  if (next.loads_input && reads_latest) {
-    memory_start = std::max(memory_start, input_ready - next.before_input_cycles);
-  }
-
-  // Each of these waits is as good as a late start of the unit.
-  const double may_begin = early_bytes >= 0 ? input_ready : std::max(input_ready, worked);
-  double start = std::max(worker_free[next.worker], may_begin);
-  start = std::max(start, may_begin + next.after_input_cycles - timing.unit_to_unit);
-  if (reads_latest) {
-    start = std::max(start, done + next.first_input_cycles - (1 - next.last_share) * timing.unit_to_unit);
-  }
-
-  const double end = std::max(start + timing.unit_to_unit, memory_start + timing.memory_to_unit);
+  const double start = unit_start(*this, next, handover);
+  const double loads_start = memory_start(*this, next, handover);
+  const double end = std::max(start + timing.unit_to_unit, loads_start + timing.memory_to_unit);
   Progress result = *this;
   result.worker_free[next.worker] = end;
-  result.memory_free = std::max(memory_start + timing.memory_to_memory, start + timing.unit_to_memory);
+  result.memory_free =
+      std::max(loads_start + timing.memory_to_memory, start + timing.unit_to_memory);
+  const double slot_cycles = static_cast<double>(next.slot_bytes) * next.load_cycles_per_byte;
   result.effort += next.effort;
-  result.begun = std::min(end - timing.unit_to_unit, std::max(start, memory_start));
+  result.tilt += kLateSlotChance * std::clamp(worked - loads_start, 0.0, slot_cycles);
+  result.begun = std::min(end - timing.unit_to_unit, std::max(start, loads_start));
   result.worked = std::max(worked, end);
   result.done = std::max({done, end + next.tail_cycles,
                           next.stores ? result.memory_free + machine.latency_cycles : 0});
   result.passes = next.passes;
   result.parts = next.parts;
+  result.worker = next.worker;
+  result.stores = next.stores;
+  result.buffer_bytes = next.buffer_bytes;
   result.busy_bytes = next.busy_bytes;
   return result;
 }

@@ -13,16 +13,17 @@ constexpr auto names_of(Worker /*tag*/) { return spelled("engine", "vector", "mo
 struct StepCost {
   Worker worker = Worker::engine;
   Timing timing;
+  double busy_cycles = 0;  ///< Of its unit, if it never waited for a load.
   double tail_cycles = 0;  ///< From the end of its work until its result is in place.
   bool stores = false;
 
   // How it waits for its input.
-  bool loads_input = false;          ///< From memory.
-  double before_input_cycles = 0;    ///< The loads that go ahead of the first input.
-  double first_input_cycles = 0;     ///< To load or move one tile.
-  double after_input_cycles = 0;     ///< From an input that is on chip to the end of its work.
-  double first_share = 1;            ///< Of the input, that the first tile needs.
-  double last_share = 1;             ///< Of its work, that needs the end of the input.
+  bool loads_input = false;        ///< From memory.
+  double before_input_cycles = 0;  ///< The loads that go ahead of the first input.
+  double first_input_cycles = 0;   ///< To load or move one tile.
+  double after_input_cycles = 0;   ///< From an input that is on chip to the end of its work.
+  double first_share = 1;          ///< Of the input, that the first tile needs.
+  double last_share = 1;           ///< Of its work, that needs the end of the input.
 
   // It writes its result in `passes` over the whole of it, each in `parts` from first to last.
   double passes = 1;
@@ -30,16 +31,20 @@ struct StepCost {
 
   // What its loads can do while the step before still runs.
   double load_cycles_per_byte = 0;
+  int64_t buffer_bytes = 0;
+  int64_t slot_bytes = 0;      ///< A load needs this much in one piece.
   int64_t unloaded_bytes = 0;  ///< The buffers that no load fills.
   int64_t busy_bytes = 0;      ///< The buffers that are in use until its end.
 
   /// A small charge that orders plans of nearly equal time. It is no part of the estimate.
   double effort = 0;
 
-  /// For ranking plans without knowing their neighbours: half of each end is taken as hidden.
+  /// For ranking plans without knowing their neighbours: midway between the time with every load
+  /// hidden and the time with none. Slots to load ahead into earn nothing here, because any plan
+  /// can be given those afterwards.
   double score() const {
     const double cold = std::max({timing.unit_to_unit, timing.memory_to_unit, after_input_cycles});
-    return (timing.unit_to_unit + cold + tail_cycles) / 2 + effort;
+    return (busy_cycles + cold + tail_cycles) / 2 + effort;
   }
 };
 

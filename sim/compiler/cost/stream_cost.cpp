@@ -30,7 +30,8 @@ double share_of(int64_t part, int64_t whole) {
 }
 
 double unit_cycles(const isa::Demand& demand, const isa::Hardware& hardware) {
-  return std::max(static_cast<double>(demand.cycles), share_of(demand.sram_words, hardware.sram_banks));
+  return std::max(static_cast<double>(demand.cycles),
+                  share_of(demand.sram_words, hardware.sram_banks));
 }
 
 /// A tile as the vector unit finds it.
@@ -118,7 +119,8 @@ Stream stream_of(const CopyWork& work, const CopyWork::Piece& piece, const Strea
   Shape copied;
   for (std::size_t axis = 0; axis < work.windows.size(); ++axis) {
     reads.push_back(window_tile(work.windows[axis], {0, tiling.tile.outputs[axis]},
-                                {0, tiling.tile.taps[axis]}, /*sliced=*/true).read);
+                                {0, tiling.tile.taps[axis]}, /*sliced=*/true)
+                        .read);
     copied.push_back(reads.back().count);
   }
   Stream stream{.worker = Worker::mover, .first_share = share_of(1, tiling.output_tiles())};
@@ -157,20 +159,21 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
   double pace = work;
   if (store.cycles > 0) {
     // A copy's tile has one slot from its load to its store.
-    const double wait = stream.worker == Worker::mover && load.cycles > 0 ? load.cycles + latency : 0;
-    const double slot_cycles = wait + work + store.cycles + latency;
-    pace = std::max({pace, store.cycles / instructions, slot_cycles / stream.output_slots / instructions});
+    const double wait =
+        stream.worker == Worker::mover && load.cycles > 0 ? load.cycles + latency : 0;
+    const double load_share = std::min(1.0, load.bus_cycles / work);
+    const double tile_cycles =
+        store_pace(store, wait + work, stream.output_slots, load_share, machine);
+    if (tiles > stream.output_slots) pace = std::max(pace, tile_cycles / instructions);
   }
-  const Nest nest{.tiles = tiles,
-                  .instructions = instructions,
-                  .pace_cycles = pace,
-                  .store = machine.shares_bus ? store : TransferCost{},
-                  .latency_cycles = latency};
-  const Timing timing = timing_of(nest, stream.feeds);
+  const Nest nest{
+      .tiles = tiles, .instructions = instructions, .pace_cycles = pace, .store = store};
+  const Timing timing = timing_of(nest, stream.feeds, machine);
   const TransferCost traffic = load * (tiles * instructions) + store * tiles;
   const double first_move = std::min(stream.move_cycles, stream.work_cycles);
   return {.worker = stream.worker,
           .timing = timing,
+          .busy_cycles = pace * tiles * instructions,
           .tail_cycles = store.cycles > 0 ? std::max(0.0, work + store.cycles + latency - pace) : 0,
           .stores = store.cycles > 0,
           .loads_input = load.cycles > 0,
@@ -179,7 +182,8 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
           .first_share = stream.first_share,
           .last_share = stream.first_share < 1 ? 1 / tiles : 1,
           .parts = tiles,
-          .load_cycles_per_byte = load.cycles / static_cast<double>(std::max<int64_t>(stream.loaded_bytes, 1)),
+          .load_cycles_per_byte =
+              load.cycles / static_cast<double>(std::max<int64_t>(stream.loaded_bytes, 1)),
           .unloaded_bytes = load.cycles > 0 ? 0 : total_bytes(tiling.buffers),
           .busy_bytes = total_bytes(tiling.buffers) / 2,
           .effort = effort_of(tiles * instructions, traffic.requests, traffic.bus_cycles)};
@@ -188,7 +192,8 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
 template <class OneStream>
 StreamCost cost_of(const OneStream& work, int64_t buffer_bytes, const Machine& machine) {
   const StreamTiling tiling = tiling_of(work, buffer_bytes);
-  return {step_cost(stream_of(work, tiling, machine), tiling, machine), total_bytes(tiling.buffers)};
+  return {step_cost(stream_of(work, tiling, machine), tiling, machine),
+          total_bytes(tiling.buffers)};
 }
 
 bool are_alike(const CopyWork::Piece& a, const CopyWork::Piece& b) {
@@ -213,6 +218,7 @@ StreamCost cost_of(const CopyWork& work, int64_t buffer_bytes, const Machine& ma
     }
     StepCost& step = all.step;
     step.timing = step.timing.then(one.timing);
+    step.busy_cycles += one.busy_cycles;
     step.effort += one.effort;
     step.passes += 1;
     step.loads_input = step.loads_input || one.loads_input;
@@ -224,8 +230,10 @@ StreamCost cost_of(const CopyWork& work, int64_t buffer_bytes, const Machine& ma
 }  // namespace
 
 StreamCost stream_cost(const Work& work, const schedule::StreamPlan& plan, const Machine& machine) {
-  if (const auto* map = std::get_if<MapWork>(&work)) return cost_of(*map, plan.buffer_bytes, machine);
-  if (const auto* pool = std::get_if<PoolWork>(&work)) return cost_of(*pool, plan.buffer_bytes, machine);
+  if (const auto* map = std::get_if<MapWork>(&work))
+    return cost_of(*map, plan.buffer_bytes, machine);
+  if (const auto* pool = std::get_if<PoolWork>(&work))
+    return cost_of(*pool, plan.buffer_bytes, machine);
   return cost_of(std::get<CopyWork>(work), plan.buffer_bytes, machine);
 }
 

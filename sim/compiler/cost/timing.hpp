@@ -17,10 +17,11 @@ struct Timing {
   double memory_to_memory = 0;
 
   Timing then(const Timing& next) const {
-    return {std::max(unit_to_unit + next.unit_to_unit, unit_to_memory + next.memory_to_unit),
-            std::max(memory_to_unit + next.unit_to_unit, memory_to_memory + next.memory_to_unit),
-            std::max(unit_to_unit + next.unit_to_memory, unit_to_memory + next.memory_to_memory),
-            std::max(memory_to_unit + next.unit_to_memory, memory_to_memory + next.memory_to_memory)};
+    return {
+        std::max(unit_to_unit + next.unit_to_unit, unit_to_memory + next.memory_to_unit),
+        std::max(memory_to_unit + next.unit_to_unit, memory_to_memory + next.memory_to_unit),
+        std::max(unit_to_unit + next.unit_to_memory, unit_to_memory + next.memory_to_memory),
+        std::max(memory_to_unit + next.unit_to_memory, memory_to_memory + next.memory_to_memory)};
   }
 
   /// For a `count` of at least 1. The longest chain spends all the turns that it can in the

@@ -40,8 +40,7 @@ void TransferEstimate::repeat(int64_t count, int64_t pitch) {
   }
   if (runs_ == 1) spacing_bytes_ = pitch;
   runs_ *= static_cast<double>(count);
-  span_bytes_ += static_cast<double>(count - 1) * static_cast<double>(pitch);
-  if (pitch != next_pitch_ || loops_ == 0) ++loops_;
+  if (pitch != next_pitch_ || loops_ == 0) pitches_.at(++loops_) = pitch;
   runs_within_.at(loops_) = runs_;
   next_pitch_ = saturating_mul(count, pitch);
 }
@@ -69,7 +68,8 @@ void TransferEstimate::choose_walker(bool native_skip, const isa::Hardware& hard
 TransferCost TransferEstimate::load_cost(int64_t tile_bytes, const Machine& machine) const {
   const isa::Hardware& hardware = machine.hardware;
   TransferCost cost = memory_cost(hardware.dma_merges_runs, machine);
-  const double port_bytes = static_cast<double>(hardware.dma_port_words() * hardware.sram_word_bytes);
+  const double port_bytes =
+      static_cast<double>(hardware.dma_port_words() * hardware.sram_word_bytes);
   const double write_cycles = walker_ == isa::Walker::slice_unit
                                   ? unit_cycles(hardware.slice_bytes_per_cycle, hardware)
                                   : useful_bytes() / port_bytes;
@@ -82,11 +82,13 @@ TransferCost TransferEstimate::load_cost(int64_t tile_bytes, const Machine& mach
 double TransferEstimate::move_cycles(int64_t tile_bytes, const isa::Hardware& hardware) const {
   const double pad_bytes = std::max(0.0, static_cast<double>(tile_bytes) - useful_bytes());
   const double port_bytes = static_cast<double>(hardware.sram_banks * hardware.sram_word_bytes);
-  return std::max(
-      {walk_cycles(hardware) - static_cast<double>(hardware.dma_descriptor_cycles),
-       unit_cycles(hardware.pad_bytes_per_cycle, hardware) + pad_bytes / hardware.pad_bytes_per_cycle,
-       walker_ == isa::Walker::slice_unit ? unit_cycles(hardware.slice_bytes_per_cycle, hardware) : 0,
-       (2 * useful_bytes() + pad_bytes) / port_bytes});
+  return std::max({walk_cycles(hardware) - static_cast<double>(hardware.dma_descriptor_cycles),
+                   unit_cycles(hardware.pad_bytes_per_cycle, hardware) +
+                       pad_bytes / hardware.pad_bytes_per_cycle,
+                   walker_ == isa::Walker::slice_unit
+                       ? unit_cycles(hardware.slice_bytes_per_cycle, hardware)
+                       : 0,
+                   (2 * useful_bytes() + pad_bytes) / port_bytes});
 }
 
 TransferCost TransferEstimate::store_cost(const Machine& machine) const {
@@ -100,8 +102,7 @@ TransferCost TransferEstimate::memory_cost(bool merges, const Machine& machine) 
   const int64_t burst = std::min(hardware.dma_burst_bytes,
                                  static_cast<int64_t>(std::bit_floor<std::uint64_t>(
                                      std::max(hardware.dma_fifo_bytes.value_or(kLargest), line))));
-  // The tiles of a tensor follow one another, so a run starts at some multiple of its length.
-  const int64_t grain = lowest_bit(run_bytes_ | (runs_ > 1 ? spacing_bytes_ : 0));
+  const int64_t grain = grain_bytes();
   double run_lines = blocks_touched(run_bytes_, grain, line);
   double requests = runs_ * blocks_touched(run_bytes_, grain, burst);
 
@@ -109,28 +110,49 @@ TransferCost TransferEstimate::memory_cost(bool merges, const Machine& machine) 
   const double spacing_lines = static_cast<double>(spacing_bytes_) / static_cast<double>(line);
   if (merges && spacing_lines < run_lines + 1 && spacing_bytes_ >= run_bytes_) {
     const double joined = std::min(1.0, run_lines + 1 - spacing_lines);
-    const double rows = runs_ / runs_within_[1];
-    run_lines = std::min(run_lines, spacing_lines + rows / runs_);
+    const double stretches = runs_ / runs_within_[1];
+    run_lines = std::min(run_lines, spacing_lines + stretches / runs_);
     requests = (1 - joined) * requests +
-               joined * (rows + runs_ * run_lines * static_cast<double>(line) / static_cast<double>(burst));
+               joined * (stretches + runs_ * run_lines * static_cast<double>(line) /
+                                         static_cast<double>(burst));
   }
   const double lines = runs_ * run_lines;
-  const double bus_cycles = std::max(lines * machine.link_line_cycles, dram_cycles(lines, machine));
+  const double rows = rows_opened(machine);
+  const double bus_cycles =
+      std::max(lines * machine.link_line_cycles, dram_cycles(lines, rows, machine));
 
   const double request_lines = lines / requests;
   const double in_flight =
       std::min(static_cast<double>(hardware.dma_requests_in_flight),
                std::max(1.0, static_cast<double>(hardware.dma_fifo_bytes.value_or(kLargest)) /
                                  (request_lines * static_cast<double>(line))));
-  const double round_trip =
-      machine.latency_cycles + request_lines * std::max(machine.line_cycles, machine.link_line_cycles);
+  const double round_trip = machine.latency_cycles +
+                            request_lines * std::max(machine.line_cycles, machine.link_line_cycles);
   const double issuing =
       requests + descriptors(hardware) * static_cast<double>(hardware.dma_descriptor_cycles);
-  const double waiting = requests * round_trip / in_flight / (1 - machine.refresh_share);
+  // Answers are taken in order, so one that finds another row open holds up those behind it.
+  const double waiting = (requests * round_trip / in_flight + rows * machine.row_miss_cycles / 2) /
+                         (1 - machine.refresh_share);
   return {std::max({bus_cycles, waiting, issuing, walk_cycles(hardware)}), bus_cycles, requests};
 }
 
-double TransferEstimate::dram_cycles(double lines, const Machine& machine) const {
+// The tiles of a tensor follow one another, so a run starts at some multiple of its length.
+int64_t TransferEstimate::grain_bytes() const {
+  return lowest_bit(run_bytes_ | (runs_ > 1 ? spacing_bytes_ : 0));
+}
+
+double TransferEstimate::rows_opened(const Machine& machine) const {
+  if (machine.row_bytes == 0) return 0;
+  const auto row_bytes = static_cast<double>(machine.row_bytes * machine.hardware.memory_channels);
+  double rows = static_cast<double>(run_bytes_) / row_bytes;
+  for (std::size_t loop = 1; loop <= loops_; ++loop) {
+    const double turns = runs_within_[loop] / runs_within_[loop - 1];
+    rows += (turns - 1) * std::min(static_cast<double>(pitches_[loop]) / row_bytes, rows + 1);
+  }
+  return rows;
+}
+
+double TransferEstimate::dram_cycles(double lines, double rows, const Machine& machine) const {
   if (machine.row_bytes == 0) return 0;
   const isa::Hardware& hardware = machine.hardware;
   int64_t channels = hardware.memory_channels;
@@ -146,8 +168,8 @@ double TransferEstimate::dram_cycles(double lines, const Machine& machine) const
       channels = std::min(channels, starts * ceil_div(run_bytes_, stripe));
     }
   }
-  const double rows = std::min(runs_, span_bytes_ / static_cast<double>(machine.row_bytes));
-  return std::max(lines * line_cycles, rows * machine.activate_cycles) / static_cast<double>(channels);
+  return std::max(lines * line_cycles / static_cast<double>(channels),
+                  rows * machine.activate_cycles);
 }
 
 double TransferEstimate::descriptors(const isa::Hardware& hardware) const {
@@ -157,8 +179,9 @@ double TransferEstimate::descriptors(const isa::Hardware& hardware) const {
 
 double TransferEstimate::unit_cycles(double bytes_per_cycle, const isa::Hardware& hardware) const {
   // A run costs the aligned beats that it touches.
-  const double grain = std::min(bytes_per_cycle, static_cast<double>(lowest_bit(run_bytes_)));
-  const double beats = (static_cast<double>(run_bytes_) + bytes_per_cycle - grain) / bytes_per_cycle;
+  const double grain = std::min(bytes_per_cycle, static_cast<double>(grain_bytes()));
+  const double beats =
+      (static_cast<double>(run_bytes_) + bytes_per_cycle - grain) / bytes_per_cycle;
   return std::max(useful_bytes() / bytes_per_cycle,
                   runs_ * (beats - 1) + runs_ / static_cast<double>(hardware.dma_runs_per_cycle));
 }

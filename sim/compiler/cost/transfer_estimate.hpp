@@ -42,6 +42,10 @@ class TransferEstimate {
 
   double useful_bytes() const { return runs_ * static_cast<double>(run_bytes_); }
 
+  double words(const isa::Hardware& hardware) const {
+    return runs_ * static_cast<double>(ceil_div(run_bytes_, hardware.sram_word_bytes));
+  }
+
   /// For a load or a move, before its cost is asked for.
   void choose_walker(bool native_skip, const isa::Hardware& hardware);
 
@@ -53,7 +57,9 @@ class TransferEstimate {
 
  private:
   TransferCost memory_cost(bool merges, const Machine& machine) const;
-  double dram_cycles(double lines, const Machine& machine) const;
+  int64_t grain_bytes() const;  ///< Every run starts at a multiple of this.
+  double rows_opened(const Machine& machine) const;
+  double dram_cycles(double lines, double rows, const Machine& machine) const;
   double descriptors(const isa::Hardware& hardware) const;
   double unit_cycles(double bytes_per_cycle, const isa::Hardware& hardware) const;
   double walk_cycles(const isa::Hardware& hardware) const;
@@ -63,10 +69,10 @@ class TransferEstimate {
   int64_t run_bytes_;
   double runs_ = 1;
   std::array<double, 18> runs_within_{1};  ///< By the number of loops around the run.
+  std::array<int64_t, 18> pitches_{};      ///< Of those loops, from 1.
   std::size_t loops_ = 0;
   int64_t next_pitch_ = 0;            ///< A loop with this pitch continues the last one.
   int64_t spacing_bytes_ = kLargest;  ///< From one run to the next.
-  double span_bytes_ = 0;             ///< From the first run to the last.
 };
 
 }  // namespace stridesim::compiler

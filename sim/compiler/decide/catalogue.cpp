@@ -5,6 +5,7 @@
 #include "base/overloaded.hpp"
 #include "compiler/cost/stream_cost.hpp"
 #include "compiler/decide/conv_search.hpp"
+#include "compiler/steps/describe_conv.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -22,11 +23,11 @@ class Form {
     numbers_.reserve(128);
     add(static_cast<int64_t>(kind_of(work)));
     for_each_view(work, [&](const View& view) { add(view); });
-    std::visit(Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
-                          [&](const PoolWork& pool) { add_each(pool.pool.windows); },
-                          [&](const CopyWork& copy) { add_each(copy.windows); },
-                          [](const MapWork&) {}},
-               work);
+    std::visit(
+        Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
+                   [&](const PoolWork& pool) { add_each(pool.pool.windows); },
+                   [&](const CopyWork& copy) { add_each(copy.windows); }, [](const MapWork&) {}},
+        work);
   }
 
   std::vector<int64_t> numbers() && { return std::move(numbers_); }
@@ -78,26 +79,35 @@ void search_stream(const Work& work, const Machine& machine, Front& front) {
 
 }  // namespace
 
-const Front& Catalogue::Entry::front(const KeptTensors& kept) const {
+std::uint64_t Catalogue::Entry::homes(const KeptTensors& kept) const {
   std::uint64_t homes = 0;
   for (const StorageId id : operands_) homes = 2 * homes + (kept.holds(id) ? 1 : 0);
-  if (const auto known = fronts_->find(homes); known != fronts_->end()) return known->second;
+  return homes;
+}
 
-  Front front(usable_sram_bytes(machine_.hardware));
+const Front& Catalogue::Entry::front(const KeptTensors& kept, int64_t room_bytes,
+                                     schedule::Fetch fetch) const {
+  std::list<Front>& known = (*fronts_)[{homes(kept), fetch}];
+  for (const Front& front : known) {
+    if (front.serves(room_bytes)) return front;
+  }
+  Front front(usable_sram_bytes(machine_.hardware), room_bytes);
   const Work work = with_homes(work_, kept);
   if (const auto* conv = std::get_if<ConvWork>(&work)) {
-    search_conv(conv->problem, machine_, front);
+    search_conv(conv->problem, fetch, machine_, front);
   } else {
     search_stream(work, machine_, front);
   }
-  return fronts_->emplace(homes, std::move(front)).first->second;
+  return known.emplace_back(std::move(front));
 }
 
-Catalogue::Entry Catalogue::entry(const Work& work) {
+Catalogue::Entry Catalogue::entry(const Work& work, std::optional<schedule::Fetch> fetch) {
   Entry entry(work, machine_);
   for_each_view(work, [&](const View& view) {
     if (entry.operands_.size() < kOperandsTold) entry.operands_.push_back(view.storage);
   });
+  if (const auto* conv = std::get_if<ConvWork>(&work)) entry.fetches_ = fetches_of(conv->problem);
+  if (fetch && std::ranges::count(entry.fetches_, *fetch) > 0) entry.fetches_ = {*fetch};
   entry.fronts_ = &forms_[Form(work).numbers()];
   return entry;
 }

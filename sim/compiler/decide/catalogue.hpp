@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 
 #include "compiler/decide/front.hpp"
@@ -7,9 +8,10 @@
 
 namespace stridesim::compiler {
 
-/// The fronts of steps on one hardware. Networks repeat their layers, so equal steps share a search.
+/// The fronts of steps on one hardware. Networks repeat their layers, so equal steps share a
+/// search.
 class Catalogue {
-  using FrontsByHomes = std::map<std::uint64_t, Front>;
+  using Fronts = std::map<std::pair<std::uint64_t, schedule::Fetch>, std::list<Front>>;
 
  public:
   explicit Catalogue(const Machine& machine) : machine_(machine) {}
@@ -17,8 +19,14 @@ class Catalogue {
   /// The fronts of one step.
   class Entry {
    public:
-    /// For when these tensors, and no others, are on chip.
-    const Front& front(const KeptTensors& kept) const;
+    /// Each has a front of its own. Anything but a Conv on a `skip` engine has only one.
+    const std::vector<schedule::Fetch>& fetches() const { return fetches_; }
+
+    /// A bit for each operand, which is set if it is on chip.
+    std::uint64_t homes(const KeptTensors& kept) const;
+
+    /// For when these tensors, and no others, are on chip and leave `room_bytes`.
+    const Front& front(const KeptTensors& kept, int64_t room_bytes, schedule::Fetch fetch) const;
 
    private:
     friend Catalogue;
@@ -27,16 +35,18 @@ class Catalogue {
     const Work& work_;
     const Machine& machine_;
     std::vector<StorageId> operands_;
-    FrontsByHomes* fronts_ = nullptr;
+    std::vector<schedule::Fetch> fetches_{schedule::Fetch::taps};
+    Fronts* fronts_ = nullptr;
   };
 
-  Entry entry(const Work& work);
+  /// With `fetch`, the step has only that one, if it is among its own.
+  Entry entry(const Work& work, std::optional<schedule::Fetch> fetch);
 
   const Machine& machine() const { return machine_; }
 
  private:
   const Machine& machine_;
-  std::map<std::vector<int64_t>, FrontsByHomes> forms_;
+  std::map<std::vector<int64_t>, Fronts> forms_;
 };
 
 /// The work with each operand in its home, at no particular address.

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "compiler/cost/conv_loops.hpp"
+#include "compiler/cost/score_floor.hpp"
 #include "compiler/decide/tile_sizes.hpp"
 #include "compiler/steps/describe_conv.hpp"
 
@@ -32,6 +33,8 @@ struct Order {
   Outer outer = Outer::pixels;
   Hold input = Hold::instruction;
   Hold weights = Hold::instruction;
+
+  Reloads reloads() const { return {input == Hold::instruction, weights == Hold::instruction}; }
 };
 
 constexpr std::array<Order, 5> kOrders{{{Outer::pixels, Hold::row, Hold::all},
@@ -78,13 +81,19 @@ class TileSearch {
         front_(front),
         plan_(plan),
         cost_(cost),
-        bands_(std::max(cost.bands, 1.0)),
         pixels_(pixel_sizes(problem)),
         reductions_(reduction_sizes(problem, hardware_)) {}
 
   void run() {
     int64_t groups = 0;
-    for (const ColumnTile& columns : column_sizes(problem_, hardware_)) {
+    std::vector<ColumnTile> sizes = column_sizes(problem_, hardware_);
+    // A good plan rules most others out, and tiles about twice as wide as the array often have one.
+    std::ranges::stable_sort(sizes, {}, [&](const ColumnTile& columns) {
+      const double ratio =
+          static_cast<double>(columns.count()) / static_cast<double>(2 * hardware_.conv_cols);
+      return std::max(ratio, 1 / ratio);
+    });
+    for (const ColumnTile& columns : sizes) {
       // An input tile does not depend on the filters.
       if (std::exchange(groups, columns.groups) != columns.groups) {
         inputs_.assign(pixels_.size() * reductions_.size(), std::nullopt);
@@ -127,11 +136,13 @@ class TileSearch {
       if (plan_.tile.columns.groups > 1 && reductions_[i].channels < problem_.channels) break;
       const Column& column = column_cost(i);
       cost_.reduction_tiles = column.tiles;
+      cost_.last_channels_share = last_channels_share(problem_, reductions_[i]);
       cost_.weights = column.weights;
-      cost_.array_cycles = column.least_array_cycles +
+      cost_.array.cycles = column.least_array_cycles +
                            cost_.instructions() * (1 - 1 / cost_.pixel_tiles) * startup_cycles();
-      if (least_score({}) >= front_.bar(0)) return i > 0;
-      if (least_score({}) >= front_.bar(cost_.weights.bytes + cost_.output.bytes)) continue;
+      if (ScoreFloor::of_pace(cost_) >= front_.bar(0)) return i > 0;
+      cost_.input = {};
+      if (!tile_may_count()) continue;
 
       std::optional<OperandCost>& input = inputs_[pixel * reductions_.size() + i];
       if (!input) input = input_cost(problem_, plan_.tile, machine_);
@@ -142,6 +153,11 @@ class TileSearch {
     return true;
   }
 
+  bool tile_may_count() const {
+    return ScoreFloor(cost_, plan_.slots.sums, machine_).with({}) <
+           front_.bar(cost_.weights.bytes + cost_.output.bytes);
+  }
+
   double startup_cycles() const { return static_cast<double>(hardware_.conv_startup_cycles); }
 
   const Column& column_cost(std::size_t reduction) {
@@ -149,22 +165,22 @@ class TileSearch {
     const ConvTile all_pixels{problem_.outputs, plan_.tile.columns, reductions_[reduction]};
     return columns_.emplace_back(Column{weights_cost(problem_, all_pixels, machine_),
                                         reduction_tiles(problem_, all_pixels.reduction),
-                                        array_cycles(problem_, all_pixels, hardware_)});
-  }
-
-  /// No plan with the current tile and this traffic scores less.
-  double least_score(const TransferCost& traffic) const {
-    const double busy = std::max(cost_.array_cycles, cost_.output_cycles);
-    return bands_ * (std::max(busy, (busy + traffic.cycles) / 2) +
-                     effort_of(cost_.instructions(), traffic.requests, traffic.bus_cycles));
+                                        array_cost(problem_, all_pixels, hardware_).cycles});
   }
 
   /// Whether some plan with more than one slot for everything fits the SRAM.
   bool try_orders() {
+    const ScoreFloor floor(cost_, plan_.slots.sums, machine_);
+    const double bar = front_.bar(cost_.weights.bytes + cost_.input.bytes + cost_.output.bytes);
+    const bool prunes = !hardware_.conv_wait_for_input;
+    if (prunes && floor.with({}) >= bar) return false;
     has_exact_array_cycles_ = false;
     bool overlapped_fits = false;
     for (const Order& order : kOrders) {
-      if (is_distinct(order)) overlapped_fits = try_depths(order) || overlapped_fits;
+      if (!is_distinct(order)) continue;
+      const double least_score = floor.with(order.reloads());
+      if (prunes && least_score >= bar) continue;
+      overlapped_fits = try_depths(order, floor, least_score) || overlapped_fits;
     }
     return overlapped_fits;
   }
@@ -174,14 +190,14 @@ class TileSearch {
     const bool reuses_input = cost_.filter_tiles > 1 && cost_.input.bytes > 0;
     const bool reuses_weights = cost_.pixel_tiles > 1;
     if (order.outer == Outer::filters && (!reuses_weights || cost_.filter_tiles == 1)) return false;
-    if (order.weights == Hold::instruction && !reuses_weights && order.input == Hold::row) return false;
+    if (order.weights == Hold::instruction && !reuses_weights && order.input == Hold::row)
+      return false;
     return order.input != Hold::instruction || reuses_input;
   }
 
-  bool try_depths(const Order& order) {
+  bool try_depths(const Order& order, const ScoreFloor& floor, double least_score) {
     const Reuse input(order.input, cost_.pixel_tiles, cost_.filter_tiles, cost_);
     const Reuse weights(order.weights, cost_.filter_tiles, cost_.pixel_tiles, cost_);
-    const double least = least_score(least_traffic(order));
     plan_.outer = order.outer;
     bool overlapped_fits = false;
     int64_t last_bytes = 0;
@@ -191,27 +207,12 @@ class TileSearch {
       if (!front_.admits(bytes)) break;
       overlapped_fits = depth.streamed > 1;
       if (std::exchange(last_bytes, bytes) == bytes) continue;
-      if (least >= front_.bar(bytes)) {
-        if (hardware_.conv_wait_for_input) continue;
-        break;
-      }
-      try_plan(bytes);
+      const double bar = front_.bar(bytes);
+      if (least_score >= bar && (overlapped_fits || !hardware_.conv_wait_for_input)) break;
+      if (overlapped_fits || floor.with_one_slot(order.reloads()) < bar)
+        try_plan(order, bytes, bar);
     }
     return overlapped_fits;
-  }
-
-  TransferCost least_traffic(const Order& order) const {
-    const double all = cost_.instructions();
-    const bool reloads_input = order.input == Hold::instruction;
-    const bool reloads_weights = order.weights == Hold::instruction;
-    TransferCost traffic =
-        cost_.input.transfer * (reloads_input ? all : all / cost_.filter_tiles) +
-        cost_.weights.transfer * (reloads_weights ? all : all / cost_.pixel_tiles) +
-        cost_.residual.transfer * cost_.output_tiles();
-    const TransferCost stores = cost_.output.transfer * cost_.output_tiles();
-    traffic.requests += stores.requests;
-    traffic.bus_cycles += stores.bus_cycles;
-    return traffic;
   }
 
   void set_slots(const Reuse& input, const Reuse& weights, Depth depth) {
@@ -224,15 +225,18 @@ class TileSearch {
     slots.input = cost_.input.bytes > 0 ? input.slots(depth) : 0;
     slots.residual = cost_.residual.bytes > 0 ? outputs : 0;
     slots.output = cost_.output.bytes > 0 ? outputs : 0;
-    slots.lists = cost_.lists.bytes == 0 ? 0 : keeps_lists ? columns : std::min(columns, depth.streamed);
+    slots.lists = cost_.lists.bytes == 0 ? 0
+                  : keeps_lists          ? columns
+                                         : std::min(columns, depth.streamed);
   }
 
-  void try_plan(int64_t bytes) {
+  void try_plan(const Order& order, int64_t bytes, double bar) {
     if (!std::exchange(has_exact_array_cycles_, true)) {
-      cost_.array_cycles = array_cycles(problem_, plan_.tile, hardware_);
+      cost_.array = array_cost(problem_, plan_.tile, hardware_);
     }
+    if (ScoreFloor(cost_, plan_.slots.sums, machine_).with(order.reloads()) >= bar) return;
     const StepCost cost = conv_step_cost(cost_, plan_.outer, plan_.slots, machine_);
-    if (cost.score() < front_.bar(bytes)) front_.add({plan_, bytes, cost, cost_});
+    if (cost.score() < bar) front_.add({plan_, bytes, cost, cost_});
   }
 
   const ConvProblem& problem_;
@@ -242,7 +246,6 @@ class TileSearch {
   ConvPlan plan_;
   TileCost cost_;
   bool has_exact_array_cycles_ = false;
-  double bands_;
   std::vector<PerPixelAxis<int64_t>> pixels_;
   std::vector<ReductionTile> reductions_;
   std::vector<Column> columns_;                     ///< By reduction, as far as needed.
@@ -262,28 +265,6 @@ std::vector<std::optional<PerPixelAxis<int64_t>>> bands_for(const ConvProblem& p
   return bands;
 }
 
-}  // namespace
-
-void search_conv(const ConvProblem& problem, const Machine& machine, Front& front) {
-  const isa::Hardware& hardware = machine.hardware;
-  for (const schedule::Fetch fetch : fetches_of(problem)) {
-    const ConvProblem fetched = with_fetch(problem, fetch);
-    for (const auto& band : bands_for(fetched, hardware)) {
-      TileCost cost;
-      if (band) set_band_cost(cost, fetched, *band, machine);
-      const ConvProblem part = tiled_part(fetched, band);
-      TileSearch search(part, {.fetch = fetch, .band = band}, cost, machine, front);
-      search.run();
-      if (search.least_sums_bytes() <= hardware.conv_accumulator_bytes) continue;
-      throw Error("",
-                  fmt::format("its smallest tile needs {} bytes of accumulators, but "
-                              "conv.accumulator_bytes is {}",
-                              search.least_sums_bytes(), hardware.conv_accumulator_bytes),
-                  Grounds::hardware("conv.accumulator_bytes"));
-    }
-  }
-}
-
 Slots with_spare_room(const Option& option, int64_t spare_bytes) {
   Slots slots = std::get<ConvPlan>(option.plan).slots;
   const TileCost& tiles = option.tiles.value();
@@ -298,6 +279,37 @@ Slots with_spare_room(const Option& option, int64_t spare_bytes) {
   slots.weights = std::min(slots.weights + spare_bytes / sram_aligned(tiles.weights.bytes),
                            whole(static_cast<double>(columns) * tiles.reduction_tiles * sets));
   return slots;
+}
+
+}  // namespace
+
+void search_conv(const ConvProblem& problem, schedule::Fetch fetch, const Machine& machine,
+                 Front& front) {
+  const isa::Hardware& hardware = machine.hardware;
+  const ConvProblem fetched = with_fetch(problem, fetch);
+  for (const auto& band : bands_for(fetched, hardware)) {
+    TileCost cost;
+    if (band) set_band_cost(cost, fetched, *band, machine);
+    const ConvProblem part = tiled_part(fetched, band);
+    TileSearch search(part, {.fetch = fetch, .band = band}, cost, machine, front);
+    search.run();
+    if (search.least_sums_bytes() <= hardware.conv_accumulator_bytes) continue;
+    throw Error("",
+                fmt::format("its smallest tile needs {} bytes of accumulators, but "
+                            "conv.accumulator_bytes is {}",
+                            search.least_sums_bytes(), hardware.conv_accumulator_bytes),
+                Grounds::hardware("conv.accumulator_bytes"));
+  }
+}
+
+Filled filled_out(const Option& option, int64_t room_bytes, const Machine& machine) {
+  const auto* plan = std::get_if<ConvPlan>(&option.plan);
+  if (plan == nullptr) return {{}, option.bytes, option.cost};
+  const Slots slots =
+      option.tiles ? with_spare_room(option, room_bytes - option.bytes) : plan->slots;
+  if (slots == plan->slots) return {slots, option.bytes, option.cost};
+  return {slots, buffer_bytes(*option.tiles, slots),
+          conv_step_cost(*option.tiles, plan->outer, slots, machine)};
 }
 
 }  // namespace stridesim::compiler

@@ -6,10 +6,17 @@ namespace stridesim::compiler {
 
 /// Tries a placed Conv's tiles, loop orders and slots. Refuses one whose smallest tile does not fit
 /// the accumulators.
-void search_conv(const ConvProblem& problem, const Machine& machine, Front& front);
+void search_conv(const ConvProblem& problem, schedule::Fetch fetch, const Machine& machine,
+                 Front& front);
 
-/// The slots of a plan from the front, once its weights and lists have `spare_bytes` more to load
-/// ahead into.
-schedule::Slots with_spare_room(const Option& option, int64_t spare_bytes);
+/// An option with the slots that it takes in the end.
+struct Filled {
+  schedule::Slots slots;
+  int64_t bytes = 0;
+  StepCost cost;
+};
+
+/// Gives what a Conv's plan leaves of `room_bytes` to its weights and lists, to load ahead into.
+Filled filled_out(const Option& option, int64_t room_bytes, const Machine& machine);
 
 }  // namespace stridesim::compiler

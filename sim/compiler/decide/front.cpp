@@ -3,45 +3,72 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.hpp"
+
 namespace stridesim::compiler {
 namespace {
 
-constexpr int64_t kSmallBytes = 32 << 10;
+constexpr int64_t kSmallBytes = 16 << 10;
 
 // A gain of less than this share does not earn a place on the front.
 constexpr double kLeastGain = 1.0 / 1024;
 
+// A plan that is this much slower than the best that fits cannot win by the room that it leaves.
+constexpr double kHopeless = 1.12;
+
+// A front has slower plans than that too, so that it can serve somewhat smaller rooms.
+constexpr double kReach = 1.08;
+
 }  // namespace
 
-Front::Front(int64_t sram_bytes)
-    : sram_bytes_(sram_bytes), small_bytes_(std::min(kSmallBytes, sram_bytes / 4)) {}
+Front::Front(int64_t sram_bytes, int64_t room_bytes)
+    : sram_bytes_(sram_bytes),
+      room_bytes_(room_bytes),
+      small_bytes_(std::min(kSmallBytes, sram_bytes / 4)) {}
 
 double Front::bar(int64_t bytes) const {
-  double bar = kForever;
+  bytes = std::max(bytes, small_bytes_);
+  double bar = ceiling_;
   for (const Point& point : points_) {
-    if (point.bytes > std::max(bytes, small_bytes_)) break;
+    if (point.bytes > bytes) break;
     bar = point.bar;
   }
   return bar;
 }
 
-void Front::add(Option option) {
+void Front::add(const Option& option) {
   const double score = option.cost.score();
+  ensure(score < kForever, "a plan has no estimate");
   if (score >= bar(option.bytes)) return;
-  const Point point{std::max(option.bytes, small_bytes_), score * (1 - kLeastGain)};
+  Point point{std::max(option.bytes, small_bytes_), score * (1 - kLeastGain),
+              std::make_unique<Option>(option)};
   const auto first = std::ranges::lower_bound(points_, point.bytes, {}, &Point::bytes);
   const auto last = std::find_if(first, points_.end(), [&](const Point& larger) {
     return larger.bar < point.bar * (1 - kLeastGain);
   });
-  const auto place = options_.erase(options_.begin() + (first - points_.begin()),
-                                    options_.begin() + (last - points_.begin()));
-  options_.insert(place, std::move(option));
-  points_.insert(points_.erase(first, last), point);
+  points_.insert(points_.erase(first, last), std::move(point));
+
+  if (option.bytes > room_bytes_) return;
+  ceiling_ = std::min(ceiling_, score * kHopeless * kReach);
+  std::erase_if(points_, [&](const Point& slower) { return slower.bar >= ceiling_; });
 }
 
-bool Front::admits(int64_t bytes) {
-  least_bytes_ = std::min(least_bytes_, bytes);
-  return bytes <= sram_bytes_;
+bool Front::serves(int64_t room_bytes) const {
+  if (room_bytes >= room_bytes_ || ceiling_ == kForever) return true;
+  return std::ranges::any_of(points_, [&](const Point& point) {
+    return point.option->bytes <= room_bytes && point.bar * kHopeless <= ceiling_;
+  });
+}
+
+std::vector<const Option*> Front::contenders(int64_t room_bytes) const {
+  std::vector<const Option*> options;
+  for (std::size_t i = points_.size(); i-- > 0;) {
+    const Option& option = *points_[i].option;
+    if (option.bytes > room_bytes) continue;
+    if (!options.empty() && option.cost.score() > kHopeless * options[0]->cost.score()) break;
+    options.push_back(&option);
+  }
+  return options;
 }
 
 }  // namespace stridesim::compiler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -22,17 +23,25 @@ struct Option {
 /// beats all smaller ones, so the front of a larger SRAM continues that of a smaller.
 class Front {
  public:
-  explicit Front(int64_t sram_bytes);
+  /// It leaves out plans that are far slower than the best within `room_bytes`.
+  Front(int64_t sram_bytes, int64_t room_bytes);
 
   /// A plan of this size is worth adding only if its score is below this.
   double bar(int64_t bytes) const;
 
-  void add(Option option);
+  void add(const Option& option);
 
   /// Notes a plan's size, and says whether the SRAM could hold it.
-  bool admits(int64_t bytes);
+  bool admits(int64_t bytes) {
+    least_bytes_ = std::min(least_bytes_, bytes);
+    return bytes <= sram_bytes_;
+  }
 
-  const std::vector<Option>& options() const { return options_; }
+  /// Whether it has left out none of the contenders for this room.
+  bool serves(int64_t room_bytes) const;
+
+  /// The plans that fit the room and might win by what they leave of it, the fastest first.
+  std::vector<const Option*> contenders(int64_t room_bytes) const;
 
   /// Smaller plans all count as this size: a few more bytes help no neighbour.
   int64_t small_bytes() const { return small_bytes_; }
@@ -44,13 +53,15 @@ class Front {
   struct Point {
     int64_t bytes = 0;
     double bar = 0;
+    std::unique_ptr<Option> option;
   };
 
   int64_t sram_bytes_;
+  int64_t room_bytes_;
   int64_t small_bytes_;
   int64_t least_bytes_ = kLargest;
-  std::vector<Point> points_;  ///< One for each option.
-  std::vector<Option> options_;
+  double ceiling_ = kForever;
+  std::vector<Point> points_;
 };
 
 }  // namespace stridesim::compiler

@@ -41,9 +41,11 @@ void check_pin(const Pinned& pinned, int64_t source, bool has_large_stride, Lowe
   if (pin == nullptr) return;
   const auto refuse = [&](const std::string& reason) { pinned.refuse(source, Error("", reason)); };
   if (!has_large_stride && pin->lowering) refuse("it has a lowering, but no stride > kernel");
-  if (has_large_stride && !pin->lowering) refuse("its stride exceeds its kernel, so it needs a lowering");
+  if (has_large_stride && !pin->lowering)
+    refuse("its stride exceeds its kernel, so it needs a lowering");
   if (pin->lowering && asked != Lowering::automatic && asked != pin->lowering) {
-    refuse(fmt::format("its lowering is {}, but --lowering is {}", name_of(*pin->lowering), name_of(asked)));
+    refuse(fmt::format("its lowering is {}, but --lowering is {}", name_of(*pin->lowering),
+                       name_of(asked)));
   }
 }
 
@@ -66,8 +68,10 @@ OpenLowerings::OpenLowerings(const Graph& unlowered, const isa::Hardware& hardwa
     if (pin == nullptr) continue;
     std::erase_if(open, [&](const Spelling& other) { return other.lowering != pin->lowering; });
     if (open.empty()) {
-      pinned.refuse(source, Error("", fmt::format("this hardware cannot run it with the lowering {0}; "
-                                                  "`check --lowering {0}` says why", name_of(*pin->lowering))));
+      pinned.refuse(source,
+                    Error("", fmt::format("this hardware cannot run it with the lowering {0}; "
+                                          "`check --lowering {0}` says why",
+                                          name_of(*pin->lowering))));
     }
   }
   if (!graph.values.empty()) graph.nodes = unlowered.nodes;
@@ -86,7 +90,8 @@ Lowerings OpenLowerings::wherever_possible(Lowering lowering) const {
   return lowerings;
 }
 
-Lowerings OpenLowerings::chosen_in(const schedule::Schedule& schedule, const Outline& outline) const {
+Lowerings OpenLowerings::chosen_in(const schedule::Schedule& schedule,
+                                   const Outline& outline) const {
   Lowerings lowerings;
   auto layer = outline.layers.begin();
   for_each_layer(schedule, [&](const schedule::Layer& scheduled) {
@@ -97,7 +102,8 @@ Lowerings OpenLowerings::chosen_in(const schedule::Schedule& schedule, const Out
 }
 
 Graph with_lowerings(Graph unlowered, const Lowerings& lowerings) {
-  lowering::rewrite_strides(unlowered, [&](const Graph&, const Node& node) { return lowerings.at(node.source); });
+  lowering::rewrite_strides(
+      unlowered, [&](const Graph&, const Node& node) { return lowerings.at(node.source); });
   verify(unlowered);
   return unlowered;
 }

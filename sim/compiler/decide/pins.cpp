@@ -15,7 +15,8 @@ namespace stridesim::compiler {
 namespace {
 
 void require_within(std::string_view what, int64_t size, int64_t whole) {
-  if (size > whole) throw Error("", fmt::format("{} is {}, but there are only {}", what, size, whole));
+  if (size > whole)
+    throw Error("", fmt::format("{} is {}, but there are only {}", what, size, whole));
 }
 
 void require_within(std::string_view what, const PerPixelAxis<int64_t>& sizes,
@@ -35,8 +36,10 @@ void check_reduction(const ConvTile& tile, const ConvTile& whole, int64_t rows) 
   bool outer_is_split = part.channels > rows;
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     if (outer_is_split && part.taps[axis] < whole.reduction.taps[axis]) {
-      throw Error("", fmt::format("a tile with only some taps along an axis may have just one along "
-                                  "the axes before it, and at most conv.rows, {}, channels", rows));
+      throw Error("",
+                  fmt::format("a tile with only some taps along an axis may have just one along "
+                              "the axes before it, and at most conv.rows, {}, channels",
+                              rows));
     }
     outer_is_split = outer_is_split || part.taps[axis] > 1;
   }
@@ -56,11 +59,14 @@ void check_tile(const ConvProblem& problem, const ConvPlan& plan, const isa::Har
   }
   check_reduction(tile, whole, hardware.conv_rows);
 
-  const int64_t sums_bytes = saturating_mul(sums_tile_bytes(tile), std::max<int64_t>(plan.slots.sums, 1));
+  const int64_t sums_bytes =
+      saturating_mul(sums_tile_bytes(tile), std::max<int64_t>(plan.slots.sums, 1));
   if (sums_bytes > hardware.conv_accumulator_bytes) {
-    throw Error("", fmt::format("its sums need {} bytes of accumulators, but conv.accumulator_bytes is {}",
-                                sums_bytes, hardware.conv_accumulator_bytes),
-                Grounds::hardware("conv.accumulator_bytes"));
+    throw Error(
+        "",
+        fmt::format("its sums need {} bytes of accumulators, but conv.accumulator_bytes is {}",
+                    sums_bytes, hardware.conv_accumulator_bytes),
+        Grounds::hardware("conv.accumulator_bytes"));
   }
 }
 
@@ -77,7 +83,9 @@ void check_band(const ConvProblem& problem, const ConvPlan& plan, const isa::Har
 /// Slots for an operand that is absent or used in place take no room, and so are dropped.
 void fit_slots(schedule::Slots& slots, const TileCost& tiles) {
   const auto fit = [](std::string_view name, int64_t& count, bool needed) {
-    if (needed && count == 0) throw Error("", fmt::format("it has no slots for {}, but needs one", name));
+    if (needed && count == 0) {
+      throw Error("", fmt::format("its tiles of {0} need a slot; add `{0}: 2` to its slots", name));
+    }
     if (!needed) count = 0;
   };
   fit("weights", slots.weights, true);
@@ -89,9 +97,14 @@ void fit_slots(schedule::Slots& slots, const TileCost& tiles) {
 }
 
 Option pinned_conv(const ConvProblem& unfetched, ConvPlan plan, const Machine& machine) {
+  // A `dense` engine has one way to fetch, and that is it.
+  if (unfetched.sampling == Sampling::dense && plan.fetch == schedule::Fetch::all)
+    plan.fetch = schedule::Fetch::taps;
   if (std::ranges::count(fetches_of(unfetched), plan.fetch) == 0) {
-    throw Error("", fmt::format("fetch is {}, which takes conv.large_stride=skip, the lowering none, "
-                                "and pixels to skip along those axes", name_of(plan.fetch)));
+    throw Error("",
+                fmt::format("fetch is {}, which takes conv.large_stride=skip, the lowering none, "
+                            "and pixels to skip along those axes",
+                            name_of(plan.fetch)));
   }
   const ConvProblem problem = with_fetch(unfetched, plan.fetch);
   check_band(problem, plan, machine.hardware);
@@ -105,6 +118,7 @@ Option pinned_conv(const ConvProblem& unfetched, ConvPlan plan, const Machine& m
 
 std::string kinds_text(const std::vector<schedule::StepKind>& kinds) {
   std::vector<std::string_view> names;
+  names.reserve(kinds.size());
   for (const schedule::StepKind kind : kinds) names.push_back(name_of(kind));
   return joined(names, ", ");
 }
@@ -125,7 +139,8 @@ Pinned::Pinned(const schedule::Pins& pins, const graph::Graph& graph) : origin_(
     const std::string reason =
         std::ranges::count(known, layer.name) > 0
             ? "this node is folded away or into another layer, so it has no schedule"
-            : fmt::format("{} has no layer of that name{}", graph.origin, suggestion(layer.name, known));
+            : fmt::format("{} has no layer of that name{}", graph.origin,
+                          suggestion(layer.name, known));
     throw Error(fmt::format("{}: layer '{}'", origin_, layer.name), reason);
   });
 }
@@ -135,18 +150,40 @@ const schedule::Layer* Pinned::layer(int64_t source) const {
   return found == layers_.end() ? nullptr : found->second;
 }
 
+Pinned Pinned::without(const std::set<int64_t>& sources) const {
+  Pinned rest = *this;
+  for (const int64_t source : sources) rest.layers_.erase(source);
+  return rest;
+}
+
 void Pinned::refuse(int64_t source, const Error& reason) const {
   throw Error(fmt::format("{}: layer '{}'", origin_, layers_.at(source)->name), reason);
 }
 
 std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps, const Way& way) {
-  std::vector<schedule::StepKind> pinned;
-  std::vector<schedule::StepKind> needed;
-  for (const schedule::Step& step : steps) pinned.push_back(step.kind);
-  for (const Step& step : way.steps) needed.push_back(kind_of(step.work));
+  std::vector<schedule::StepKind> pinned(steps.size());
+  std::vector<schedule::StepKind> needed(way.steps.size());
+  std::ranges::transform(steps, pinned.begin(), &schedule::Step::kind);
+  std::ranges::transform(way.steps, needed.begin(),
+                         [](const Step& step) { return kind_of(step.work); });
   if (pinned == needed) return std::nullopt;
+  if (needed.empty()) return Error("", "it only gives its input another shape, so it has no steps");
   return Error("", fmt::format("its steps are [{}], but the layer has [{}]", kinds_text(pinned),
                                kinds_text(needed)));
+}
+
+void require_home(schedule::Home home, const Step& step, const KeptTensors& kept,
+                  const Outline& outline, const isa::Hardware& hardware) {
+  if (home != schedule::Home::memory && !outline.storages[step.result].may_keep) {
+    throw Error("", hardware.sram_keeps_tensors
+                        ? "its result is an output of the network, so it must go to memory"
+                        : "its result must go to memory, since sram.keeps_tensors is false");
+  }
+  if (home == schedule::Home::residual && !kept.holds(step.may_overwrite)) {
+    throw Error("",
+                "its result cannot replace a residual, since it adds none that is in SRAM and "
+                "that nothing reads afterwards");
+  }
 }
 
 Option pinned_option(const Work& work, const schedule::Plan& plan, const Machine& machine) {

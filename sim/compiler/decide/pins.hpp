@@ -1,7 +1,9 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/decide/front.hpp"
-#include "compiler/steps/outline.hpp"
+#include "compiler/steps/kept_tensors.hpp"
 
 // Holding the compiler to what a user fixed.
 namespace stridesim::compiler {
@@ -22,6 +24,9 @@ class Pinned {
 
   bool empty() const { return layers_.empty(); }
 
+  /// Less the pins of some source nodes.
+  Pinned without(const std::set<int64_t>& sources) const;
+
  private:
   std::string origin_;
   std::map<int64_t, const schedule::Layer*> layers_;  ///< By source.
@@ -29,6 +34,10 @@ class Pinned {
 
 /// Why `steps` are not those of the way, if they are not.
 std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps, const Way& way);
+
+/// Refuses a home that the step's result cannot have, with these tensors on chip before it.
+void require_home(schedule::Home home, const Step& step, const KeptTensors& kept,
+                  const Outline& outline, const isa::Hardware& hardware);
 
 /// The pinned plan for a step whose operands have their homes. Refuses one that the step or the
 /// hardware cannot take, whatever the room in the SRAM.

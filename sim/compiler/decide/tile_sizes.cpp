@@ -69,7 +69,8 @@ std::vector<ColumnTile> column_sizes(const ConvProblem& problem, const isa::Hard
   std::vector<int64_t> groups;
   std::vector<int64_t> filters;
   for (int64_t cols = hardware.conv_cols;; cols /= 2) {
-    const int64_t side_by_side = std::min(hardware.conv_rows / problem.channels, cols / problem.filters);
+    const int64_t side_by_side =
+        std::min(hardware.conv_rows / problem.channels, cols / problem.filters);
     add_cuts(groups, problem.groups, std::max<int64_t>(side_by_side, 1));
     add_cuts(filters, problem.filters, cols);
     if (cols % 2 != 0 || cols / 2 < kFewestColumns) break;
@@ -77,6 +78,7 @@ std::vector<ColumnTile> column_sizes(const ConvProblem& problem, const isa::Hard
   put_largest_first(groups);
   put_largest_first(filters);
   std::vector<ColumnTile> tiles;
+  tiles.reserve(groups.size() + filters.size());
   for (const int64_t count : groups) tiles.push_back({count, problem.filters});
   for (const int64_t count : filters) {
     if (count < problem.filters) tiles.push_back({1, count});

@@ -1,6 +1,7 @@
 #include "compiler/emit/buffer_allocator.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -9,18 +10,42 @@
 namespace stridesim::compiler {
 namespace {
 
-constexpr int64_t kSplitsTried = 32;
-
 /// Uses count alike if they are about as long before the step's end, which keeps stretches few.
 int64_t rounded_up(int64_t tick, int64_t end) {
   return end - static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(end - tick)));
 }
 
-void add_slots(std::vector<TileSlots::Slot>& slots, int64_t address, const SlotRequest& request) {
-  const int64_t bytes = sram_aligned(request.tile_bytes);
-  for (int64_t i = 0; bytes > 0 && i < request.count; ++i) {
-    slots.push_back({{address + i * bytes, bytes}});
+/// Where the buffers after the first lie, side by side.
+struct Block {
+  Range place;
+  bool upward = true;  ///< In their order.
+
+  /// The `bytes` that follow the first `offset`.
+  Range part(int64_t offset, int64_t bytes) const {
+    return {upward ? place.first + offset : place.end() - offset - bytes, bytes};
   }
+};
+
+/// The block must leave room for whole cells on both sides. Its first `early_bytes` are loaded
+/// early, and a load that waits holds up all those behind it, so their age counts twice.
+Block place_block(Range room, int64_t bytes, int64_t early_bytes, int64_t cell_bytes,
+                  const LastUses& uses) {
+  const int64_t most_cells = (room.count - bytes) / cell_bytes;
+  Block best{{room.first, bytes}};
+  int64_t least = kLargest;
+  const auto try_after = [&](int64_t cells, bool upward) {
+    const int64_t below = std::clamp<int64_t>(cells, 0, most_cells) * cell_bytes;
+    const Block block{{room.first + below, bytes}, upward};
+    const int64_t age = uses.of(block.place) + uses.of(block.part(0, early_bytes));
+    if (age >= least) return;
+    least = age;
+    best = block;
+  };
+  for (const int64_t edge : uses.edges()) {
+    try_after(ceil_div(edge - room.first, cell_bytes), /*upward=*/true);
+    try_after(floor_div(edge - bytes - room.first, cell_bytes), /*upward=*/false);
+  }
+  return best;
 }
 
 }  // namespace
@@ -41,60 +66,40 @@ void BufferAllocator::note_uses() {
     }
   }
   for (const Range& tensor : tensors_) last_uses_.mark(tensor, end);
-  last_uses_.forget_old();
+  last_uses_.coarsen(end);
 }
 
 std::span<TileSlots> BufferAllocator::place(std::span<const SlotRequest> requests) {
   bytes_ = total_bytes(requests);
   ensure(bytes_ <= room_.count, "a step's buffers do not fit the SRAM");
-  const Range window = last_uses_.oldest(room_, bytes_);
   const SlotRequest& first = requests.front();
-  const SlotRequest below{first.tile_bytes, cheapest_split(window, first)};
-  const Range block{window.first + below.bytes(), bytes_ - first.bytes()};
+  const std::span<const SlotRequest> others = requests.subspan(1);
+  const auto next =
+      std::ranges::find_if(others, [](const auto& other) { return other.bytes() > 0; });
+  const int64_t cell_bytes = first.bytes() > 0 ? sram_aligned(first.tile_bytes) : kSramAlignment;
+  const Block block = place_block(room_, bytes_ - first.bytes(),
+                                  next == others.end() ? 0 : next->bytes(), cell_bytes, last_uses_);
 
-  std::vector<TileSlots::Slot> slots;
-  add_slots(slots, window.first, below);
-  add_slots(slots, block.end(), {first.tile_bytes, first.count - below.count});
-  buffers_.push_back(in_order_of_age(std::move(slots)));
-
-  const int64_t half = block.count / 2;
-  const bool upward = last_uses_.of({block.first, half}) <= last_uses_.of({block.end() - half, half});
+  const std::array around{Range{room_.first, block.place.first - room_.first},
+                          Range{block.place.end(), room_.end() - block.place.end()}};
+  add_buffer(around, first);
   int64_t offset = 0;
-  for (const SlotRequest& request : requests.subspan(1)) {
-    slots = {};
-    add_slots(slots, upward ? block.first + offset : block.end() - offset - request.bytes(), request);
-    buffers_.push_back(in_order_of_age(std::move(slots)));
+  for (const SlotRequest& request : others) {
+    add_buffer(std::array{block.part(offset, request.bytes())}, request);
     offset += request.bytes();
   }
   return buffers_;
 }
 
-/// How many slots of the first buffer go below the others, so that those others and one slot
-/// beside them are free soonest.
-int64_t BufferAllocator::cheapest_split(Range window, const SlotRequest& first) const {
-  if (first.bytes() == 0) return 0;
-  const int64_t slot_bytes = sram_aligned(first.tile_bytes);
-  const int64_t early_bytes = window.count - first.bytes() + slot_bytes;
-  const int64_t tries = std::min(kSplitsTried, first.count);
-  const auto age_at = [&](int64_t split) {
-    return last_uses_.of({window.first + split * slot_bytes, early_bytes});
-  };
-  int64_t best = 0;
-  for (int64_t i = 1; i < tries; ++i) {
-    const int64_t split = i * (first.count - 1) / (tries - 1);
-    if (age_at(split) < age_at(best)) best = split;
+void BufferAllocator::add_buffer(std::span<const Range> places, const SlotRequest& request) {
+  std::vector<TileSlots::Slot> slots;
+  if (request.bytes() > 0) {
+    for (const Range cell :
+         last_uses_.oldest_cells(places, sram_aligned(request.tile_bytes), request.count)) {
+      slots.push_back({cell});
+    }
   }
-  const Range early{window.first + best * slot_bytes, early_bytes};
-  const bool low_end_is_older = last_uses_.of({early.first, slot_bytes}) <=
-                                last_uses_.of({early.end() - slot_bytes, slot_bytes});
-  return low_end_is_older ? best + 1 : best;
-}
-
-TileSlots BufferAllocator::in_order_of_age(std::vector<TileSlots::Slot> slots) {
-  for (TileSlots::Slot& slot : slots) slot.last_use = last_uses_.of(slot.place).latest;
-  std::ranges::stable_sort(slots, {}, &TileSlots::Slot::last_use);
-  for (TileSlots::Slot& slot : slots) slot.last_use = -1;
-  return {std::move(slots), clock_};
+  buffers_.emplace_back(std::move(slots), clock_);
 }
 
 }  // namespace stridesim::compiler

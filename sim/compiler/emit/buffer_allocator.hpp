@@ -14,8 +14,8 @@ class BufferAllocator {
   /// Begins a step, which has `room` between the `tensors` that it reads and writes.
   void begin_step(Range room, std::vector<Range> tensors);
 
-  /// Places all the step's buffers, which are in the order of their first use. The slots of the
-  /// first may lie on either side of the others.
+  /// Places all the step's buffers, which are in the order of their first use. The first can be
+  /// most of the SRAM, so its slots are placed one by one.
   std::span<TileSlots> place(std::span<const SlotRequest> requests);
 
   /// What the step's buffers take.
@@ -23,8 +23,7 @@ class BufferAllocator {
 
  private:
   void note_uses();
-  int64_t cheapest_split(Range window, const SlotRequest& first) const;
-  TileSlots in_order_of_age(std::vector<TileSlots::Slot> slots);
+  void add_buffer(std::span<const Range> places, const SlotRequest& request);
 
   LastUses last_uses_;
   int64_t clock_ = 0;

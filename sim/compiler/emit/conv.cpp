@@ -43,8 +43,9 @@ class TileEmitter {
     const int64_t filters = filters_.count();
     for (int64_t group = 0; group < groups_.count(); ++group) {
       for (int64_t turn = 0; turn < pixels * filters; ++turn) {
-        emit_output(plan_.outer == schedule::Outer::pixels ? Position{group, turn / filters, turn % filters}
-                                       : Position{group, turn % pixels, turn / pixels});
+        emit_output(plan_.outer == schedule::Outer::pixels
+                        ? Position{group, turn / filters, turn % filters}
+                        : Position{group, turn % pixels, turn / pixels});
       }
     }
   }
@@ -92,8 +93,7 @@ class TileEmitter {
     const Range groups = groups_[at.group];
 
     // Weights go first: unlike the input, they never wait for the layer before.
-    const TileSlots::Claim weights =
-        slots_[kWeights].claim(column_tile(at) * reductions() + step);
+    const TileSlots::Claim weights = slots_[kWeights].claim(column_tile(at) * reductions() + step);
     if (!weights.loaded) {
       weights_.load({columns(at), channels, {taps[0], taps[1], taps[2], taps[3]}}, weights.address);
     }

@@ -60,14 +60,16 @@ class Emitter {
     for (const graph::Terminal& output : graph_.outputs) program.outputs.push_back(port(output));
     for (std::size_t id = 0; id < outline_.storages.size(); ++id) {
       const Storage& storage = outline_.storages[id];
-      if (storage.fill) program.segments.push_back({memory_.addresses[id], storage.bytes, storage.fill});
+      if (storage.fill)
+        program.segments.push_back({memory_.addresses[id], storage.bytes, storage.fill});
     }
   }
 
   isa::Port port(const graph::Terminal& terminal) const {
     const View& view = outline_.views[terminal.value].value();
     const int64_t address = memory_.addresses[view.storage] + view.address;
-    isa::Port port{terminal.name, view.shape, terminal.model_type, view.type, address, view.pitches};
+    isa::Port port{terminal.name, view.shape, terminal.model_type,
+                   view.type,     address,    view.pitches};
     if (view.planes) {
       const View blocked = view.split(view.planes->axis, view.planes->channels);
       port.pitches = blocked.pitches;
@@ -105,7 +107,8 @@ class Emitter {
     buffers_.begin_step({ends.low_bytes, sram_bytes_ - ends.bytes()}, std::move(tensors));
 
     std::visit(Overloaded{[&](const ConvWork& conv) {
-                            emit_conv(assembler_, buffers_, conv, std::get<ConvPlan>(scheduled.plan));
+                            emit_conv(assembler_, buffers_, conv,
+                                      std::get<ConvPlan>(scheduled.plan));
                           },
                           [&](const auto& stream) {
                             emit_stream(assembler_, buffers_, stream,

@@ -1,11 +1,12 @@
 #include "compiler/emit/last_uses.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace stridesim::compiler {
 namespace {
 
-constexpr std::size_t kMostStretches = 128;
+constexpr std::size_t kMostStretches = 256;
 
 }  // namespace
 
@@ -21,52 +22,71 @@ void LastUses::mark(Range range, int64_t tick) {
   if (at == stretches_.begin() || at[-1].tick != tick) stretches_.insert(at, {range.first, tick});
 }
 
-LastUses::Age LastUses::of(Range range) const {
-  Age age;
+int64_t LastUses::of(Range range) const {
+  int64_t latest = 0;
   for (std::size_t i = stretch_at(range.first);
        i < stretches_.size() && stretches_[i].first < range.end(); ++i) {
-    const int64_t end = i + 1 < stretches_.size() ? stretches_[i + 1].first : range.end();
-    const int64_t bytes = std::min(end, range.end()) - std::max(stretches_[i].first, range.first);
-    age.latest = std::max(age.latest, stretches_[i].tick);
-    age.byte_ticks += static_cast<double>(bytes) * static_cast<double>(stretches_[i].tick);
+    latest = std::max(latest, stretches_[i].tick);
   }
-  return age;
+  return latest;
 }
 
-// The best range starts or ends where a stretch does.
-Range LastUses::oldest(Range room, int64_t bytes) const {
-  Range best{room.first, bytes};
-  Age least = of(best);
-  int64_t tried = room.first;
-  for (const int64_t shift : {int64_t{0}, bytes}) {
-    for (const Stretch& stretch : stretches_) {
-      const int64_t first = std::clamp(stretch.first - shift, room.first, room.end() - bytes);
-      if (first == tried) continue;
-      tried = first;
-      if (const Age age = of({first, bytes}); age < least) {
-        least = age;
-        best.first = first;
-      }
+std::vector<int64_t> LastUses::edges() const {
+  std::vector<int64_t> edges(stretches_.size());
+  std::ranges::transform(stretches_, edges.begin(), &Stretch::first);
+  return edges;
+}
+
+std::vector<Range> LastUses::oldest_cells(std::span<const Range> ranges, int64_t bytes,
+                                          int64_t count) const {
+  struct Run {
+    int64_t tick = 0;
+    Range cells;  ///< All in one stretch, or a single cell.
+  };
+  std::vector<Run> runs;
+  for (const Range range : ranges) {
+    for (int64_t first = range.first; first + bytes <= range.end();
+         first = runs.back().cells.end()) {
+      const std::size_t next = stretch_at(first) + 1;
+      const int64_t end =
+          std::min(next < stretches_.size() ? stretches_[next].first : kLargest, range.end());
+      runs.push_back({of({first, bytes}), {first, std::max(bytes, (end - first) / bytes * bytes)}});
     }
   }
-  return best;
+  std::ranges::stable_sort(runs, {}, &Run::tick);
+  std::vector<Range> cells;
+  for (const Run& run : runs) {
+    for (int64_t at = run.cells.first; at < run.cells.end() && std::ssize(cells) < count;
+         at += bytes) {
+      cells.push_back({at, bytes});
+    }
+  }
+  return cells;
 }
 
-void LastUses::forget_old() {
-  if (stretches_.size() <= kMostStretches) return;
-  std::vector<int64_t> ticks(stretches_.size());
-  std::ranges::transform(stretches_, ticks.begin(), &Stretch::tick);
-  const auto kept = ticks.end() - kMostStretches / 4;
-  std::nth_element(ticks.begin(), kept, ticks.end());
-  for (Stretch& stretch : stretches_) {
-    if (stretch.tick <= *kept) stretch.tick = 0;
+void LastUses::coarsen(int64_t now) {
+  // Neighbours join if their ages differ by less than this share, which grows until enough have.
+  for (double share = 1.0 / 16; stretches_.size() > kMostStretches; share *= 2) {
+    std::size_t kept = 0;
+    int64_t earliest = stretches_[0].tick;
+    for (std::size_t i = 1; i < stretches_.size(); ++i) {
+      const Stretch next = stretches_[i];
+      const int64_t latest = std::max(stretches_[kept].tick, next.tick);
+      earliest = std::min(earliest, next.tick);
+      if (static_cast<double>(latest - earliest) <= share * static_cast<double>(now - latest + 1)) {
+        stretches_[kept].tick = latest;
+      } else {
+        stretches_[++kept] = next;
+        earliest = next.tick;
+      }
+    }
+    stretches_.resize(kept + 1);
   }
-  const auto same = [](const Stretch& a, const Stretch& b) { return a.tick == b.tick; };
-  stretches_.erase(std::unique(stretches_.begin(), stretches_.end(), same), stretches_.end());
 }
 
 std::size_t LastUses::stretch_at(int64_t address) const {
-  return std::ranges::upper_bound(stretches_, address, {}, &Stretch::first) - stretches_.begin() - 1;
+  return std::ranges::upper_bound(stretches_, address, {}, &Stretch::first) - stretches_.begin() -
+         1;
 }
 
 }  // namespace stridesim::compiler

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <compare>
+#include <span>
 #include <vector>
 
 #include "compiler/steps/tiling.hpp"
@@ -10,22 +10,20 @@ namespace stridesim::compiler {
 /// When each stretch of the SRAM was last used, on a clock that runs through a program.
 class LastUses {
  public:
-  /// The lesser is free sooner.
-  struct Age {
-    int64_t latest = 0;
-    double byte_ticks = 0;  ///< The sum over the bytes, which tells ranges of one size apart.
-
-    auto operator<=>(const Age&) const = default;
-  };
-
   void mark(Range range, int64_t tick);
-  Age of(Range range) const;
 
-  /// The `bytes` within `room` that are free soonest.
-  Range oldest(Range room, int64_t bytes) const;
+  /// The latest use of any of its bytes.
+  int64_t of(Range range) const;
 
-  /// Takes all but the latest uses as long past, which bounds the work for each step.
-  void forget_old();
+  /// The addresses at which the last use changes, in order.
+  std::vector<int64_t> edges() const;
+
+  /// The `count` oldest of the cells of `bytes` that some ranges divide into, the oldest first.
+  std::vector<Range> oldest_cells(std::span<const Range> ranges, int64_t bytes,
+                                  int64_t count) const;
+
+  /// Joins neighbours of about the same age, which bounds the work for each step.
+  void coarsen(int64_t now);
 
  private:
   struct Stretch {

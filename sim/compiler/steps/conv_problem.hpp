@@ -48,7 +48,7 @@ struct ConvProblem {
   int64_t channels = 1;  ///< Inputs of a group.
   int64_t filters = 1;   ///< Outputs of a group.
   Sampling sampling = Sampling::none;
-  PerPixelAxis<bool> unskipped{};  ///< Where a `skip` engine fetches the skipped pixels too.
+  bool fetches_whole_rows = false;  ///< Although a `skip` engine could skip within them.
   float fill = 0;
   int64_t input_zero_point = 0;
   int64_t output_zero_point = 0;
@@ -67,7 +67,8 @@ struct ConvProblem {
 
   /// Whether the tiles along `axis` hold only the taps, because its stride exceeds its kernel.
   bool samples(std::size_t axis) const {
-    return windows[axis].has_large_stride() && sampling != Sampling::dense && !unskipped[axis];
+    if (fetches_whole_rows && axis + 1 == kPixelAxes) return false;
+    return windows[axis].has_large_stride() && sampling != Sampling::dense;
   }
 };
 

@@ -21,9 +21,11 @@ int64_t fetched_bytes(const ConvProblem& problem, const ConvTile& tile,
 PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
                                const isa::Hardware& hardware) {
   // A legal stride can still exceed the taps of a tile, and then that tile is sliced too.
-  const bool slices_tiles =
-      problem.sampling != Sampling::dense &&
-      (hardware.slice_enabled || hardware.conv_large_stride != isa::LargeStride::dense);
+  // That is so on every engine, for variants to be alike, but for one that has nothing to slice
+  // its staged input with.
+  const bool takes_them_whole = hardware.conv_wait_for_input && !hardware.slice_enabled &&
+                                hardware.conv_large_stride == isa::LargeStride::dense;
+  const bool slices_tiles = problem.sampling != Sampling::dense && !takes_them_whole;
   PerPixelAxis<bool> sliced{};
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     const Window& window = problem.windows[axis];
@@ -112,15 +114,15 @@ ConvBuffers buffers_of(const ConvProblem& problem, const ConvPlan& plan,
   const int64_t input_bytes = plan.band
                                   ? input_tile_bytes(tiled_part(problem, plan.band), tile, hardware)
                                   : input_tile_bytes(problem, tile, hardware);
-  return {{{weights_tile_bytes(problem, tile), slots.weights},
-           {list_tile_bytes(problem.weight_zero_points, tile), slots.lists},
-           {list_tile_bytes(problem.bias, tile), slots.lists},
-           {list_tile_bytes(problem.scales, tile), slots.lists},
-           {plan.band ? band_bytes(problem, *plan.band) : 0, 1},
-           {input_bytes, slots.input},
-           {problem.residual ? output_tile_bytes(problem, *problem.residual, tile) : 0,
-            slots.residual},
-           {output_tile_bytes(problem, problem.output, tile), slots.output}}};
+  return {
+      {{weights_tile_bytes(problem, tile), slots.weights},
+       {list_tile_bytes(problem.weight_zero_points, tile), slots.lists},
+       {list_tile_bytes(problem.bias, tile), slots.lists},
+       {list_tile_bytes(problem.scales, tile), slots.lists},
+       {plan.band ? band_bytes(problem, *plan.band) : 0, 1},
+       {input_bytes, slots.input},
+       {problem.residual ? output_tile_bytes(problem, *problem.residual, tile) : 0, slots.residual},
+       {output_tile_bytes(problem, problem.output, tile), slots.output}}};
 }
 
 }  // namespace stridesim::compiler

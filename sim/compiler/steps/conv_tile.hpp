@@ -48,6 +48,7 @@ ConvBuffers buffers_of(const ConvProblem& problem, const ConvPlan& plan,
                        const isa::Hardware& hardware);
 
 /// The problem that a plan's tiles cut up: the first band, if it has bands.
-ConvProblem tiled_part(const ConvProblem& problem, const std::optional<PerPixelAxis<int64_t>>& band);
+ConvProblem tiled_part(const ConvProblem& problem,
+                       const std::optional<PerPixelAxis<int64_t>>& band);
 
 }  // namespace stridesim::compiler

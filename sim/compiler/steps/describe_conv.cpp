@@ -104,8 +104,8 @@ std::vector<schedule::Fetch> fetches_of(const ConvProblem& problem) {
 }
 
 ConvProblem with_fetch(ConvProblem problem, schedule::Fetch fetch) {
-  if (fetch == schedule::Fetch::all) problem.unskipped.fill(true);
-  if (fetch == schedule::Fetch::rows) problem.unskipped.back() = true;
+  if (fetch == schedule::Fetch::all) problem.sampling = Sampling::dense;
+  problem.fetches_whole_rows = fetch == schedule::Fetch::rows;
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     if (problem.samples(axis)) turn_stride_into_pitch(problem, axis);
   }

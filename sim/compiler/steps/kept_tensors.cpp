@@ -30,7 +30,8 @@ void KeptTensors::add(const Step& step, schedule::Home home, const std::vector<S
         hole_bytes -= other.bytes;
       }
     }
-    return std::tuple(std::max<int64_t>(0, place.offset + place.bytes - extent), hole_bytes, extent);
+    return std::tuple(std::max<int64_t>(0, place.offset + place.bytes - extent), hole_bytes,
+                      extent);
   };
   const Kept low = first_fit(/*high=*/false, step.result, sram_aligned(storage.bytes));
   const Kept high = first_fit(/*high=*/true, step.result, low.bytes);
@@ -63,7 +64,8 @@ int64_t KeptTensors::bytes() const {
   int64_t bytes = 0;
   const Kept* last = nullptr;
   for (const Kept& kept : kept_) {
-    const bool shares_place = last != nullptr && last->high == kept.high && last->offset == kept.offset;
+    const bool shares_place =
+        last != nullptr && last->high == kept.high && last->offset == kept.offset;
     if (!shares_place) bytes += kept.bytes;
     last = &kept;
   }

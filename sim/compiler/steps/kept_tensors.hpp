@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "compiler/steps/outline.hpp"
@@ -42,7 +43,10 @@ class KeptTensors {
     int64_t bytes = 0;
     StorageId storage = kNoStorage;
 
-    auto operator<=>(const Kept&) const = default;
+    bool operator==(const Kept&) const = default;
+    bool operator<(const Kept& other) const {
+      return std::tie(high, offset, storage) < std::tie(other.high, other.offset, other.storage);
+    }
   };
 
   const Kept* find(StorageId id) const;

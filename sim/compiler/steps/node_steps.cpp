@@ -140,7 +140,8 @@ class StepMaker {
     for (const ValueId id : node.inputs) {
       const int64_t length = shape_of(id)[concat.axis];
       if (length == 0) continue;
-      work.pieces.push_back({tensors_.of(id, order), output.every(concat.axis, position, 1, length)});
+      work.pieces.push_back(
+          {tensors_.of(id, order), output.every(concat.axis, position, 1, length)});
       position += length;
     }
     steps_.push_back({std::move(work), output.storage});

@@ -64,20 +64,36 @@ void note_overwrite(Step& step, const std::vector<Storage>& storages) {
   const View output = conv->problem.output.placed({isa::Space::sram});
   int64_t uses = 0;
   for_each_view(step.work, [&](const View& view) { uses += view.storage == residual.storage; });
-  const bool lie_alike = storages[residual.storage].bytes == output.bytes() &&
-                         residual.shape == output.shape &&
-                         residual.operand(pixels_then_channels()) ==
-                             output.operand(pixels_then_channels());
+  const bool lie_alike =
+      storages[residual.storage].bytes == output.bytes() && residual.shape == output.shape &&
+      residual.operand(pixels_then_channels()) == output.operand(pixels_then_channels());
   if (uses == 1 && lie_alike && std::ranges::count(step.frees, residual.storage) > 0) {
     step.may_overwrite = residual.storage;
   }
+}
+
+/// Leaves out what a lowering may replace, so that every variant finds the same.
+void note_companion(const Step& step, bool is_rewritten, std::vector<Storage>& storages) {
+  Storage& result = storages[step.result];
+  const auto* conv = std::get_if<ConvWork>(&step.work);
+  for_each_view(step.work, [&](const View& view) {
+    const bool may_change = is_rewritten && (conv == nullptr || &view == &conv->problem.input);
+    if (view.storage < step.result && storages[view.storage].source_bytes == result.bytes &&
+        !may_change) {
+      result.in_step_with = view.storage;
+    }
+  });
 }
 
 void note_lifetimes(Outline& outline) {
   number_steps(outline);
   for_each_step(outline, [&](Step& step) { note_reads(step, outline.storages); });
   for (OutlineLayer& layer : outline.layers) {
-    for (Way& way : layer.ways) note_frees(way, outline.storages);
+    for (Way& way : layer.ways) {
+      note_frees(way, outline.storages);
+      for (const Step& step : way.steps)
+        note_companion(step, way.lowering.has_value(), outline.storages);
+    }
   }
   for_each_step(outline, [&](Step& step) { note_overwrite(step, outline.storages); });
 }
@@ -102,7 +118,8 @@ Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
         ways.push_back({spelling.lowering, steps_of(spelling.nodes, graph, hardware, tensors)});
       }
     } else {
-      ways.push_back({lowering_of(graph.sources[source]), steps_of(nodes, graph, hardware, tensors)});
+      ways.push_back(
+          {lowering_of(graph.sources[source]), steps_of(nodes, graph, hardware, tensors)});
     }
     outline.layers.push_back({source, std::move(names[source]), std::move(ways)});
   }

@@ -19,6 +19,9 @@ struct Storage {
   /// The room that it takes in the untransformed network; 0 if it is not there.
   int64_t source_bytes = 0;
 
+  /// A tensor of its size that is read at the pace at which it is written, if there is one.
+  StorageId in_step_with = kNoStorage;
+
   /// Writes a constant. Empty for anything else, and for weights that are yet to be packed.
   std::function<void(std::span<std::byte>)> fill;
 

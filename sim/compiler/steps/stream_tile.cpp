@@ -119,7 +119,8 @@ StreamTiling tiling_of(const PoolWork& pool, int64_t buffer_bytes) {
   shape.buffers = [&](const StreamTile& tile) {
     int64_t input_bytes = bytes_of(pool.input.type);
     for (std::size_t axis = 0; axis < shape.kernel.size(); ++axis) {
-      const WindowTile along = pool_window(pool, axis, {0, tile.outputs[axis]}, {0, tile.taps[axis]});
+      const WindowTile along =
+          pool_window(pool, axis, {0, tile.outputs[axis]}, {0, tile.taps[axis]});
       input_bytes = saturating_mul(input_bytes, along.read.count);
     }
     const int64_t outputs = element_count(tile.outputs);

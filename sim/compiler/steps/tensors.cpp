@@ -65,7 +65,8 @@ void Tensors::lay_out_inputs() {
   const std::vector<int64_t> readers = count_readers(graph_);
   for (const graph::Terminal& input : graph_.inputs) {
     const std::size_t rank = graph_.values[input.value].shape.size();
-    const AxisOrder order = rank > 3 || is_image[input.value] ? channels_last(rank) : row_major(rank);
+    const AxisOrder order =
+        rank > 3 || is_image[input.value] ? channels_last(rank) : row_major(rank);
     // An input that nothing reads must not move the other tensors.
     assign(input.value, image(input.value, order, /*in_source=*/readers[input.value] > 0));
   }

@@ -12,21 +12,6 @@ constexpr int64_t kLargestPlanNumber = int64_t{1} << 32;
 
 constexpr auto kConvPlanKeys = spelled("tile", "outer", "slots", "fetch", "band");
 
-int64_t parse_buffer_bytes(std::string_view text) {
-  const std::string lower = lower_case(text);
-  int64_t unit = 1;
-  for (const std::string_view suffix : spelled("kib", "mib", "gib")) {
-    unit *= 1024;
-    if (lower.ends_with(suffix)) {
-      return saturating_mul(parse_integer(text.substr(0, text.size() - suffix.size())), unit);
-    }
-  }
-  if (lower.ends_with('b') && !lower.starts_with("0x")) {
-    throw Error("", fmt::format("write '{}' as a plain number, or in KiB, MiB or GiB", text));
-  }
-  return parse_integer(text);
-}
-
 int64_t plan_number(const Field& field, int64_t least,
                     int64_t (*parse)(std::string_view) = parse_integer) {
   const int64_t number = field.parsed(parse);
@@ -93,7 +78,7 @@ schedule::StreamPlan read_stream_plan(const Field& step, schedule::StepKind kind
           fmt::format("only a conv step takes it; a {} step takes buffer_bytes", name_of(kind)));
     }
   }
-  return {plan_number(step.at("buffer_bytes"), 1, parse_buffer_bytes)};
+  return {plan_number(step.at("buffer_bytes"), 1, parse_bytes)};
 }
 
 }  // namespace

@@ -164,8 +164,8 @@ std::string to_yaml(const Case& test) {
 }
 
 std::string command_for(const Case& test, const std::string& workload) {
-  std::string command =
-      fmt::format("stridesim compare {} --seed {}", shell_quoted(workload), test.input_seed);
+  std::string command = fmt::format("stridesim compare {} --no-trials --seed {}",
+                                    shell_quoted(workload), test.input_seed);
   if (test.lowering) command += fmt::format(" --lowering {}", name_of(*test.lowering));
   if (test.precision != Precision::standard) {
     command += fmt::format(" --precision {}", name_of(test.precision));

@@ -19,7 +19,7 @@ struct Request {
   Pins pins;
   std::string folder;        ///< Receives the workloads of the shrunk failures.
   int64_t shrink_limit = 3;  ///< How many failures are shrunk, from the first.
-  Lower lower = compiler::lower;
+  Lower lower;
   std::function<void(double)> progress;
 };
 

@@ -43,7 +43,11 @@ Verdict compare_case(const Case& test, const Lower& lower) {
   const graph::Graph source = is_generated ? formats::parse_yaml_workload(to_yaml(test), "case")
                                            : formats::load_workload(test.model);
   const Comparison comparison =
-      compare(source, {.hardware = hardware_of(test), .precision = test.precision, .lower = lower},
+      compare(source,
+              {.hardware = hardware_of(test),
+               .precision = test.precision,
+               .lower = lower,
+               .with_trials = false},
               test.lowering ? std::vector{*test.lowering} : rewriting_lowerings(),
               {.inputs = make_inputs(source, {}, test.input_seed)},
               {.workers = 1, .least_magnitude = is_generated ? kGeneratedMagnitude : 0});

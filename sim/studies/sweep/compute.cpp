@@ -41,8 +41,10 @@ std::string simulate(const Sweep& sweep, const graph::Graph& network, const Poin
   if (sweep.with_values && compiler::has_values(network, point.hardware, sweep.precision)) {
     options.inputs = make_inputs(network, {}, kDefaultSeed);
   }
-  const isa::Program program =
-      build_program(network, {point.hardware, point.lowering, sweep.precision});
+  const isa::Program program = build_program(network, {.hardware = point.hardware,
+                                                       .lowering = point.lowering,
+                                                       .precision = sweep.precision,
+                                                       .with_trials = sweep.with_trials});
   return runner::serialise(
       {.total = runner::simulate_here(program, point.hardware, options).total});
 }

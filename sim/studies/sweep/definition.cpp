@@ -98,6 +98,7 @@ void read_settings(const Field& root, Sweep& sweep) {
     if (sweep.reference == isa::LargeStride::none) sweep.reference.reset();
   }
   sweep.with_values = root.flag_or("values", false);
+  sweep.with_trials = root.flag_or("trials", true);
   sweep.timeout_seconds = root.integer_or("timeout_seconds", 1, sweep.timeout_seconds);
   if (root.integer_or("version", 1, 1) > 1) throw Error("version", "only version 1 can be read");
 }
@@ -161,7 +162,7 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
   const formats::Arguments none;
   const Field root(parse_yaml(text), "", none);
   root.allow_only({"version", "description", "workloads", "hardware", "lowerings", "precision",
-                   "reference", "values", "timeout_seconds", "axes"});
+                   "reference", "values", "trials", "timeout_seconds", "axes"});
   Sweep sweep;
   sweep.folder = folder;
   for (const Field& item : root.at("workloads").items()) {

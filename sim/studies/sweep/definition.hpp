@@ -38,6 +38,7 @@ struct Sweep {
   std::vector<Axis> axes;
   std::optional<isa::LargeStride> reference;  ///< What overhead is measured against.
   bool with_values = false;
+  bool with_trials = true;
   int64_t timeout_seconds = 600;
   std::vector<std::string> warnings;
 

@@ -40,8 +40,8 @@ Store::Store(const Sweep& sweep, const std::string& folder) : folder_(folder) {
   const std::string program = hash_of_file("/proc/self/exe");  // Shipped files are part of it.
   for (const std::string& workload : sweep.workloads) {
     std::string text =
-        fmt::format("{} {} {} {}", program, name_of(sweep.precision), sweep.with_values,
-                    std::filesystem::path(workload).filename().string());
+        fmt::format("{} {} {} {} {}", program, name_of(sweep.precision), sweep.with_values,
+                    sweep.with_trials, std::filesystem::path(workload).filename().string());
     for (const std::string& file : formats::files_of(workload)) text += " " + hash_of_file(file);
     workload_hashes_.push_back(hex(XXH3_128bits(text.data(), text.size())));
   }

@@ -74,6 +74,7 @@ LoweredNetwork lower(const Network& network, const Hardware& hardware,
                      Precision precision = Precision::standard);
 
 /// Tiles, schedules and verifies. It makes no weights: those wait until a run has values.
+/// It simulates a few schedules in child processes, unless this one has a SystemC object already.
 Program compile(const LoweredNetwork& network);
 
 /// The main figures of a layer or a run, as docs/results.md defines them.
