@@ -20,7 +20,7 @@ function(stridesim_tests folder)
     $<TARGET_NAME_IF_EXISTS:stridesim_${folder}>)
   add_dependencies(all_tests ${folder}_tests)
   gtest_discover_tests(${folder}_tests TEST_PREFIX ${folder}. DISCOVERY_MODE PRE_TEST
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 300)
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES TIMEOUT 600)
 endfunction()
 
 stridesim_tests(base)

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "compiler/estimator.hpp"
-#include "compiler/schedule.hpp"
+#include "compiler/decide/graph_search.hpp"
+#include "compiler/emit/emit.hpp"
 #include "compiler/emit/synchronise.hpp"
 #include "formats/hardware_file.hpp"
 #include "formats/workload.hpp"
@@ -26,9 +26,9 @@ namespace {
 struct Inputs {
   isa::Hardware hardware = formats::load_hardware("default");
   graph::Graph source = formats::load_workload("resnet50");
-  graph::Graph lowered =
-      compiler::lower(source, hardware, Lowering::automatic, Precision::standard);
-  isa::Program program = studies::build_program(source, {hardware});
+  compiler::Compiled compiled = studies::build(source, {hardware});
+  compiler::Outline outline = compiler::outline_of(compiled.lowered, hardware);
+  isa::Program program = compiled.program;
   runner::Result result = runner::simulate(program, hardware, {});
 };
 
@@ -72,22 +72,22 @@ void import_onnx(benchmark::State& state) {
 
 void lower(benchmark::State& state) {
   measure(state, [](const Inputs& in) {
-    compiler::lower(in.source, in.hardware, Lowering::automatic, Precision::standard);
+    compiler::lower(in.source, in.hardware, Lowering::fused, Precision::standard);
   });
 }
 
-// One search for each Conv, with its operands in memory. `schedule` weighs other placements too.
-void tile_search(benchmark::State& state) {
+void decide(benchmark::State& state) {
   measure(state, [](const Inputs& in) {
-    compiler::Estimator estimator(in.lowered, in.hardware);
-    for (const graph::Node& node : in.lowered.nodes) {
-      estimator.cycles(node, {[](graph::ValueId) { return false; }, in.hardware.sram_bytes});
-    }
+    const compiler::Machine machine(in.hardware);
+    compiler::Catalogue catalogue(machine);
+    compiler::search_graph(in.compiled.lowered, in.outline, catalogue);
   });
 }
 
-void schedule(benchmark::State& state) {
-  measure(state, [](const Inputs& in) { compiler::schedule(in.lowered, in.hardware); });
+void emit(benchmark::State& state) {
+  measure(state, [](const Inputs& in) {
+    compiler::emit(in.compiled.lowered, in.outline, in.compiled.decision.schedule, in.hardware);
+  });
 }
 
 void waits(benchmark::State& state) {
@@ -150,8 +150,8 @@ void reports(benchmark::State& state) {
 STAGE(import_yaml);
 STAGE(import_onnx);
 STAGE(lower);
-STAGE(tile_search);
-STAGE(schedule);
+STAGE(decide);
+STAGE(emit);
 STAGE(waits);
 STAGE(verifier);
 STAGE(weight_packing);

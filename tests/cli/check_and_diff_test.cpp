@@ -93,8 +93,8 @@ TEST_F(Check, NamesTheNodeThatSramCannotHold) {
 }
 
 TEST_F(Check, NamesEveryNodeThatSramCannotHoldAndNoOther) {
-  // A 32×32 block of fp16 weights takes 2 KiB; the pool needs a few bytes.
-  const Call checked = call({"check", "--json", "--set", "sram.bytes=1KiB",
+  // The fp16 weights of 32 channels and 8 filters take 512 bytes; the pool needs a few bytes.
+  const Call checked = call({"check", "--json", "--set", "sram.bytes=512",
                              network("[1, 32, 8, 8]",
                                      "{op: Conv, filters: 32, kernel: 1}, {op: MaxPool, kernel: 2},"
                                      "{op: Conv, filters: 32, kernel: 2, stride: 3, pad: 1}")});

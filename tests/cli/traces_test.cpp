@@ -116,7 +116,10 @@ TEST_F(Traces, ShowTheSliceAndPadUnitsForTheirBusyAndStalledCycles) {
   std::map<int, std::string> tracks;
   std::map<std::string, int64_t> cycles;
   for (const Json& event : trace["traceEvents"]) {
-    if (event["name"] == "thread_name") tracks[event["tid"]] = event["args"]["name"];
+    if (event["name"] == "thread_name") {
+      const std::string name = event["args"]["name"];
+      tracks[event["tid"]] = name.substr(0, name.find(" ("));  // Overlaps go to "slice (2)".
+    }
     if (event["ph"] == "X")
       cycles[tracks.at(event["tid"])] += event["args"]["cycles"].get<int64_t>();
   }

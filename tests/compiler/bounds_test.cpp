@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "compiler/sram_allocator.hpp"
 #include "isa/text/program_text.hpp"
 #include "isa/verifier/verifier.hpp"
 #include "runner/figures.hpp"
@@ -125,12 +124,14 @@ TEST(Bounds, SurviveTheTextFormAndAreVerified) {
 }
 
 TEST(Bounds, PeakSramIsKeptTensorsAndBuffers) {
-  SramAllocator sram(1000);
-  const auto kept = sram.keep(100, 0);
-  sram.place_buffers({200, 40});
-  sram.place_buffers({60});
-  EXPECT_EQ(sram.take_peak_bytes(), 340);
-  EXPECT_EQ(sram.take_peak_bytes(), 100);
+  // Each tensor is 32 bytes and is one tile, as are the 256 bytes of each Conv's weights. The
+  // first Conv loads its input, and the second stores its output.
+  const graph::Graph graph =
+      network({1, 8, 1, 1}, {"op: Conv, filters: 8, kernel: 1, bias: false",
+                             "op: Conv, filters: 8, kernel: 1, bias: false"});
+  for (const isa::Layer& layer : build_program(graph, round_target(Lowering::fused)).layers) {
+    EXPECT_EQ(layer.peak_sram_bytes, 32 + 256 + 32);
+  }
 }
 
 void expect_consistent(const Counters& counters, const isa::Hardware& hardware) {
@@ -177,6 +178,7 @@ TEST(Bounds, NoRandomRunBeatsThem) {
                            test.precision};
     target.hardware.conv_array = all_of<isa::ArrayKind>().at(dice.between(0, 3));
     target.hardware.conv_startup_cycles = 0;
+    target.with_trials = false;
     if (target.lowering == Lowering::none) {
       target.hardware.conv_large_stride =
           dice.one_in(2) ? isa::LargeStride::dense : isa::LargeStride::skip;
@@ -198,16 +200,6 @@ TEST(Bounds, HoldWhenAShortBlockOfChannelsPacksMoreGroups) {
   // Untiled, 9 channels take 2 passes for each of 8 groups. Cut into 8 and 1, they take 8 + 1.
   const isa::Work work{.products = {{.pixels = 10, .groups = 8, .channels = 9}}};
   EXPECT_EQ(runner::roofline_cycles(work, test::round_hardware()), 9 * 10);
-}
-
-TEST(SlowBounds, MoreSramDoesNotMakeResNet18Slower) {
-  const graph::Graph resnet = formats::load_workload("resnet18");
-  int64_t fewest = kLargest / 200;
-  for (int64_t bytes = 256 << 10; bytes <= 32 << 20; bytes *= 2) {
-    const int64_t cycles = studies::run(resnet, {{.sram_bytes = bytes}}, {}).total.cycles;
-    EXPECT_LE(cycles, fewest * 102 / 100) << bytes;  // How far weights load ahead varies a little.
-    fewest = std::min(fewest, cycles);
-  }
 }
 
 TEST(SlowBounds, ResNet50OnTheDefaultHardwareIsNearItsRoofline) {

@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "compiler/emit/buffer_allocator.hpp"
 #include "compiler/emit/synchronise.hpp"
-#include "compiler/emit/tile_slots.hpp"
+#include "compiler/steps/kept_tensors.hpp"
 #include "compiler/steps/view.hpp"
 
 namespace stridesim::compiler {
@@ -22,26 +23,35 @@ TEST(View, ReshapesWithoutACopyWhenPitchesAllow) {
   EXPECT_FALSE(image().reshaped({24, 5}).has_value());
 }
 
-TEST(SramAllocator, TensorsGatherAtTheEndsAndLeaveTheReserve) {
-  SramAllocator sram(1000);
-  auto first = sram.keep(300, 200);
-  const auto second = sram.keep(400, 200);
-  EXPECT_EQ(first->first, 0);
-  EXPECT_EQ(second->end(), 1000);
-  EXPECT_EQ(sram.working_bytes(), 300);
-  EXPECT_EQ(sram.keep(104, 200), nullptr);
-  first.reset();
-  EXPECT_EQ(sram.working_bytes(), 600);
+TEST(KeptTensors, GatherAtTheEndsWhateverTheSramsSize) {
+  const std::vector<Storage> storages{{.bytes = 300, .last_read = 1},
+                                      {.bytes = 400, .last_read = 2},
+                                      {.bytes = 100, .last_read = 3}};
+  KeptTensors kept;
+  kept.add({.result = 0}, schedule::Home::sram, storages);
+  kept.add({.result = 1}, schedule::Home::sram, storages);
+  EXPECT_THAT(kept.range_of(0, 1000), FieldsAre(0, 300));
+  EXPECT_THAT(kept.range_of(1, 1000), FieldsAre(600, 400));
+  EXPECT_THAT(kept.range_of(1, 2000), FieldsAre(1600, 400));
+  kept.finish({.frees = {0}});
+  kept.add({.result = 2}, schedule::Home::sram, storages);
+  EXPECT_THAT(kept.ends(), FieldsAre(100, 400));
 }
 
-TEST(SramAllocator, AStepsFirstBufferAvoidsTheStepBefore) {
-  SramAllocator sram(1000);
-  EXPECT_THAT(sram.place_buffers({200, 600}), FieldsAre(ElementsAre(0, 200), false));
-  EXPECT_THAT(sram.place_buffers({200, 600}), FieldsAre(ElementsAre(800, 200), true));
+TEST(BufferAllocator, AStepsBuffersAvoidThoseOfTheStepBefore) {
+  BufferAllocator buffers;
+  const auto place = [&] {
+    buffers.begin_step({0, 1000}, {});
+    return buffers.place(std::array{SlotRequest{400, 1}})[0].next();
+  };
+  EXPECT_EQ(place(), 0);
+  EXPECT_EQ(place(), 400);
+  EXPECT_EQ(place(), 0);
 }
 
 TEST(TileSlots, ATileIsLoadedAgainOnlyAfterItsSlotWasTaken) {
-  TileSlots slots(100, {.tile_bytes = 8, .count = 2});
+  int64_t clock = 0;
+  TileSlots slots({{{100, 8}}, {{108, 8}}}, clock);
   std::vector<bool> loaded;
   for (const int64_t tile : {0, 1, 0, 2, 1, 0}) loaded.push_back(slots.claim(tile).loaded);
   EXPECT_THAT(loaded, ElementsAre(false, false, true, false, true, false));

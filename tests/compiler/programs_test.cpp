@@ -90,10 +90,11 @@ TEST(Tiling, TooLittleRoomIsRefusedByItsKey) {
   const auto on = [&](const char* setting) {
     return [&graph, setting] { build_program(graph, target(hardware_with({setting}))); };
   };
-  // One block of weights is 32 × 32 × 4 bytes; one pixel of input, bias and output 128 each.
-  EXPECT_THAT(on("sram.bytes=4479"), Refuses("net.yaml", "'c'", "4480", "sram.bytes"));
-  EXPECT_NO_THROW(on("sram.bytes=4480")());
-  EXPECT_THAT(on("conv.accumulator_bytes=64"), Refuses("128", "conv.accumulator_bytes"));
+  // The smallest tile uses 8 columns. Its weights are 32 × 8 × 4 bytes, one pixel of input is 128,
+  // and its bias and its output are 32 each.
+  EXPECT_THAT(on("sram.bytes=1215"), Refuses("net.yaml", "'c'", "1216", "sram.bytes"));
+  EXPECT_NO_THROW(on("sram.bytes=1216")());
+  EXPECT_THAT(on("conv.accumulator_bytes=16"), Refuses("32", "conv.accumulator_bytes"));
 }
 
 TEST(Tiling, TheExtremesFitASmallSram) {
@@ -116,16 +117,16 @@ TEST(Baselines, ALayerThatIsNotRewrittenTakesTheSameTime) {
 }
 
 TEST(Baselines, DenseFetchesEveryPixelHoweverItIsTiled) {
-  // A pixel is one 64-byte line, and the weights are 16 lines.
+  // A pixel is one 64-byte line, and the weights are 8 lines.
   const Graph graph =
-      network({1, 16, 13, 13}, {"op: Conv, filters: 16, kernel: 1, stride: 4, bias: false"});
-  for (const char* sram : {"sram.bytes=1200", "sram.bytes=4096", "sram.bytes=1048576"}) {
+      network({1, 16, 13, 13}, {"op: Conv, filters: 8, kernel: 1, stride: 4, bias: false"});
+  for (const char* sram : {"sram.bytes=640", "sram.bytes=4096", "sram.bytes=1048576"}) {
     const auto lines_read = [&](const char* setting) {
       const isa::Hardware hardware = hardware_with({sram, setting, "conv.rows=16"});
       return timed(graph, target(hardware, Lowering::none)).dram_read_bytes / 64;
     };
-    EXPECT_EQ(lines_read("conv.large_stride=dense"), 13 * 13 + 16) << sram;
-    EXPECT_EQ(lines_read("conv.large_stride=skip"), 4 * 4 + 16) << sram;
+    EXPECT_EQ(lines_read("conv.large_stride=dense"), 13 * 13 + 8) << sram;
+    EXPECT_EQ(lines_read("conv.large_stride=skip"), 4 * 4 + 8) << sram;
   }
 }
 
@@ -141,7 +142,8 @@ TEST(Schedule, AResultThatFitsStaysOnChip) {
 
 TEST(Schedule, LoadsHideBehindComputeUnlessTheEngineWaitsForItsInput) {
   const Graph graph = network({1, 32, 56, 56}, {"op: Conv, filters: 32, kernel: 3, pad: 1"});
-  isa::Hardware hardware = hardware_with({"memory.device=none", "memory.bytes_per_cycle=25.6"});
+  isa::Hardware hardware = hardware_with(
+      {"memory.device=none", "memory.bytes_per_cycle=25.6", "memory.shared_channel=false"});
   const runner::Counters overlapped = timed(graph, target(hardware));
   hardware.conv_wait_for_input = true;
   const runner::Counters waiting = timed(graph, target(hardware));
@@ -165,7 +167,7 @@ TEST(Layout, PlanesMakeTheSlicedRunsShorterThanALine) {
 TEST(Waits, DeletingAnyIsRejected) {
   const isa::Hardware hardware = hardware_with({"conv.rows=4", "conv.cols=4", "sram.bytes=600"});
   const Graph graph =
-      network({1, 8, 1, 40}, {"op: Conv, filters: 4, kernel: [1, 2], stride: [1, 3]", "op: Relu",
+      network({1, 8, 1, 80}, {"op: Conv, filters: 4, kernel: [1, 2], stride: [1, 3]", "op: Relu",
                               "op: MaxPool, kernel: [1, 2]"});
   isa::Program program = build_program(graph, target(hardware, Lowering::slice));
   int64_t waits = 0;

@@ -110,8 +110,9 @@ TEST(Generate, ReachesEveryKindWithNetworksThatLoad) {
 TEST(Case, QuotesTheUsersWordsInItsCommand) {
   const Case test{
       .pins = {.hardware = "my npu.yaml"}, .settings = {"conv.rows=2"}, .input_seed = 5};
-  EXPECT_EQ(command_for(test, "it's.onnx"),
-            R"(stridesim compare 'it'\''s.onnx' --seed 5 --hw 'my npu.yaml' --set conv.rows=2)");
+  EXPECT_EQ(
+      command_for(test, "it's.onnx"),
+      R"(stridesim compare 'it'\''s.onnx' --no-trials --seed 5 --hw 'my npu.yaml' --set conv.rows=2)");
 }
 
 TEST(Shrink, KeepsOnlyWhatTheFailureNeeds) {

@@ -43,7 +43,7 @@ TEST(SlowSweepDocs, WhichArraySramAndBandwidth) {
   }
   test::expect_generated_section("docs/sweeps.md", "designs", table);
   EXPECT_EQ(sweep.point_count(), 75);
-  EXPECT_NEAR(millions(32, 1, 1) / millions(64, 1, 1), 1.4, 0.05);
+  EXPECT_NEAR(millions(32, 1, 1) / millions(64, 1, 1), 1.5, 0.05);
 }
 
 TEST(SlowSweepDocs, WhatDmaKeepsSlicingCheap) {
@@ -71,7 +71,7 @@ TEST(SlowSweepDocs, WhatDmaKeepsSlicingCheap) {
     EXPECT_LT(overhead_percent(workload, "32", "1"), 1);
   }
   EXPECT_GT(overhead_percent(1, nullptr, "1"), 1);
-  EXPECT_GT(overhead_percent(1, "16", "1"), 1);
+  EXPECT_GT(overhead_percent(1, "8", "1"), 1);
   test::expect_generated_section("docs/sweeps.md", "slicing", table);
 }
 

@@ -50,11 +50,12 @@ TEST(ComparisonVerdict, SplitsTheRewrittenLayersFromTheOthers) {
   EXPECT_TRUE(standing.rewritten_cycles.is_significant);
 }
 
-TEST(ComparisonVerdict, EnergyHasTheSameShareOfNoise) {
+TEST(ComparisonVerdict, EnergyHasANoiseOfItsOwn) {
   Variant variant = slower_by("fused", 0);
-  variant.result.total.dram_read_bytes += noise_cycles(kWhole) / 2;
+  const auto noise_bytes = static_cast<int64_t>(kEnergyNoiseShare * kWhole);
+  variant.result.total.dram_read_bytes += noise_bytes / 2;
   EXPECT_FALSE(standing_for(variant).energy_pj.is_significant);
-  variant.result.total.dram_read_bytes += noise_cycles(kWhole);
+  variant.result.total.dram_read_bytes += noise_bytes;
   EXPECT_TRUE(standing_for(variant).energy_pj.is_significant);
 }
 
