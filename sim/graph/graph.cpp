@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 #include <utility>
 
 #include "base/error.hpp"
@@ -50,29 +49,6 @@ Constant folded(const Graph& graph, Primitive primitive, const std::vector<Value
 }
 
 }  // namespace
-
-struct Constant::State {
-  std::mutex mutex;
-  std::function<Tensor()> make;
-  Tensor tensor;
-};
-
-Constant::Constant(Tensor tensor) : state_(std::make_shared<State>()) {
-  state_->tensor = std::move(tensor);
-}
-
-Constant::Constant(std::function<Tensor()> make) : state_(std::make_shared<State>()) {
-  state_->make = std::move(make);
-}
-
-const Tensor& Constant::get() const {
-  const std::scoped_lock lock(state_->mutex);
-  if (state_->make) {
-    state_->tensor = state_->make();
-    state_->make = nullptr;  // Lets go of the tensors that it was made from.
-  }
-  return state_->tensor;
-}
 
 Tensor read_constant(const Value& value) {
   ensure(value.constant.has_value(), "a computed value is read as a constant");

@@ -9,6 +9,7 @@
 
 #include "base/element.hpp"
 #include "base/sparsity.hpp"
+#include "graph/constant.hpp"
 #include "graph/primitives.hpp"
 #include "stridesim/error.hpp"
 #include "stridesim/tensor.hpp"
@@ -25,19 +26,6 @@ inline constexpr ValueId kNoValue = -1;
 /// The refusal of reading a constant whose file gives its shape, but not its elements.
 struct AbsentData : Error {
   using Error::Error;
-};
-
-/// A tensor that is made when first read, so that a timing-only run makes no weights.
-class Constant {
- public:
-  explicit Constant(Tensor tensor);
-  explicit Constant(std::function<Tensor()> make);
-
-  const Tensor& get() const;
-
- private:
-  struct State;
-  std::shared_ptr<State> state_;
 };
 
 struct Value {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace stridesim::lowering {
@@ -12,6 +14,16 @@ ElementType held_type(const graph::Graph& graph, const graph::Node& node, std::s
   const bool is_drained =
       std::holds_alternative<graph::Conv>(node.primitive) && input >= graph::Conv::kBias;
   return graph.values[is_drained ? node.output : node.inputs[input]].type;
+}
+
+bool is_too_large(const graph::Constant& constant) {
+  constexpr int64_t kElementsAtOnce = 1 << 16;  // Few enough to stay in the cache.
+  graph::ConstantReader reader(constant);
+  for (int64_t first = 0; first < reader.count(); first += kElementsAtOnce) {
+    const int64_t count = std::min(kElementsAtOnce, reader.count() - first);
+    if (overflows_fp16(reader.elements(first, count), reader.type(), count)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -50,8 +62,7 @@ std::vector<std::string> NarrowedConstants::operator()() const {
   const std::string* last_place = nullptr;
   for (const auto& [place, constant, what] : uses_) {
     if (last_place != nullptr && *last_place == place) continue;
-    const Tensor& tensor = constant.get();
-    if (!overflows_fp16(tensor.data(), tensor.type(), tensor.count())) continue;
+    if (!is_too_large(constant)) continue;
     warnings.push_back(place + ": " + fp16_overflow_text(what));
     last_place = &place;
   }

@@ -28,6 +28,23 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr double kWatchSeconds = 0.1;
+
+/// Measures time limits. It is read at least every kWatchSeconds, so a much longer gap means that
+/// the command was suspended, as by Ctrl-Z. That is no fault of a job's, and does not count.
+class RunningClock {
+ public:
+  double seconds() {
+    const Clock::time_point before = std::exchange(last_, Clock::now());
+    return seconds_ +=
+           std::min(std::chrono::duration<double>(last_ - before).count(), 3 * kWatchSeconds);
+  }
+
+ private:
+  Clock::time_point last_ = Clock::now();
+  double seconds_ = 0;
+};
+
 Outcome attempt(const std::function<std::string()>& job) {
   try {
     return {Outcome::Status::done, job()};
@@ -72,7 +89,8 @@ Error cannot_start(int error_number) {
 /// A running job. Destroying it ends the process.
 class Child {
  public:
-  Child(int64_t index, const std::function<std::string()>& job) : index_(index) {
+  Child(int64_t index, double start_seconds, const std::function<std::string()>& job)
+      : index_(index), start_seconds_(start_seconds) {
     std::array<int, 2> ends{};
     if (::pipe(ends.data()) != 0) throw cannot_start(errno);
     std::fflush(nullptr);  // Or the child would print the buffered text a second time.
@@ -98,9 +116,7 @@ class Child {
 
   int64_t index() const { return index_; }
   int pipe() const { return pipe_; }
-  double age_seconds() const {
-    return std::chrono::duration<double>(Clock::now() - started_).count();
-  }
+  double start_seconds() const { return start_seconds_; }
 
   /// Takes what is in the pipe, and gives the outcome once that was all.
   std::optional<Outcome> receive() {
@@ -138,9 +154,9 @@ class Child {
   }
 
   int64_t index_;
+  double start_seconds_;
   pid_t pid_ = 0;
   int pipe_ = -1;
-  Clock::time_point started_ = Clock::now();
   std::string received_;
 };
 
@@ -150,13 +166,13 @@ int64_t usable_cores() {
   return CPU_COUNT(&cores);
 }
 
-/// Sleeps until a child has sent something or the oldest, which is first, is out of time.
+/// Sleeps until a child has sent something, or it is time to check the time limit.
 std::vector<pollfd> await_any(const std::list<Child>& children, double timeout_seconds) {
   std::vector<pollfd> pipes;
   pipes.reserve(children.size());
   for (const Child& child : children) pipes.push_back({.fd = child.pipe(), .events = POLLIN});
-  const double left_seconds = std::clamp(timeout_seconds - children.front().age_seconds(), 0., 60.);
-  const int wait_ms = timeout_seconds > 0 ? static_cast<int>(std::ceil(left_seconds * 1000)) : -1;
+  const double wait_seconds = std::min(timeout_seconds, kWatchSeconds);
+  const int wait_ms = timeout_seconds > 0 ? static_cast<int>(std::ceil(wait_seconds * 1000)) : -1;
   const int ready = poll(pipes.data(), pipes.size(), wait_ms);
   ensure(ready >= 0 || errno == EINTR, "cannot wait for the child processes");
   return pipes;
@@ -188,10 +204,11 @@ void run_in_processes(int64_t count, const std::function<std::string(int64_t)>& 
                       const ProcessOptions& options) {
   const int64_t workers = options.workers > 0 ? options.workers : usable_cores();
   const double limit_seconds = options.timeout_seconds;
+  RunningClock clock;
   std::list<Child> children;
   for (int64_t next = 0; next < count || !children.empty();) {
     for (; next < count && std::ssize(children) < workers; ++next) {
-      children.emplace_back(next, [&] { return job(next); });
+      children.emplace_back(next, clock.seconds(), [&] { return job(next); });
     }
     auto position = children.begin();
     for (const pollfd& pipe : await_any(children, limit_seconds)) {
@@ -199,7 +216,7 @@ void run_in_processes(int64_t count, const std::function<std::string(int64_t)>& 
       std::optional<Outcome> outcome;
       if (pipe.revents != 0) {
         outcome = child->receive();
-      } else if (limit_seconds > 0 && child->age_seconds() >= limit_seconds) {
+      } else if (limit_seconds > 0 && clock.seconds() - child->start_seconds() >= limit_seconds) {
         outcome = {Outcome::Status::timed_out, fmt::format("no result after {} s", limit_seconds)};
       }
       if (!outcome) continue;

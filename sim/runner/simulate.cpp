@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "models/core.hpp"
 #include "models/stand_in.hpp"
@@ -91,7 +92,10 @@ class Simulation {
         recorder_(hardware.line_bytes()),
         tensors_(program, hardware, platform_.memory.bytes()),
         accounts_(program, hardware) {
-    if (options.inputs) write_image(program, *options.inputs, platform_.memory.bytes());
+    if (options.inputs) {
+      write_image(program, *options.inputs, platform_.memory.bytes());
+      warnings_ = operand_warnings(program, *options.inputs);
+    }
     if (!program.stream) platform_.npu.core().on_progress(options.progress);
     if (!options.on_memory_trace) return;
     platform_.memory.on_access([this](const tlm::tlm_generic_payload& access) {
@@ -112,7 +116,9 @@ class Simulation {
     result.lower_bound_by = bound.set_by;
     if (options_.inputs) {
       result.outputs = read_outputs(program_, platform_.memory.bytes());
-      result.warnings = value_warnings(program_, *options_.inputs, overflowed_layers_);
+      result.warnings = warnings_;
+      for (const int64_t layer : overflowed_layers_)
+        result.warnings.push_back(overflow_warning(program_.layers[layer]));
     }
     if (options_.with_activity) {
       result.activity = coarsened(activity_, cycles_);
@@ -160,6 +166,7 @@ class Simulation {
   Accounts accounts_;
   Activity activity_;
   std::vector<Interval> layer_extents_;
+  std::vector<std::string> warnings_;
   std::set<int64_t> overflowed_layers_;
   int64_t cycles_ = 0;
 };

@@ -4,9 +4,8 @@
 
 namespace stridesim::runner {
 
-std::vector<std::string> value_warnings(const isa::Program& program,
-                                        const std::vector<Tensor>& inputs,
-                                        const std::set<int64_t>& overflowed_layers) {
+std::vector<std::string> operand_warnings(const isa::Program& program,
+                                          const std::vector<Tensor>& inputs) {
   std::vector<std::string> warnings;
   if (program.find_warnings) warnings = program.find_warnings();
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -18,12 +17,12 @@ std::vector<std::string> value_warnings(const isa::Program& program,
           fmt::format("input '{}': {}", printable(port.name), fp16_overflow_text("a value")));
     }
   }
-  for (const int64_t index : overflowed_layers) {
-    const isa::Layer& layer = program.layers[index];
-    warnings.push_back(printable(
-        fmt::format("node '{}' ({}): {}", layer.name, layer.op, fp16_overflow_text("a result"))));
-  }
   return warnings;
+}
+
+std::string overflow_warning(const isa::Layer& layer) {
+  return printable(
+      fmt::format("node '{}' ({}): {}", layer.name, layer.op, fp16_overflow_text("a result")));
 }
 
 }  // namespace stridesim::runner

@@ -60,6 +60,21 @@ TEST(Processes, EndAJobThatIsOutOfTimeAndGoOn) {
   EXPECT_EQ(outcomes.at(1).value(), "done");
 }
 
+TEST(Processes, DoNotCountTheTimeThatTheCommandWasSuspended) {
+  const auto suspend_the_parent = [](int64_t) -> std::string {
+    kill(getppid(), SIGSTOP);
+    usleep(2'200'000);
+    kill(getppid(), SIGCONT);
+    usleep(300'000);
+    return "done";
+  };
+  // Nested, so that the process which stops is not the test's own.
+  const auto command = [&](int64_t) {
+    return outcomes_of(1, suspend_the_parent, {.timeout_seconds = 2}).at(0).text;
+  };
+  EXPECT_EQ(outcomes_of(1, command).at(0).value(), "done");
+}
+
 TEST(Processes, DieWhenTheCallerThrows) {
   std::array<int, 2>
       ends{};  // The children inherit this pipe, which closes when the last has gone.

@@ -36,11 +36,12 @@ struct Packing {
     const std::vector<int64_t> places = places_in_chain();
     std::vector<std::byte> converted(std::min(kColumnsAtOnce, groups.tile * filters.tile) *
                                      places.size() * bytes_of(type));
+    graph::ConstantReader source(weights);
     Range panel;
     for (int64_t tile = 0; tile < groups.count() * filters.count(); ++tile) {
       panel = {panel.end(),
                groups[tile / filters.count()].count * filters[tile % filters.count()].count};
-      pack(panel, places, converted, memory);
+      pack(source, panel, places, converted, memory);
     }
   }
 
@@ -58,16 +59,15 @@ struct Packing {
     return places;
   }
 
-  void pack(Range panel, std::vector<int64_t> offsets, std::vector<std::byte>& converted,
-            std::span<std::byte> memory) const {
-    const Tensor& source = weights.get();
+  void pack(graph::ConstantReader& source, Range panel, std::vector<int64_t> offsets,
+            std::vector<std::byte>& converted, std::span<std::byte> memory) const {
     const int64_t depth = channels * taps;
     const int64_t size = bytes_of(type);
     for (int64_t& offset : offsets) offset *= panel.count * size;
     const Split parts{panel.count, kColumnsAtOnce};
     for (int64_t part = 0; part < parts.count(); ++part) {
       const Range columns = parts[part];
-      convert(source.data() + (panel.first + columns.first) * depth * bytes_of(source.type()),
+      convert(source.elements((panel.first + columns.first) * depth, columns.count * depth),
               source.type(), converted.data(), type, columns.count * depth);
       transpose(converted.data(), columns.count, size, offsets,
                 &memory[(panel.first * depth + columns.first) * size]);

@@ -18,6 +18,7 @@ using SharedProto = std::shared_ptr<const onnx::TensorProto>;
 struct Content {
   int64_t bytes = 0;
   std::function<void(std::span<std::byte>)> write;
+  graph::Constant::ReadBytes read_part;  ///< Of one that was left in its file.
 };
 
 int64_t packed_bytes(ElementType type, const Shape& shape) {
@@ -25,8 +26,10 @@ int64_t packed_bytes(ElementType type, const Shape& shape) {
 }
 
 Content content_in(const StoredBytes& stored) {
-  return {stored.count,
-          [stored](std::span<std::byte> to) { stored.file->read(stored.offset, to); }};
+  const auto read_part = [stored](int64_t first_byte, std::span<std::byte> to) {
+    stored.file->read(stored.offset + first_byte, to);
+  };
+  return {stored.count, std::bind_front(read_part, 0), read_part};
 }
 
 /// A field holds narrow types widened, so this keeps the low bytes of each entry.
@@ -79,6 +82,7 @@ graph::Constant elements_in(const Content& content, ElementType type, const Shap
   const int64_t needed = packed_bytes(type, shape);
   if (content.bytes == 0 && needed > 0) throw graph::AbsentData("", "its data was emptied");
   if (content.bytes != needed) throw wrong_size(shape, type, content.bytes, needed);
+  if (content.read_part && needed > 0 && !is_4_bit(type)) return {type, shape, content.read_part};
   return graph::Constant([=] {
     Tensor tensor(type, shape);
     if (needed > 0) content.write({tensor.data(), tensor.data() + needed});
