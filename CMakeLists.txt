@@ -40,6 +40,10 @@ stridesim_component(sim/api SHARED USES base isa graph formats compiler runner s
 target_compile_options(stridesim_datapath PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
 # A request is a long chain of scalar steps, which stalls when neighbours are read as one vector.
 target_compile_options(stridesim_models PRIVATE -fno-tree-slp-vectorize)
+# A timing-only run spends its time here, in many short functions that gain from being inlined.
+foreach(target stridesim_compiler stridesim_isa stridesim_models)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+endforeach()
 # Highway includes this file again for each instruction set.
 set_source_files_properties(models/datapath/kernels/highway.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

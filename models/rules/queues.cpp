@@ -2,11 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 #include "base/text.hpp"
 
 namespace stridesim::models {
 
 using isa::Queue;
+
+namespace {
+
+void prefetch(const isa::Instruction& instruction) {
+  constexpr std::size_t kLineBytes = 64;
+  for (std::size_t offset = 0; offset < sizeof instruction; offset += kLineBytes)
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(&instruction) + offset);
+}
+
+}  // namespace
 
 std::string describe_instruction(const isa::Program& program, int64_t index) {
   const isa::Instruction& instruction = program.instructions[index];
@@ -28,11 +40,11 @@ void Queues::start(Queue queue) {
 }
 
 void Queues::look_ahead(Queue queue) {
-  if (started_[queue] < std::ssize(members_[queue])) {
-    next_waits_[queue] = program_.instructions[members_[queue][started_[queue]]].waits;
-  } else {
-    next_waits_[queue].values.fill(kLargest);
-  }
+  const auto left = std::span(members_[queue]).subspan(started_[queue]);
+  if (left.empty()) return next_waits_[queue].values.fill(kLargest);
+  next_waits_[queue] = program_.instructions[left[0]].waits;
+  // A program is far larger than the cache, and the CPU cannot guess a queue's way through it.
+  if (left.size() > 1) prefetch(program_.instructions[left[1]]);
 }
 
 std::string Queues::describe_blocked() const {
