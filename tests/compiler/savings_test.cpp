@@ -93,6 +93,45 @@ TEST(Savings, ANearestResizeReadsEachPixelOnce) {
   EXPECT_EQ(result.total.dram_write_bytes, 2 * 8 * 16 * 6);
 }
 
+/// Halves the image `whole` and doubles it again, as `up`. Each of those layers has `keys`.
+graph::Graph with_resize(const std::string& keys, std::string_view rest) {
+  return test::network(
+      {2, 8, 6, 4}, {"name: whole, op: Relu" + keys, "op: MaxPool, kernel: 2, stride: 2" + keys,
+                     "name: up, op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]]" + keys, rest});
+}
+
+constexpr int64_t kWhole = 2 * 8 * 6 * 4;  // Elements of `whole` and of `up`.
+
+TEST(Savings, ANearestResizeIsDoneByTheLoadsOfAnElementwiseStep) {
+  for (const char* inputs : {"[whole, up]", "[up, whole]"}) {
+    const Result result =
+        checked(with_resize("", fmt::format("op: Sub, input: {}", inputs))).reference().result;
+    // The Relu, the pool and the Sub write their results in fp16.
+    EXPECT_EQ(result.total.dram_write_bytes, 2 * (kWhole + kWhole / 4 + kWhole)) << inputs;
+  }
+  // A Resize that is read twice is made.
+  const Result squared = checked(with_resize("", "op: Mul, input: [up, up]")).reference().result;
+  EXPECT_EQ(squared.total.dram_write_bytes, 2 * (3 * kWhole + kWhole / 4));
+}
+
+TEST(Savings, ANearestResizeWritesStraightIntoAConcat) {
+  for (const int axis : {0, 1, 2, 3}) {
+    const std::string join =
+        fmt::format("op: Concat, input: [up, whole], attributes: {{axis: {}}}", axis);
+    const Result result = checked(with_resize("", join)).reference().result;
+    EXPECT_EQ(result.layers.back().counters.cycles, 0) << axis;
+    EXPECT_EQ(result.total.dram_write_bytes, 2 * (2 * kWhole + kWhole / 4)) << axis;
+  }
+}
+
+TEST(Savings, ANearestResizeIsDoneByAChangeOfScale) {
+  const Result result = checked(with_resize(", quantize: {scale: 0.01}",
+                                            "op: Identity, quantize: {scale: 0.03, zero_point: 7}"))
+                            .reference()
+                            .result;
+  for (const auto& layer : result.layers) EXPECT_NE(layer.layer.op, "Resize");
+}
+
 TEST(Savings, AnInt8SiluIsATableWhereTheHardwareHasOne) {
   const graph::Graph network = test::network(
       {1, 8, 6, 6}, {"op: Identity, quantize: {scale: 0.01}",

@@ -1,6 +1,7 @@
 #include <google/protobuf/text_format.h>
 #include <onnx/onnx_pb.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -72,6 +73,23 @@ TEST_F(Onnx, ReadsWeightsWhereverTheyAreStored) {
   EXPECT_THAT(run(shifted(R"(raw_data: '\0\0\x80\x3f\0\0\0\x40')")), ElementsAre(11, 0));
   EXPECT_THAT(run(shifted("float_data: [1, 2]")), ElementsAre(11, 0));
   EXPECT_THAT(run(shifted("float_data: [1, 2]"), giving("w", {2})), ElementsAre(30, 10));
+}
+
+TEST_F(Onnx, ReadsPartsOfWeightsWhereverTheyAreStored) {
+  scratch.write("model/w.bin", std::string_view("-\0\0\x80\x3f\0\0\0\x40", 9));
+  for (const std::string& bytes : {external("w.bin"), shifted("float_data: [1, 2]"),
+                                   shifted(R"(raw_data: '\0\0\x80\x3f\0\0\0\x40')")}) {
+    const graph::Graph network = loading(bytes)();
+    graph::ConstantReader reader(network.values[network.nodes[0].inputs[1]].constant.value());
+    const auto part = [&](int64_t first, int64_t count) {
+      std::vector<float> values(count);
+      std::memcpy(values.data(), reader.elements(first, count), count * sizeof(float));
+      return values;
+    };
+    EXPECT_EQ(reader.count(), 2);
+    EXPECT_THAT(part(1, 1), ElementsAre(2));
+    EXPECT_THAT(part(0, 2), ElementsAre(1, 2));
+  }
 }
 
 TEST_F(Onnx, RefusesDataThatIsShortOrElsewhere) {

@@ -156,7 +156,8 @@ class StepMaker {
       const ValueId id = *input++;
       if (!place) continue;
       const View part = tensors_.of(id, output.order());
-      if (part == *place) continue;
+      // A part that was reshaped may differ in the pitches of its unit axes, which mean nothing.
+      if (part.storage == place->storage && part.operand(order) == place->operand(order)) continue;
       if (innermost_axis(part) == innermost_axis(*place)) {
         work.pieces.push_back({part, *place});
       } else {

@@ -59,6 +59,7 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
       outline_(outline),
       readers_(count_readers(graph)),
       parts_(graph.values.size()),
+      only_reshaped_(graph.values.size(), graph::kNoValue),
       is_image_(graph.values.size()),
       channels_whole_(graph.values.size(), true) {
   outline.views.resize(graph.values.size());
@@ -70,6 +71,8 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
          i < node.inputs.size() && std::holds_alternative<graph::Concat>(node.primitive); ++i) {
       if (parts_[node.inputs[i]].concat == nullptr) parts_[node.inputs[i]] = {&node, i};
     }
+    if (std::holds_alternative<graph::Reshape>(node.primitive) && readers_[node.inputs[0]] == 1)
+      only_reshaped_[node.inputs[0]] = node.output;
     if (keeps_channels_whole(node)) continue;
     channels_whole_[node.output] = false;
     for (const ValueId input : node.inputs) channels_whole_[input] = false;
@@ -163,29 +166,42 @@ View Tensors::result(const graph::Node& node, const AxisOrder& order) {
 }
 
 std::optional<View> Tensors::place_in_concat(const graph::Node& node, const AxisOrder& order) {
-  const Part part = parts_[node.output];
+  if (may_be_view(node)) return std::nullopt;
   const graph::Value& value = graph_.values[node.output];
-  if (part.concat == nullptr || may_be_view(node) ||
-      value.type != graph_.values[part.concat->output].type)
+  const View alone = View::packed(isa::Space::memory, 0, value.type, value.shape, order);
+  // Only the vector unit writes in any order. It can also write under another shape, as a Resize
+  // needs.
+  if (std::holds_alternative<graph::Elementwise>(node.primitive)) {
+    const ValueId reshaped = only_reshaped_[node.output];
+    if (reshaped == graph::kNoValue) return place_of_part(node.output, alone, order);
+    const std::optional<View> part = alone.reshaped(graph_.values[reshaped].shape);
+    const std::optional<View> place =
+        part ? place_of_part(reshaped, *part, part->order()) : std::nullopt;
+    return place ? place->reshaped(value.shape) : std::nullopt;
+  }
+  std::optional<View> place = place_of_part(node.output, alone, order);
+  if (!place) return std::nullopt;
+  const bool suits = std::holds_alternative<graph::Conv>(node.primitive)
+                         ? place->is_packed_along(1)
+                         : innermost_axis(*place) == innermost_axis(alone);
+  return suits ? place : std::nullopt;
+}
+
+std::optional<View> Tensors::place_of_part(ValueId id, const View& alone, const AxisOrder& order) {
+  const Part part = parts_[id];
+  if (part.concat == nullptr || alone.type != graph_.values[part.concat->output].type)
     return std::nullopt;
 
   // Its other readers would fetch whole lines of memory for a few bytes of each.
-  const View alone = View::packed(isa::Space::memory, 0, value.type, value.shape, order);
   const int64_t axis = std::get<graph::Concat>(part.concat->primitive).axis;
-  if (readers_[node.output] > 1 && alone.pitches[axis] * value.shape[axis] < hardware_.line_bytes())
+  if (readers_[id] > 1 && alone.pitches[axis] * alone.shape[axis] < hardware_.line_bytes())
     return std::nullopt;
 
   const bool is_image = is_image_[part.concat->output];
   const View whole = result(*part.concat, is_image ? channels_last(order.size()) : order);
   auto [known, is_new] = places_.try_emplace(part.concat);
   if (is_new) known->second = places_in(whole, *part.concat, graph_);
-  const View& place = known->second[part.position].value();
-  // Only the vector unit writes in any order.
-  const bool is_conv = std::holds_alternative<graph::Conv>(node.primitive);
-  const bool suits =
-      std::holds_alternative<graph::Elementwise>(node.primitive) ||
-      (is_conv ? place.is_packed_along(1) : innermost_axis(place) == innermost_axis(alone));
-  return suits ? std::optional(place) : std::nullopt;
+  return known->second[part.position].value();
 }
 
 View Tensors::temporary(const Shape& shape, ElementType type, const AxisOrder& order) {

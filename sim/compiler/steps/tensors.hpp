@@ -53,6 +53,8 @@ class Tensors {
 
   void lay_out_inputs();
   std::optional<View> place_in_concat(const graph::Node& node, const AxisOrder& order);
+  /// `alone` is how the value would lie in a storage of its own, in `order`.
+  std::optional<View> place_of_part(graph::ValueId id, const View& alone, const AxisOrder& order);
   View image(graph::ValueId id, const AxisOrder& order, bool in_source);
   View add_storage(const Shape& shape, ElementType type, const AxisOrder& order, bool in_source);
 
@@ -61,6 +63,8 @@ class Tensors {
   Outline& outline_;
   std::vector<int64_t> readers_;
   std::vector<Part> parts_;  ///< By value: the first that it is.
+  /// By value: the result of a Reshape that is its only reader, if there is one.
+  std::vector<graph::ValueId> only_reshaped_;
   std::map<const graph::Node*, std::vector<std::optional<View>>> places_;  ///< By Concat.
   std::vector<bool> is_image_;
   std::vector<bool> channels_whole_;  ///< Whether a value may be channel-blocked.
