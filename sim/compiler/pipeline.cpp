@@ -16,7 +16,6 @@
 #include "lowering/phases.hpp"
 #include "lowering/precision.hpp"
 #include "lowering/quantization.hpp"
-#include "lowering/repeats.hpp"
 #include "lowering/stored_weights.hpp"
 #include "lowering/strides.hpp"
 #include "lowering/support.hpp"
@@ -54,7 +53,6 @@ Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision pre
       },
       [&](Graph& graph) { lowering::warn_of_unused_sparsity(graph, hardware); },
       [&](Graph& graph) { lowering::fold_depth_to_space(graph, hardware.conv_cols); },
-      lowering::fold_repeats,
       lowering::run_by_phases,
       lowering::recognise_gathered_windows,
       lowering::delay_input_conversions,

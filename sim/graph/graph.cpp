@@ -30,8 +30,20 @@ void check_limits(const Value& value) {
   if (count > kElementLimit) refuse(fmt::format("is past the limit of {} elements", kElementLimit));
 }
 
+// The elements keep the type that they are held in. A reader may want more precision than the
+// value's type has, and must get the same from a part of a constant as from the whole.
+Constant moved(Primitive primitive, Value input) {
+  return Constant([primitive = std::move(primitive), input = std::move(input)] {
+    const Tensor held = input.constant.value().get().reshaped(input.shape);
+    return evaluate(primitive, {&held}, held.type());
+  });
+}
+
 Constant folded(const Graph& graph, Primitive primitive, const std::vector<ValueId>& operands,
                 ElementType type) {
+  const bool keeps_elements = only_moves(primitive) && !std::holds_alternative<Pad>(primitive);
+  if (keeps_elements && is_float(type) && graph.values[operands[0]].type == type)
+    return moved(std::move(primitive), graph.values[operands[0]]);
   std::vector<Value> inputs;
   inputs.reserve(operands.size());
   for (const ValueId id : operands) inputs.push_back(id == kNoValue ? Value{} : graph.values[id]);

@@ -87,7 +87,6 @@ struct Elementwise {
   float alpha = 0;
   float beta = 0;
   QuantizedOperands quantized;
-  bool repeats = false;  ///< It multiplies by ones, which only broadcast the first input.
 };
 
 struct Pad {

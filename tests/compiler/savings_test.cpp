@@ -93,43 +93,36 @@ TEST(Savings, ANearestResizeReadsEachPixelOnce) {
   EXPECT_EQ(result.total.dram_write_bytes, 2 * 8 * 16 * 6);
 }
 
-/// Halves the image `whole` and doubles it again, as `up`. Each of those layers has `keys`.
-graph::Graph with_resize(const std::string& keys, std::string_view rest) {
-  return test::network(
-      {2, 8, 6, 4}, {"name: whole, op: Relu" + keys, "op: MaxPool, kernel: 2, stride: 2" + keys,
-                     "name: up, op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]]" + keys, rest});
-}
-
-constexpr int64_t kWhole = 2 * 8 * 6 * 4;  // Elements of `whole` and of `up`.
-
-TEST(Savings, ANearestResizeIsDoneByTheLoadsOfAnElementwiseStep) {
-  for (const char* inputs : {"[whole, up]", "[up, whole]"}) {
-    const Result result =
-        checked(with_resize("", fmt::format("op: Sub, input: {}", inputs))).reference().result;
-    // The Relu, the pool and the Sub write their results in fp16.
-    EXPECT_EQ(result.total.dram_write_bytes, 2 * (kWhole + kWhole / 4 + kWhole)) << inputs;
-  }
-  // A Resize that is read twice is made.
-  const Result squared = checked(with_resize("", "op: Mul, input: [up, up]")).reference().result;
-  EXPECT_EQ(squared.total.dram_write_bytes, 2 * (3 * kWhole + kWhole / 4));
-}
-
 TEST(Savings, ANearestResizeWritesStraightIntoAConcat) {
+  constexpr int64_t kImage = 2 * 8 * 6 * 4;
   for (const int axis : {0, 1, 2, 3}) {
-    const std::string join =
-        fmt::format("op: Concat, input: [up, whole], attributes: {{axis: {}}}", axis);
-    const Result result = checked(with_resize("", join)).reference().result;
-    EXPECT_EQ(result.layers.back().counters.cycles, 0) << axis;
-    EXPECT_EQ(result.total.dram_write_bytes, 2 * (2 * kWhole + kWhole / 4)) << axis;
+    const Result result =
+        checked(test::network(
+                    {2, 8, 6, 4},
+                    {"name: whole, op: Relu", "op: MaxPool, kernel: 2, stride: 2",
+                     "name: up, op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]]",
+                     fmt::format("op: Concat, input: [up, whole], attributes: {{axis: {}}}", axis),
+                     fmt::format("op: Conv, filters: {}, kernel: 1", axis == 1 ? 16 : 8)}))
+            .reference()
+            .result;
+    EXPECT_EQ(result.layers.at(3).counters.cycles, 0) << axis;
+    // The two parts, the pooled image and the Conv's result, in fp16.
+    EXPECT_EQ(result.total.dram_write_bytes, 2 * (2 * kImage + kImage / 4 + 2 * kImage)) << axis;
   }
 }
 
-TEST(Savings, ANearestResizeIsDoneByAChangeOfScale) {
-  const Result result = checked(with_resize(", quantize: {scale: 0.01}",
-                                            "op: Identity, quantize: {scale: 0.03, zero_point: 7}"))
-                            .reference()
-                            .result;
-  for (const auto& layer : result.layers) EXPECT_NE(layer.layer.op, "Resize");
+TEST(Savings, AReshapedPartSetsTheLayoutOfAConcatOnlyIfNoneIsLarger) {
+  const auto concat_of = [](int64_t other_columns) {
+    test::Calls net;
+    const std::string image = net.call("Sigmoid", {net.input(test::noise({1, 4, 3, 2}, 1))});
+    const std::string flat = net.call("Reshape", {image, test::integers({1, 4, 6})});
+    const std::string rows = net.call("Tanh", {net.input(test::noise({1, 4, other_columns}, 2))});
+    const std::string whole = net.call("Concat", {flat, rows}, {{"axis", int64_t{2}}});
+    net.values(whole);
+    return net.run({whole}, Precision::fp16, spilling()).layers.back().counters;
+  };
+  EXPECT_EQ(concat_of(5).dram_write_bytes, 0);
+  EXPECT_EQ(concat_of(7).dram_write_bytes, 2 * 4 * 6);  // The reshaped part alone is copied.
 }
 
 TEST(Savings, AnInt8SiluIsATableWhereTheHardwareHasOne) {
@@ -160,6 +153,19 @@ TEST(Savings, EveryVariantThatCanMakesOnlyThePixelsThatAreRead) {
     EXPECT_EQ(result.layers[0].counters.fp16_macs, pixels * 8 * 4 * 9) << name;
     EXPECT_EQ(result.layers[1].counters.dram_write_bytes, 2 * pixels * 8) << name;
   }
+}
+
+TEST(Savings, DroppingPixelsChangesNoBitOfAConstantThatIsAddedInFp32) {
+  test::Calls net;
+  const std::string x = net.input(test::noise({1, 8, 8, 8}, 1));
+  const std::string conv =
+      net.call("Conv", {x, test::noise({8, 8, 3, 3}, 2)}, {{"pads", Shape{1, 1, 1, 1}}});
+  // The first partial sum is inside the operator, so it stays fp32 in an fp16 run.
+  const std::string sum = net.call("Sum", {conv, test::noise({1, 8, 8, 8}, 3), x});
+  const std::string y =
+      net.call("Conv", {sum, test::noise({8, 8, 1, 1}, 4)}, {{"strides", Shape{2, 2}}});
+  EXPECT_EQ(net.run({y}, Precision::fp16).outputs[0].reals(),
+            net.run({y, sum}, Precision::fp16).outputs[0].reals());
 }
 
 TEST(Savings, APixelThatOneReaderNeedsIsKept) {

@@ -169,15 +169,11 @@ std::optional<View> Tensors::place_in_concat(const graph::Node& node, const Axis
   if (may_be_view(node)) return std::nullopt;
   const graph::Value& value = graph_.values[node.output];
   const View alone = View::packed(isa::Space::memory, 0, value.type, value.shape, order);
-  // Only the vector unit writes in any order. It can also write under another shape, as a Resize
-  // needs.
+  // Only the vector unit writes in any order.
   if (std::holds_alternative<graph::Elementwise>(node.primitive)) {
     const ValueId reshaped = only_reshaped_[node.output];
-    if (reshaped == graph::kNoValue) return place_of_part(node.output, alone, order);
-    const std::optional<View> part = alone.reshaped(graph_.values[reshaped].shape);
-    const std::optional<View> place =
-        part ? place_of_part(reshaped, *part, part->order()) : std::nullopt;
-    return place ? place->reshaped(value.shape) : std::nullopt;
+    return reshaped == graph::kNoValue ? place_of_part(node.output, alone, order)
+                                       : place_of_reshaped_part(reshaped, alone);
   }
   std::optional<View> place = place_of_part(node.output, alone, order);
   if (!place) return std::nullopt;
@@ -185,6 +181,21 @@ std::optional<View> Tensors::place_in_concat(const graph::Node& node, const Axis
                          ? place->is_packed_along(1)
                          : innermost_axis(*place) == innermost_axis(alone);
   return suits ? place : std::nullopt;
+}
+
+std::optional<View> Tensors::place_of_reshaped_part(ValueId id, const View& alone) {
+  const graph::Node* concat = parts_[id].concat;
+  const std::optional<View> part = alone.reshaped(graph_.values[id].shape);
+  if (concat == nullptr || !part) return std::nullopt;
+  // The first part to be placed sets the layout of the whole, unless that is an image's. A small
+  // one must not make a larger one change its order.
+  const bool is_settled = is_image_[concat->output] || outline_.views[concat->output];
+  const auto is_larger = [&](ValueId other) {
+    return element_count(graph_.values[other].shape) > element_count(part->shape);
+  };
+  if (!is_settled && std::ranges::any_of(concat->inputs, is_larger)) return std::nullopt;
+  const std::optional<View> place = place_of_part(id, *part, part->order());
+  return place ? place->reshaped(alone.shape) : std::nullopt;
 }
 
 std::optional<View> Tensors::place_of_part(ValueId id, const View& alone, const AxisOrder& order) {

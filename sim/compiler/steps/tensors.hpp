@@ -55,6 +55,8 @@ class Tensors {
   std::optional<View> place_in_concat(const graph::Node& node, const AxisOrder& order);
   /// `alone` is how the value would lie in a storage of its own, in `order`.
   std::optional<View> place_of_part(graph::ValueId id, const View& alone, const AxisOrder& order);
+  /// For a result that becomes the value `id` by a Reshape, as that of a Resize does.
+  std::optional<View> place_of_reshaped_part(graph::ValueId id, const View& alone);
   View image(graph::ValueId id, const AxisOrder& order, bool in_source);
   View add_storage(const Shape& shape, ElementType type, const AxisOrder& order, bool in_source);
 

@@ -140,7 +140,7 @@ ValueId expanded(Context& call, ValueId x, const Shape& shape) {
     if (aligned[axis] != 1) repeats[axis] = 1;
   }
   const ValueId ones = filled(call, repeats, Tensor::from_reals(call.type(x), {}, {1}));
-  return call.emit(Elementwise{.function = Function::multiply, .repeats = true}, {x, ones});
+  return call.emit(Elementwise{Function::multiply}, {x, ones});
 }
 
 ValueId cropped(Context& call, ValueId x, Shape& before, Shape& after) {
