@@ -155,7 +155,6 @@ Demand depthwise_demand(const Conv& conv, const Hardware& hardware, const Array&
                         array.words(conv.taps() * conv.groups * conv.filters, conv.weight_type)};
 }
 
-/// The engine takes the quicker of its two modes.
 bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware, const Array& array) {
   return suits_depthwise_mode(conv, hardware) &&
          depthwise_demand(conv, hardware, array).cycles < array_demand(conv, array).cycles;
@@ -191,6 +190,10 @@ Sparsity skipped_sparsity(const Sparsity& sparsity, const Hardware& hardware) {
 int64_t executed_macs(const Conv& conv, const Hardware& hardware) {
   return conv.pixels() * conv.groups * conv.filters *
          skipped_sparsity(conv.sparsity, hardware).kept_of(conv.taps() * conv.channels);
+}
+
+bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware) {
+  return takes_depthwise_mode(conv, hardware, Array(conv, hardware));
 }
 
 Demand demand(const Conv& conv, const Hardware& hardware) {

@@ -30,6 +30,9 @@ Sparsity skipped_sparsity(const Sparsity& sparsity, const Hardware& hardware);
 /// Without the zeros that it skips.
 int64_t executed_macs(const Conv& conv, const Hardware& hardware);
 
+/// The engine takes the quicker of its two modes.
+bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware);
+
 /// The pairs of elements that a sort compares, and swaps if need be.
 int64_t comparisons(const Sort& sort);
 

@@ -70,6 +70,11 @@ struct Hardware {
     return static_cast<double>(conv_rows * conv_cols) * rate_of(type);
   }
 
+  /// The same for the depthwise mode, which a type's rate can slow but not speed up.
+  double peak_depthwise_macs(ElementType type) const {
+    return static_cast<double>(conv_depthwise_macs) * std::min(rate_of(type), 1.0);
+  }
+
   /// The assembly and the delivery buffer, which programs address as one space.
   int64_t sums_bytes() const {
     return conv_accumulator_bytes +

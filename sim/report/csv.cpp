@@ -13,51 +13,42 @@ namespace {
 using runner::Cause;
 using runner::Component;
 
-// Counters that are newer than the first release come last, so that no column of it moves.
-constexpr std::size_t kFirstReleaseCounters = 20;
-constexpr auto kEarlyCounters = std::span(runner::kCounterFields).first<kFirstReleaseCounters>();
-constexpr auto kLateCounters = std::span(runner::kCounterFields).subspan<kFirstReleaseCounters>();
-constexpr auto kLateComponents = std::array{Component::decoder, Component::leakage};
-
-bool is_early(Component part) { return part < kLateComponents.front(); }
-
 std::string header() {
   std::string line = "layer,op,lowering";
-  for (const runner::CounterField& field : kEarlyCounters) {
+  for (const runner::CounterField& field : runner::kCounterFields) {
     line += fmt::format(",{}", field.name);
   }
   for (const Cause cause : all_of<Cause>()) line += fmt::format(",cause_{}_cycles", name_of(cause));
-  line += ",bottleneck,utilization,estimated_energy_pj";
+  line += ",bottleneck,peak_macs_per_cycle,utilization,lower_bound_cycles,lower_bound_by";
+  line += ",estimated_energy_pj";
   for (const Component part : all_of<Component>()) {
-    if (is_early(part)) line += fmt::format(",estimated_{}_energy_pj", name_of(part));
-  }
-  for (const runner::CounterField& field : kLateCounters) line += fmt::format(",{}", field.name);
-  for (const Component part : kLateComponents)
     line += fmt::format(",estimated_{}_energy_pj", name_of(part));
-  return line + ",lower_bound_cycles,lower_bound_by\n";
+  }
+  return line + '\n';
 }
 
-std::string rows(const runner::Result& result, std::string_view first_cells) {
-  std::string lines;
-  for (const auto& [layer, counters] : result.layers) {
-    lines += fmt::format("{}{},{},{}", first_cells, csv_text(layer.name), csv_text(layer.op),
-                         csv_text(layer.lowering));
-    for (const runner::CounterField& field : kEarlyCounters) {
-      lines += fmt::format(",{}", counters.*field.member);
-    }
-    lines += fmt::format(",{}", joined(counters.cycle_causes.values, ","));
-    const runner::Energy energy = estimate_energy(counters, result.hardware);
-    lines += fmt::format(",{},{:.4f},{:.1f}", name_of(bottleneck(counters, result.hardware)),
-                         utilization(counters, result.hardware), energy.total_pj());
-    for (const Component part : all_of<Component>()) {
-      if (is_early(part)) lines += fmt::format(",{:.1f}", energy.pj[part]);
-    }
-    for (const runner::CounterField& field : kLateCounters)
-      lines += fmt::format(",{}", counters.*field.member);
-    for (const Component part : kLateComponents) lines += fmt::format(",{:.1f}", energy.pj[part]);
-    const runner::LowerBound bound = runner::lower_bound_of(layer.work, result.hardware);
-    lines += fmt::format(",{},{}\n", bound.cycles, name_of(bound.set_by));
+std::string row(const runner::LayerResult& ran, const isa::Hardware& hardware) {
+  const auto& [layer, counters] = ran;
+  std::string line =
+      fmt::format("{},{},{}", csv_text(layer.name), csv_text(layer.op), csv_text(layer.lowering));
+  for (const runner::CounterField& field : runner::kCounterFields) {
+    line += fmt::format(",{}", counters.*field.member);
   }
+  line += fmt::format(",{}", joined(counters.cycle_causes.values, ","));
+  const runner::LowerBound bound = runner::lower_bound_of(layer.work, hardware);
+  line += fmt::format(",{},{:.10g},{:.4f},{},{}", name_of(bottleneck(counters, hardware)),
+                      peak_macs_per_cycle(counters, hardware), utilization(counters, hardware),
+                      bound.cycles, name_of(bound.set_by));
+  const runner::Energy energy = estimate_energy(counters, hardware);
+  line += fmt::format(",{:.1f}", energy.total_pj());
+  for (const Component part : all_of<Component>()) line += fmt::format(",{:.1f}", energy.pj[part]);
+  return line + '\n';
+}
+
+std::string rows(const runner::Result& result, const std::string& first_cells) {
+  std::string lines;
+  for (const runner::LayerResult& ran : result.layers)
+    lines += first_cells + row(ran, result.hardware);
   return lines;
 }
 

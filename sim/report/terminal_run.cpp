@@ -121,8 +121,8 @@ std::string energy_text(const runner::Energy& energy) {
 }
 
 std::string macs_text(const Counters& total) {
-  if (needed_macs(total) == total.macs) return grouped(total.macs);
-  return fmt::format("{} run, of {}", grouped(needed_macs(total)), grouped(total.macs));
+  if (total.useful_macs == total.macs) return grouped(total.macs);
+  return fmt::format("{} run, of {}", grouped(total.useful_macs), grouped(total.macs));
 }
 
 std::string totals(const runner::Result& result) {

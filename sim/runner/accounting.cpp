@@ -18,11 +18,6 @@ constexpr std::array kOrderOfBlame = {Queue::conv, Queue::vector,  Queue::output
                                       Queue::load, Queue::weights, Queue::store};
 static_assert(kOrderOfBlame.size() == kCount<Queue>);
 
-/// ⌊amount · part / whole⌋, without overflow.
-int64_t share(int64_t amount, int64_t part, int64_t whole) {
-  return static_cast<int64_t>(static_cast<__int128_t>(amount) * part / whole);
-}
-
 // Spreads the three causes evenly over the instruction. Each span takes a difference of running
 // totals, so the spans add up exactly however the instruction is cut.
 void charge_engine(const isa::Conv& conv, const Record& record, const isa::Hardware& hardware,

@@ -31,8 +31,9 @@ void count_events(const isa::Operation& operation, const isa::Hardware& hardware
                  },
                  [&](const isa::Conv& conv) {
                    count_words(conv);
-                   counters.*Counters::macs_in(conv.input_type) +=
-                       isa::executed_macs(conv, hardware);
+                   const int64_t macs = isa::executed_macs(conv, hardware);
+                   counters.*Counters::macs_in(conv.input_type) += macs;
+                   if (isa::takes_depthwise_mode(conv, hardware)) counters.depthwise_macs += macs;
                    counters.accumulator_access_bytes +=
                        isa::accumulator_accesses(conv, hardware) * kSumBytes;
                  },

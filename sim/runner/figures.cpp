@@ -23,26 +23,24 @@ Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
   return std::ranges::max(all_of<Bottleneck>(), {}, [&](Bottleneck part) { return cycles[part]; });
 }
 
-int64_t needed_macs(const Counters& counters) {
-  int64_t run = 0;
-  for (const ElementType type : isa::kArrayTypes) run += counters.*Counters::macs_in(type);
-  return run > 0 ? std::min(run, counters.macs) : counters.macs;
+double peak_macs_per_cycle(const Counters& counters, const isa::Hardware& hardware) {
+  if (counters.executed_macs() == 0) return hardware.peak_macs(hardware.conv_types.front());
+  double full_cycles = 0;
+  for (const ElementType type : isa::kArrayTypes) {
+    const double depthwise = counters.depthwise_macs > 0 ? hardware.peak_depthwise_macs(type) : 0;
+    full_cycles +=
+        as_real(counters.*Counters::macs_in(type)) / std::max(hardware.peak_macs(type), depthwise);
+  }
+  return as_real(counters.executed_macs()) / full_cycles;
 }
 
 double utilization(const Counters& counters, const isa::Hardware& hardware) {
   // A layer's engine may start within the cycles of the layer before.
   const int64_t cycles = std::max(counters.cycles, counters.compute_cycles);
   if (cycles == 0) return 0;
-  double macs = 0;
-  double full_cycles = 0;
-  for (const ElementType type : isa::kArrayTypes) {
-    macs += as_real(counters.*Counters::macs_in(type));
-    full_cycles += as_real(counters.*Counters::macs_in(type)) / hardware.peak_macs(type);
-  }
-  const double peak =
-      macs > 0 ? macs / full_cycles : hardware.peak_macs(hardware.conv_types.front());
-  // A depthwise mode has multipliers of its own, and so can pass the array's peak.
-  return std::min(1.0, as_real(needed_macs(counters)) / as_real(cycles) / peak);
+  const double macs_per_cycle = as_real(counters.useful_macs) / as_real(cycles);
+  // A rate such as 0.1 has no exact form, so a full array can come out a rounding error above 1.
+  return std::min(1.0, macs_per_cycle / peak_macs_per_cycle(counters, hardware));
 }
 
 // 1 / (lowered · area · (1 − share)) = 1 / (native · area), whatever the area is.

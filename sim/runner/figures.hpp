@@ -15,8 +15,8 @@ constexpr auto names_of(Bottleneck /*tag*/) {
 /// The part of the hardware that takes the most cycles; `none` if there are no cycles.
 Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware);
 
-/// The source's MACs, or those that the engine ran if unread pixels left it fewer.
-int64_t needed_macs(const Counters& counters);
+/// With every multiplier busy, in the types and modes that ran.
+double peak_macs_per_cycle(const Counters& counters, const isa::Hardware& hardware);
 
 /// The share of the multipliers' time that goes to the source network's products, from 0 to 1.
 double utilization(const Counters& counters, const isa::Hardware& hardware);

@@ -48,7 +48,8 @@ void LayerTally::add(const isa::Instruction& instruction, const Record& record) 
   sums_.dram_read_bytes += record.dram_read_bytes;
   sums_.dram_write_bytes += record.dram_write_bytes;
   count_events(instruction.operation, hardware_, sums_);
-  if (std::holds_alternative<isa::Conv>(instruction.operation)) {
+  if (const auto* conv = std::get_if<isa::Conv>(&instruction.operation)) {
+    dense_macs_ += conv->macs();
     sums_.compute_cycles += record.busy_cycles;
   }
   if (const auto* transfer = std::get_if<isa::Transfer>(&instruction.operation)) {
@@ -92,9 +93,17 @@ void LayerTally::end_part() {
   last_retirement_ = 0;
 }
 
+// The instructions hold fewer products than the source if they skip unread pixels, and more if a
+// lowering adds some. Skipped zeros then take the same share of the source's as of them all.
+int64_t LayerTally::useful_macs() const {
+  if (dense_macs_ == 0) return 0;
+  return share(std::min(layer_.macs, dense_macs_), sums_.executed_macs(), dense_macs_);
+}
+
 Counters LayerTally::counters() const {
   Counters counters = sums_;
   counters.macs = layer_.macs;
+  counters.useful_macs = useful_macs();
   counters.roofline_cycles = roofline_cycles(layer_.work, hardware_);
   counters.peak_sram_bytes = layer_.peak_sram_bytes;
 

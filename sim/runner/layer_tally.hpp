@@ -11,6 +11,11 @@ using Causes = PerEnum<Cause, int64_t>;
 
 using models::Span;
 
+/// ⌊amount · part / whole⌋, without overflow.
+inline int64_t share(int64_t amount, int64_t part, int64_t whole) {
+  return static_cast<int64_t>(static_cast<__int128_t>(amount) * part / whole);
+}
+
 /// A transfer's waits for the slice and the pad unit are spread through it. They count as its last
 /// cycles, since that is how much sooner it would have ended.
 struct UnitDelays {
@@ -47,6 +52,7 @@ class LayerTally {
 
  private:
   void add_stream_work(const isa::Instruction& instruction, const models::Record& record);
+  int64_t useful_macs() const;
 
   const isa::Layer& layer_;
   const isa::Hardware& hardware_;
@@ -54,6 +60,7 @@ class LayerTally {
   Causes blamed_;
   std::vector<Span> slicing_;
   std::vector<Span> padding_;
+  int64_t dense_macs_ = 0;  ///< Of its instructions, with any zeros that the engine skips.
   int64_t requested_bytes_ = 0;
   int64_t last_retirement_ = 0;
 };

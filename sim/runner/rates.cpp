@@ -9,7 +9,7 @@ Rates rates_of(const Counters& counters, const isa::Hardware& hardware) {
   if (counters.cycles == 0) return {};
   const double fps = hardware.clock_mhz * 1e6 / as_real(counters.cycles);
   const double watts = estimate_energy(counters, hardware).total_pj() / 1e12 * fps;
-  const double tops = 2 * as_real(counters.macs) / 1e12 * fps;
+  const double tops = 2 * as_real(counters.useful_macs) / 1e12 * fps;
   return {
       .time_ms = as_real(counters.cycles) / hardware.clock_mhz / 1e3,
       .fps = fps,

@@ -12,7 +12,7 @@ struct Rates {
   double time_ms = 0;
   double fps = 0;    ///< Runs a second, whatever the batch.
   double watts = 0;  ///< With the DRAM's.
-  double tops = 0;   ///< Two operations for each of the source network's MACs.
+  double tops = 0;   ///< Two operations for each useful MAC.
   double tops_per_watt = 0;
   double dram_gb_per_s = 0;
 };

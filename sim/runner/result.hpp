@@ -39,6 +39,7 @@ struct Counters {
   int64_t cycles = 0;
   int64_t compute_cycles = 0;  ///< The conv engine's busy time without stalls.
   int64_t macs = 0;
+  int64_t useful_macs = 0;  ///< The part of `macs` that the engine executes. Rates count these.
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
   PerEnum<Cause, int64_t> cycle_causes;
@@ -59,11 +60,15 @@ struct Counters {
 
   // The events that cost energy, as executed.
   int64_t int8_macs = 0;
+  int64_t int16_macs = 0;
   int64_t fp16_macs = 0;
+  int64_t bf16_macs = 0;
   int64_t fp32_macs = 0;
+  int64_t depthwise_macs = 0;  ///< The part of those five that runs in the depthwise mode.
   int64_t vector_operations = 0;
   int64_t accumulator_access_bytes = 0;
   int64_t sram_access_bytes = 0;
+  int64_t decoded_bytes = 0;  ///< That the weight decoder gives.
 
   // The transfers. A unit is stalled while it has a transfer but waits for the memory or the port.
   int64_t runs = 0;
@@ -74,11 +79,6 @@ struct Counters {
   int64_t pad_stalled_cycles = 0;
   int64_t skip_busy_cycles = 0;  ///< The fetch logic of a `skip` engine.
 
-  // More events that cost energy.
-  int64_t int16_macs = 0;
-  int64_t bf16_macs = 0;
-  int64_t decoded_bytes = 0;  ///< That the weight decoder gives.
-
   /// The counter for a type that the array multiplies.
   static int64_t Counters::*macs_in(ElementType type) {
     switch (type) {
@@ -88,6 +88,10 @@ struct Counters {
       case ElementType::int16: return &Counters::int16_macs;
       default: return &Counters::int8_macs;
     }
+  }
+
+  int64_t executed_macs() const {
+    return int8_macs + int16_macs + fp16_macs + bf16_macs + fp32_macs;
   }
 
   bool operator==(const Counters&) const = default;
@@ -103,6 +107,7 @@ inline constexpr std::array kCounterFields = {
     CounterField{"cycles", &Counters::cycles, true},
     CounterField{"compute_cycles", &Counters::compute_cycles, true},
     CounterField{"macs", &Counters::macs, true},
+    CounterField{"useful_macs", &Counters::useful_macs},
     CounterField{"dram_read_bytes", &Counters::dram_read_bytes, true},
     CounterField{"dram_write_bytes", &Counters::dram_write_bytes, true},
     CounterField{"roofline_cycles", &Counters::roofline_cycles},
@@ -115,11 +120,15 @@ inline constexpr std::array kCounterFields = {
     CounterField{"pad_exposed_cycles", &Counters::pad_exposed_cycles},
     CounterField{"pad_hidden_cycles", &Counters::pad_hidden_cycles},
     CounterField{"int8_macs", &Counters::int8_macs},
+    CounterField{"int16_macs", &Counters::int16_macs},
     CounterField{"fp16_macs", &Counters::fp16_macs},
+    CounterField{"bf16_macs", &Counters::bf16_macs},
     CounterField{"fp32_macs", &Counters::fp32_macs},
+    CounterField{"depthwise_macs", &Counters::depthwise_macs},
     CounterField{"vector_operations", &Counters::vector_operations},
     CounterField{"accumulator_access_bytes", &Counters::accumulator_access_bytes},
     CounterField{"sram_access_bytes", &Counters::sram_access_bytes},
+    CounterField{"decoded_bytes", &Counters::decoded_bytes},
     CounterField{"runs", &Counters::runs},
     CounterField{"useful_read_bytes", &Counters::useful_read_bytes},
     CounterField{"slice_busy_cycles", &Counters::slice_busy_cycles},
@@ -127,9 +136,6 @@ inline constexpr std::array kCounterFields = {
     CounterField{"pad_busy_cycles", &Counters::pad_busy_cycles},
     CounterField{"pad_stalled_cycles", &Counters::pad_stalled_cycles},
     CounterField{"skip_busy_cycles", &Counters::skip_busy_cycles},
-    CounterField{"int16_macs", &Counters::int16_macs},
-    CounterField{"bf16_macs", &Counters::bf16_macs},
-    CounterField{"decoded_bytes", &Counters::decoded_bytes},
 };
 
 struct LayerResult {

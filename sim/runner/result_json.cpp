@@ -87,6 +87,7 @@ void add_counters(Json& json, const Counters& counters, const isa::Hardware& har
     json["cycle_causes"][name_of(cause)] = counters.cycle_causes[cause];
   }
   json["bottleneck"] = name_of(bottleneck(counters, hardware));
+  json["peak_macs_per_cycle"] = peak_macs_per_cycle(counters, hardware);
   json["utilization"] = utilization(counters, hardware);
   const Energy energy = estimate_energy(counters, hardware);
   Json& energy_json = json["estimated_energy_pj"] = {{"total", energy.total_pj()}};
