@@ -15,14 +15,14 @@
 namespace stridesim::models {
 namespace {
 
-Error error_of(const Transaction& transaction) {
+Error error_of(const Transaction& transaction, int64_t address) {
   const bool lacks_enables =
       transaction.get_response_status() == tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
-  return {"",
-          fmt::format("the memory answered {} at address {:#x}{}",
-                      transaction.get_response_string(), transaction.request.address,
-                      lacks_enables ? "; set dma.byte_enables to false" : ""),
-          lacks_enables ? Grounds::hardware("dma.byte_enables") : Grounds{}};
+  return {
+      "",
+      fmt::format("the memory answered {} at address {:#x}{}", transaction.get_response_string(),
+                  address, lacks_enables ? "; set dma.byte_enables to false" : ""),
+      lacks_enables ? Grounds::hardware("dma.byte_enables") : Grounds{}};
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
     : sc_module(name),
       wiring_(wiring),
       clock_(wiring.hardware.clock_mhz),
-      initiator_(socket, clock_, wake_),
+      initiator_(socket, clock_, wake_, wiring.hardware.dma_burst_bytes),
       channels_{Channel(wiring.hardware, wiring.hardware.dma_fifo_bytes),
                 Channel(wiring.hardware, wiring.hardware.dma_fifo_bytes),
                 Channel(wiring.hardware, std::nullopt)},
@@ -53,7 +53,8 @@ void Dma::start(const Task& task) {
   channel.stream.open(transfer, base_);
   channel.jobs.push_back({task, transfer.route, channel.stream.walker(), RunWriter(transfer),
                           cycle + wiring_.hardware.dma_descriptor_cycles,
-                          isa::cycles_per_byte(transfer, wiring_.hardware), std::move(shifts)});
+                          isa::cycles_per_byte(transfer, wiring_.hardware), std::move(shifts),
+                          transfer.compression > 1});
   prepare(channel, cycle);
   wake_.notify(clock_.until(channel.send_cycle));
 }
@@ -114,15 +115,16 @@ int64_t Dma::next_event(const Channel& channel) const {
 
 void Dma::send(Channel& channel, int64_t cycle) {
   Job& job = channel.jobs.back();
-  Transaction& transaction = *std::exchange(channel.next, nullptr);
+  Transaction& transaction = *channel.next;
   const Request& request = transaction.request;
   if (request.bytes > 0) {
-    describe(transaction, job.route);
-    initiator_.send(transaction, cycle);
+    if (transaction.parts.empty()) describe(transaction, job.route);
+    if (!initiator_.send(transaction, cycle)) return;
   } else {
     transaction.set_response_status(tlm::TLM_OK_RESPONSE);
     transaction.answer_cycle = cycle;
   }
+  channel.next = nullptr;
 
   // The stream times a load's own words later. This bounds all three channels together, and is
   // booked now because only now do their requests come in order.
@@ -138,11 +140,7 @@ void Dma::send(Channel& channel, int64_t cycle) {
   record.runs += request.work.runs;
   if (job.walker == isa::Walker::engine) record.skip_cycles += request.work.generator_cycles;
 
-  if (job.cycles_per_byte > 0) {
-    // The channel asks no faster than it can take the data.
-    channel.paced_cycle = std::max(channel.paced_cycle, static_cast<double>(cycle)) +
-                          static_cast<double>(request.bytes) * job.cycles_per_byte;
-  }
+  pace(channel, request, cycle);
   channel.send_cycle = cycle + 1;
   if (channel.stream.empty()) {
     offer_due_ = true;
@@ -151,22 +149,35 @@ void Dma::send(Channel& channel, int64_t cycle) {
   }
 }
 
+// The channel asks no faster than it can take the data. A request that goes as soon as that allows
+// has waited for the decoder, unless the memory would have been as slow.
+void Dma::pace(Channel& channel, const Request& request, int64_t cycle) const {
+  const Job& job = channel.jobs.back();
+  if (channel.decoding_since && cycle == static_cast<int64_t>(channel.paced_cycle)) {
+    job.task.record->decoder_cycles +=
+        std::max<int64_t>(cycle - std::max(*channel.decoding_since, job.set_up), 0);
+  }
+  channel.decoding_since.reset();
+  if (job.cycles_per_byte == 0) return;
+  const double cycles = static_cast<double>(request.bytes) * job.cycles_per_byte;
+  channel.paced_cycle = std::max(channel.paced_cycle, static_cast<double>(cycle)) + cycles;
+  const double memory_cycles = static_cast<double>(request.line_bytes >> line_bits_) * line_cycles_;
+  if (job.decodes && cycles > memory_cycles) channel.decoding_since = cycle;
+}
+
 void Dma::describe(Transaction& transaction, isa::Route route) {
   const auto length = static_cast<unsigned>(transaction.request.bytes);
   if (transaction.data.size() < length) transaction.data.resize(length);
   transaction.set_command(route == isa::Route::store ? tlm::TLM_WRITE_COMMAND
                                                      : tlm::TLM_READ_COMMAND);
   const Request& request = transaction.request;
-  transaction.set_address(request.address + transaction.shift_bytes);
+  transaction.point_at(request.address + transaction.shift_bytes, transaction.data.data(), length);
   if (transaction.shift_bytes != 0) {
     transaction.set_auto_extension(new StandIn(transaction.shift_bytes, request.bytes));
   } else if (request.stored_bytes > 0) {
     transaction.set_auto_extension(
         new StandIn(request.address - request.stored_address, request.stored_bytes));
   }
-  transaction.set_data_ptr(transaction.data.data());
-  transaction.set_data_length(length);
-  transaction.set_streaming_width(length);
   if (route == isa::Route::store) gather(transaction);
 }
 
@@ -195,7 +206,8 @@ bool Dma::collect(Channel& channel, int64_t cycle) {
     if (channel.oldest_end == kLargest) pass_on_oldest(channel);
     if (channel.oldest_end > cycle) return false;
     Transaction& transaction = *channel.flights.front().transaction;
-    if (transaction.is_response_error()) wiring_.supervisor.fault(job.task, error_of(transaction));
+    if (const Transaction* failed = transaction.failed_payload())
+      wiring_.supervisor.fault(job.task, error_of(*failed, transaction.request.address));
     wiring_.sram.add_dma_words(transaction.request.work.sram_words(), cycle);
     channel.fifo.release(transaction.request);
     channel.oldest_end = kLargest;
@@ -208,15 +220,15 @@ bool Dma::collect(Channel& channel, int64_t cycle) {
 void Dma::pass_on_oldest(Channel& channel) {
   const Flight& flight = channel.flights.front();
   const Transaction& transaction = *flight.transaction;
-  if (transaction.answer_cycle == kLargest) return;
-  const bool port_is_late = flight.last_word > transaction.answer_cycle * port_words_;
-  channel.oldest_end =
-      port_is_late ? ceil_div(flight.last_word, port_words_) : transaction.answer_cycle;
+  const int64_t answered = transaction.last_answer_cycle();
+  if (answered == kLargest) return;
+  const bool port_is_late = flight.last_word > answered * port_words_;
+  channel.oldest_end = port_is_late ? ceil_div(flight.last_word, port_words_) : answered;
   const Job& job = channel.jobs.front();
   if (job.route != isa::Route::load) return;
 
   const Packet packet{.work = transaction.request.work,
-                      .arrival = arrival_of(transaction),
+                      .arrival = arrival_of(transaction.request, answered),
                       .set_up = job.set_up,
                       .is_sliced = job.walker == isa::Walker::slice_unit,
                       .record = *job.task.record,
@@ -231,10 +243,10 @@ void Dma::pass_on_oldest(Channel& channel) {
 
 // A target tells only when its last line arrives. Those before it came no later than if all had
 // come at the memory's peak rate, so taking that rate lets no byte pass before it is there.
-Arrival Dma::arrival_of(const Transaction& transaction) const {
-  const int64_t lines = std::max<int64_t>(transaction.request.line_bytes >> line_bits_, 1);
+Arrival Dma::arrival_of(const Request& request, int64_t answered) const {
+  const int64_t lines = std::max<int64_t>(request.line_bytes >> line_bits_, 1);
   const auto lead_cycles = static_cast<int64_t>(static_cast<double>(lines - 1) * line_cycles_);
-  return {transaction.answer_cycle - 1 - lead_cycles, transaction.answer_cycle, lines};
+  return {answered - 1 - lead_cycles, answered, lines};
 }
 
 int64_t Dma::write_weights(const Packet& packet) {

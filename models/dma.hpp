@@ -44,6 +44,7 @@ class Dma : public sc_core::sc_module, public Unit {
     int64_t set_up = 0;           ///< When its first descriptor is ready.
     double cycles_per_byte = 0;   ///< If stalls on planes or the weight decoder set its pace.
     std::vector<int64_t> shifts;  ///< By turn, from its stand-in rows to the true ones.
+    bool decodes = false;
     int64_t in_flight = 0;
   };
 
@@ -61,6 +62,8 @@ class Dma : public sc_core::sc_module, public Unit {
     Transaction* next = nullptr;  ///< Its next request.
     int64_t send_cycle = 0;       ///< The earliest for that.
     double paced_cycle = 0;       ///< When it will have taken all that it asked for at such a pace.
+    /// When it sent its last request, if the decoder takes longer over that than the memory need.
+    std::optional<int64_t> decoding_since;
     AnswerFifo fifo;
     std::deque<Flight> flights;     ///< Answers are taken in the order of the requests.
     int64_t oldest_end = kLargest;  ///< Of the oldest flight, once the memory has answered.
@@ -82,13 +85,14 @@ class Dma : public sc_core::sc_module, public Unit {
   int64_t next_send(const Channel& channel) const;
   int64_t next_event(const Channel& channel) const;
   void send(Channel& channel, int64_t cycle);
+  void pace(Channel& channel, const Request& request, int64_t cycle) const;
   void describe(Transaction& transaction, isa::Route route);
   void gather(Transaction& transaction);
 
   /// Takes the oldest job's answers up to `cycle`, and says whether the job is complete.
   bool collect(Channel& channel, int64_t cycle);
   void pass_on_oldest(Channel& channel);
-  Arrival arrival_of(const Transaction& transaction) const;
+  Arrival arrival_of(const Request& request, int64_t answered) const;
   int64_t write_weights(const Packet& packet);
 
   Wiring wiring_;

@@ -1,10 +1,13 @@
 #include "models/initiator.hpp"
 
+#include "base/error.hpp"
+#include "models/stand_in.hpp"
+
 namespace stridesim::models {
 
 Initiator::Initiator(tlm::tlm_initiator_socket<>& socket, const Clock& clock,
-                     sc_core::sc_event& news)
-    : socket_(socket), clock_(clock), news_(news) {
+                     sc_core::sc_event& news, int64_t burst_bytes)
+    : socket_(socket), clock_(clock), news_(news), burst_bytes_(burst_bytes) {
   socket.bind(*this);
 }
 
@@ -23,11 +26,41 @@ Transaction& Initiator::allocate() {
 }
 
 void Initiator::free(tlm::tlm_generic_payload* payload) {
-  payload->reset();
-  unused_.push_back(static_cast<Transaction*>(payload));
+  auto* transaction = static_cast<Transaction*>(payload);
+  for (Transaction* part : transaction->parts) part->release();
+  transaction->parts.clear();
+  transaction->reset();
+  unused_.push_back(transaction);
 }
 
-void Initiator::send(Transaction& transaction, int64_t cycle) {
+bool Initiator::send(Transaction& transaction, int64_t cycle) {
+  do {
+    const std::uint64_t room = burst_bytes_ - (transaction.get_address() & (burst_bytes_ - 1));
+    if (transaction.get_data_length() <= room) {
+      begin(transaction, cycle);
+      return true;
+    }
+    begin(split_off(transaction, static_cast<unsigned>(room)), cycle);
+  } while (open_cycle() <= cycle);
+  return false;
+}
+
+// A request is cut to a burst at the address where it is timed, so only a read with a stand-in gets
+// here. Its last payload keeps the stand-in, and so its cycles do not depend on how it is split.
+Transaction& Initiator::split_off(Transaction& whole, unsigned bytes) {
+  auto* stand_in = whole.get_extension<StandIn>();
+  ensure(stand_in != nullptr && whole.is_read(), "a request is longer than a burst");
+  Transaction& part = *whole.parts.emplace_back(&allocate());
+  part.set_read();
+  part.point_at(whole.get_address(), whole.get_data_ptr(), bytes);
+  part.set_auto_extension(new StandIn(0, 0));
+  whole.point_at(whole.get_address() + bytes, whole.get_data_ptr() + bytes,
+                 whole.get_data_length() - bytes);
+  stand_in->shift_bytes += bytes;
+  return part;
+}
+
+void Initiator::begin(Transaction& transaction, int64_t cycle) {
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay = clock_.until(cycle);
   unaccepted_ = &transaction;

@@ -18,7 +18,7 @@ struct StandIn : tlm::tlm_extension<StandIn> {
   }
 
   int64_t shift_bytes;  ///< From the stand-in to the true address.
-  int64_t bytes;
+  int64_t bytes;        ///< 0 for a part of a request whose last payload is timed for the whole.
 };
 
 /// The bytes of memory that a payload is timed at.

@@ -40,7 +40,7 @@ double output_cycles(double elements, double pixels, const Hardware& hardware) {
   const double whole_pixels = pixels * static_cast<double>(hardware.conv_cols);
   return (hardware.output_delivery_pixels > 0 ? whole_pixels : elements) /
              hardware.output_elements_per_cycle +
-         pixels * static_cast<double>(hardware.gap_cycles());
+         pixels * static_cast<double>(hardware.output_gap_cycles);
 }
 
 Demand demand(const Drain& drain, const Hardware& hardware) {

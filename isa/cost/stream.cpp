@@ -28,9 +28,7 @@ double gathering_cycles_per_byte(int64_t planes, int64_t row_bytes, const Hardwa
       (real(stalling) * hardware.dma_plane_stall_cycles / word_bytes +
        real(ceil_div(planes, set)) * hardware.dma_row_stall_cycles / real(row_bytes)) /
       real(planes);
-  const double fixed_pace =
-      planes > hardware.dma_interleave_planes ? 1 / hardware.dma_interleave_bytes_per_cycle : 0;
-  return std::max(stalls > 0 ? 1 / word_bytes + stalls : 0, fixed_pace);
+  return stalls > 0 ? 1 / word_bytes + stalls : 0;
 }
 
 double cycles_per_byte(const Transfer& transfer, const Hardware& hardware) {

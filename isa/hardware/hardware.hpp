@@ -81,14 +81,6 @@ struct Hardware {
            output_delivery_pixels * conv_cols * bytes_of(ElementType::fp32);
   }
 
-  /// A fractional rate was measured with the stalls in it.
-  bool output_rate_has_stalls() const {
-    return output_elements_per_cycle !=
-           static_cast<double>(static_cast<int64_t>(output_elements_per_cycle));
-  }
-  int64_t gap_cycles() const { return output_rate_has_stalls() ? 0 : output_gap_cycles; }
-  int64_t credit_cycles() const { return output_rate_has_stalls() ? 0 : output_credit_cycles; }
-
   bool decodes_weights() const {
     return weights_compression > 1 || weights_bits || !weights_sparsity.is_dense() ||
            conv_sparse_speedup > 1;

@@ -147,6 +147,11 @@ const HardwareKey& find_key(std::string_view name) {
     if (key.name == wanted) return key;
     known.push_back(key.name);
   }
+  if (wanted.starts_with("dma.interleave_")) {
+    throw Error("", fmt::format("'{}' is no longer a hardware key; use dma.plane_set, "
+                                "dma.direct_planes and dma.plane_stall_cycles",
+                                name));
+  }
   throw Error("", fmt::format("unknown hardware key '{}'{}", name, suggestion(name, known)));
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "base/element.hpp"
@@ -14,11 +13,11 @@ namespace stridesim::isa {
 struct Product {
   int64_t pixels = 1;
   int64_t groups = 1;
-  int64_t channels = 1;             ///< Inputs of a group.
-  int64_t filters = 1;              ///< Outputs of a group.
-  int64_t tap_rows = 1;             ///< The kernel is this many rows of `row_taps`.
-  int64_t row_taps = 1;             ///< Taps that can lie side by side in SRAM.
-  std::optional<ElementType> type;  ///< Programs and results of the first release have none.
+  int64_t channels = 1;  ///< Inputs of a group.
+  int64_t filters = 1;   ///< Outputs of a group.
+  int64_t tap_rows = 1;  ///< The kernel is this many rows of `row_taps`.
+  int64_t row_taps = 1;  ///< Taps that can lie side by side in SRAM.
+  ElementType type = ElementType::fp16;
   Sparsity sparsity;
 
   bool operator==(const Product&) const = default;

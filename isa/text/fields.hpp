@@ -12,7 +12,7 @@
 namespace stridesim::isa::text {
 
 inline constexpr std::string_view kFormatName = "stridesim-program";
-inline constexpr int64_t kFormatVersion = 1;
+inline constexpr int64_t kFormatVersion = 2;
 
 /// A `segment` line. Its content is `values`, or the weights file's if there is a checksum.
 struct SegmentLine {

@@ -19,7 +19,4 @@ std::string weights_path(const std::string& path);
 /// Writes the text form at `path` and, if `with_weights`, the segments' content beside it.
 void save_program(const std::string& path, const ProgramFile& file, bool with_weights);
 
-/// Reads the text form. Weights are read when a segment is filled.
-ProgramFile load_program(const std::string& path);
-
 }  // namespace stridesim::isa

@@ -102,6 +102,7 @@ void Memory::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload,
   move_data(bytes(), payload, {enables, enables == nullptr ? 0 : payload.get_byte_enable_length()});
   if (state.observer) state.observer(payload);
   const models::TimedBytes timed(payload);
+  if (timed.count == 0) return;
   const models::MemoryAccess access{payload.is_write(), timed.address, timed.count};
   delay = state.clock.until(state.timing->answer(access, state.clock.after(delay)));
 }

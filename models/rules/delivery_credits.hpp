@@ -9,7 +9,7 @@ namespace stridesim::models {
 class DeliveryCredits {
  public:
   explicit DeliveryCredits(const isa::Hardware& hardware)
-      : pixels_(hardware.output_delivery_pixels), return_cycles_(hardware.credit_cycles()) {}
+      : pixels_(hardware.output_delivery_pixels), return_cycles_(hardware.output_credit_cycles) {}
 
   /// The cycles for which `pixels` more wait for credits, after the stage has been idle so long.
   int64_t take(int64_t pixels, int64_t idle_cycles) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "isa/text/program_file.hpp"
+#include "formats/program_file.hpp"
 #include "isa/verifier/verifier.hpp"
 #include "runner/image.hpp"
 
@@ -11,7 +11,7 @@ namespace stridesim {
 namespace {
 
 Program load_verified(const std::string& path) {
-  isa::ProgramFile file = isa::load_program(path);
+  isa::ProgramFile file = formats::load_program(path);
   within(path, [&] { isa::verify(file.program, file.hardware); });
   const bool has_weights = std::ranges::all_of(
       file.program.segments, [](const isa::Segment& segment) { return segment.fill != nullptr; });

@@ -6,7 +6,7 @@
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "cli/traces.hpp"
-#include "isa/text/program_file.hpp"
+#include "formats/program_file.hpp"
 #include "isa/verifier/verifier.hpp"
 #include "report/dump.hpp"
 #include "report/json.hpp"
@@ -66,7 +66,7 @@ Simulation from_program(const RunArguments& arguments) {
   if (!arguments.sizes.empty()) throw settled("--dim");
   if (!arguments.cut.empty()) throw settled("--cut");
   if (arguments.dump) throw Error("--dump", "a program has no tensors' names; run its network");
-  isa::ProgramFile file = isa::load_program(path);
+  isa::ProgramFile file = formats::load_program(path);
   Simulation simulation{std::move(file.program), arguments.hardware.load(file.hardware)};
   within(path, [&] { isa::verify(simulation.program, simulation.hardware); });
   if (!stores_weights_alike(file.hardware, simulation.hardware)) {

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
+#include "formats/migrations/hardware.hpp"
 #include "formats/scalesim/config.hpp"
 #include "isa/hardware/keys.hpp"
 
@@ -70,13 +72,26 @@ class KeyReader {
 struct Chain {
   std::set<fs::path> files;  ///< Those whose `extends` led here.
   std::vector<std::string> warnings;
+  migrations::RemovedKeys removed;
+  bool is_old =
+      false;  ///< Once one of them is, it is upgraded together with those that it extends.
 };
+
+void upgrade(isa::Hardware& hardware, Chain& chain) {
+  const std::vector<std::string> settings = migrations::upgrade_hardware(hardware, chain.removed);
+  if (settings.empty()) return;
+  chain.warnings.push_back(
+      fmt::format("the hardware has dma.interleave_* keys, so it is read as an earlier release's, "
+                  "with {}; write that in their place",
+                  joined(settings, ", ")));
+}
 
 isa::Hardware load(const std::string& name, const fs::path& folder, Chain& chain);
 
 isa::Hardware parse(std::string_view text, const fs::path& folder, Chain& chain) {
   const YAML::Node root = parse_yaml(text);
   if (!root.IsMap()) throw Error("", "expected hardware keys, such as 'conv: {rows: 16}'");
+  const bool upgrades = chain.removed.take_from(root) && !std::exchange(chain.is_old, true);
   isa::Hardware hardware;
   if (const YAML::Node parent = root["extends"]) {
     hardware = within(line_of(parent) + ": extends", [&] {
@@ -85,6 +100,7 @@ isa::Hardware parse(std::string_view text, const fs::path& folder, Chain& chain)
     });
   }
   KeyReader(hardware, folder).read(root);
+  if (upgrades) upgrade(hardware, chain);
   return hardware;
 }
 

@@ -9,7 +9,8 @@
 namespace stridesim::formats {
 
 /// Reads a shipped description by name, a YAML file, following `extends`, or a SCALE-Sim .cfg file.
-/// `warn` hears of the settings in a .cfg that have no effect.
+/// `warn` hears of the settings in a .cfg that have no effect, and of the keys that an old file's
+/// upgrade changes.
 isa::Hardware load_hardware(const std::string& name_or_path,
                             const std::function<void(const std::string&)>& warn = {});
 

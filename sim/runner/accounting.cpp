@@ -80,7 +80,7 @@ class BlameWalk {
       const Record& record = timeline_[queue.back()];
       const UnitDelays delays(record);
       for (const int64_t change :
-           {record.start, delays.slice.begin, delays.pad.begin, record.end}) {
+           {record.start, delays.decoder.begin, delays.slice.begin, delays.pad.begin, record.end}) {
         if (change > cycle) next = std::min(next, change);
       }
     }

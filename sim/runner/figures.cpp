@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "isa/cost/cost.hpp"
 #include "runner/scaling.hpp"
 #include "runner/yardsticks.hpp"
 
@@ -15,11 +16,15 @@ Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
   cycles[Bottleneck::memory] =
       std::max(causes[Cause::input_wait] + causes[Cause::weight_wait] + causes[Cause::store_wait],
                peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
+  cycles[Bottleneck::decoder] =
+      std::max(causes[Cause::decoder],
+               isa::cycles_at(counters.decoded_bytes, hardware.weights_decoder_bytes_per_cycle));
   cycles[Bottleneck::sram] = causes[Cause::sram_conflict];
   cycles[Bottleneck::output_stage] = causes[Cause::output_stage];
   cycles[Bottleneck::vector] = causes[Cause::vector];
   cycles[Bottleneck::slice] = causes[Cause::slice];
   cycles[Bottleneck::pad] = causes[Cause::pad];
+  cycles[Bottleneck::copy] = causes[Cause::copy];
   return std::ranges::max(all_of<Bottleneck>(), {}, [&](Bottleneck part) { return cycles[part]; });
 }
 

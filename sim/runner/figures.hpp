@@ -7,9 +7,21 @@
 // Figures that follow from a result's counters and its hardware, for a layer or a whole run.
 namespace stridesim::runner {
 
-enum class Bottleneck { none, array, memory, sram, output_stage, vector, slice, pad };
+enum class Bottleneck {
+  none,
+  array,
+  memory,
+  decoder,
+  sram,
+  output_stage,
+  vector,
+  slice,
+  pad,
+  copy
+};
 constexpr auto names_of(Bottleneck /*tag*/) {
-  return spelled("none", "array", "memory", "sram", "output_stage", "vector", "slice", "pad");
+  return spelled("none", "array", "memory", "decoder", "sram", "output_stage", "vector", "slice",
+                 "pad", "copy");
 }
 
 /// The part of the hardware that takes the most cycles; `none` if there are no cycles.

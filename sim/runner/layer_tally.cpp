@@ -26,17 +26,22 @@ int64_t covered_cycles(std::vector<Span> spans) {
   return covered;
 }
 
+Cause move_cause(const isa::Transfer& move) {
+  if (isa::slices(move) && !move.native_skip) return Cause::slice;
+  return isa::source_bytes(move) < isa::target_bytes(move) ? Cause::pad : Cause::copy;
+}
+
 }  // namespace
 
 Cause transfer_cause(const isa::Instruction& instruction, const Record& record, int64_t cycle) {
   const auto& transfer = std::get<isa::Transfer>(instruction.operation);
-  const bool moves = transfer.route == isa::Route::move;
   const UnitDelays delays(record);
   if (cycle >= delays.pad.begin) return Cause::pad;
   if (cycle >= delays.slice.begin) return Cause::slice;
+  if (cycle >= delays.decoder.begin) return Cause::decoder;
   if (instruction.role == Role::pad) return Cause::pad;
   if (instruction.role == Role::slice) return Cause::slice;
-  if (moves) return isa::slices(transfer) && !transfer.native_skip ? Cause::slice : Cause::pad;
+  if (transfer.route == isa::Route::move) return move_cause(transfer);
   if (instruction.role == Role::weights) return Cause::weight_wait;
   if (instruction.role == Role::input) return Cause::input_wait;
   const bool stores = instruction.role == Role::output || transfer.route == isa::Route::store;

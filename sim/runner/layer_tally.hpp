@@ -16,15 +16,17 @@ inline int64_t share(int64_t amount, int64_t part, int64_t whole) {
   return static_cast<int64_t>(static_cast<__int128_t>(amount) * part / whole);
 }
 
-/// A transfer's waits for the slice and the pad unit are spread through it. They count as its last
-/// cycles, since that is how much sooner it would have ended.
+/// A transfer's waits for the decoder, the slice unit and the pad unit are spread through it. They
+/// count as its last cycles, since that is how much sooner it would have ended.
 struct UnitDelays {
   explicit UnitDelays(const models::Record& record)
       : pad{record.end - record.pad.delay_cycles, record.end},
-        slice{pad.begin - record.slice.delay_cycles, pad.begin} {}
+        slice{pad.begin - record.slice.delay_cycles, pad.begin},
+        decoder{slice.begin - record.decoder_cycles, slice.begin} {}
 
   Span pad;
   Span slice;
+  Span decoder;
 };
 
 /// What `cycle` is put down to if the run is waiting for this transfer.

@@ -22,15 +22,17 @@ enum class Cause {
   sram_conflict,   ///< The engine is held up by the SRAM's ports.
   input_wait,
   weight_wait,
+  decoder,  ///< A load is held up by the weight decoder, and not by the memory.
   output_stage,
   store_wait,
   pad,
   slice,
+  copy,  ///< A move that neither slices nor pads.
   vector,
 };
 constexpr auto names_of(Cause /*tag*/) {
   return spelled("compute", "array_underuse", "sram_conflict", "input_wait", "weight_wait",
-                 "output_stage", "store_wait", "pad", "slice", "vector");
+                 "decoder", "output_stage", "store_wait", "pad", "slice", "copy", "vector");
 }
 
 /// The figures that a layer and a whole run have alike, as docs/results.md defines them.
@@ -101,15 +103,14 @@ struct Counters {
 struct CounterField {
   std::string_view name;
   int64_t Counters::*member;
-  bool required = false;  ///< Otherwise a stored result may lack it, and it reads as 0.
 };
 inline constexpr std::array kCounterFields = {
-    CounterField{"cycles", &Counters::cycles, true},
-    CounterField{"compute_cycles", &Counters::compute_cycles, true},
-    CounterField{"macs", &Counters::macs, true},
+    CounterField{"cycles", &Counters::cycles},
+    CounterField{"compute_cycles", &Counters::compute_cycles},
+    CounterField{"macs", &Counters::macs},
     CounterField{"useful_macs", &Counters::useful_macs},
-    CounterField{"dram_read_bytes", &Counters::dram_read_bytes, true},
-    CounterField{"dram_write_bytes", &Counters::dram_write_bytes, true},
+    CounterField{"dram_read_bytes", &Counters::dram_read_bytes},
+    CounterField{"dram_write_bytes", &Counters::dram_write_bytes},
     CounterField{"roofline_cycles", &Counters::roofline_cycles},
     CounterField{"dram_useful_bytes", &Counters::dram_useful_bytes},
     CounterField{"dram_surplus_bytes", &Counters::dram_surplus_bytes},

@@ -31,11 +31,9 @@ Json hardware_json(const isa::Hardware& hardware) {
   return json;
 }
 
-/// A key that the result lacks keeps its default.
 isa::Hardware read_hardware(const Json& json) {
   isa::Hardware hardware;
   for (const isa::HardwareKey& key : isa::hardware_keys()) {
-    if (!json.contains(place_of(key))) continue;
     const Json& value = json.at(place_of(key));
     isa::set_key(hardware, key.name, value.is_string() ? value.get<std::string>() : value.dump());
   }
@@ -47,8 +45,8 @@ template <class T>
 Json record_json(const T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
     return value;
-  } else if constexpr (std::is_same_v<T, std::optional<ElementType>>) {
-    return value ? Json(name_of(*value)) : Json();
+  } else if constexpr (std::is_same_v<T, ElementType>) {
+    return name_of(value);
   } else if constexpr (requires { value.begin(); }) {
     Json list = Json::array();
     for (const auto& element : value) list.push_back(record_json(element));
@@ -67,14 +65,13 @@ template <class T>
 void read_record(const Json& json, T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
     json.get_to(value);
-  } else if constexpr (std::is_same_v<T, std::optional<ElementType>>) {
-    if (!json.is_null()) value = parse_name<ElementType>(json.get<std::string>());
+  } else if constexpr (std::is_same_v<T, ElementType>) {
+    value = parse_name<ElementType>(json.get<std::string>());
   } else if constexpr (requires { value.begin(); }) {
     for (const Json& element : json) read_record(element, value.emplace_back());
   } else {
     auto field = [&](std::string_view name, auto member) {
-      const bool is_newer = name == "compulsory" || name == "type" || name == "sparsity";
-      if (!is_newer || json.contains(name)) read_record(json.at(name), value.*member);
+      read_record(json.at(name), value.*member);
     };
     isa::text::fields(isa::text::Of<T>{}, field);
   }
@@ -97,7 +94,6 @@ void add_counters(Json& json, const Counters& counters, const isa::Hardware& har
 Counters read_counters(const Json& json) {
   Counters counters;
   for (const CounterField& field : kCounterFields) {
-    if (!field.required && !json.contains(field.name)) continue;
     json.at(field.name).get_to(counters.*field.member);
   }
   for (const Cause cause : all_of<Cause>()) {
@@ -128,7 +124,7 @@ LayerResult read_layer(const Json& json) {
   json.at("lowering").get_to(result.layer.lowering);
   json.at("folded").get_to(result.layer.folded);
   if (json.contains("rewrite")) read_record(json.at("rewrite"), result.layer.rewrite.emplace());
-  if (json.contains("work")) read_record(json.at("work"), result.layer.work);
+  read_record(json.at("work"), result.layer.work);
   result.layer.peak_sram_bytes = result.counters.peak_sram_bytes;
   return result;
 }
@@ -155,12 +151,12 @@ Json idle_cycles_json(const Activity& activity) {
 Activity read_activity(const Json& json, const Json& idle_cycles) {
   Activity activity;
   for (const Track unit : all_of<Track>()) {
-    for (const Json& row : json.value(name_of(unit), Json::array())) {
+    for (const Json& row : json.at(name_of(unit))) {
       activity[unit].push_back({row.at(0), row.at(1), row.at(2)});
     }
-    const Json idle = idle_cycles.value(name_of(unit), Json::array());
-    for (std::size_t i = 0; i < std::min(idle.size(), activity[unit].size()); ++i)
-      activity[unit][i].idle_cycles = idle[i];
+    const Json& idle = idle_cycles.at(name_of(unit));
+    for (std::size_t i = 0; i < activity[unit].size(); ++i)
+      activity[unit][i].idle_cycles = idle.at(i);
   }
   return activity;
 }
@@ -235,14 +231,13 @@ Result result_from_json(const Json& json) {
     json.at("workload").get_to(result.workload);
     json.at("lowering").get_to(result.lowering);
     json.at("precision").get_to(result.precision);
-    result.lower_bound_cycles = json.value("lower_bound_cycles", int64_t{0});
-    result.lower_bound_by = parse_name<Limit>(json.value("lower_bound_by", "none"));
+    json.at("lower_bound_cycles").get_to(result.lower_bound_cycles);
+    result.lower_bound_by = parse_name<Limit>(json.at("lower_bound_by").get<std::string>());
     for (const Json& layer : json.at("layers")) result.layers.push_back(read_layer(layer));
     result.warnings = json.value("warnings", std::vector<std::string>{});
     result.command = json.value("command", "");
     if (json.contains("activity")) {
-      result.activity =
-          read_activity(json.at("activity"), json.value("activity_idle_cycles", Json::object()));
+      result.activity = read_activity(json.at("activity"), json.at("activity_idle_cycles"));
     }
     for (const Json& row : json.value("layer_extents", Json::array()))
       result.layer_extents.push_back({row.at(0), row.at(1), std::ssize(result.layer_extents)});

@@ -13,6 +13,8 @@ inline constexpr int64_t kResultSchema = 1;
 
 /// The content of result.json: everything but the output tensors.
 nlohmann::ordered_json to_json(const Result& result);
+
+/// Takes only today's fields: a stored result goes through formats/migrations first.
 Result result_from_json(const nlohmann::ordered_json& json);
 
 /// The whole result as bytes, for passing between processes of one build.

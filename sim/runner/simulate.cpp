@@ -100,7 +100,7 @@ class Simulation {
     if (!options.on_memory_trace) return;
     platform_.memory.on_access([this](const tlm::tlm_generic_payload& access) {
       const models::TimedBytes timed(access);
-      recorder_.add(access.is_write(), timed.address, timed.count);
+      if (timed.count > 0) recorder_.add(access.is_write(), timed.address, timed.count);
     });
   }
 

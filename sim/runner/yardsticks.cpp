@@ -7,18 +7,11 @@
 namespace stridesim::runner {
 namespace {
 
-/// A bound at its rate holds whichever type was meant.
-ElementType fastest_type(const isa::Hardware& hardware) {
-  return *std::ranges::max_element(hardware.conv_types, {},
-                                   [&](ElementType type) { return hardware.rate_of(type); });
-}
-
 int64_t array_cycles(const isa::Work& work, const isa::Hardware& hardware) {
   int64_t cycles = 0;
   for (const isa::Product& product : work.products) {
-    const ElementType type = product.type.value_or(fastest_type(hardware));
-    isa::Conv conv{.input_type = type,
-                   .weight_type = type,
+    isa::Conv conv{.input_type = product.type,
+                   .weight_type = product.type,
                    .batch = product.pixels,
                    .groups = product.groups,
                    .channels = product.channels,

@@ -126,9 +126,8 @@ struct Layer {
   bool operator==(const Layer&) const = default;
 };
 
-/// Layers that run together on one core. So far there is one core.
+/// Layers that run together.
 struct Group {
-  int64_t core = 0;
   std::vector<Layer> layers;
   /// With more than one, the steps take turns, each with that share of its rows. A group of one
   /// stripe has one layer.

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "formats/migrations/result.hpp"
 #include "runner/result_json.hpp"
 
 namespace stridesim::studies {
@@ -25,7 +26,7 @@ struct Count {
   int64_t cycles = 0;
 };
 
-// Less than a runner::Result, so that results with other keys and counters can be compared.
+/// The part of a result that is compared.
 struct Run {
   Settings settings;
   std::vector<Count> layers;
@@ -72,12 +73,13 @@ void add_variants(ResultFile& file, const std::string& prefix, const Json& compa
 
 ResultFile parse_result(const std::string& text) {
   try {
-    const Json json = Json::parse(text);
+    Json json = Json::parse(text);
     if (const auto schema = json.at("schema").get<int64_t>(); schema != runner::kResultSchema) {
       throw Error("", fmt::format("it has schema {}, and this stridesim reads schema {}; use the "
                                   "version that wrote it",
                                   schema, runner::kResultSchema));
     }
+    formats::migrations::upgrade_result(json);
     ResultFile file{.is_comparison = json.contains("variants") || json.contains("comparisons")};
     if (json.contains("comparisons")) {
       for (const Json& comparison : json.at("comparisons")) {

@@ -1,4 +1,4 @@
-stridesim-program 1
+stridesim-program 2
 program workload="copy" memory_bytes=128
 input  name="x" shape=[4] address=0  pitches=[2]
 output name="y" shape=[4] address=64 pitches=[2]

@@ -19,7 +19,7 @@ Schedule pinned(const std::string& text) { return parse_schedule(text, "s.yaml")
 
 Schedule schedule_of(const std::vector<schedule::Layer>& layers) {
   Schedule result;
-  for (const schedule::Layer& layer : layers) result.groups.push_back({0, {layer}});
+  for (const schedule::Layer& layer : layers) result.groups.push_back({{layer}});
   return result;
 }
 
@@ -275,7 +275,7 @@ TEST(SlowScheduleFile, HoldsTheLargestNetwork) {
   Schedule largest;
   for (int i = 0; i < 100'000; ++i) {
     layer.name = fmt::format("block{}.conv", i);
-    largest.groups.push_back({0, {layer}});
+    largest.groups.push_back({{layer}});
   }
   const test::Scratch scratch;
   EXPECT_TRUE(load_schedule(scratch.write("s.yaml", schedule_text(largest))).schedule == largest);

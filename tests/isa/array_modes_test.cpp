@@ -64,11 +64,9 @@ TEST(OutputStage, DeliversWholePixelsWithAGapAfterEach) {
             20 * (2 + 1));
 }
 
-TEST(OutputStage, TakesAFractionalRateAsSustained) {
-  const Hardware older = round_with(
-      {"output.elements_per_cycle=0.5", "output.gap_cycles=1", "output.credit_cycles=9"});
-  EXPECT_EQ(demand(test::drain(10, 8), older).cycles, 160);
-  EXPECT_EQ(older.credit_cycles(), 0);
+TEST(OutputStage, KeepsItsGapsAtAFractionalRate) {
+  const Hardware slow = round_with({"output.elements_per_cycle=0.5", "output.gap_cycles=1"});
+  EXPECT_EQ(demand(test::drain(10, 8), slow).cycles, 10 * (16 + 1));
 }
 
 TEST(Planes, StallOnTheLaterOnesOfEachSetAndAtRowEnds) {
@@ -76,10 +74,6 @@ TEST(Planes, StallOnTheLaterOnesOfEachSetAndAtRowEnds) {
   // A row of 7 planes is 70 words of 16 bytes. Planes 2, 3 and 6 stall, and there are two sets.
   EXPECT_NEAR(gathering_cycles_per_byte(7, 160, hardware) * 7 * 160, 70 + 15 + 4, 1e-9);
   EXPECT_EQ(gathering_cycles_per_byte(7, 160, round_with({})), 0);
-  const Hardware older =
-      round_with({"dma.interleave_planes=2", "dma.interleave_bytes_per_cycle=4"});
-  EXPECT_EQ(gathering_cycles_per_byte(2, 160, older), 0);
-  EXPECT_EQ(gathering_cycles_per_byte(3, 160, older), 0.25);
 }
 
 }  // namespace

@@ -89,13 +89,12 @@ TEST(ProgramText, FloatsKeepTheirBits) {
 
 TEST(ProgramText, ReadsAFileAsItIsTypedAndLeavesDefaultsOut) {
   const ProgramFile file = parse_program(
-      "\xEF\xBB\xBF# note\r\n\r\nStridesim-Program 1\r\n"
+      "\xEF\xBB\xBF# note\r\n\r\nStridesim-Program 2\r\n"
       "\tLOAD Target = 0x10, type=FP16 axes = [ ( count=4,size=4 ) ]# note\r\n");
   EXPECT_EQ(print_instruction(file.program.instructions.at(0)), "load target=16 axes=[(count=4)]");
 }
 
-TEST(ProgramText, RefusalsNameTheFileAndLine) {
-  const test::Scratch scratch;
+TEST(ProgramText, RefusalsNameTheLine) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"lod", "'lod' is not one of"},
       {"load sorce=1", "did you mean 'source'"},
@@ -111,19 +110,20 @@ TEST(ProgramText, RefusalsNameTheFileAndLine) {
       {"segment bytes=-1", "bytes"},
   };
   for (const auto& [line, words] : cases) {
-    const std::string path = scratch.write("p.asm", "stridesim-program 1\n" + line);
-    EXPECT_THAT([&path] { load_program(path); }, Refuses("p.asm: line 2", words));
+    const std::string text = "stridesim-program 2\n" + line;
+    EXPECT_THAT([&text] { parse_program(text); }, Refuses("line 2", words));
   }
   EXPECT_THAT([] { parse_program(""); }, Refuses("starts with"));
-  EXPECT_THAT([] { parse_program("stridesim-program 2"); }, Refuses("version 2"));
+  EXPECT_THAT([] { parse_program("stridesim-program 3"); }, Refuses("version 3"));
 }
 
 TEST(ProgramFile, WeightsAreCheckedWhenTheyAreNeeded) {
   const test::Scratch scratch;
   const std::string path = scratch.path("p.asm");
   const ProgramFile file = parse_program(
-      "stridesim-program 1\nsegment type=int8 values=[97 98]\nsegment type=int8 values=[99]");
-  const auto second = [&] { return content_of(load_program(path).program.segments.at(1)); };
+      "stridesim-program 2\nsegment type=int8 values=[97 98]\nsegment type=int8 values=[99]");
+  const auto load = [&] { return parse_program(read_file(path, kLargest), weights_path(path)); };
+  const auto second = [&] { return content_of(load().program.segments.at(1)); };
 
   save_program(path, file, /*with_weights=*/true);
   EXPECT_EQ(second(), "c");
@@ -132,7 +132,7 @@ TEST(ProgramFile, WeightsAreCheckedWhenTheyAreNeeded) {
   scratch.write("p.asm.weights", "abcd");
   EXPECT_THAT(second, Refuses("holds 4 bytes"));
   std::filesystem::remove(path + ".weights");
-  EXPECT_NO_THROW(load_program(path));
+  EXPECT_NO_THROW(load());
   EXPECT_THAT(second, Refuses("cannot read", "--timing-only"));
   save_program(path, file, /*with_weights=*/false);
   EXPECT_THAT(second, Refuses("no weights"));

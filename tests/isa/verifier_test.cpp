@@ -16,7 +16,7 @@ using test::Refuses;
 /// Verifies `lines` with the first 256 of 1024 bytes of memory written.
 auto verifying(const std::string& lines) {
   const ProgramFile file = parse_program(
-      "stridesim-program 1\nprogram memory_bytes=1024\nsegment bytes=256\n"
+      "stridesim-program 2\nprogram memory_bytes=1024\nsegment bytes=256\n"
       "hardware sram.bytes=512 conv.accumulator_bytes=64\n" +
       lines);
   return [file] { verify(file.program, file.hardware); };
@@ -64,7 +64,7 @@ TEST(Verifier, RefusesMalformedPrograms) {
 }
 
 TEST(Verifier, TakesLayersInAnyOrderButNoUnknownOne) {
-  const std::string head = "stridesim-program 1\nlayer\nlayer\nload axes=[(size=0)]\n";
+  const std::string head = "stridesim-program 2\nlayer\nlayer\nload axes=[(size=0)]\n";
   ProgramFile file = parse_program(head + "resume 0\nload axes=[(size=0)]");
   EXPECT_EQ(file.program.instructions[1].layer, 0);
   EXPECT_NO_THROW(verify(file.program, file.hardware));
@@ -86,7 +86,7 @@ TEST(Verifier, FollowsWaitsThroughOtherQueuesAndEarlierInstructions) {
 
 TEST(Verifier, FindsOneUnwrittenByteAmongGigabytes) {
   const ProgramFile file = parse_program(
-      "stridesim-program 1\nprogram memory_bytes=0x1000000000\nsegment bytes=5000000000\n"
+      "stridesim-program 2\nprogram memory_bytes=0x1000000000\nsegment bytes=5000000000\n"
       "segment address=5000000001 bytes=5000000000\n"
       "discard type=int8 axes=[(count=10000000000 source_pitch=1)]");
   EXPECT_THAT([&] { verify(file.program, file.hardware); }, Refuses("address 5000000000,"));

@@ -34,6 +34,10 @@ void collect_fields(const Json& json, const std::string& path, std::set<std::str
 std::set<std::string> fields_in(const std::string& path) {
   std::set<std::string> fields;
   collect_fields(Json::parse(read_file(path, kLargest)), "", fields);
+  // The changelog gives the upgrade step for these.
+  std::erase_if(fields, [](const std::string& field) {
+    return field.find("/dma/interleave_") != std::string::npos;
+  });
   return fields;
 }
 
@@ -88,6 +92,19 @@ TEST_P(Released, ARunKeepsItsFieldsAndValues) {
 }
 
 TEST_P(Released, AComparisonKeepsItsFields) { expect_same_fields("compare", {}); }
+
+TEST_P(Released, ItsScheduleAndDescriptionsStillRun) {
+  const Words run{"run", stored("net.yaml"), "--timing-only", "--hw"};
+  const auto expect_runs = [&](const Words& more) {
+    Words words = run;
+    words.insert(words.end(), more.begin(), more.end());
+    expect_done(words);
+  };
+  for (const fs::directory_entry& file : fs::directory_iterator(stored("shipped")))
+    expect_runs({file.path()});
+  if (fs::exists(stored("schedule.yaml")))
+    expect_runs({stored("hardware.yaml"), "--schedule", stored("schedule.yaml")});
+}
 
 TEST_P(Released, EveryOptionIsStillOffered) {
   for (const std::string& line : lines_in(stored("options.txt"))) {

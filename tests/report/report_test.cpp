@@ -189,15 +189,13 @@ TEST(Terminal, OddNamesStayTextAndFitThePage) {
 
 TEST(Csv, HasUnitsAndKeepsNamesAsText) {
   const std::string csv = layers_csv(example("=1+\"a\",b"));
-  EXPECT_THAT(csv, StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,"
+  EXPECT_THAT(csv, StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,useful_macs,"
                               "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
-  EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,utilization,estimated_energy_pj,"));
-  // The DRAM's part is 1,200 bytes at 8 pJ a bit. Newer columns come after those of the first
-  // release.
-  EXPECT_THAT(csv, HasSubstr(",0.0,0.0,0.0,0.0,76800.0,0.0,0.0,0.0,0,0,0,0,0,0,0,0,0,0,0.0,"));
-  EXPECT_THAT(
-      csv, HasSubstr("_energy_pj,estimated_leakage_energy_pj,lower_bound_cycles,lower_bound_by\n"));
-  EXPECT_THAT(csv, HasSubstr(R"("auto","'=1+""a"",b","Conv","fused",600,0,0,1200,0,0,)"));
+  EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,peak_macs_per_cycle,utilization,"));
+  // The DRAM's part is 1,200 bytes at 8 pJ a bit.
+  EXPECT_THAT(csv, HasSubstr(",0.0,0.0,0.0,0.0,76800.0,0.0,0.0,0.0,0.0,"));
+  EXPECT_THAT(csv, HasSubstr(",estimated_decoder_energy_pj,estimated_leakage_energy_pj\n"));
+  EXPECT_THAT(csv, HasSubstr(R"("auto","'=1+""a"",b","Conv","fused",600,0,0,0,1200,0,0,)"));
   EXPECT_EQ(csv_text("1-2"), R"("'1-2")");
 }
 

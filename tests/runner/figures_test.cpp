@@ -9,7 +9,8 @@ namespace stridesim::runner {
 namespace {
 
 TEST(Figures, TrafficBehindComputeCanBeTheBottleneck) {
-  Counters counters{.cycles = 100, .compute_cycles = 70, .macs = 3200, .dram_read_bytes = 16 * 60};
+  Counters counters{
+      .cycles = 100, .compute_cycles = 70, .useful_macs = 3200, .dram_read_bytes = 16 * 60};
   counters.cycle_causes[Cause::compute] = 50;
   counters.cycle_causes[Cause::array_underuse] = 20;
   counters.cycle_causes[Cause::input_wait] = 30;

@@ -45,21 +45,6 @@ TEST(ResultJson, NestsTheHardwareBySection) {
   EXPECT_EQ(to_json(example())["hardware"]["conv"]["rows"], 12);
 }
 
-TEST(ResultJson, OpensAResultWithOnlyTheRequiredFields) {
-  nlohmann::ordered_json json = to_json(example());
-  for (nlohmann::ordered_json* part : {&json, &json["layers"][0]}) {
-    for (const char* name : {"lower_bound_cycles", "rewrite", "work"}) part->erase(name);
-    for (const CounterField& field : kCounterFields) {
-      if (!field.required) part->erase(std::string(field.name));
-    }
-  }
-  json["hardware"].erase("energy");
-  const Result got = result_from_json(json);
-  EXPECT_EQ(got.total.cycles, 9);
-  EXPECT_EQ(got.total.roofline_cycles, 0);
-  EXPECT_FALSE(got.layers[0].layer.rewrite);
-}
-
 TEST(ResultJson, RefusesOtherJson) {
   nlohmann::ordered_json json = to_json(example());
   json.erase("cycles");

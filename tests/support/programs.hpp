@@ -51,7 +51,7 @@ inline isa::Drain drain(int64_t pixels, int64_t filters) {
 }
 
 inline isa::Instruction parse_instruction(std::string_view line) {
-  return isa::parse_program("stridesim-program 1\n" + std::string(line)).program.instructions.at(0);
+  return isa::parse_program("stridesim-program 2\n" + std::string(line)).program.instructions.at(0);
 }
 
 inline isa::QueueCounts after(isa::Queue queue, int64_t count = 1) {

@@ -160,7 +160,7 @@ double output_stage_cycles(const ConvProblem& problem, const ColumnTile& tile, d
   const double credit_cycles =
       hardware.output_delivery_pixels == 0
           ? 0
-          : pixels * ratio(hardware.credit_cycles(), hardware.output_delivery_pixels);
+          : pixels * ratio(hardware.output_credit_cycles, hardware.output_delivery_pixels);
   return isa::output_cycles(elements, pixels, hardware) + credit_cycles;
 }
 

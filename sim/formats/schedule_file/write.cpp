@@ -139,8 +139,8 @@ std::string schedule_text(const schedule::Schedule& schedule) {
   std::string text = fmt::format("{}version: {}\nlayers:", kScheduleHeader, kScheduleVersion);
   if (schedule.groups.empty()) return text + " []\n";
   for (const schedule::Group& group : schedule.groups) {
-    ensure(group.core == 0 && (group.layers.size() == 1 || group.stripes > 1),
-           "a schedule file holds only core 0, and no group of one stripe");
+    ensure(group.layers.size() == 1 || group.stripes > 1,
+           "a schedule file holds no group of one stripe");
     for (const schedule::Layer& layer : group.layers) text += layer_block(layer, group);
   }
   return text;

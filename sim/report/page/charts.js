@@ -8,6 +8,7 @@ const CAUSE_COLOURS = {
   compute: "#2667b5", array_underuse: "#9cc2ec", sram_conflict: "#8c6d3f",
   input_wait: "#e08a1e", weight_wait: "#f3c980", store_wait: "#7a8794",
   output_stage: "#9ad6c9", vector: "#2a9d8f", slice: "#c8453b", pad: "#8e5fb5",
+  decoder: "#3d4450", copy: "#d48fb3",
 };
 const colour = (index) => PALETTE[index % PALETTE.length];
 

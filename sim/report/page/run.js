@@ -3,6 +3,7 @@
 const BOTTLENECKS = {
   array: "array", memory: "memory", sram: "SRAM", output_stage: "output stage",
   vector: "vector unit", slice: "slicing", pad: "padding",
+  decoder: "weight decoder", copy: "copying within SRAM",
 };
 
 const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;

@@ -1,0 +1,132 @@
+// Each format's migration, on the files that the releases stored.
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "formats/hardware_file.hpp"
+#include "formats/migrations/result.hpp"
+#include "formats/program_file.hpp"
+#include "isa/cost/stream.hpp"
+#include "runner/result_json.hpp"
+#include "tests/cli/call.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/networks.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace stridesim::cli {
+namespace {
+
+constexpr const char* kOldNvdla = "tests/released/a4483a6/shipped/nvdla-small.yaml";
+
+Json stored_json(const std::string& path) {
+  return Json::parse(read_file("tests/released/" + path, kLargest));
+}
+
+/// Every field that the reader takes must come out again as it went in.
+void expect_opens_whole(const Json& stored, const Json& upgraded) {
+  const Json again = runner::to_json(runner::result_from_json(upgraded));
+  const Json fields = stored.flatten();
+  for (const auto& [path, value] : fields.items()) {
+    const auto has = [&path = path](const char* word) { return path.find(word) != path.npos; };
+    if (value.is_null() || has("estimated_") || has("peak_dram") || has("interleave_")) continue;
+    const Json& read = again.at(Json::json_pointer(path));
+    if (value.is_number_float()) {
+      EXPECT_DOUBLE_EQ(read.get<double>(), value.get<double>()) << path;
+    } else {
+      EXPECT_EQ(read, value) << path;
+    }
+  }
+}
+
+TEST(OldResults, OpenWholeOnceUpgraded) {
+  for (const std::string release : {"a4483a6", "3aea2aa"}) {
+    const Json run = stored_json(release + "/run/result.json");
+    EXPECT_THAT([&] { runner::result_from_json(run); }, test::Refuses("not the result"));
+    Json upgraded = run;
+    formats::migrations::upgrade_result(upgraded);
+    expect_opens_whole(run, upgraded);
+
+    const Json comparison = stored_json(release + "/compare/result.json");
+    upgraded = comparison;
+    formats::migrations::upgrade_result(upgraded);
+    for (const auto& variant : comparison["variants"].items())
+      expect_opens_whole(variant.value(), upgraded["variants"][variant.key()]);
+  }
+}
+
+TEST(OldResults, DifferInNoSettingFromANewRunOnTheSameHardware) {
+  const test::Scratch scratch;
+  const std::string old = "tests/released/3aea2aa/";
+  result_of({"run", old + "net.yaml", "--hw", old + "hardware.yaml", "--out", scratch.path("new")});
+  const Json diff = result_of({"diff", old + "run", scratch.path("new"), "--tolerance", "100%"});
+  for (const Json& setting : diff["runs"][0]["settings"]) EXPECT_EQ(setting["name"], "workload");
+}
+
+TEST(OldHardware, KeepsItsRateForWholeSetsOfPlanes) {
+  Words warnings;
+  const isa::Hardware hardware =
+      formats::load_hardware(kOldNvdla, [&](const std::string& text) { warnings.push_back(text); });
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("dma.plane_stall_cycles=0.539")));
+  EXPECT_EQ(hardware.output_elements_per_cycle, 0.704);
+  EXPECT_EQ(isa::gathering_cycles_per_byte(2, 64, hardware), 0);
+  for (const int64_t planes : {4, 8, 64})
+    EXPECT_NEAR(1 / isa::gathering_cycles_per_byte(planes, 64, hardware), 6.3, 1e-9);
+}
+
+TEST(OldHardware, IsOnlyAFileWithARemovedKey) {
+  const std::string slow = "extends: nvdla-large\noutput.elements_per_cycle: 9.5\n";
+  EXPECT_EQ(formats::parse_hardware(slow, "").output_credit_cycles, 38);
+  const isa::Hardware old = formats::parse_hardware(slow + "dma.interleave_planes: 4096", "");
+  EXPECT_EQ(old.output_gap_cycles + old.output_credit_cycles, 0);
+  EXPECT_EQ(old.dma_plane_stall_cycles, 0.5);
+  EXPECT_THAT([] { formats::parse_hardware("\ndma: {interleave_planes: 0}", ""); },
+              test::Refuses("line 2", "dma.interleave_planes", "out of range"));
+}
+
+TEST(OldHardware, MayExtendAndBeExtended) {
+  const auto extended = [](const std::string& keys) {
+    return formats::parse_hardware(fmt::format("extends: {}\n{}", kOldNvdla, keys), "");
+  };
+  const isa::Hardware faster = extended("dma.interleave_bytes_per_cycle: 7");
+  EXPECT_NEAR(1 / isa::gathering_cycles_per_byte(4, 64, faster), 7, 1e-9);
+  EXPECT_EQ(extended("output.gap_cycles: 3").output_gap_cycles, 3);
+}
+
+TEST(OldHardware, ARemovedKeyElsewhereNamesItsSuccessors) {
+  expect_refusal({"run", "strided", "--set", "dma.interleave_planes=2"}, "dma.plane_stall_cycles");
+  const test::Scratch scratch;
+  const std::string sweep =
+      scratch.write("s.yaml", "workloads: [strided]\naxes: {dma.interleave_planes: [1, 2]}");
+  expect_refusal({"sweep", sweep, "--out", scratch.path("out")}, "dma.plane_stall_cycles");
+}
+
+TEST(OldPrograms, KeepTheTimingOfTheirHardware) {
+  const test::Scratch scratch;
+  const auto load = [&](int version, std::string_view lines) {
+    const std::string text = fmt::format("# A note.\nstridesim-program {}\n{}", version, lines);
+    return formats::load_program(scratch.write("p.asm", text)).hardware;
+  };
+  const char* slow = "hardware output.gap_cycles=1\nhardware output.elements_per_cycle=0.5";
+  EXPECT_EQ(load(1, slow), test::hardware_with({"output.elements_per_cycle=0.5"}));
+  EXPECT_EQ(load(2, slow).output_gap_cycles, 1);
+
+  // A word of 32 bytes took 4 cycles.
+  const char* planes = "hardware dma.interleave_planes=1 dma.interleave_bytes_per_cycle=8";
+  EXPECT_EQ(load(1, planes), test::hardware_with({"dma.plane_set=2", "dma.direct_planes=0",
+                                                  "dma.plane_stall_cycles=3"}));
+  EXPECT_THAT([&] { load(2, planes); }, test::Refuses("line 3", "no longer"));
+  EXPECT_THAT([&] { load(1, std::string(planes) + "\nlod"); }, test::Refuses("p.asm: line 4"));
+}
+
+TEST(OldPrograms, TakeTheirProductsTypeFromTheirInstructions) {
+  const test::Scratch scratch;
+  const std::string path = scratch.write("p.asm", R"(stridesim-program 1
+layer name="a \"b\"" work=(products=[(pixels=4) (type=fp32)])
+conv input_type=int8)");
+  const isa::Layer layer = formats::load_program(path).program.layers.at(0);
+  EXPECT_EQ(layer.name, "a \"b\"");
+  EXPECT_THAT(layer.work.products,
+              testing::ElementsAre(isa::Product{.pixels = 4, .type = ElementType::int8},
+                                   isa::Product{.type = ElementType::fp32}));
+}
+
+}  // namespace
+}  // namespace stridesim::cli
