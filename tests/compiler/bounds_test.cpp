@@ -1,5 +1,6 @@
 #include "compiler/emit/bounds.hpp"
 
+#include <cmath>
 #include <set>
 
 #include "isa/text/program_text.hpp"
@@ -145,6 +146,9 @@ TEST(Bounds, PeakSramIsKeptTensorsAndBuffers) {
 }
 
 void expect_consistent(const Counters& counters, const isa::Hardware& hardware) {
+  EXPECT_LE(counters.useful_macs, counters.macs);
+  EXPECT_LE(counters.useful_macs, std::round(peak_macs_per_cycle(counters, hardware) *
+                                             static_cast<double>(counters.compute_cycles)));
   for (const runner::CounterField& field : runner::kCounterFields) {
     EXPECT_GE(counters.*field.member, 0) << field.name;
   }

@@ -64,7 +64,10 @@ TEST(Causes, TellTheDecoderFromTheMemory) {
   const runner::Result slow =
       timed_on(graph, {"weights.compression=4", "weights.decoder_bytes_per_cycle=64"});
   EXPECT_EQ(bottleneck(slow.total, slow.hardware), Bottleneck::decoder);
-  EXPECT_NEAR(slow.total.cycle_causes[Cause::decoder] + slow.total.compute_cycles, 32'768, 2000);
+  // The decoder needs 32,768 cycles, of which only the engine's own hide any.
+  const auto& causes = slow.total.cycle_causes;
+  EXPECT_NEAR(causes[Cause::decoder] + slow.total.compute_cycles + causes[Cause::sram_conflict],
+              32'768, 1000);
 
   const runner::Result fast =
       timed_on(graph, {"weights.compression=4", "weights.decoder_bytes_per_cycle=128"});
@@ -75,7 +78,8 @@ TEST(Causes, TellTheDecoderFromTheMemory) {
 TEST(Causes, CallNoCopyPadding) {
   const runner::Result result =
       timed_on(test::network({1, 16, 16, 16}, {"op: Conv, filters: 16, kernel: 1",
-                                               "op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]], " "attributes: {mode: linear}",
+                                               "op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]], "
+                                               "attributes: {mode: linear}",
                                                "op: Conv, filters: 16, kernel: 1"}),
                {});
   EXPECT_GT(result.total.cycle_causes[Cause::copy], 0);
@@ -84,7 +88,8 @@ TEST(Causes, CallNoCopyPadding) {
 
 TEST(OutputRate, NeverSavesCyclesByFalling) {
   const graph::Graph graph = test::network({1, 64, 56, 56}, {"op: Conv, filters: 64, kernel: 1"});
-  Target target{formats::load_hardware("nvdla-large"), Lowering::automatic, Precision::int8};
+  studies::Target target{formats::load_hardware("nvdla-large"), Lowering::automatic,
+                         Precision::int8};
   int64_t cycles_before = 0;
   for (const double rate : {16.01, 16.0, 15.99, 8.5, 8.0, 7.99, 1.0, 0.99}) {
     target.hardware.output_elements_per_cycle = rate;

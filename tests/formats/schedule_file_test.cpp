@@ -187,10 +187,9 @@ TEST(ScheduleFile, AnyNameSurvivesARoundTrip) {
   }
 }
 
-TEST(ScheduleFile, CannotYetHoldGroupsOrCores) {
+TEST(ScheduleFile, HoldsNoMalformedGroupOrStep) {
   const schedule::Layer layer{"a", Lowering::none, {}};
-  EXPECT_THROW(schedule_text({{{1, {layer}}}}), InternalFault);
-  EXPECT_THROW(schedule_text({{{0, {layer, layer}}}}), InternalFault);
+  EXPECT_THROW(schedule_text({{{.layers = {layer, layer}}}}), InternalFault);
   const schedule::Step unsuited{StepKind::map, Home::sram, schedule::ConvPlan{}};
   EXPECT_THROW(schedule_text(schedule_of({{"a", std::nullopt, {unsuited}}})), InternalFault);
 }

@@ -18,7 +18,7 @@ schedule::ConvPlan three_by_three_plan() {
 schedule::Decision one_conv_decision(const std::string& name, const schedule::ConvPlan& plan) {
   const schedule::Step step{schedule::StepKind::conv, schedule::Home::residual, plan};
   const schedule::Layer layer{name, Lowering::subsample, {step}};
-  return {{{{0, {layer}}}}, {{.cycles = 12'345'678, .sram_bytes = 2'097'152}}};
+  return {{{{.layers = {layer}}}}, {{.cycles = 12'345'678, .sram_bytes = 2'097'152}}};
 }
 
 TEST(ScheduleTable, HasARowForEachStepAndATotal) {
@@ -32,7 +32,7 @@ TEST(ScheduleTable, HasARowForEachStepAndATotal) {
                                Lowering::slice,
                                {{slice, schedule::Home::sram, schedule::StreamPlan{4096}},
                                 {conv, schedule::Home::memory, pointwise}}};
-  const schedule::Decision decision{{{{0, {first}}, {0, {second}}}},
+  const schedule::Decision decision{{{{.layers = {first}}, {.layers = {second}}}},
                                     {{1000, 70'000}, {200, 90'000}, {30, 800}}};
   // The cycles add up, and the SRAM is the largest.
   EXPECT_THAT('\n' + schedule_table(decision), testing::StartsWith(R"(

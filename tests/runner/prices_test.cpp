@@ -16,13 +16,13 @@ TEST(Energy, IsEventsTimesTheTable) {
   const Counters counters{.dram_read_bytes = 3,
                           .dram_write_bytes = 1,
                           .int8_macs = 1000,
+                          .int16_macs = 10,
                           .fp16_macs = 100,
+                          .bf16_macs = 10,
                           .fp32_macs = 10,
                           .vector_operations = 10,
                           .accumulator_access_bytes = 16,
-                          .sram_access_bytes = 24,
-                          .int16_macs = 10,
-                          .bf16_macs = 10};
+                          .sram_access_bytes = 24};
   // The array: 1000 × 0.3 + 100 × 2 + 10 × 4.6 + 10 × 0.9 + 10 × 1.1. A column's accumulators are
   // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20.
   EXPECT_THAT(estimate_energy(counters, priced({"process.nm=45", "sram.banks=32"})).pj.values,

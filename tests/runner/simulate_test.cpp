@@ -166,7 +166,8 @@ TEST_F(Simulate, LoadsAndMovesShareThePadUnit) {
   padding.axes[0].first = -100;
   const Counters total = run({{padding}, {copy(Route::move, 512, 1024, 64)}});
   EXPECT_EQ(total.cycles, 82);
-  EXPECT_EQ(total.cycle_causes[Cause::pad], 82);
+  EXPECT_EQ(total.cycle_causes[Cause::copy], 32);
+  EXPECT_EQ(total.cycle_causes[Cause::pad], 50);
   EXPECT_EQ(total.dram_read_bytes, 0);
 }
 
