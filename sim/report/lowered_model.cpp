@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <set>
+
 #include "base/text.hpp"
 #include "report/json.hpp"
 #include "report/layout.hpp"
@@ -23,13 +25,30 @@ Json windows_json(const std::vector<Window>& windows) {
   return {{"kernel", each(windows, &Window::kernel)}, {"stride", each(windows, &Window::stride)}};
 }
 
+/// Names the first node of each unknown operator.
+std::string unchecked_text(const std::vector<studies::UncheckedNode>& nodes) {
+  if (nodes.empty()) return "";
+  std::set<std::string> ops;
+  std::vector<std::string> firsts;
+  for (const studies::UncheckedNode& node : nodes) {
+    if (ops.insert(node.op).second)
+      firsts.push_back(printable(fmt::format("'{}' ({})", node.name, node.op)));
+  }
+  return paragraph(
+      fmt::format("{} could not be read, and may hide a convolution with stride > kernel: {}{}.",
+                  counted(std::ssize(nodes), "node"), joined(firsts, ", "),
+                  firsts.size() < nodes.size() ? ", and others of the same operators" : ""));
+}
+
 }  // namespace
 
 std::string terminal_text(const studies::LoweredModel& model) {
   constexpr int64_t kNameWidth = 50;
   std::string text;
   if (model.convs.empty()) {
-    text = paragraph("Wrote " + model.output + " unchanged: no convolution has stride > kernel.");
+    text = paragraph("Wrote " + model.output +
+                     (model.unchecked.empty() ? " unchanged: no convolution has stride > kernel."
+                                              : " unchanged."));
   } else {
     Table table(1);
     table.add({"Node", "Kernel", "Stride", "New kernel", "New stride"});
@@ -44,6 +63,7 @@ std::string terminal_text(const studies::LoweredModel& model) {
                                  counted(std::ssize(model.convs), "convolution"),
                                  name_of(model.lowering), counted(model.added_nodes, "node")));
   }
+  text += unchecked_text(model.unchecked);
   if (model.data_files.empty()) return text;
   return text + paragraph("Its external data is in " +
                           counted(std::ssize(model.data_files), "file") + " beside it.");
@@ -57,10 +77,14 @@ std::string json_text(const studies::LoweredModel& model) {
                          {"before", windows_json(conv.before)},
                          {"after", windows_json(conv.after)}});
   }
+  Json unchecked = Json::array();
+  for (const studies::UncheckedNode& node : model.unchecked) {
+    unchecked.push_back({{"name", node.name}, {"op", node.op}});
+  }
   const Json json = {{"schema", runner::kResultSchema}, {"workload", model.source},
                      {"output", model.output},          {"lowering", name_of(model.lowering)},
                      {"rewritten", rewritten},          {"added_nodes", model.added_nodes},
-                     {"data_files", model.data_files}};
+                     {"data_files", model.data_files},  {"unchecked", unchecked}};
   return dumped(json);
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "formats/onnx/rewrite.hpp"
 #include "formats/onnx/save.hpp"
+#include "formats/onnx/unread_nodes.hpp"
 #include "graph/operators/windows.hpp"
 #include "lowering/strides.hpp"
 
@@ -88,6 +89,25 @@ void require_writable(const formats::ConvRewrite& rewrite, Lowering lowering) {
                 fmt::format("{} needs one zero point for all its weights; use slice or subsample",
                             name_of(lowering)));
   }
+  if (site.has_residual && std::ranges::any_of(rewrite.axes, &graph::AxisRewrite::drops_outputs)) {
+    throw Error("", fmt::format("{} would change the size of the result that its fourth input is "
+                                "added to; use slice or inflate",
+                                name_of(lowering)));
+  }
+}
+
+/// Refuses a node that looks like a convolution with stride > kernel.
+std::vector<UncheckedNode> unchecked_nodes(const onnx::ModelProto& model) {
+  std::vector<UncheckedNode> unchecked;
+  for (const formats::UnreadNode& node : formats::find_unread_nodes(model)) {
+    if (node.states_large_stride) {
+      throw Error(printable(fmt::format("node '{}' ({})", node.name, node.op)),
+                  "its stride may exceed its kernel, and `lower` cannot rewrite this operator; "
+                  "export the model with a standard Conv in its place");
+    }
+    unchecked.push_back({node.name, node.op});
+  }
+  return unchecked;
 }
 
 /// Decides the rewrites, and notes them in `result`.
@@ -129,6 +149,7 @@ LoweredModel lower_model(const std::string& source, const std::string& output, L
   }
   LoweredModel result{.source = source, .output = output, .lowering = lowering};
   const auto model = formats::read_onnx_model(source);
+  result.unchecked = within(source, [&] { return unchecked_nodes(*model); });
   const std::vector<ConvSite> sites = formats::find_convs(model, source);
   result.added_nodes =
       within(source, [&] { return formats::rewrite_convs(*model, plan(sites, result)); });

@@ -15,11 +15,18 @@ struct RewrittenConv {
   std::vector<Window> after;
 };
 
+/// A node whose operator is unknown, so that it may still be a convolution with stride > kernel.
+struct UncheckedNode {
+  std::string name;
+  std::string op;
+};
+
 struct LoweredModel {
   std::string source;
   std::string output;
   Lowering lowering = Lowering::slice;
   std::vector<RewrittenConv> convs;
+  std::vector<UncheckedNode> unchecked;
   int64_t added_nodes = 0;
   std::vector<std::string> data_files;  ///< Copies of external data, written beside the output.
   std::vector<std::string> warnings;
@@ -29,7 +36,8 @@ struct LoweredModel {
 std::string graph_lowering_names();
 
 /// Writes the ONNX model at `source` to `output`, with no convolution left that has stride >
-/// kernel. `fused` gives the same graph as `slice`; `none` and `auto` are refused.
+/// kernel, unless it is among the unchecked nodes. `fused` gives the same graph as `slice`; `none`
+/// and `auto` are refused.
 LoweredModel lower_model(const std::string& source, const std::string& output, Lowering lowering);
 
 }  // namespace stridesim::studies

@@ -160,6 +160,56 @@ TEST_F(LowerToOnnx, RefusesALargeStrideInASubgraph) {
   EXPECT_EQ(lower(branch(2)).added_nodes, 0);
 }
 
+TEST_F(LowerToOnnx, DoesNotTakeAKernelFromAnotherBranchsWeights) {
+  const auto branch = [](const std::string& name, int64_t kernel) {
+    return fmt::format(
+        "attribute {{name: '{}' type: GRAPH g {{initializer {{name: 'w' dims: [1, 1, {}]}}"
+        "node {{op_type: 'Conv' input: ['x', 'w'] output: 'inner' {}}}}}}}",
+        name, kernel, integers("strides", {2}));
+  };
+  EXPECT_THAT(
+      [&] {
+        lower("node {op_type: 'If' " + branch("then_branch", 3) + branch("else_branch", 1) + "}");
+      },
+      Refuses("'inner'", "kernel_shape"));
+}
+
+TEST_F(LowerToOnnx, RewritesAFusedConvAndInfersShapesThroughIt) {
+  const std::string fused =
+      "domain: 'com.microsoft' attribute {name: 'activation' type: STRING s: 'Relu'}";
+  const std::string weights =
+      "initializer {name: 'w' data_type: 1 dims: [1, 1, 2] float_data: [1, 1]}";
+  const auto result = lower(weights + conv("x", "t", 2, 1, fused, "FusedConv") +
+                            conv("t", "y", 2, 5, fused, "FusedConv"));
+  ASSERT_THAT(ops(), ElementsAre("FusedConv", "Gather", "FusedConv"));
+  EXPECT_THAT(constant(1, 1), ElementsAre(0, 1, 5, 6));  // Of the 7 that the first leaves.
+  EXPECT_EQ(graph.node(2).attribute(0).s(), "Relu");
+  EXPECT_TRUE(result.unchecked.empty());
+
+  const std::string with_residual = conv("x", "y", 1, 2, fused + "input: ['', 'z']", "FusedConv");
+  EXPECT_EQ(lower(with_residual).convs.size(), 1);
+  EXPECT_THAT([&] { lower(with_residual, 17, Lowering::subsample); },
+              Refuses("'y'", "fourth input"));
+}
+
+TEST_F(LowerToOnnx, RefusesAnUnknownOperatorThatStatesALargeStride) {
+  const std::string nhwc = conv("x", "y", 2, 3, "domain: 'com.microsoft'", "NhwcConv");
+  for (const std::string& body :
+       {nhwc, conv("x", "y", 2, 3, "", "DeformConv"), conv("x", "y", 2, 3, "domain: 'vendor'"),
+        "node {op_type: 'Loop' attribute {name: 'body' type: GRAPH g {" + nhwc + "}}}",
+        "node {op_type: 'Plugin' output: 'y' " + integers("stride", {2}) + "}"}) {
+    EXPECT_THAT([&] { lower(body); }, Refuses("'y'", "cannot rewrite")) << body;
+  }
+}
+
+TEST_F(LowerToOnnx, ListsTheNodesThatItCannotRead) {
+  const auto result =
+      lower(kOpaque + conv("t", "u", 3, 2, "", "DeformConv") + conv("u", "y", 1, 2, "", "LpPool"));
+  ASSERT_EQ(result.unchecked.size(), 2);
+  EXPECT_EQ(result.unchecked[0].op, "vendor.Opaque");
+  EXPECT_EQ(result.unchecked[1].name, "u");
+}
+
 TEST_F(LowerToOnnx, CarriesExternalData) {
   scratch.write("data.onnx", "1234");
   const std::string body = conv("x", "y", 1, 2) +

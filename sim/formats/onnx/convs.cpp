@@ -44,11 +44,13 @@ std::string input_at(const OperatorCall& call, std::optional<int> position) {
   return position && *position < std::ssize(call.inputs) ? call.inputs[*position] : "";
 }
 
-/// Quantisation changes no shape, so the float operator stands in.
+/// Neither quantisation nor a fused activation changes a shape, so the plain operator stands in.
 OperatorCall unquantised(OperatorCall call) {
   if (const auto operands = conv_operands(call.op)) {
     call.inputs = {input_at(call, 0), input_at(call, operands->weights)};
     call.op = "Conv";
+    call.attributes.erase("activation");
+    call.attributes.erase("activation_params");
   } else if (call.op == "QuantizeLinear" || call.op == "DequantizeLinear") {
     return {call.name, "Identity", {input_at(call, 0)}, call.outputs, {}};
   }
@@ -153,14 +155,20 @@ std::vector<ConvSite> main_convs(const SharedModel& model, const std::string& pa
     const graph::Value* value = single.find(zero_point);
     site.has_channel_zero_points =
         !zero_point.empty() && (value == nullptr || element_count(value->shape) != 1);
+    site.has_residual = !input_at(site.call, operands.residual).empty();
   }
   return sites;
 }
 
 void add_nested_convs(const SharedModel& model, std::vector<ConvSite>& sites) {
   Declarations declared;
-  for_each_part<onnx::GraphProto>(
-      *model, [&](const onnx::GraphProto& scope) { declared.merge(declarations_of(scope)); });
+  for_each_part<onnx::GraphProto>(*model, [&](const onnx::GraphProto& scope) {
+    for (const auto& [name, shape] : declarations_of(scope)) {
+      // Two scopes may each have a tensor of one name.
+      PartialShape& known = declared.try_emplace(name, shape).first->second;
+      if (known != shape) known.clear();
+    }
+  });
   const auto add = [&](const onnx::NodeProto& node) {
     const auto operands = conv_operands(bare_call_of(node).op);
     if (!operands) return;
@@ -181,6 +189,7 @@ std::optional<ConvOperands> conv_operands(std::string_view op) {
   if (op == "Conv") return ConvOperands{};
   if (op == "ConvInteger") return ConvOperands{1, 2, 3};
   if (op == "QLinearConv") return ConvOperands{3, 2, 5};
+  if (op == "com.microsoft.FusedConv") return ConvOperands{.residual = 3};
   return std::nullopt;
 }
 

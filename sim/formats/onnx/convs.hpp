@@ -19,9 +19,10 @@ struct ConvOperands {
   int weights = 1;
   std::optional<int> data_zero_point;
   std::optional<int> weight_zero_point;
+  std::optional<int> residual;  ///< Added to the result.
 };
 
-/// None unless `op` is Conv, ConvInteger or QLinearConv.
+/// None unless `op` is Conv, ConvInteger, QLinearConv or onnxruntime's FusedConv.
 std::optional<ConvOperands> conv_operands(std::string_view op);
 
 struct ConvSite {
@@ -30,6 +31,7 @@ struct ConvSite {
   PartialShape input;
   PartialShape weights;
   bool has_channel_zero_points = false;  ///< The weights may have more than one zero point.
+  bool has_residual = false;
 
   /// "node 'conv1' (Conv)", for messages.
   std::string describe() const { return "node '" + printable(call.name) + "' (" + call.op + ")"; }

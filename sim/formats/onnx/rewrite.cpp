@@ -70,7 +70,7 @@ class ConvWriter {
         name_(rewrite.site.call.name) {}
 
   void write(onnx::NodeProto conv) {
-    const ConvOperands operands = conv_operands(conv.op_type()).value();
+    const ConvOperands operands = conv_operands(rewrite_.site.call.op).value();
     if (conv.input_size() <= operands.weights || conv.output_size() != 1) {
       throw Error("", "it needs an input, weights and one output");
     }
@@ -109,7 +109,7 @@ class ConvWriter {
     if (opset_ >= kPadInputsOpset) {
       node.add_input(additions_.constant(pads, name_ + "/pads"));
       if (!fill.empty()) node.add_input(fill);
-    } else if (rewrite_.site.call.op == "Conv") {
+    } else if (!conv_operands(rewrite_.site.call.op).value().data_zero_point) {
       set_attribute(node, opset_ == 1 ? "paddings" : "pads", pads);
     } else {
       throw Error("",
