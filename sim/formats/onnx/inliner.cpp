@@ -65,7 +65,14 @@ class Inliner {
  public:
   Inliner(const std::shared_ptr<const onnx::ModelProto>& model, const std::string& path,
           graph::NetworkBuilder& builder)
-      : model_(model), path_(path), builder_(builder), functions_(*model) {}
+      : model_(model), path_(path), builder_(builder), functions_(*model) {
+    const onnx::GraphProto& network = model->graph();
+    for (const auto& input : network.input()) taken_.insert(input.name());
+    for (const auto& output : network.output()) taken_.insert(output.name());
+    for (const auto& tensor : network.initializer()) taken_.insert(tensor.name());
+    for (const auto& node : network.node())
+      taken_.insert(node.output().begin(), node.output().end());
+  }
 
   void add(const Nodes& nodes, const NameScope& scope) {
     added_ += nodes.size();
@@ -132,10 +139,8 @@ class Inliner {
     return attributes;
   }
 
-  /// A scope for the nodes that replace `call`. Its first output is unique, which its name may not
-  /// be.
-  static NameScope scope_of(const graph::OperatorCall& call, const Nodes& nodes,
-                            const NameScope& caller) {
+  /// A scope for the nodes that replace `call`.
+  NameScope scope_of(const graph::OperatorCall& call, const Nodes& nodes, const NameScope& caller) {
     if (caller.depth == kInliningDepthLimit) {
       throw Error(
           "",
@@ -151,9 +156,14 @@ class Inliner {
     return scope;
   }
 
-  static std::string inner_name(const graph::OperatorCall& call, const std::string& name) {
+  /// After the call's first output, which is unique, as its name may not be. A number follows if
+  /// another tensor has that name.
+  std::string inner_name(const graph::OperatorCall& call, const std::string& name) {
     const auto output = std::ranges::find_if_not(call.outputs, &std::string::empty);
-    return (output == call.outputs.end() ? call.name : *output) + "/" + name;
+    const std::string plain = (output == call.outputs.end() ? call.name : *output) + "/" + name;
+    std::string fresh = plain;
+    for (int64_t n = 2; !taken_.insert(fresh).second; ++n) fresh = fmt::format("{}_{}", plain, n);
+    return fresh;
   }
 
   void add_function(const onnx::FunctionProto& function, const graph::OperatorCall& call,
@@ -213,6 +223,7 @@ class Inliner {
   const std::string& path_;
   graph::NetworkBuilder& builder_;
   LocalFunctions functions_;
+  std::set<std::string> taken_;  ///< The names of the main graph's tensors, and those made so far.
   int64_t added_ = 0;
 };
 
