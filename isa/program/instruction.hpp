@@ -166,7 +166,7 @@ inline constexpr int64_t kTableBytes = 256;
 
 /// The output stage: accumulators → SRAM. The last axis is the channel, packed in every operand.
 ///
-///     v = accumulator + bias
+///     v = accumulator + bias; in int32 this wraps around, unless there are scales
 ///     v = v · scale, in fp32, if there are scales; for an 8-bit output, rounded to nearest even
 ///         with `zero_point` added
 ///     v = clamp(v as the output's type)

@@ -68,19 +68,19 @@ class Drainer {
       values_[i] = static_cast<float>(values_[i]) + float_bias_[i];
   }
 
-  // Unsigned words make the addition wrap, as the accumulators do.
+  // A total that is to be scaled is exact. Any other wraps, as the accumulators do.
   void read_integer_sums(const Patch& sums, const Patch& bias) {
-    Values<std::uint32_t> words;
+    Values<std::int32_t> words;
     const int64_t count = sums.count();
     gather(accumulators_, sums, ElementType::int32, reinterpret_cast<std::byte*>(words.data()));
     if (drain_.bias) {
       if (moves_on(held_bias_, bias)) {
         gather(sram_, bias, ElementType::int32, reinterpret_cast<std::byte*>(integer_bias_.data()));
       }
-      for (int64_t i = 0; i < count; ++i) words[i] += integer_bias_[i];
     }
     for (int64_t i = 0; i < count; ++i) {
-      values_[i] = static_cast<Real>(static_cast<std::int32_t>(words[i]));
+      const int64_t total = int64_t{words[i]} + (drain_.bias ? integer_bias_[i] : 0);
+      values_[i] = static_cast<Real>(drain_.scales ? total : static_cast<std::int32_t>(total));
     }
   }
 
@@ -122,7 +122,7 @@ class Drainer {
   std::optional<Patch> held_scales_;
   Values<Real> values_;
   Values<float> float_bias_;
-  Values<std::uint32_t> integer_bias_;
+  Values<std::int32_t> integer_bias_;
   Values<float> scales_;
 };
 

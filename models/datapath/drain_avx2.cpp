@@ -120,9 +120,18 @@ class VectorStage {
     if (float_sums_) {
       return has_bias_ ? _mm256_add_ps(sums, load<Output>(row.bias, column)) : sums;
     }
-    const __m256 bias = has_bias_ ? load<int32>(row.bias, column) : _mm256_setzero_ps();
-    return _mm256_cvtepi32_ps(
-        _mm256_add_epi32(_mm256_castps_si256(sums), _mm256_castps_si256(bias)));
+    const __m256i words = _mm256_castps_si256(sums);
+    if (!has_bias_) return _mm256_cvtepi32_ps(words);
+    const __m256i bias = _mm256_castps_si256(load<int32>(row.bias, column));
+    if (!has_scales_) return _mm256_cvtepi32_ps(_mm256_add_epi32(words, bias));
+    return _mm256_set_m128(
+        exact_total(_mm256_extracti128_si256(words, 1), _mm256_extracti128_si256(bias, 1)),
+        exact_total(_mm256_castsi256_si128(words), _mm256_castsi256_si128(bias)));
+  }
+
+  // Doubles hold the 33 bits.
+  STRIDESIM_AVX2 static __m128 exact_total(__m128i sums, __m128i bias) {
+    return _mm256_cvtpd_ps(_mm256_add_pd(_mm256_cvtepi32_pd(sums), _mm256_cvtepi32_pd(bias)));
   }
 
   // NaN gives 0.

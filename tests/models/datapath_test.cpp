@@ -154,6 +154,22 @@ TEST(DatapathDrain, KeepsInt32SumsExact) {
   EXPECT_THAT(sram.row(drain.output, 2), ElementsAre(0x1p30 + 1, -0x1p31 + 1));
 }
 
+TEST(DatapathDrain, AScaledTotalDoesNotWrap) {
+  constexpr double kMost = 0x1p31 - 1;
+  for (const Simd simd : supported_simds()) {
+    DatapathMemory sram(0);
+    DatapathMemory sums(0);
+    const isa::Drain drain{
+        .shape = {8},
+        .accumulators = sums.add_row(int32, {1, -1, kMost, -kMost, 0x1p30, -1, 5, 0}),
+        .output = sram.add_row(fp32, std::vector<double>(8)),
+        .bias = sram.add_values(int32, {kMost, -0x1p31, kMost, -kMost, kMost, 0x1p24 + 1, -5, 0}),
+        .scales = sram.add_values(fp32, std::vector(8, 0x1p-30))};
+    execute(drain, sums.bytes, sram.bytes, simd);
+    EXPECT_THAT(sram.row(drain.output, 8), ElementsAre(2, -2, 4, -4, 3, 0x1p-6, 0, 0));
+  }
+}
+
 TEST(DatapathMap, GivesTheBitsOfNaiveLoops) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     DatapathMemory sram(seed);

@@ -151,7 +151,8 @@ Tensor compute(const Conv& conv, const Operands& operands) {
   if (const Tensor* bias = operands.inputs[Conv::kBias]) {
     Shape per_channel(operands.shape.size() - 1, 1);
     per_channel[0] = bias->count();
-    sums = plus(sums, bias->reshaped(per_channel), sums.type());
+    sums = plus(sums, bias->reshaped(per_channel),
+                conv.integer.scales.empty() ? sums.type() : ElementType::int64);
   }
   // The result is rounded before the residual is added, as it was between the source nodes.
   Tensor result = clamped(rescaled(sums, conv.integer, type), conv.clamp, type);
