@@ -3,6 +3,7 @@
 namespace stridesim::isa {
 
 std::vector<StridedCopy> copies_of(const Port& port, Direction direction) {
+  if (element_count(port.shape) == 0) return {};
   const int64_t element_bytes = bytes_of(port.type);
   const bool stores = direction == Direction::to_memory;
   Shape shape = port.stored_shape();

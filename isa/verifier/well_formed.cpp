@@ -302,6 +302,11 @@ Effort check_well_formed(const Operation& operation, const Hardware& hardware) {
 }
 
 void check_well_formed(const Port& port) {
+  if (std::ranges::count(port.shape, 0) > 0) {  // An empty tensor's other sizes still have limits.
+    Port filled = port;
+    std::ranges::replace(filled.shape, 0, 1);
+    return check_well_formed(filled);
+  }
   check_shape("shape", port.shape);
   check_range("the number of elements", element_count(port.shape), 1, kPortElementLimit);
   check_shape("blocked_shape", port.stored_shape());

@@ -51,6 +51,7 @@ Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision pre
       [&](Graph& graph) {
         if (hardware.output_table) lowering::fold_into_tables(graph);
       },
+      lowering::split_narrow_divisions,
       [&](Graph& graph) { lowering::warn_of_unused_sparsity(graph, hardware); },
       [&](Graph& graph) { lowering::fold_depth_to_space(graph, hardware.conv_cols); },
       lowering::run_by_phases,

@@ -62,7 +62,8 @@ Tensor compute_on_reals(const Primitive& primitive, const QuantizedOperands& qua
   }
   if (!quantized.output) return compute(primitive, operands);
   const ElementType type = std::exchange(operands.type, ElementType::fp32);
-  return reference::quantize(compute(primitive, operands), *quantized.output, type);
+  return reference::quantize(compute(primitive, operands), *quantized.output, type,
+                             quantized.quotient_type);
 }
 
 void check_input(const Graph& graph, const Terminal& input, const Tensor& given) {

@@ -154,10 +154,6 @@ void NetworkBuilder::add_terminal(const std::string& name) {
   if (definition.value == kNoValue) return;
 
   const Value& value = draft_.graph.values[definition.value];
-  if (element_count(value.shape) == 0) {
-    return refuse(
-        fmt::format("output '{}' ({}) has no elements; remove it", name, describe(value.shape)));
-  }
   note_read(definition);
   draft_.graph.outputs.push_back({name, definition.value, value.type});
 }

@@ -105,7 +105,10 @@ Shape shape_of(const Elementwise& elementwise, const Inputs& inputs) {
 Shape shape_of(const Pool& pool, Shape shape) {
   ensure(pool.windows.size() == shape.size(), "a Pool has a window for every axis");
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    shape[axis] = count_windows(pool.windows[axis], shape[axis], axis);
+    const Window& window = pool.windows[axis];
+    if (shape[axis] == 0 && window == Window{}) continue;
+    const bool folds_nothing = shape[axis] == 0 && window == Window{.kernel = 0};
+    shape[axis] = folds_nothing ? 1 : count_windows(window, shape[axis], axis);
   }
   return shape;
 }

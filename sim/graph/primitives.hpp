@@ -24,8 +24,9 @@ constexpr auto names_of(AutoPad /*tag*/) {
   return spelled("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER");
 }
 
-/// What a Conv on 8-bit operands adds. Its sums and bias are int32; its result is those, or those
-/// times `scales` as a float, or that rounded to 8 bits. Its clamps work on stored values.
+/// What a Conv on 8-bit operands adds. Its sums and bias are int32. Its result is their total in
+/// int32, or their exact total times `scales` as a float, or that rounded to 8 bits. Its clamps
+/// work on stored values.
 struct IntegerConv {
   int64_t input_zero_point = 0;             ///< Taken from each input, and so the padding.
   std::vector<int64_t> weight_zero_points;  ///< For each output channel. Empty if all are 0.
@@ -39,6 +40,8 @@ struct IntegerConv {
 struct QuantizedOperands {
   std::array<std::optional<Quantization>, 3> inputs;
   std::optional<Quantization> output;
+  /// The result divided by the output's scale is rounded to this, and only then to a whole number.
+  ElementType quotient_type = ElementType::fp32;
 
   bool operator==(const QuantizedOperands&) const = default;
 };

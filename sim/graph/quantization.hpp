@@ -6,6 +6,9 @@
 
 namespace stridesim::graph {
 
+/// Of two 8-bit numbers, each less its zero point.
+inline constexpr double kLargestProduct = 255 * 255;
+
 /// Null for a primitive that cannot quantise its operands.
 const QuantizedOperands* quantized_operands(const Primitive& primitive);
 QuantizedOperands* quantized_operands(Primitive& primitive);

@@ -1,12 +1,8 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <utility>
 
-#include "base/error.hpp"
 #include "graph/quantization.hpp"
+#include "lowering/integer_sums.hpp"
 #include "lowering/quantization.hpp"
 
 namespace stridesim::lowering {
@@ -30,42 +26,6 @@ std::optional<Quantization> dequantization_of(const Graph& graph, const Node& no
   return step->quantized.inputs[0];
 }
 
-/// A bias as real numbers. Its integers are used if it has any: fp32 cannot hold all of an int32.
-std::function<std::vector<double>()> exact_bias(const Graph& graph, ValueId bias) {
-  const auto found = graph.dequantized.find(bias);
-  if (found == graph.dequantized.end()) {
-    return [value = graph.values[bias]] { return read_constant(value).reals(); };
-  }
-  return [stored = graph.values[found->second.stored], all = found->second.quantizations] {
-    std::vector<double> reals = read_constant(stored).reals();
-    for (std::size_t i = 0; i < reals.size(); ++i) {
-      const Quantization& own = all[i % all.size()];
-      reals[i] = (reals[i] - static_cast<double>(own.zero_point)) * own.scale;
-    }
-    return reals;
-  };
-}
-
-/// A constant bias in steps of the Conv's sums.
-ValueId integer_bias(Graph& graph, const Node& node, const std::vector<float>& scales) {
-  const auto make = [reals = exact_bias(graph, node.inputs[Conv::kBias]), scales,
-                     where = graph.describe_source(node.source)] {
-    std::vector<double> bias = reals();
-    for (std::size_t i = 0; i < bias.size(); ++i) {
-      bias[i] = std::nearbyint(bias[i] / scales[i]);
-      if (bias[i] == std::clamp<double>(bias[i], std::numeric_limits<std::int32_t>::lowest(),
-                                        std::numeric_limits<std::int32_t>::max())) {
-        continue;
-      }
-      throw Error(where, fmt::format("the bias of channel {} does not fit int32 at a scale of {}; "
-                                     "quantise its weights with a larger scale",
-                                     i, scales[i]));
-    }
-    return Tensor::from_reals(ElementType::int32, {std::ssize(bias)}, bias);
-  };
-  return graph.add_value({{std::ssize(scales)}, ElementType::int32, graph::Constant(make)});
-}
-
 class DequantizationFolder {
  public:
   explicit DequantizationFolder(Graph& graph) : graph_(graph), known_(graph.dequantized) {}
@@ -76,6 +36,7 @@ class DequantizationFolder {
         read_integers(node, *operands);
       } else if (std::holds_alternative<Conv>(node.primitive)) {
         multiply_integers(node);
+        guard_against_wrapping(graph_, node);
       } else if (std::holds_alternative<graph::Concat>(node.primitive)) {
         dequantize_afresh(node);
       } else {
@@ -147,7 +108,7 @@ class DequantizationFolder {
   void multiply_integers(Node& node) {
     ValueId& x = node.inputs[Conv::kInput];
     ValueId& weights = node.inputs[Conv::kWeights];
-    ValueId& bias = node.inputs[Conv::kBias];
+    const ValueId bias = node.inputs[Conv::kBias];
     if (!known_.contains(x) || !known_.contains(weights)) return;
     const Dequantized& input = known_.at(x);
     const Dequantized& filters = known_.at(weights);
@@ -156,12 +117,11 @@ class DequantizationFolder {
         (bias != kNoValue && !graph_.values[bias].constant)) {
       return;
     }
-    graph::IntegerConv& integer = std::get<Conv>(node.primitive).integer;
-    integer = graph::integer_conv(input.quantizations[0], filters.quantizations,
-                                  graph_.values[weights].shape[0]);
+    std::get<Conv>(node.primitive).integer = graph::integer_conv(
+        input.quantizations[0], filters.quantizations, graph_.values[weights].shape[0]);
     x = in_8_bits(take(x, node), node);
     weights = in_8_bits(take(weights, node), node);
-    if (bias != kNoValue) bias = integer_bias(graph_, node, integer.scales);
+    if (bias != kNoValue) make_bias_integer(graph_, node);
   }
 
   void drop_unread_conversions() {

@@ -31,7 +31,10 @@ struct Storage {
 class QuantizationFolder {
  public:
   explicit QuantizationFolder(Graph& graph)
-      : graph_(graph), readers_(count_readers(graph)), producers_(graph.values.size()) {
+      : graph_(graph),
+        readers_(count_readers(graph)),
+        producers_(graph.values.size()),
+        is_quantized_(is_quantized(graph)) {
     for (Node& node : graph.nodes) producers_[node.output] = &node;
   }
 
@@ -45,7 +48,13 @@ class QuantizationFolder {
   /// Leaves the node's quantising, if it does nothing else, to the nodes before it.
   void hand_over(Node& node) {
     auto* step = std::get_if<Elementwise>(&node.primitive);
-    if (step == nullptr || !step->quantized.output || step->quantized.inputs[0]) return;
+    if (step == nullptr || step->quantized.inputs[0]) return;
+    // Rounding to integers quantises at a scale of 1, but must not make a float network quantised.
+    if (is_quantized_ && step->function == Function::round && !step->quantized.output &&
+        is_8_bit(graph_.values[node.output].type)) {
+      *step = graph::quantizing({});
+    }
+    if (!step->quantized.output) return;
     const Storage storage{*step->quantized.output, graph_.values[node.output].type};
     const bool only_quantizes =
         step->function == Function::copy ||
@@ -123,10 +132,29 @@ class QuantizationFolder {
   Graph& graph_;
   std::vector<int64_t> readers_;
   std::vector<Node*> producers_;  ///< By value.
+  bool is_quantized_;
 };
 
 }  // namespace
 
 void fold_quantization(Graph& graph) { QuantizationFolder(graph).run(); }
+
+void split_narrow_divisions(Graph& graph) {
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    auto* step = std::get_if<Elementwise>(&node.primitive);
+    if (step != nullptr && step->quantized.quotient_type != ElementType::fp32) {
+      const Quantization stored = step->quantized.output.value();
+      if (step->function == Function::copy) {  // Otherwise it divides already, and the scale is 1.
+        node.inputs.push_back(
+            graph.add_constant(Tensor::from_reals(ElementType::fp32, {}, {stored.scale})));
+      }
+      const Elementwise division{.function = Function::divide,
+                                 .quantized = {.inputs = step->quantized.inputs}};
+      node.inputs = {graph.add(division, node.inputs, node.source, step->quantized.quotient_type)};
+      node.primitive = graph::quantizing({.zero_point = stored.zero_point});
+    }
+    graph.nodes.push_back(std::move(node));
+  }
+}
 
 }  // namespace stridesim::lowering

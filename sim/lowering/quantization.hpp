@@ -13,4 +13,8 @@ void fold_dequantization(graph::Graph& graph);
 /// Makes the producer of a tensor that is only quantised write the integers itself.
 void fold_quantization(graph::Graph& graph);
 
+/// The vector unit quantises in fp32. A quantisation that was not folded, and that divides in a
+/// narrower type, first stores its quotient in that type.
+void split_narrow_divisions(graph::Graph& graph);
+
 }  // namespace stridesim::lowering

@@ -53,7 +53,7 @@ TEST(Operators, SliceTakesExtremeBoundsInEitherDirection) {
   };
   expect_values(slice(kLargest, -kLargest - 1, -2), {5, 3, 1});
   expect_values(slice(1, kLargest, kLargest), {2});
-  EXPECT_THAT([&] { slice(3, 1, 1).graph(); }, test::Refuses("output 'y'", "no elements"));
+  expect_shape(slice(3, 1, 1), {0});
   expect_refusal(slice(0, 1, 0), "step is 0");
 }
 

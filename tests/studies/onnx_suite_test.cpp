@@ -36,7 +36,6 @@ const std::vector<Kind> kKinds{
     {"Training mode", {"training mode", "training_mode"}},
     {"MaxPool's indices as an output", {"of MaxPool is not"}},
     {"A tensor of the case has another shape than its model declares", {"its shape is"}},
-    {"An output without elements", {"has no elements"}},
     {"ScatterND with a reduction", {"a reduction is not supported"}},
 };
 

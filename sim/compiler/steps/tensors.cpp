@@ -122,6 +122,7 @@ View Tensors::constant(ValueId id, ElementType type, const AxisOrder& order) {
   const graph::Value& value = graph_.values[id];
   ensure(value.constant.has_value(), "a value is read before it is made");
   View view = add_storage(value.shape, type, order, /*in_source=*/true);
+  if (element_count(value.shape) == 0) return view;
   outline_.storages.back().fill = [constant = *value.constant, view](std::span<std::byte> memory) {
     const int64_t size = bytes_of(view.type);
     perform(copy_between(view.shape, size, dense_pitches(view.shape, size), view.pitches),

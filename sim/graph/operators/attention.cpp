@@ -59,7 +59,8 @@ ValueId product_by_head(Context& call, ValueId x, ValueId shared) {
   return call.reshape(y, shape);
 }
 
-ValueId masked_scores(Context& call, ValueId scores) {
+/// `scores` are in units of `unit`.
+ValueId masked_scores(Context& call, ValueId scores, float unit) {
   const Shape shape = call.shape(scores);
   // Finite, as in onnxruntime, so that a row that is masked throughout gives no NaN.
   const ValueId never = call.coefficient(std::numeric_limits<float>::lowest());
@@ -71,11 +72,18 @@ ValueId masked_scores(Context& call, ValueId scores) {
       end.after.back() = lacking;
       mask = call.emit(end, {mask});
     }
+    if (!is_flags && unit != 1)
+      mask = mapped_in_fp32(call, Function::divide, {mask, call.coefficient(unit)});
     scores = is_flags ? mapped_in_fp32(call, Function::select, {mask, scores, never})
                       : mapped_in_fp32(call, Function::add, {scores, mask});
   }
   if (!call.flag("is_causal")) return scores;
   const int64_t past = call.has_input(4) ? call.shape(call.input(4))[2] : 0;
+  if (shape[2] == 1 && shape[3] > past + 1) {
+    call.warn(
+        "is_causal hides the later keys from a single query too, as ONNX defines; onnxruntime "
+        "does not, and gives other values");
+  }
   const ValueId latest =
       mapped(call, Function::add,
              {counting(call, 0, 2, shape[2]), call.constant(Tensor::from_integers({}, {past}))});
@@ -93,16 +101,19 @@ ValueId attention(Context& call) {
   const ValueId values = with_past(call, 2);
   const float scale = call.real("scale", 1 / std::sqrt(static_cast<float>(call.shape(queries)[3])));
   const float cap = call.real("softcap", 0);
+  if (cap < 0) throw Error("", "'softcap' must not be negative");
+  const float unit = cap == 0 ? 1 : cap;
   const ValueId scaled =
-      mapped(call, Function::multiply, {queries, call.coefficient(cap == 0 ? scale : scale / cap)});
-  ValueId scores = product_by_head(call, scaled, transposed(call, keys, {0, 1, 3, 2}));
+      mapped(call, Function::multiply, {queries, call.coefficient(scale / unit)});
+  // ONNX caps the scores after it masks them, so a masked score becomes −cap.
+  ValueId scores = masked_scores(
+      call, product_by_head(call, scaled, transposed(call, keys, {0, 1, 3, 2})), unit);
   if (cap != 0) {
     scores = mapped(call, Function::multiply,
                     {mapped_in_fp32(call, Function::tanh, {scores}), call.coefficient(cap)},
-                    call.type(scores));
+                    call.type(queries));
   }
-  const ValueId weights =
-      call.emit_operator("Softmax", {masked_scores(call, scores)}, kLatestOpset);
+  const ValueId weights = call.emit_operator("Softmax", {scores}, kLatestOpset);
   return like_first_input(
       call, product_by_head(call, converted(call, weights, call.type(values)), values));
 }

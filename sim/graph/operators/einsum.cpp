@@ -60,6 +60,10 @@ class Contraction {
   }
 
   ValueId run() {
+    if (std::ranges::any_of(sizes_, [](const auto& size) { return size.second == 0; })) {
+      return filled(call_, sizes_of(output_),
+                    Tensor::from_reals(call_.type(terms_[0].value), {}, {0}));
+    }
     Term result = simplified(terms_[0], labels_after(0));
     for (std::size_t next = 1; next < terms_.size(); ++next) {
       const std::string later = labels_after(next);

@@ -32,23 +32,22 @@ class IntegerProduct {
 
   /// In int32, with the zero points taken off the operands. The engine takes off those that are
   /// constants. For the others, Σ (x − a)(w − b) = Σ x w − a Σ w − b Σ (x − a).
-  ValueId sums(ValueId bias = kNoValue) const {
+  ValueId sums() const {
     const auto of_x = constant_quantizations(call_, {.zero_point = x_.parameters.zero_point});
     const auto of_weights =
         constant_quantizations(call_, {.zero_point = weights_.parameters.zero_point}, filters_);
     const std::vector<Quantization> none(1);
     IntegerConv integer = integer_conv(of_x.value_or(none)[0], of_weights.value_or(none), filters_);
     integer.scales.clear();
-    const auto less_input_zero_point = [&](const Product& product, ValueId added) {
-      const ValueId y = multiply(product, added);
+    const auto less_input_zero_point = [&](const Product& product) {
+      const ValueId y = multiply(product, kNoValue);
       return of_x ? y : less(y, by_row(x_.parameters.zero_point), sums_of_weights(product));
     };
     const ValueId y =
-        less_input_zero_point({x_.stored, weights_.stored, ElementType::int32, integer}, bias);
+        less_input_zero_point({x_.stored, weights_.stored, ElementType::int32, integer});
     if (of_weights) return y;
     const Product on_ones{x_.stored, unit_weights(), ElementType::int32, integer, /*counts=*/false};
-    return less(y, by_filter(weights_.parameters.zero_point),
-                less_input_zero_point(on_ones, kNoValue));
+    return less(y, by_filter(weights_.parameters.zero_point), less_input_zero_point(on_ones));
   }
 
   /// The scale of the sums, which broadcasts against them.
@@ -66,10 +65,12 @@ class IntegerProduct {
     const auto of_output = constant_quantizations(call_, output);
     if (of_x && of_weights && of_output) {
       Conv conv{.integer = integer_conv(of_x->front(), *of_weights, filters_)};
-      quantize_result(conv, of_output->front());
+      quantize_result(conv, require_positive(of_output->front()));
       return multiply({x_.stored, weights_.stored, type, conv.integer}, bias);
     }
-    const ValueId y = sums(bias);
+    // The bias could take the sums past int32.
+    const ValueId y =
+        bias == kNoValue ? sums() : mapped_in_fp32(call_, Function::add, {sums(), by_filter(bias)});
     const ValueId factor = mapped_in_fp32(call_, Function::divide, {scale(), by_row(output.scale)});
     return rounded_to(call_, Function::multiply, y, factor, by_row(output.zero_point), type);
   }
@@ -148,8 +149,13 @@ ValueId requantized_product(Context& call) {
   if (bias != kNoValue && call.type(bias) != ElementType::int32) {
     throw Error("", fmt::format("the bias is {}, but must be int32", name_of(call.type(bias))));
   }
-  return IntegerProduct(call, Kind, quantized_input(call, 0), quantized_input(call, 3))
-      .result({call.input(6), call.input(7)}, bias);
+  const ValueId y = IntegerProduct(call, Kind, quantized_input(call, 0), quantized_input(call, 3))
+                        .result({call.input(6), call.input(7)}, bias);
+  if (bias != kNoValue) {
+    const Shape weights = call.shape(call.input(3));
+    warn_of_wrapping_bias(call, bias, element_count(weights) / weights[0]);
+  }
+  return y;
 }
 
 ValueId mat_mul_integer_to_float(Context& call) {

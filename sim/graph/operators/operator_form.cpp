@@ -5,6 +5,7 @@
 #include "graph/operators/building.hpp"
 #include "graph/operators/quantized.hpp"
 #include "graph/operators/table.hpp"
+#include "graph/operators/windows.hpp"
 
 namespace stridesim::graph {
 namespace {
@@ -30,6 +31,36 @@ ValueId around(Context& call, std::string_view op, std::size_t inputs,
 ValueId around_pool(Context& call, std::string_view op) {
   call.require("channels_last", 0);
   return around(call, op, 1);
+}
+
+/// Whether ceil_mode has added a window that reaches past the padding.
+bool has_overhang(Context& call, ValueId y) {
+  const AutoPad mode = read_auto_pad(call);
+  if (mode == AutoPad::same_upper || mode == AutoPad::same_lower) return false;
+  const Shape lengths = spatial_sizes(call.shape(call.input(0)), "input");
+  const std::vector<Window> windows = read_stated_windows(call, lengths.size(), {});
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    if (windows[i].span(call.shape(y)[kLeadingAxes + i]) > windows[i].padded(lengths[i]))
+      return true;
+  }
+  return false;
+}
+
+ValueId q_linear_average_pool(Context& call) {
+  const ValueId y = around_pool(call, "AveragePool");
+  if (call.flag("count_include_pad") && has_overhang(call, y)) {
+    call.warn(
+        "the taps that ceil_mode puts past the padding are not counted, as in AveragePool; "
+        "onnxruntime counts them here, and gives other values");
+  }
+  return y;
+}
+
+// Its axis is the last by default, even where `opset` names a Softmax whose default is 1.
+ValueId q_linear_softmax(Context& call) {
+  const bool has_axis = call.attribute<int64_t>("axis").has_value();
+  const int64_t opset = call.integer("opset", kLatestOpset);
+  return around(call, "Softmax", 1, has_axis ? opset : kLatestOpset);
 }
 
 ValueId q_linear_concat(Context& call) {
@@ -61,6 +92,7 @@ ValueId q_gemm(Context& call) {
                                : mapped(call, Function::multiply, {c, scale}, ElementType::fp32));
   }
   const ValueId y = call.emit_operator("Gemm", operands, kLatestOpset);
+  warn_of_wrapping_bias(call, call.optional_input(6), call.shape(b.stored)[1 - b.parameters.axis]);
   return call.has_input(7) ? stored_result(call, y, 7) : y;
 }
 
@@ -72,7 +104,7 @@ std::vector<Operator> operator_form_operators() {
       {"com.microsoft.QLinearAdd", "Add on 8-bit tensors",
        [](Context& call) { return around(call, "Add", 2); }},
       {"com.microsoft.QLinearAveragePool", "AveragePool on 8-bit tensors, channels first",
-       [](Context& call) { return around_pool(call, "AveragePool"); }},
+       q_linear_average_pool},
       {"com.microsoft.QLinearConcat", "Concat on 8-bit tensors", q_linear_concat},
       {"com.microsoft.QLinearGlobalAveragePool",
        "GlobalAveragePool on 8-bit tensors, channels first",
@@ -85,10 +117,7 @@ std::vector<Operator> operator_form_operators() {
        [](Context& call) { return around(call, "ReduceMean", 1); }},
       {"com.microsoft.QLinearSigmoid", "Sigmoid on 8-bit tensors",
        [](Context& call) { return around(call, "Sigmoid", 1); }},
-      {"com.microsoft.QLinearSoftmax", "Softmax on 8-bit tensors",
-       [](Context& call) {
-         return around(call, "Softmax", 1, call.integer("opset", kLatestOpset));
-       }},
+      {"com.microsoft.QLinearSoftmax", "Softmax on 8-bit tensors", q_linear_softmax},
       {"com.microsoft.QLinearWhere", "Where on 8-bit tensors", q_linear_where},
   };
 }

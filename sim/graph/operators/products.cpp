@@ -60,6 +60,7 @@ Shape transposed_lengths(Context& call, const Shape& lengths, std::vector<Window
   if (!stated.empty()) check_length("output_shape", stated.size(), lengths.size());
 
   Shape outputs;
+  bool differs = false;
   for (std::size_t i = 0; i < lengths.size(); ++i) {
     Window& window = windows[i];
     check_window({.pad_after = extra[i]});
@@ -71,8 +72,18 @@ Shape transposed_lengths(Context& call, const Shape& lengths, std::vector<Window
       throw Error("", fmt::format("axis {} of its output would be {} long", i + 2, outputs[i]));
     }
     if (!same && stated.empty()) continue;
-    const int64_t total = std::max<int64_t>(full - outputs[i], 0);
-    window.pad_before = mode == AutoPad::same_upper ? total / 2 : total - total / 2;
+    // SAME shares even a negative total between the ends. A longer output_shape alone extends the
+    // end.
+    const int64_t total = same ? full - outputs[i] : std::max<int64_t>(full - outputs[i], 0);
+    const int64_t half = total >> 1;  // Rounded down, whatever its sign.
+    window.pad_before = mode == AutoPad::same_upper ? half : total - half;
+    differs = differs || (stated.empty() ? total : window.pad_before) < 0;
+  }
+  if (differs) {
+    call.warn(
+        fmt::format("auto_pad {} asks for negative padding, which extends the output as ONNX "
+                    "defines; onnxruntime clamps it to 0, and gives another result",
+                    name_of(mode)));
   }
   return outputs;
 }
@@ -134,6 +145,13 @@ ValueId scale_and_add(Context& call, ValueId product, float alpha, ValueId c, fl
                               describe(call.shape(c)), describe(call.shape(product))));
 }
 
+/// A product without terms is 0 throughout, as its type stores that.
+ValueId empty_sums(Context& call, const Product& product, const Shape& shape) {
+  const auto zero = static_cast<double>(product.integer.output_zero_point);
+  return filled(call, shape,
+                Tensor::from_reals(product.type.value_or(call.type(product.input)), {}, {zero}));
+}
+
 ValueId gemm(Context& call) {
   const ValueId a = matrix_input(call, 0, call.flag("transA"));
   const ValueId weights = matrix_input(call, 1, !call.flag("transB"));
@@ -144,6 +162,10 @@ ValueId gemm(Context& call) {
   if (call.opset() < 7) call.allow("broadcast");
 
   const int64_t columns = call.shape(weights)[0];
+  if (element_count(call.shape(weights)) == 0) {
+    const ValueId zeros = multiply_matrices(call, {a, transposed(call, weights, {1, 0})});
+    return scale_and_add(call, zeros, alpha, c, beta);
+  }
   const bool c_is_bias = c != kNoValue && beta == 1 &&
                          (call.shape(c) == Shape{columns} || call.shape(c) == Shape{1, columns});
   ValueId y = kNoValue;
@@ -253,6 +275,11 @@ ValueId multiply_matrices(Context& call, const Product& product) {
   const Shape b_batch(b_shape.begin(), b_shape.end() - 2);
   const ProductSizes sizes{broadcast({a_shape.begin(), a_shape.end() - 2}, b_batch),
                            a_shape.end()[-2], a_shape.back(), b_shape.back()};
+  Shape shape = sizes.batch;
+  if (left.size() > 1) shape.push_back(sizes.rows);
+  if (right.size() > 1) shape.push_back(sizes.columns);
+  if (sizes.depth == 0 || element_count(shape) == 0) return empty_sums(call, product, shape);
+
   const Product matrices{call.reshape(product.input, a_shape),
                          call.reshape(product.weights, b_shape), product.type, product.integer};
   const bool is_real = is_float(call.type(product.input));
@@ -260,9 +287,6 @@ ValueId multiply_matrices(Context& call, const Product& product) {
   const ValueId y = !is_on_engine                 ? vector_product(call, matrices, sizes)
                     : element_count(b_batch) == 1 ? shared_product(call, matrices, sizes)
                                                   : grouped_product(call, matrices, sizes);
-  Shape shape = sizes.batch;
-  if (left.size() > 1) shape.push_back(sizes.rows);
-  if (right.size() > 1) shape.push_back(sizes.columns);
   if (product.counts && (is_on_engine || is_real))
     call.add_macs(saturating_mul(element_count(shape), sizes.depth));
   return call.reshape(y, shape);

@@ -86,11 +86,29 @@ ValueId dequantize_linear(Context& call) {
   return dequantized(call, x, type);
 }
 
+/// That of the scale, unless `precision` asks for fp32.
+ElementType division_type(Context& call, ValueId scale) {
+  const ElementType own = call.type(scale);
+  const int64_t code = call.integer("precision", 0);
+  const ElementType type =
+      code == 0 ? own : within("precision", [&] { return from_onnx_type(code); });
+  if (type == own || type == ElementType::fp32)
+    return bytes_of(type) == 2 ? type : ElementType::fp32;
+  throw Error(
+      "", fmt::format("'precision' is {}, but must be fp32 or the scale's type", name_of(type)));
+}
+
 ValueId quantize_linear(Context& call) {
   call.allow("saturate");  // It concerns 8-bit floats only.
-  if (call.integer("precision", 0) != 0) call.require("precision", 1);
   const ElementType stated = stated_type(call, ElementType::uint8);
-  return quantized(call, call.input(0), read_parameters(call),
+  Parameters parameters = read_parameters(call);
+  parameters.quotient_type = division_type(call, parameters.scale);
+  if (call.type(call.input(0)) == ElementType::fp16) {
+    call.warn_once(
+        "QuantizeLinear of fp16 rounds to the nearest integer, as ONNX defines; onnxruntime drops "
+        "the fraction instead, and gives other values");
+  }
+  return quantized(call, call.input(0), parameters,
                    call.has_input(2) ? call.type(call.input(2)) : stated);
 }
 
@@ -127,10 +145,28 @@ std::optional<std::vector<Quantization>> constant_quantizations(Context& call,
   for (std::size_t i = 0; i < all.size(); ++i) {
     all[i] = {static_cast<float>(scales[i % scales.size()]),
               static_cast<int64_t>(zero_points[i % zero_points.size()])};
-    if (std::isfinite(all[i].scale) && all[i].scale > 0) continue;
-    throw Error("", fmt::format("a scale is {}, but must be positive and finite", all[i].scale));
+    if (std::isfinite(all[i].scale)) continue;
+    throw Error("", fmt::format("a scale is {}, but must be finite", all[i].scale));
   }
   return all;
+}
+
+const Quantization& require_positive(const Quantization& quantization) {
+  if (quantization.scale > 0) return quantization;
+  throw Error(
+      "", fmt::format("the scale of its result is {}, but must be positive", quantization.scale));
+}
+
+void warn_of_wrapping_bias(Context& call, ValueId bias, int64_t depth) {
+  if (bias == kNoValue || !call.is_constant(bias)) return;
+  const std::optional<Tensor> elements = call.elements(bias);
+  const double room =
+      highest_value(ElementType::int32) - static_cast<double>(depth) * kLargestProduct;
+  const auto may_wrap = [&](double each) { return each != 0 && std::abs(each) > room; };
+  if (!elements || std::ranges::none_of(elements->reals(), may_wrap)) return;
+  call.warn(
+      "its bias can take a sum past int32, and is added exactly; onnxruntime wraps around there, "
+      "and gives other values");
 }
 
 ValueId dequantized(Context& call, const Quantized& x, ElementType type) {
@@ -140,7 +176,8 @@ ValueId dequantized(Context& call, const Quantized& x, ElementType type) {
   }
   const std::optional<Dequantized> conversion = constant_conversion(call, stored, parameters);
   ValueId y = stored;
-  if (conversion && conversion->quantizations.size() == 1) {
+  if (conversion && conversion->quantizations.size() == 1 &&
+      conversion->quantizations[0].scale > 0) {
     y = call.emit(dequantizing(conversion->quantizations[0]), {stored}, type);
   } else {
     if (parameters.zero_point != kNoValue) {
@@ -160,23 +197,28 @@ ValueId quantized(Context& call, ValueId x, const Parameters& parameters, Elemen
   }
   const std::optional<Dequantized> conversion = constant_conversion(call, x, parameters);
   if (conversion && conversion->quantizations.size() == 1) {
-    return call.emit(quantizing(conversion->quantizations[0]), {x}, type);
+    Elementwise step = quantizing(require_positive(conversion->quantizations[0]));
+    step.quantized.quotient_type = parameters.quotient_type;
+    return call.emit(step, {x}, type);
   }
   const ValueId zero_point = parameters.zero_point;
   return rounded_to(call, Function::divide, x, spread_scale(call, x, parameters),
                     zero_point == kNoValue ? kNoValue : spread(call, x, zero_point, parameters),
-                    type);
+                    type, parameters.quotient_type);
 }
 
 ValueId rounded_to(Context& call, Function function, ValueId x, ValueId factor, ValueId zero_point,
-                   ElementType type) {
-  const Elementwise rounding{.function = function, .quantized = {.output = Quantization{}}};
+                   ElementType type, ElementType quotient_type) {
+  const Elementwise rounding{
+      .function = function,
+      .quantized = {.output = Quantization{}, .quotient_type = quotient_type}};
   if (zero_point == kNoValue) return call.emit(rounding, {x, factor}, type);
   return mapped(call, Function::add, {call.emit_internal(rounding, {x, factor}), zero_point}, type);
 }
 
 Quantized dynamically_quantized(Context& call, ValueId x) {
   const auto bound = [&](Reduction reduction, Function with_zero) {
+    if (element_count(call.shape(x)) == 0) return call.coefficient(0);
     const Pool all = reduction_over(call.shape(x), first_positions(call.rank(x)), reduction);
     const ValueId extreme = call.rank(x) == 0 ? x : call.reshape(call.emit_internal(all, {x}), {});
     return mapped_in_fp32(call, with_zero, {extreme, call.coefficient(0)});

@@ -82,6 +82,7 @@ ValueId hardmax(Context& call) {
   // Before opset 13 the input was flattened to a matrix at `axis`.
   const bool flattens = call.opset() < 13;
   int64_t axis = resolve_axis(call.integer("axis", flattens ? 1 : -1), call.rank(x));
+  if (element_count(shape) == 0) return x;
   if (flattens) {
     x = call.reshape(x, {element_count({shape.begin(), shape.begin() + axis}),
                          element_count({shape.begin() + axis, shape.end()})});

@@ -1,7 +1,5 @@
 // The cells of the recurrent operators.
 
-#include <array>
-
 #include "graph/operators/building.hpp"
 #include "graph/operators/sequence.hpp"
 #include "graph/operators/table.hpp"
@@ -11,10 +9,10 @@ namespace {
 
 Cell plain_cell(Context& call, const Direction& direction, bool repeats) {
   const Direction::Projection project = direction.projection(Direction::kOfState, 0, 1, repeats);
-  const Elementwise activation = direction.activation(0, {"Tanh"});
+  const GateActivation activation = direction.activation(0, {"Tanh"});
   return [=, &call](ValueId projected, const States& before) -> States {
     const ValueId sum = mapped(call, Function::add, {project(before[0]), projected});
-    return {call.emit(activation, {direction.clipped(sum)})};
+    return {activation(call, direction.clipped(sum))};
   };
 }
 
@@ -25,8 +23,8 @@ Cell gru_cell(Context& call, const Direction& direction, bool repeats) {
   const auto project_reset =
       resets_last ? nullptr : direction.projection(Direction::kOfState, 2, 1, repeats);
   const std::vector<std::string_view> defaults{"Sigmoid", "Tanh"};
-  const Elementwise open = direction.activation(0, defaults);
-  const Elementwise squash = direction.activation(1, defaults);
+  const GateActivation open = direction.activation(0, defaults);
+  const GateActivation squash = direction.activation(1, defaults);
   return [=, &call](ValueId projected, const States& before) -> States {
     const ValueId h = before[0];
     const ValueId gates_from_input = direction.gates(projected, 0, 2);
@@ -34,7 +32,7 @@ Cell gru_cell(Context& call, const Direction& direction, bool repeats) {
     const ValueId from_state = project(h);
     const ValueId sums =
         mapped(call, Function::add, {direction.gates(from_state, 0, 2), gates_from_input});
-    const ValueId gates = call.emit(open, {direction.clipped(sums)});
+    const ValueId gates = open(call, direction.clipped(sums));
     const ValueId reset = direction.gates(gates, 1);
     const ValueId sum = resets_last
                             ? mapped(call, Function::affine,
@@ -42,7 +40,7 @@ Cell gru_cell(Context& call, const Direction& direction, bool repeats) {
                             : mapped(call, Function::add,
                                      {project_reset(mapped(call, Function::multiply, {reset, h})),
                                       candidate_from_input});
-    const ValueId candidate = call.emit_internal(squash, {direction.clipped(sum)});
+    const ValueId candidate = squash.in_fp32(call, direction.clipped(sum));
     const ValueId kept = mapped_in_fp32(call, Function::subtract, {h, candidate});
     return {mapped(call, Function::affine, {direction.gates(gates, 0), kept, candidate})};
   };
@@ -57,8 +55,9 @@ class LstmCell {
         project_(direction.projection(Direction::kOfState, 0, kGates, repeats)),
         peepholes_(direction.own(kPeepholes)),
         couples_(call.flag("input_forget")) {
-    for (std::size_t i = 0; i < activations_.size(); ++i) {
-      activations_[i] = direction.activation(i, {"Sigmoid", "Tanh", "Tanh"});
+    const std::vector<std::string_view> defaults{"Sigmoid", "Tanh", "Tanh"};
+    for (std::size_t i = 0; i < defaults.size(); ++i) {
+      activations_.push_back(direction.activation(i, defaults));
     }
   }
 
@@ -76,11 +75,11 @@ class LstmCell {
     const ValueId forget =
         couples_ ? mapped_in_fp32(call_, Function::subtract, {call_.coefficient(1), in})
                  : gate(kForget, before[1]);
-    const ValueId candidate = call_.emit_internal(
-        activations_[1], {direction_.clipped(direction_.gates(sums, kCandidate))});
+    const ValueId candidate =
+        activations_[1].in_fp32(call_, direction_.clipped(direction_.gates(sums, kCandidate)));
     const ValueId added = mapped_in_fp32(call_, Function::multiply, {in, candidate});
     const ValueId c = mapped_in_fp32(call_, Function::affine, {forget, before[1], added});
-    const ValueId shown = call_.emit_internal(activations_[2], {c});
+    const ValueId shown = activations_[2].in_fp32(call_, c);
     return {mapped(call_, Function::multiply, {gate(kOut, c), shown}, call_.type(projected)), c};
   }
 
@@ -90,7 +89,7 @@ class LstmCell {
   static constexpr std::size_t kPeepholes = 7;
 
   ValueId opened(ValueId sums) const {
-    return call_.emit_internal(activations_[0], {direction_.clipped(sums)});
+    return activations_[0].in_fp32(call_, direction_.clipped(sums));
   }
 
   Context& call_;
@@ -98,7 +97,7 @@ class LstmCell {
   Direction::Projection project_;
   ValueId peepholes_;
   bool couples_;
-  std::array<Elementwise, 3> activations_;
+  std::vector<GateActivation> activations_;
 };
 
 template <bool IsQuantized>
@@ -113,10 +112,13 @@ ValueId lstm(Context& call) {
 
 std::vector<Operator> recurrent_operators() {
   return {
-      {"GRU", "Either direction or both, with sequence_lens and linear_before_reset",
+      {"GRU",
+       "Either direction or both, with any activations, clip, sequence_lens and "
+       "linear_before_reset",
        [](Context& call) { return unroll(call, {.gates = 3, .make_cell = gru_cell}); }},
-      {"LSTM", "Either direction or both, with sequence_lens and peepholes", lstm<false>},
-      {"RNN", "Either direction or both, with sequence_lens",
+      {"LSTM", "Either direction or both, with any activations, clip, sequence_lens and peepholes",
+       lstm<false>},
+      {"RNN", "Either direction or both, with any activations, clip and sequence_lens",
        [](Context& call) { return unroll(call, {.make_cell = plain_cell}); }},
       {"com.microsoft.DynamicQuantizeLSTM",
        "LSTM on 8-bit weights, which quantises its input and state on the way", lstm<true>},

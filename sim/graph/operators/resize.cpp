@@ -111,8 +111,10 @@ ValueId repeat_pixels(Context& call, ValueId x, Axes axes) {
 
 ValueId resample(Context& call, Axes axes, const Resampling& method) {
   ValueId x = call.input(0);
-  if (method.mode != Interpolation::nearest && !is_float(call.type(x))) {
-    throw Error("", "an integer tensor can only be resized with mode nearest");
+  const ElementType type = call.type(x);
+  const bool rounds = method.mode != Interpolation::nearest && !is_float(type);
+  if (rounds && !is_8_bit(type)) {
+    throw Error("", fmt::format("{} can only be resized with mode nearest", name_of(type)));
   }
   std::erase_if(axes, [](const ResampledAxis& axis) { return axis.is_unchanged(); });
   const auto repeats = [&](const ResampledAxis& axis) { return only_repeats(axis, method); };
@@ -122,9 +124,15 @@ ValueId resample(Context& call, Axes axes, const Resampling& method) {
     const std::vector<Tap> taps = method.taps(axis);
     x = method.mode == Interpolation::nearest
             ? gathered(call, x, axis.axis, taps.front().positions)
-            : weighted_sum(call, x, axis, taps, &axis == &axes.back());
+            : weighted_sum(call, x, axis, taps, !rounds && &axis == &axes.back());
   }
-  return x;
+  if (!rounds) return x;
+  if (method.mode == Interpolation::linear || method.antialias) {
+    call.warn(
+        "it rounds once, to the nearest integer, as ONNX's reference does; onnxruntime rounds "
+        "otherwise, and gives other values");
+  }
+  return mapped(call, Function::round, {x}, type);
 }
 
 // Outputs that a region puts outside the input take `fill`.
@@ -205,7 +213,8 @@ ValueId resize(Context& call) {
 
 std::vector<Operator> resize_operators() {
   return {
-      {"Resize", "nearest, linear and cubic in every coordinate mode, with axes and antialias",
+      {"Resize",
+       "nearest, linear and cubic in every coordinate mode, with axes and antialias; on 8 bits too",
        resize},
       {"Upsample", "nearest and linear", upsample},
   };

@@ -1,7 +1,6 @@
 #include "graph/operators/sequence.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
@@ -22,43 +21,6 @@ constexpr int64_t kTimeStepLimit = 16'384;
 // The results of this many time steps are joined at once, so that few wait in SRAM.
 constexpr std::size_t kJoinedSteps = 16;
 
-struct Activation {
-  std::string_view name;
-  Elementwise step;
-  int parameters = 0;  ///< How many of alpha and beta the call's lists may set.
-};
-
-constexpr std::array kActivations{
-    Activation{"Sigmoid", {Function::sigmoid}},
-    Activation{"Tanh", {Function::tanh}},
-    Activation{"Relu", {Function::clamp, 0, Clamp{}.high}},
-    Activation{"Softplus", {Function::softplus}},
-    Activation{"LeakyRelu", {Function::leaky_relu, 0.01F}, 1},
-    Activation{"Elu", {Function::elu, 1, 1}, 1},
-    Activation{"HardSigmoid", {Function::hard_sigmoid, 0.2F, 0.5F}, 2},
-};
-
-/// Those that the call names. Each takes what it needs from the lists of alphas and betas, in turn.
-std::vector<Elementwise> stated_activations(Context& call) {
-  const std::string stated = call.text("activations", "");
-  const std::array lists{call.attribute<std::vector<double>>("activation_alpha"),
-                         call.attribute<std::vector<double>>("activation_beta")};
-  std::array<std::string_view, kActivations.size()> names;
-  std::ranges::transform(kActivations, names.begin(), &Activation::name);
-  std::array<std::size_t, 2> used{};
-  std::vector<Elementwise> steps;
-  for (const std::string_view name : split(stated, ',')) {
-    if (stated.empty()) break;
-    Activation found = kActivations[within("activations", [&] { return choose(name, names); })];
-    for (int i = 0; i < found.parameters; ++i) {
-      if (!lists[i] || used[i] == lists[i]->size()) continue;
-      (i == 0 ? found.step.alpha : found.step.beta) = static_cast<float>((*lists[i])[used[i]++]);
-    }
-    steps.push_back(found.step);
-  }
-  return steps;
-}
-
 class Unroller {
  public:
   Unroller(Context& call, const Recurrence& recurrence)
@@ -66,7 +28,8 @@ class Unroller {
         recurrence_(recurrence),
         heading_(call.choice("direction", Heading::forward)),
         directions_(heading_ == Heading::bidirectional ? 2 : 1),
-        batch_first_(call.flag("layout")) {
+        batch_first_(call.flag("layout")),
+        activations_(stated_activations(call, /*is_plain_rnn=*/recurrence.gates == 1)) {
     if (call.opset() < 7) call.allow("output_sequence");
     x_ = time_first(call.input(kSequence));
     steps_ = call.shape(x_)[0];
@@ -169,7 +132,8 @@ class Unroller {
 
   /// Advances `states` to the end, and gives the hidden states on the way, in parts by time.
   std::vector<ValueId> run_direction(int64_t index, States& states) const {
-    const Direction direction(call_, index, recurrence_.gates, hidden_, recurrence_.is_quantized);
+    const Direction direction(call_, index, recurrence_.gates, hidden_, recurrence_.is_quantized,
+                              activations_);
     const ValueId rows = call_.reshape(x_, {steps_ * batch_, call_.shape(x_)[2]});
     const ValueId projected =
         direction.projection(Direction::kOfInput, 0, recurrence_.gates, false)(rows);
@@ -206,6 +170,7 @@ class Unroller {
   Heading heading_;
   int64_t directions_;
   bool batch_first_;
+  std::vector<GateActivation> activations_;
   ValueId x_ = kNoValue;
   ValueId active_ = kNoValue;
   int64_t steps_ = 0;
@@ -254,13 +219,11 @@ ValueId Direction::own(std::size_t position) const {
   return call_.reshape(part_of(call_, all, 0, index_, 1), {shape.begin() + 1, shape.end()});
 }
 
-Elementwise Direction::activation(std::size_t which,
-                                  const std::vector<std::string_view>& defaults) const {
-  const std::vector<Elementwise> stated = stated_activations(call_);
-  if (stated.empty())
-    return std::ranges::find(kActivations, defaults[which], &Activation::name)->step;
+GateActivation Direction::activation(std::size_t which,
+                                     const std::vector<std::string_view>& defaults) const {
+  if (stated_.empty()) return GateActivation(defaults[which]);
   const std::size_t position = index_ * defaults.size() + which;
-  if (position < stated.size()) return stated[position];
+  if (position < stated_.size()) return stated_[position];
   throw Error("", fmt::format("'activations' must name {} for each direction", defaults.size()));
 }
 

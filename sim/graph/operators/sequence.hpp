@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "graph/operators/gate_activation.hpp"
 #include "graph/operators/quantized.hpp"
 
 // What the recurrent operators have in common: they are unrolled, one time step after another.
@@ -11,8 +12,14 @@ namespace stridesim::graph {
 /// One direction of a recurrent operator, as its cell sees it. Tensors are batch × features.
 class Direction {
  public:
-  Direction(Context& call, int64_t index, int64_t gates, int64_t hidden, bool is_quantized)
-      : call_(call), index_(index), gates_(gates), hidden_(hidden), is_quantized_(is_quantized) {}
+  Direction(Context& call, int64_t index, int64_t gates, int64_t hidden, bool is_quantized,
+            std::vector<GateActivation> stated)
+      : call_(call),
+        index_(index),
+        gates_(gates),
+        hidden_(hidden),
+        is_quantized_(is_quantized),
+        stated_(std::move(stated)) {}
 
   using Projection = std::function<ValueId(ValueId rows)>;
   enum Weights { kOfInput = 1, kOfState = 2 };  ///< Positions among the inputs.
@@ -28,7 +35,7 @@ class Direction {
   ValueId own(std::size_t position) const;
 
   /// The operator's activation function number `which` of `defaults.size()`.
-  Elementwise activation(std::size_t which, const std::vector<std::string_view>& defaults) const;
+  GateActivation activation(std::size_t which, const std::vector<std::string_view>& defaults) const;
 
   /// A gate's input, held within the operator's `clip`.
   ValueId clipped(ValueId x) const;
@@ -39,6 +46,7 @@ class Direction {
   int64_t gates_;
   int64_t hidden_;
   bool is_quantized_;
+  std::vector<GateActivation> stated_;  ///< Those of every direction.
 };
 
 /// The hidden state, and then any others.

@@ -37,7 +37,8 @@ Tensor compute(const Concat& concat, const Operands& operands);
 Tensor spread_out(const Tensor& image, const Shape& spread, double fill);
 
 Tensor dequantize(const Tensor& stored, const Quantization& quantization);
-Tensor quantize(const Tensor& reals, const Quantization& quantization, ElementType type);
+Tensor quantize(const Tensor& reals, const Quantization& quantization, ElementType type,
+                ElementType quotient_type = ElementType::fp32);
 
 /// Less its zero points, of which there are none, one, or one for each position on the first axis.
 Tensor centred(const Tensor& stored, const std::vector<int64_t>& zero_points);

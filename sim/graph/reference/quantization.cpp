@@ -37,12 +37,16 @@ Tensor dequantize(const Tensor& stored, const Quantization& quantization) {
   return changed<double>(stored, 0, real).converted(ElementType::fp32);
 }
 
-Tensor quantize(const Tensor& reals, const Quantization& quantization, ElementType type) {
-  const auto stored = [&](float element, int64_t /*position*/) {
-    return std::nearbyint(element / quantization.scale) +
-           static_cast<float>(quantization.zero_point);
+Tensor quantize(const Tensor& reals, const Quantization& quantization, ElementType type,
+                ElementType quotient_type) {
+  const auto divided = [&](float element, int64_t /*position*/) {
+    return element / quantization.scale;
   };
-  return changed<float>(reals, 0, stored).converted(type);
+  const auto stored = [&](float quotient, int64_t /*position*/) {
+    return std::nearbyint(quotient) + static_cast<float>(quantization.zero_point);
+  };
+  const Tensor quotients = changed<float>(reals, 0, divided).converted(quotient_type);
+  return changed<float>(quotients, 0, stored).converted(type);
 }
 
 Tensor centred(const Tensor& stored, const std::vector<int64_t>& zero_points) {

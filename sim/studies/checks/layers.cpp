@@ -163,7 +163,8 @@ class LayerEvaluator {
         std::get<Conv>(convs_.at(node.source)->primitive).integer.scales;
     const ValueId bias = node.inputs[Conv::kBias];
     const bool is_real = bias != kNoValue && is_float(source_.values[bias].type);
-    return is_real && !scales.empty() ? std::ranges::max(scales) / 2 : 0;
+    if (!is_real || scales.empty()) return 0;
+    return std::max(std::ranges::max(scales), -std::ranges::min(scales)) / 2;
   }
 
   /// A step inside a table, which the evaluator filled, so each outcome is exact.
