@@ -39,6 +39,7 @@ struct Layer {
   std::optional<Rewrite> rewrite;
   Work work;
   int64_t peak_sram_bytes = 0;  ///< Kept tensors and tile buffers.
+  bool states_fp16 = false;     ///< The model itself does, so an overflow is its own answer.
 
   bool operator==(const Layer&) const = default;
 };
@@ -95,9 +96,9 @@ struct Program {
   std::vector<std::optional<Port>> tensors;
   std::vector<Mirror> mirrors;  ///< In the order of their instructions.
 
-  /// What is amiss with the constants' values. It reads them, so a timing-only run never calls it.
-  /// It may be empty.
-  std::function<std::vector<std::string>()> find_warnings;
+  /// Refuses constants that their type cannot hold, and gives warnings of others. It reads them, so
+  /// a timing-only run never calls it. It may be empty.
+  std::function<std::vector<std::string>()> check_constants;
 
   /// Set if it has too many instructions to hold, and so holds none. It makes them anew, and gives
   /// them a part at a time. A part starts once the one before has retired, and its waits and

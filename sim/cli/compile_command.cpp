@@ -31,7 +31,7 @@ Exit execute(const CompileArguments& arguments) {
   file.program.require_whole("a text file");
   isa::save_program(arguments.out, file, with_weights);
   if (with_weights) {
-    for (const std::string& warning : file.program.find_warnings()) warn(warning);
+    for (const std::string& warning : file.program.check_constants()) warn(warning);
   }
 
   const std::string summary =

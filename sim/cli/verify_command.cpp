@@ -15,7 +15,8 @@ struct VerifyArguments : SimulationArguments {
   std::string lowered;
   ToleranceArgument tolerance;
   ToleranceArgument tensor_tolerance{
-      "--tensor-tolerance", "Let each shared tensor differ by this, if your compiler rounds more"};
+      "--tensor-tolerance",
+      "Let each shared tensor differ by this, if your compiler rounds otherwise"};
   std::optional<std::string> junit;
 
   std::vector<Option> options() {

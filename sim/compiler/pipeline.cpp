@@ -12,6 +12,7 @@
 #include "lowering/depth_to_space.hpp"
 #include "lowering/folding.hpp"
 #include "lowering/gathered_windows.hpp"
+#include "lowering/growing_values.hpp"
 #include "lowering/narrowed_constants.hpp"
 #include "lowering/phases.hpp"
 #include "lowering/precision.hpp"
@@ -41,6 +42,7 @@ Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision pre
   const std::vector<std::function<void(Graph&)>> passes{
       [&](Graph& graph) {
         if (lowering::float_type(graph, hardware, precision) == ElementType::fp16) {
+          lowering::widen_growing_values(graph, hardware.multiplies(ElementType::fp32));
           lowering::keep_wide_values(graph);
         }
       },
@@ -100,12 +102,11 @@ Compiled labelled(Compiled compiled, const Request& request) {
   compiled.program.workload = compiled.lowered.origin;
   compiled.program.lowering = name_of(request.lowering);
   compiled.program.precision = name_of(leading_type(compiled.lowered));
-  compiled.program.find_warnings =
+  compiled.program.check_constants =
       [narrowed = lowering::NarrowedConstants(compiled.lowered),
        assumed = lowering::AssumedWeights(compiled.lowered, request.hardware)] {
-        std::vector<std::string> warnings = narrowed();
-        for (std::string& warning : assumed()) warnings.push_back(std::move(warning));
-        return warnings;
+        narrowed.require_range();
+        return assumed();
       };
   return compiled;
 }

@@ -62,6 +62,7 @@ struct Conv {
   Shape spread;
   Clamp clamp;
   Clamp residual_clamp;
+  bool is_wide = false;  ///< It multiplies in fp32, whatever the network's precision.
 
   /// For each spatial axis, only every nth output is kept, from the first. Empty keeps them all.
   Shape keep_every;

@@ -16,6 +16,19 @@ ElementType held_type(const graph::Graph& graph, const graph::Node& node, std::s
   return graph.values[is_drained ? node.output : node.inputs[input]].type;
 }
 
+/// The values that only a maximum or a minimum reads. Their padding may as well be infinite.
+std::vector<bool> only_ranked(const graph::Graph& graph) {
+  std::vector<int64_t> other_readers = count_readers(graph);
+  for (const graph::Node& node : graph.nodes) {
+    const auto* pool = std::get_if<graph::Pool>(&node.primitive);
+    if (pool != nullptr && (pool->reduction == Reduction::max || pool->reduction == Reduction::min))
+      --other_readers[node.inputs[0]];
+  }
+  std::vector<bool> flags(other_readers.size());
+  for (std::size_t id = 0; id < flags.size(); ++id) flags[id] = other_readers[id] == 0;
+  return flags;
+}
+
 bool is_too_large(const graph::Constant& constant) {
   constexpr int64_t kElementsAtOnce = 1 << 16;  // Few enough to stay in the cache.
   graph::ConstantReader reader(constant);
@@ -30,6 +43,7 @@ bool is_too_large(const graph::Constant& constant) {
 
 NarrowedConstants::NarrowedConstants(const graph::Graph& lowered) {
   constexpr ElementType kNarrow = ElementType::fp16;
+  const std::vector<bool> is_ranked = only_ranked(lowered);
   for (const graph::Node& node : lowered.nodes) {
     const auto add = [&](const graph::Constant& constant) {
       uses_.push_back({lowered.describe_source(node.source), constant});
@@ -42,7 +56,7 @@ NarrowedConstants::NarrowedConstants(const graph::Graph& lowered) {
       }
     }
     const auto* pad = std::get_if<graph::Pad>(&node.primitive);
-    if (pad != nullptr && lowered.values[node.output].type == kNarrow) {
+    if (pad != nullptr && lowered.values[node.output].type == kNarrow && !is_ranked[node.output]) {
       add(graph::Constant(Tensor::from_reals(ElementType::fp32, {}, {pad->value})));
     }
   }
@@ -57,16 +71,10 @@ NarrowedConstants::NarrowedConstants(const graph::Graph& lowered) {
   }
 }
 
-std::vector<std::string> NarrowedConstants::operator()() const {
-  std::vector<std::string> warnings;
-  const std::string* last_place = nullptr;
+void NarrowedConstants::require_range() const {
   for (const auto& [place, constant, what] : uses_) {
-    if (last_place != nullptr && *last_place == place) continue;
-    if (!is_too_large(constant)) continue;
-    warnings.push_back(place + ": " + fp16_overflow_text(what));
-    last_place = &place;
+    if (is_too_large(constant)) throw Error(place, fp16_overflow_text(what));
   }
-  return warnings;
 }
 
 }  // namespace stridesim::lowering

@@ -12,8 +12,8 @@ class NarrowedConstants {
  public:
   explicit NarrowedConstants(const graph::Graph& lowered);
 
-  /// A warning for each source node with a finite constant that fp16 makes infinite.
-  std::vector<std::string> operator()() const;
+  /// Refuses a finite constant that fp16 makes infinite.
+  void require_range() const;
 
  private:
   struct Use {

@@ -41,7 +41,9 @@ void reconcile_types(Graph& graph, std::optional<ElementType> type, const isa::H
                is_float(graph.values[node.inputs[graph::Conv::kWeights]].type)) {
       // fp32 holds bf16 exactly, so it serves an engine without that.
       const bool widens = first == ElementType::bf16 && !hardware.multiplies(first);
-      const ElementType operands = type.value_or(widens ? ElementType::fp32 : first);
+      const ElementType operands = std::get<graph::Conv>(node.primitive).is_wide
+                                       ? ElementType::fp32
+                                       : type.value_or(widens ? ElementType::fp32 : first);
       for (const auto input : {graph::Conv::kInput, graph::Conv::kWeights}) {
         node.inputs[input] = as_type(graph, node.inputs[input], operands, node.source);
       }
@@ -85,6 +87,10 @@ void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precis
     throw Error(fmt::format("--precision {}", name_of(precision)),
                 "conv.types does not list it; choose another, or add it with --set conv.types=…",
                 Grounds::hardware("conv.types"));
+  }
+  for (const Node& node : graph.nodes) {
+    if (graph.values[node.output].type == ElementType::fp16)
+      graph.sources[node.source].states_fp16 = true;
   }
   for (graph::Value& value : graph.values) {
     if (!is_float(value.type)) continue;

@@ -59,6 +59,10 @@ std::vector<std::string> mismatch_sentences(const Comparison& comparison) {
   if (!comparison.values) return sentences;
   for (const studies::Mismatch& mismatch : comparison.values->mismatches) {
     sentences.push_back(mismatch.variant + ": " + mismatch_text(mismatch));
+    if (mismatch.against == "evaluator" && mismatch.layer.empty()) {
+      sentences.emplace_back(
+          "Each layer is within rounding, but the rounding adds up. Try a wider --precision.");
+    }
     if (!mismatch.command.empty()) sentences.push_back("To repeat it: " + mismatch.command);
   }
   return sentences;

@@ -12,7 +12,7 @@
 #include "runner/processes.hpp"
 #include "runner/replay.hpp"
 #include "runner/result_json.hpp"
-#include "runner/value_warnings.hpp"
+#include "runner/value_checks.hpp"
 #include "runner/yardsticks.hpp"
 #include "stridesim/memory.hpp"
 #include "stridesim/npu.hpp"
@@ -94,7 +94,7 @@ class Simulation {
         accounts_(program, hardware) {
     if (options.inputs) {
       write_image(program, *options.inputs, platform_.memory.bytes());
-      warnings_ = operand_warnings(program, *options.inputs);
+      warnings_ = check_operands(program, *options.inputs);
     }
     if (!program.stream) platform_.npu.core().on_progress(options.progress);
     if (!options.on_memory_trace) return;
@@ -118,7 +118,7 @@ class Simulation {
       result.outputs = read_outputs(program_, platform_.memory.bytes());
       result.warnings = warnings_;
       for (const int64_t layer : overflowed_layers_)
-        result.warnings.push_back(overflow_warning(program_.layers[layer]));
+        result.warnings.push_back(check_overflow(program_.layers[layer]));
     }
     if (options_.with_activity) {
       result.activity = coarsened(activity_, cycles_);

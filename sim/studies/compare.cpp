@@ -43,7 +43,7 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
     if (target.lowering == Lowering::none) throw;
     return runner::serialise(refusal) + kRefusal;
   }
-  if (!is_reference) compiled.program.find_warnings = nullptr;  // Their constants are the same.
+  if (!is_reference) compiled.program.check_constants = nullptr;  // Their constants are the same.
   Inspection inspection = inspect(source, compiled, target.hardware, options,
                                   {.layers = is_reference, .digests = true});
   if (with_figures) drop_idle_logic(source, target, compiled, inspection.result);
@@ -91,8 +91,8 @@ ValueCheck check_reference(const graph::Graph& source, const Inspected& referenc
   for (std::size_t i = 0; i < evaluated.size(); ++i) {
     check.tolerance = tolerance.value_or(
         std::max(check.tolerance, rounding_tolerance(result.precision, evaluated[i].type())));
-    const std::optional<WrongElement> wrong =
-        drifted_element(result.outputs.at(i), evaluated[i], tolerance, check.error);
+    const std::optional<WrongElement> wrong = drifted_element(
+        result.outputs.at(i), evaluated[i], result.precision, tolerance, check.error);
     if (wrong && !first)
       first = {.against = "evaluator", .output = source.outputs[i].name, .element = *wrong};
   }

@@ -89,14 +89,14 @@ std::optional<Inspection> simulate_all(const GraphPair& pair, const Target& targ
 
 /// The drift of the simulated outputs, which is the first difference if there is no other.
 void check_drift(const GraphPair& pair, const std::vector<Tensor>& expected,
-                 const std::vector<Tensor>& outputs, std::optional<double> tolerance,
+                 const runner::Result& result, std::optional<double> tolerance,
                  Verification& found) {
   const std::vector<std::size_t> positions = matching_outputs(pair.source, pair.lowered);
   for (std::size_t i = 0; i < positions.size(); ++i) {
-    const Tensor& output = outputs[positions[i]];
+    const Tensor& output = result.outputs[positions[i]];
     if (output.shape() != expected[i].shape()) continue;
     const std::optional<WrongElement> wrong =
-        drifted_element(output, expected[i], tolerance, found.error);
+        drifted_element(output, expected[i], result.precision, tolerance, found.error);
     if (!wrong || found.first_difference) continue;
     found.first_difference = {
         .against = "source", .output = pair.source.outputs[i].name, .element = *wrong};
@@ -122,7 +122,7 @@ Verification verify_lowering(const graph::Graph& source, const graph::Graph& low
   const std::optional<Inspection> run = simulate_all(pair, target, found);
   if (!run) return found;
   if (!found.first_difference) found.first_difference = run->bad_layer;
-  check_drift(pair, equivalence.source_outputs, run->result.outputs, tolerances.drift, found);
+  check_drift(pair, equivalence.source_outputs, run->result, tolerances.drift, found);
   found.differs_on_hardware = found.first_difference && !equivalence.first_difference;
   found.result = run->result;
   return found;

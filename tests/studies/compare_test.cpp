@@ -70,17 +70,24 @@ ValueCheck check_sum(double weight, const std::vector<double>& pixels,
       .values.value();
 }
 
-TEST(Compare, DriftIsReportedAndFailsOnlyPastTheUsersLimit) {
+TEST(Compare, DriftFailsPastTheUsersLimitOrElseWhenItIsFar) {
   // fp16 rounds 7.001 to 7, so the sum is 0 and not 0.001.
   const std::vector<double> cancelling{7.001, -4, -2, -1};
-  EXPECT_THAT(check_sum(1, cancelling).mismatches, testing::IsEmpty());
+  EXPECT_THAT(check_sum(1, cancelling).mismatches, ElementsAre(Field(&Mismatch::layer, "")));
   EXPECT_EQ(check_sum(1, cancelling).error, 1);
-  EXPECT_THAT(check_sum(1, cancelling, 0.5).mismatches, ElementsAre(Field(&Mismatch::layer, "")));
-  EXPECT_THAT(check_sum(1, {7.001, 4, 2, 1}, 1e-4).mismatches, testing::IsEmpty());
+  EXPECT_THAT(check_sum(1, cancelling, 1).mismatches, testing::IsEmpty());
+  // The sum is 0.0625 and not 0.0635: 1.6% off.
+  const std::vector<double> nearly{7.001, -4, -2, -0.9375};
+  EXPECT_THAT(check_sum(1, nearly).mismatches, testing::IsEmpty());
+  EXPECT_THAT(check_sum(1, nearly, 0.01).mismatches, ElementsAre(Field(&Mismatch::layer, "")));
 }
 
-TEST(Compare, AnOutputThatOverflowsIsAMismatch) {
-  EXPECT_EQ(check_sum(100, {200, 200, 200, 200}).mismatches.size(), 1);  // fp16 ends at 65,504.
+TEST(Compare, AnOutputThatUnderflowsIsAMismatch) {
+  EXPECT_EQ(check_sum(1e-4, {1e-5, 1e-5, 1e-5, 1e-5}).mismatches.size(), 1);  // fp16 ends at 6e-8.
+}
+
+TEST(Compare, AnOverflowIsRefused) {
+  EXPECT_THROW(check_sum(100, {200, 200, 200, 200}), Error);  // fp16 ends at 65,504.
 }
 
 TEST(Compare, EveryLoweringMatchesBothReferences) {

@@ -1,8 +1,9 @@
-// What an fp16 run keeps in fp32, and what it warns of.
+// What an fp16 run keeps in fp32, and what it refuses.
 
 #include <cmath>
 
 #include "tests/support/calls.hpp"
+#include "tests/support/expect.hpp"
 
 namespace stridesim::test {
 namespace {
@@ -38,15 +39,17 @@ TEST(Narrowing, AMaskWorksHoweverItIsMade) {
     const std::string as_float = net.call("Cast", {net.input(kept)}, {{"to", kOnnxFloat}});
     const std::string computed =
         net.call("Mul", {net.call("Sub", {floats({}, {1}), as_float}), floats({}, {low})});
-    for (const std::string& masked :
-         {net.call("Add", {scores_of(net), computed}),
-          net.call("Add", {scores_of(net), net.input(floats({3, 3}, additive))}),
-          net.call("Add", {scores_of(net), floats({3, 3}, additive)}),
-          net.call("Where", {net.input(kept.converted(ElementType::boolean)), scores_of(net),
-                             floats({}, {low})})}) {
-      Calls alone = net;
-      const std::string y = alone.call("Softmax", {masked});
-      EXPECT_THAT(in_fp16(alone, y).outputs[0].reals(), are_near(kAttention, 1e-3));
+    const std::string scores = scores_of(net);
+    std::vector<Calls> nets(4, net);
+    const std::vector<std::string> masked{
+        nets[0].call("Add", {scores, computed}),
+        nets[1].call("Add", {scores, nets[1].input(floats({3, 3}, additive))}),
+        nets[2].call("Add", {scores, floats({3, 3}, additive)}),
+        nets[3].call("Where", {nets[3].input(kept.converted(ElementType::boolean)), scores,
+                               floats({}, {low})})};
+    for (std::size_t i = 0; i < nets.size(); ++i) {
+      const std::string y = nets[i].call("Softmax", {masked[i]});
+      EXPECT_THAT(in_fp16(nets[i], y).outputs[0].reals(), are_near(kAttention, 1e-3));
     }
   }
 }
@@ -96,23 +99,101 @@ TEST(Narrowing, AResidualBeforeASoftmaxIsNoMask) {
   EXPECT_EQ(program.inputs[0].type, ElementType::fp16);
 }
 
-TEST(Narrowing, WhatBecomesInfiniteIsNamedInAWarning) {
-  const auto warnings = [](const std::string& op, double input, double constant) {
+Tensor scalar(double number) { return floats({}, {number}); }
+
+/// 3,000 and −4,000, from the conv engine. Their squares sum to 5,000².
+std::string large_pair(Calls& net) {
+  return net.call("MatMul", {net.input(floats({1, 2}, {3, -4})), floats({2, 2}, {1e3, 0, 0, 1e3})});
+}
+
+std::string squares_of(Calls& net, const std::string& x, std::string_view spelling) {
+  if (spelling == "Pow") return net.call("Pow", {x, scalar(2)});
+  if (spelling == "Mul") return net.call("Mul", {x, x});
+  return net.call("Mul", {net.call("Neg", {x}), net.call("Neg", {x})});
+}
+
+std::string sum_of(Calls& net, const std::string& pair, std::string_view spelling) {
+  if (spelling == "ReduceSum") return net.call("ReduceSum", {pair});
+  if (spelling == "MatMul") return net.call("MatMul", {pair, floats({2, 1}, {1, 1})});
+  return net.call("Mul", {net.call("ReduceMean", {pair}), scalar(2)});
+}
+
+TEST(Narrowing, ANormHoldsHoweverItIsSpeltOut) {
+  for (const char* square : {"Pow", "Mul", "Neg"}) {
+    for (const char* sum : {"ReduceSum", "MatMul", "ReduceMean"}) {
+      Calls net;
+      const std::string x = large_pair(net);
+      const std::string energy = sum_of(net, squares_of(net, x, square), sum);
+      const std::string norm = net.call("Sqrt", {net.call("Add", {energy, scalar(1e-5)})});
+      for (const std::string& y :
+           {net.call("Div", {x, norm}), net.call("Mul", {x, net.call("Reciprocal", {norm})})}) {
+        EXPECT_THAT(in_fp16(net, y).outputs[0].reals(), are_near({0.6, -0.8}, 1e-3));
+      }
+    }
+  }
+}
+
+TEST(Narrowing, ASpeltOutSoftmaxHolds) {
+  Calls net;
+  const std::string powers = net.call("Exp", {net.input(floats({1, 2}, {40, 41}))});
+  const std::string shares = net.call("Div", {powers, net.call("ReduceSum", {powers})});
+  const std::string y = net.call("MatMul", {shares, floats({2, 1}, {1, 0})});
+  EXPECT_THAT(in_fp16(net, y).outputs[0].reals(), are_near({1 / (1 + std::exp(1))}, 1e-3));
+}
+
+TEST(Narrowing, AWideTensorIsChargedForAndAGateNeedsNone) {
+  const auto written_bytes = [](const std::string& factor) {
     Calls net;
-    const std::string x = net.input(floats({1, 2}, {input, input}));
-    const Tensor other = floats({2, 2}, {constant, 0, 0, 0});
-    return in_fp16(net, op == "ReduceSum" ? net.call(op, {x}) : net.call(op, {x, other})).warnings;
+    const std::string x = net.input(noise({1, 1024}, 1));
+    const std::string y = net.call("Mul", {x, net.call(factor, {x})});
+    return in_fp16(net, y).total.dram_write_bytes;
   };
-  EXPECT_THAT(warnings("Add", 1, 1e5), ElementsAre(HasSubstr("(Add): a constant is too large")));
-  EXPECT_THAT(warnings("MatMul", 1, 1e5), ElementsAre(HasSubstr("(MatMul): a constant")));
-  EXPECT_THAT(warnings("Add", 1e5, 1), ElementsAre(HasSubstr("input 't0'")));
-  EXPECT_THAT(warnings("Mul", 300, 300), ElementsAre(HasSubstr("(Mul): a result")));
-  EXPECT_THAT(warnings("MatMul", 300, 300), ElementsAre(HasSubstr("(MatMul): a result")));
-  EXPECT_THAT(warnings("ReduceSum", 4e4, 0), ElementsAre(HasSubstr("(ReduceSum): a result")));
+  EXPECT_EQ(written_bytes("Abs"), 4 * 1024);
+  EXPECT_EQ(written_bytes("Sigmoid"), 2 * 1024);
+}
+
+TEST(Narrowing, AProductThatFeedsTheEngineLeavesItInFp16) {
+  Calls net;
+  const std::string x = net.input(noise({4, 8}, 1));
+  const std::string y = net.call("MatMul", {net.call("Mul", {x, x}), noise({8, 8}, 2)});
+  EXPECT_EQ(in_fp16(net, y).total.fp16_macs, 4 * 8 * 8);
+}
+
+TEST(Narrowing, WhatStillBecomesInfiniteIsRefusedByName) {
+  const auto running = [](const std::string& op, double input, double constant) {
+    return [=] {
+      Calls net;
+      const std::string x = net.input(floats({1, 2}, {input, input}));
+      in_fp16(net, net.call(op, {x, floats({2, 2}, {constant, 0, 0, 0})}));
+    };
+  };
+  EXPECT_THAT(running("Add", 1, 1e5), Refuses("(Add): a constant is too large"));
+  EXPECT_THAT(running("MatMul", 1, 1e5), Refuses("(MatMul): a constant"));
+  EXPECT_THAT(running("Add", 1e5, 1), Refuses("input 't0'"));
+  EXPECT_THAT(running("Mul", 300, 300), Refuses("(Mul): a result"));
+  EXPECT_THAT(running("MatMul", 300, 300), Refuses("(MatMul): a result"));
+  EXPECT_THAT(running("MatMul", 300, 300), Refuses("--precision fp32"));
   // These are infinite, or finite, in any precision.
-  EXPECT_THAT(warnings("Div", 1, 0), testing::IsEmpty());
-  EXPECT_THAT(warnings("Add", 1, INFINITY), testing::IsEmpty());
-  EXPECT_THAT(warnings("MatMul", 65504, 1), testing::IsEmpty());
+  EXPECT_NO_THROW(running("Div", 1, 0)());
+  EXPECT_NO_THROW(running("Add", 1, INFINITY)());
+  EXPECT_NO_THROW(running("MatMul", 65504, 1)());
+}
+
+TEST(Narrowing, TheLowestFloatMayPadAMaxPool) {
+  Calls net;
+  const std::string padded =
+      net.call("Pad", {net.input(floats({1, 1, 2}, {-3, -2})), integers({0, 0, 1, 0, 0, 0}),
+                       scalar(std::numeric_limits<float>::lowest())});
+  const std::string y = net.call("MaxPool", {padded}, {{"kernel_shape", Shape{2}}});
+  EXPECT_THAT(in_fp16(net, y).outputs[0].reals(), ElementsAre(-3, -2));
+}
+
+TEST(Narrowing, AModelInFp16OverflowsAsItSays) {
+  Calls net;
+  const Tensor large = floats({1}, {6e4}).converted(ElementType::fp16);
+  const runner::Result result = in_fp16(net, net.call("Add", {net.input(large), large}));
+  EXPECT_THAT(result.outputs[0].reals(), ElementsAre(INFINITY));
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("(Add): a result")));
 }
 
 }  // namespace

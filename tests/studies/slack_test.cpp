@@ -38,7 +38,7 @@ TEST(Slack, AFewIndicesMaySwapAfterASortOfFloats) {
   const std::string places =
       net.call("ArgMax", {net.call("Exp", {net.input(test::noise({4, 100}, 1))})});
   const graph::Graph graph = net.graph({places});
-  const Slack slack = slacks_in(graph, {})[graph.outputs[0].value];
+  const Slack slack = slacks_in(graph, {}, Integers::exact)[graph.outputs[0].value];
   Shape values(100);
   const Tensor expected = test::integers(values);
   std::fill_n(values.begin(), 3, 1);

@@ -10,6 +10,11 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "graph/evaluator.hpp"
+#include "graph/quantization.hpp"
+#include "lowering/folding.hpp"
+#include "lowering/quantization.hpp"
+#include "studies/checks/counterparts.hpp"
+#include "studies/checks/observed.hpp"
 #include "studies/checks/slack.hpp"
 
 namespace stridesim::studies {
@@ -24,19 +29,29 @@ struct Twin {
   ValueId in_source = graph::kNoValue;
   ValueId in_lowered = graph::kNoValue;
   bool is_output = false;
+  bool is_inferred = false;  ///< From the graphs' structure, and not from its name.
   Tensor expected;
   bool was_compared = false;
   Likeness likeness;
 };
 
-std::vector<Twin> twins_of(const Graph& source, const Graph& lowered) {
+std::vector<bool> computed_values(const Graph& graph) {
+  std::vector<bool> is_computed(graph.values.size());
+  for (const graph::Node& node : graph.nodes) is_computed[node.output] = true;
+  return is_computed;
+}
+
+std::vector<Twin> named_twins(const Graph& source, const Graph& lowered) {
   std::map<std::string_view, ValueId> theirs;
   for (const auto& [name, id] : *lowered.names) theirs.emplace(name, id);
   for (const graph::Terminal& input : source.inputs) theirs.erase(input.name);
   for (const graph::Terminal& output : source.outputs) theirs.erase(output.name);
+  const std::vector<bool> in_source = computed_values(source);
+  const std::vector<bool> in_lowered = computed_values(lowered);
   std::vector<Twin> twins;
   for (const auto& [name, id] : *source.names) {
-    if (const auto found = theirs.find(name); found != theirs.end())
+    const auto found = theirs.find(name);
+    if (found != theirs.end() && in_source[id] && in_lowered[found->second])
       twins.push_back({name, id, found->second});
   }
   const std::vector<std::size_t> positions = matching_outputs(source, lowered);
@@ -44,13 +59,36 @@ std::vector<Twin> twins_of(const Graph& source, const Graph& lowered) {
     twins.push_back({source.outputs[i].name, source.outputs[i].value,
                      lowered.outputs[positions[i]].value, true});
   }
+  return twins;
+}
+
+std::vector<Twin> twins_of(const Graph& source, const Graph& lowered) {
+  std::vector<Twin> twins = named_twins(source, lowered);
+  std::set<ValueId> in_source;
+  std::set<ValueId> in_lowered;
+  for (const Twin& twin : twins) {
+    in_source.insert(twin.in_source);
+    in_lowered.insert(twin.in_lowered);
+  }
+  for (const auto& [ours, theirs] : counterparts(source, lowered)) {
+    if (in_source.insert(ours).second && in_lowered.insert(theirs).second)
+      twins.push_back({.in_source = ours, .in_lowered = theirs, .is_inferred = true});
+  }
   std::ranges::stable_sort(twins, {}, &Twin::in_source);
   return twins;
 }
 
+/// With its quantised operators on integers, as the hardware runs them.
+Graph in_integers(Graph graph) {
+  lowering::fold_dequantization(graph);
+  lowering::fold_into_convs(graph);
+  lowering::fold_quantization(graph);
+  return graph;
+}
+
 class TwinChecker {
  public:
-  TwinChecker(const GraphPair& pair, std::optional<double> tolerance)
+  TwinChecker(const GraphPair& pair, std::optional<double> tolerance, Integers integers)
       : pair_(pair), tolerance_(tolerance), twins_(twins_of(pair.source, pair.lowered)) {
     std::set<ValueId> in_source;
     std::set<ValueId> in_lowered;
@@ -59,8 +97,8 @@ class TwinChecker {
       by_source_.emplace(*in_source.insert(twin.in_source).first, &twin);
       by_lowered_.emplace(*in_lowered.insert(twin.in_lowered).first, &twin);
     }
-    source_slacks_ = slacks_in(pair.source, in_source);
-    lowered_slacks_ = slacks_in(pair.lowered, in_lowered);
+    source_slacks_ = slacks_in(pair.source, in_source, integers);
+    lowered_slacks_ = slacks_in(pair.lowered, in_lowered, integers);
   }
 
   Equivalence run() {
@@ -78,7 +116,7 @@ class TwinChecker {
         });
     compare_other_outputs(found.source_outputs, outputs);
     found.compared_tensors = std::ranges::count(twins_, true, &Twin::was_compared);
-    found.reused_names = excuse_reused_names(found.source_outputs, outputs);
+    found.reused_names = excuse_reused_names(found.source_outputs);
     found.first_difference = first_difference();
     return found;
   }
@@ -105,18 +143,24 @@ class TwinChecker {
   }
 
   /// A compiler may give a name to another tensor, such as a Conv's result once a batch norm is
-  /// folded in. That is told from a fault by the tensor being unrelated, and all else right.
-  std::vector<std::string> excuse_reused_names(const std::vector<Tensor>& expected,
-                                               const std::vector<Tensor>& outputs) {
+  /// folded in. That is told from a fault by the tensor being unrelated, and all else right. It may
+  /// likewise move a scale past a Conv, whose result is then no twin.
+  std::vector<std::string> excuse_reused_names(const std::vector<Tensor>& expected) {
     std::vector<std::string> names;
+    bool has_wrong = false;
     for (const Twin& twin : twins_) {
       if (twin.is_output && !is_comparable(twin)) return {};
       if (!twin.likeness.wrong) continue;
+      has_wrong = true;
+      if (twin.is_inferred) continue;
       if (twin.is_output || !twin.likeness.is_unrelated) return {};
       names.push_back(twin.name);
     }
+    if (!has_wrong) return {};
+    // On its own, since a source's tensor that it went on with could have wiped out the fault.
+    const std::vector<Tensor> outputs = graph::evaluate(pair_.lowered, pair_.lowered_inputs);
     const std::vector<std::size_t> positions = matching_outputs(pair_.source, pair_.lowered);
-    for (std::size_t i = 0; i < positions.size() && !names.empty(); ++i) {
+    for (std::size_t i = 0; i < positions.size(); ++i) {
       if (difference(outputs[positions[i]], expected[i], usual_drift(ElementType::fp32))
               .first_wrong)
         return {};
@@ -150,9 +194,10 @@ class TwinChecker {
     });
     if (first == twins_.end()) return std::nullopt;
     const Twin& twin = *first;
-    Mismatch mismatch{.against = "source",
-                      .output = twin.name,
-                      .element = twin.likeness.wrong.value_or(WrongElement{})};
+    Mismatch mismatch{
+        .against = "source",
+        .output = twin.is_inferred ? tensor_name(pair_.source, twin.in_source) : twin.name,
+        .element = twin.likeness.wrong.value_or(WrongElement{})};
     const Graph& lowered = pair_.lowered;
     const auto node = std::ranges::find(lowered.nodes, twin.in_lowered, &graph::Node::output);
     if (node != lowered.nodes.end()) mismatch.layer = lowered.sources[node->source].name;
@@ -199,7 +244,14 @@ std::vector<std::size_t> matching_outputs(const Graph& source, const Graph& lowe
 }
 
 Equivalence check_equivalence(const GraphPair& pair, std::optional<double> tolerance) {
-  return TwinChecker(pair, tolerance).run();
+  Equivalence found = TwinChecker(pair, tolerance, Integers::within_a_step).run();
+  if (found.first_difference || tolerance || !is_quantized(pair.source)) return found;
+  // In floats, the order of a sum can tip a tie. In integers there is no such excuse.
+  const Graph source = in_integers(pair.source);
+  const Graph lowered = in_integers(pair.lowered);
+  const GraphPair integers{source, lowered, pair.source_inputs, pair.lowered_inputs};
+  found.first_difference = TwinChecker(integers, tolerance, Integers::exact).run().first_difference;
+  return found;
 }
 
 }  // namespace stridesim::studies

@@ -24,8 +24,8 @@ struct Equivalence {
 /// order. Refuses different numbers of them, unless all the names are there.
 std::vector<std::size_t> matching_outputs(const graph::Graph& source, const graph::Graph& lowered);
 
-/// Runs both on the evaluator, and compares their outputs and the tensors that have one name in
-/// both. `tolerance` replaces Slack::share.
+/// Runs both on the evaluator, and compares their outputs and the tensors that have one name or one
+/// place in both. Quantised integers must be equal, unless `tolerance` replaces Slack::share.
 Equivalence check_equivalence(const GraphPair& pair, std::optional<double> tolerance);
 
 }  // namespace stridesim::studies

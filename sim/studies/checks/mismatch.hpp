@@ -18,9 +18,11 @@ struct Mismatch {
   std::string command;  ///< That repeats it, once the command line has said.
 };
 
-/// The first element of an output that has drifted from the evaluator's: past `tolerance`, if there
-/// is one, or else to infinity or NaN. `error` is raised to the output's.
+/// An element that shows an output of a run in `precision` to have drifted from the evaluator's: to
+/// infinity or NaN, past `tolerance`, or, if there is none, far off as a whole. `error` is raised
+/// to the output's.
 std::optional<WrongElement> drifted_element(const Tensor& output, const Tensor& evaluated,
+                                            std::string_view precision,
                                             std::optional<double> tolerance, double& error);
 
 }  // namespace stridesim::studies

@@ -110,15 +110,21 @@ void Slack::widen(const Slack& other) {
   is_ranked = is_ranked || other.is_ranked;
 }
 
-std::vector<Slack> slacks_in(const graph::Graph& graph, const std::set<graph::ValueId>& shared) {
+std::vector<Slack> slacks_in(const graph::Graph& graph, const std::set<graph::ValueId>& shared,
+                             Integers integers) {
   std::vector<Slack> slacks(graph.values.size());
   for (const graph::Node& node : graph.nodes) {
-    Slack& slack = slacks[node.output] = own_slack(graph, node);
+    Slack& slack = slacks[node.output];
+    bool is_exact = integers == Integers::exact && !is_float(graph.values[node.output].type);
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const graph::ValueId id = node.inputs[i];
-      if (id != graph::kNoValue && !shared.contains(id))
-        slack.widen(passed_on(slacks[id], node, i));
+      if (id == graph::kNoValue) continue;
+      if (!shared.contains(id)) slack.widen(passed_on(slacks[id], node, i));
+      // A shared float is not always replaced by the source's.
+      is_exact = is_exact && (slacks[id].is_none() ||
+                              (shared.contains(id) && !is_float(graph.values[id].type)));
     }
+    if (!is_exact) slack.widen(own_slack(graph, node));
   }
   return slacks;
 }
@@ -128,7 +134,7 @@ Likeness likeness(const Tensor& tensor, const Tensor& expected, const Slack& sla
   const std::vector<double> values = tensor.reals();
   const std::vector<double> wanted = expected.reals();
   const Scales scales(expected.shape(), wanted);
-  Likeness found{.has_wide_range = scales.has_wide_range()};
+  Likeness found{.has_wide_range = bytes_of(expected.type()) > 1 && scales.has_wide_range()};
   const std::optional<WrongElement> unequal = difference(tensor, expected, 0).first_wrong;
   if (!unequal) return found;
 

@@ -15,10 +15,15 @@ struct Slack {
   bool is_ranked = false;  ///< A sort lies on the way, in which near ties can swap.
 
   void widen(const Slack& other);
+  bool is_none() const { return share == 0 && step == 0 && !is_ranked; }
 };
 
+/// What is asked of a quantised result that follows from exact operands in one step.
+enum class Integers { within_a_step, exact };
+
 /// By value. The `shared` ones are exact for their readers.
-std::vector<Slack> slacks_in(const graph::Graph& graph, const std::set<graph::ValueId>& shared);
+std::vector<Slack> slacks_in(const graph::Graph& graph, const std::set<graph::ValueId>& shared,
+                             Integers integers);
 
 struct Likeness {
   std::optional<WrongElement> wrong;  ///< The first, if the slack does not explain the difference.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "isa/program/program.hpp"
+#include "stridesim/tensor.hpp"
+
+namespace stridesim::runner {
+
+/// Refuses constants and inputs that fp16 makes infinite, and gives the constants' warnings. It
+/// reads the weights, so it is called before the simulation, during which their file may change.
+std::vector<std::string> check_operands(const isa::Program& program,
+                                        const std::vector<Tensor>& inputs);
+
+/// Refuses a layer with a result that fp16 made infinite. If fp16 is the model's own type for it,
+/// so is the answer, and there is only a warning.
+std::string check_overflow(const isa::Layer& layer);
+
+}  // namespace stridesim::runner
