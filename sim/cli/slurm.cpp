@@ -13,6 +13,7 @@
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "cli/console.hpp"
 
 namespace stridesim::cli {
 namespace {
@@ -41,23 +42,43 @@ Reply call(const std::vector<std::string>& words) {
   return reply;
 }
 
-/// What sbatch will take for --clusters: the last such option, or else its environment variable.
-std::string clusters_in(const std::vector<std::string>& options) {
-  const char* preset = std::getenv("SBATCH_CLUSTERS");
-  std::string clusters = preset != nullptr ? preset : "";
-  for (auto option = options.begin(); option != options.end(); ++option) {
-    const std::size_t equals = option->find('=');
-    const std::string name = option->substr(0, equals);
-    if (name == "--clusters" || name == "--cluster" || *option == "-M") {
-      if (equals != std::string::npos)
-        clusters = option->substr(equals + 1);
-      else if (option + 1 != options.end())
-        clusters = *++option;
-    } else if (option->starts_with("-M")) {
-      clusters = option->substr(2);
+/// One of sbatch's options that takes a value, and the ways to give it.
+struct SbatchOption {
+  std::string letter;
+  std::vector<std::string_view> names;  ///< With the abbreviations that sbatch takes.
+  std::vector<const char*> variables;   ///< Of those that are set, sbatch takes the last.
+
+  /// What sbatch would take: the last such option, or else the environment's. Empty for none.
+  std::string value_in(const std::vector<std::string>& options) const {
+    std::string value;
+    for (const char* variable : variables) {
+      if (const char* preset = std::getenv(variable)) value = preset;
     }
+    for (auto option = options.begin(); option != options.end(); ++option) {
+      const std::size_t equals = option->find('=');
+      if (*option == letter || std::ranges::count(names, *option) > 0) {
+        if (option + 1 != options.end()) value = *++option;
+      } else if (std::ranges::count(names, option->substr(0, equals)) > 0) {
+        value = option->substr(equals + 1);
+      } else if (option->starts_with(letter)) {
+        value = option->substr(letter.size());
+      }
+    }
+    return value;
   }
-  return clusters;
+};
+
+/// Each task runs the shard of its index, so only the user's limit on tasks at a time is kept.
+std::string array_of(int64_t tasks, const std::vector<std::string>& sbatch_options) {
+  const SbatchOption option{"-a", {"--array", "--arra", "--arr", "--ar"}, {"SBATCH_ARRAY_INX"}};
+  const std::string given = option.value_in(sbatch_options);
+  const std::size_t throttle = std::min(given.find('%'), given.size());
+  const std::string indices = fmt::format("0-{}", tasks - 1);
+  if (throttle > 0 && given.substr(0, throttle) != indices) {
+    warn(fmt::format("the array's indices are {}, not {}; --jobs sets their number", indices,
+                     given.substr(0, throttle)));
+  }
+  return indices + given.substr(throttle);
 }
 
 /// From "name = 12" or "name=12,…", anywhere in the text.
@@ -83,7 +104,9 @@ int64_t largest_array_on(std::string_view cluster) {
 
 /// sbatch chooses among several clusters, so the array must suit them all.
 int64_t largest_array(const std::vector<std::string>& sbatch_options) {
-  const std::string clusters = clusters_in(sbatch_options);
+  const SbatchOption option{
+      "-M", {"--clusters", "--cluster"}, {"SBATCH_CLUSTERS", "SLURM_CLUSTERS"}};
+  const std::string clusters = option.value_in(sbatch_options);
   if (clusters == "all")
     throw Error("--sbatch", "name the clusters, so that their limits can be read");
   int64_t tasks = kLargest;
@@ -120,8 +143,8 @@ bool run_on_slurm(const SlurmJob& job) {
   std::vector<std::string> words{"sbatch", "--job-name=stridesim",
                                  "--output=" + without_patterns(folder) + "/%a.log"};
   words.insert(words.end(), job.sbatch_options.begin(), job.sbatch_options.end());
-  words.insert(words.end(),
-               {"--wait", "--parsable", fmt::format("--array=0-{}", tasks - 1), folder / "job.sh"});
+  words.insert(words.end(), {"--wait", "--parsable",
+                             "--array=" + array_of(tasks, job.sbatch_options), folder / "job.sh"});
   remove_output(folder / kStarted);
   const Reply reply = call(words);
   if (!reply.succeeded && trimmed(reply.output).empty() && !fs::exists(folder / kStarted)) {
