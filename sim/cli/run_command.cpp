@@ -106,11 +106,17 @@ Exit execute(const RunArguments& arguments) {
   const Simulation simulation =
       arguments.names_program() ? from_program(arguments) : from_network(arguments);
   const std::optional<report::OutputFolder> folder = arguments.open_folder();
+  if (folder && simulation.inputs) folder->claim_outputs(simulation.program.outputs.size());
   const runner::Result result =
       within(arguments.workload, [&] { return simulate(simulation, arguments); });
   for (const std::string& warning : result.warnings) warn(warning);
-  if (folder) folder->write(result);
-  print(arguments.json ? report::json_text(result) : report::terminal_text(result));
+  const std::optional<std::string> stored =
+      folder ? std::optional(folder->write(result)) : std::nullopt;
+  if (arguments.json) {
+    print(stored ? *stored : report::json_text(result));
+  } else {
+    print(report::terminal_text(result));
+  }
   return Exit::done;
 }
 

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include <nlohmann/json.hpp>
 
 #include <cerrno>
 #include <cstring>
-#include <set>
+#include <fstream>
 
 #include "base/destination.hpp"
 #include "base/error.hpp"
@@ -38,12 +39,24 @@ void remove_file(const fs::path& path) {
   }
 }
 
-bool is_numbered_output(const fs::path& path) {
-  return path.extension() == ".npy" &&
-         path.stem().string().find_first_not_of("0123456789") == std::string::npos;
-}
+constexpr const char* kOutputFiles = "output_files";
 
-std::string numbered_output(std::size_t index) { return fmt::format("{}.npy", index); }
+/// From the folder of the result.
+std::string output_file(std::size_t index) { return fmt::format("outputs/{}.npy", index); }
+
+/// How many outputs the folder's result lists. Any other file may be the user's own.
+std::size_t listed_outputs(const fs::path& root) {
+  std::error_code absent;
+  if (!fs::is_regular_file(root / "result.json", absent)) return 0;
+  std::ifstream file(root / "result.json");
+  const auto earlier = nlohmann::ordered_json::parse(file, nullptr, /*allow_exceptions=*/false);
+  if (!earlier.contains(kOutputFiles)) return 0;
+  std::size_t count = 0;
+  for (const nlohmann::ordered_json& name : earlier[kOutputFiles]) {
+    if (name == output_file(count)) ++count;
+  }
+  return count;
+}
 
 void write_page_and_result(const fs::path& folder, const std::string& json) {
   write_file(folder / "report.html", html_page(json));
@@ -54,7 +67,7 @@ void write_page_and_result(const fs::path& folder, const std::string& json) {
 
 void OutputFolder::claim_files(const fs::path& root) {
   for (const char* name : {"result.json", "report.html", "layers.csv"}) claim_output(root / name);
-  claim_outputs_in(root / "outputs", is_numbered_output);
+  for (std::size_t i = listed_outputs(root); i > 0; --i) claim_output(root / output_file(i - 1));
 }
 
 OutputFolder::OutputFolder(const std::string& path) : root_(path) {
@@ -63,36 +76,39 @@ OutputFolder::OutputFolder(const std::string& path) : root_(path) {
   if (fs::exists(root_ / "outputs")) require_writable(root_ / "outputs");
 }
 
-void OutputFolder::remove_earlier_results(std::size_t output_count) const {
-  remove_output(root_ / "result.json");
-  // Outputs that are about to be written again stay, since they may be symlinks or pipes.
-  std::set<fs::path> rewritten;
-  for (std::size_t i = 0; i < output_count; ++i) rewritten.insert(numbered_output(i));
-  const fs::path outputs = destination_of(root_ / "outputs").path;
-  std::error_code absent;
-  for (const fs::directory_entry& entry : fs::directory_iterator(outputs, absent)) {
-    const fs::path name = entry.path().filename();
-    if (is_numbered_output(name) && !rewritten.contains(name)) remove_file(entry.path());
-  }
+void OutputFolder::claim_outputs(std::size_t count) const {
+  for (std::size_t i = listed_outputs(root_); i < count; ++i) claim_output(root_ / output_file(i));
 }
 
-void OutputFolder::write(const runner::Result& result) const {
-  remove_earlier_results(result.outputs.size());
+// Outputs that are about to be written again stay, since they may be symlinks or pipes.
+void OutputFolder::remove_earlier_result(std::size_t output_count) const {
+  const std::size_t listed = listed_outputs(root_);
+  remove_output(root_ / "result.json");
+  for (std::size_t i = output_count; i < listed; ++i) remove_file(root_ / output_file(i));
+}
+
+std::string OutputFolder::write(const runner::Result& result) const {
+  remove_earlier_result(result.outputs.size());
+  nlohmann::ordered_json json = run_json(result);
+  json[kOutputFiles] = nlohmann::ordered_json::array();
   for (std::size_t i = 0; i < result.outputs.size(); ++i) {
-    formats::save_npy(root_ / "outputs" / numbered_output(i), result.outputs[i]);
+    formats::save_npy(root_ / output_file(i), result.outputs[i]);
+    json[kOutputFiles].push_back(output_file(i));
   }
   write_file(root_ / "layers.csv", layers_csv(result));
-  write_page_and_result(root_, json_text(result));
+  std::string text = dumped(json);
+  write_page_and_result(root_, text);
+  return text;
 }
 
 void OutputFolder::write(const studies::Comparison& comparison) const {
-  remove_earlier_results(0);
+  remove_earlier_result(0);
   write_file(root_ / "layers.csv", layers_csv(comparison));
   write_page_and_result(root_, json_text(comparison));
 }
 
 void OutputFolder::write(std::span<const studies::Comparison> comparisons) const {
-  remove_earlier_results(0);
+  remove_earlier_result(0);
   write_file(root_ / "layers.csv", layers_csv(comparisons));
   write_page_and_result(root_, set_json_text(comparisons));
 }

@@ -28,14 +28,14 @@ Json values_json(const studies::ValueCheck& check) {
           {"mismatches", mismatches}};
 }
 
+}  // namespace
+
 Json run_json(const runner::Result& result) {
   Json json = runner::to_json(result);
   const isa::MemoryPace pace = isa::memory_pace(result.hardware);
   json["peak_dram_bytes_per_cycle"] = pace.bytes_per_cycle * (pace.shared ? 1 : 2);
   return json;
 }
-
-}  // namespace
 
 std::string dumped(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';

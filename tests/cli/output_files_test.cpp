@@ -105,6 +105,18 @@ TEST_F(OutputFiles, SpareWhatEarlierCommandsWrote) {
   expect_spared(tensor, {"run", model_, "--input", "x=" + tensor, "--out", out_});
 }
 
+TEST_F(OutputFiles, AnInputMayLieBesideTheOutputsButNotInTheirPlace) {
+  result_of({"run", model_, "--out", out_});
+  const std::string golden = out_ + "/outputs/17.npy";
+  fs::copy(out_ + "/outputs/0.npy", golden);
+  result_of({"run", model_, "--input", "x=" + golden, "--out", out_});
+  EXPECT_TRUE(fs::exists(golden));
+
+  fs::remove(out_ + "/result.json");
+  const std::string unlisted = out_ + "/outputs/0.npy";
+  expect_spared(unlisted, {"run", model_, "--input", "x=" + unlisted, "--out", out_});
+}
+
 TEST_F(OutputFiles, ASweepSparesATopologyNamedLikeItsTable) {
   const std::string topology = scratch_.write("out/sweep.csv", "fc,4,4,4");
   const std::string sweep = scratch_.write("out/s.yaml", "workloads: [sweep.csv]");

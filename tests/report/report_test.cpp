@@ -203,18 +203,28 @@ TEST(Json, ReplacesBytesThatAreNotUtf8) {
   EXPECT_THAT(json_text(example("a\xff")), HasSubstr("\"a\uFFFD\""));
 }
 
-TEST(OutputFolder, RemovesStaleOutputsAndNothingElse) {
+TEST(OutputFolder, RemovesTheOutputsThatAnEarlierResultListsAndNothingElse) {
   const test::Scratch scratch;
-  const std::string stale = scratch.write("out/outputs/1.npy", "old");
-  const std::string other = scratch.write("out/outputs/mine.npy", "mine");
+  const std::vector<std::string> others{scratch.write("out/outputs/2.npy", "mine"),
+                                        scratch.write("out/outputs/mine.npy", "mine"),
+                                        scratch.write("out/mine", "mine")};
+  scratch.write("out/result.json", R"({"output_files": ["mine", "outputs/mine.npy", 2]})");
+  const OutputFolder folder(scratch.path("out"));
   runner::Result result = result_of("slice", 1);
-  result.outputs = {Tensor::from_reals(ElementType::fp32, {1}, {7})};
-  OutputFolder(scratch.path("out")).write(result);
-  EXPECT_FALSE(exists(stale));
-  EXPECT_TRUE(exists(other));
+  result.outputs.assign(2, Tensor::from_reals(ElementType::fp32, {1}, {7}));
+  folder.write(result);
+  EXPECT_TRUE(exists(scratch.path("out/outputs/1.npy")));
+
+  result.outputs.pop_back();
+  const std::string json = folder.write(result);
+  EXPECT_FALSE(exists(scratch.path("out/outputs/1.npy")));
   EXPECT_TRUE(exists(scratch.path("out/outputs/0.npy")));
-  EXPECT_EQ(read_file(scratch.path("out/result.json"), kLargest), json_text(result));
+  EXPECT_EQ(read_file(scratch.path("out/result.json"), kLargest), json);
   EXPECT_EQ(read_file(scratch.path("out/layers.csv"), kLargest), layers_csv(result));
+
+  folder.write(example());
+  EXPECT_FALSE(exists(scratch.path("out/outputs/0.npy")));
+  for (const std::string& path : others) EXPECT_TRUE(exists(path)) << path;
 }
 
 TEST(OutputFolder, IsRefusedAtOnceIfItCannotBeMade) {
