@@ -14,6 +14,7 @@
 #include "base/destination.hpp"
 #include "base/error.hpp"
 #include "base/file_guard.hpp"
+#include "base/reads.hpp"
 #include "base/stream_file.hpp"
 #include "base/text.hpp"
 
@@ -77,7 +78,9 @@ void replace_atomically(const fs::path& path, const Writer& write) {
 
 std::string read_file(const std::string& path, int64_t limit_bytes) {
   note_input(path);
-  return read_own_file(path, limit_bytes);
+  std::string content = read_own_file(path, limit_bytes);
+  note_opened({.path = path, .show = [&](const ByteSink& sink) { sink(content); }});
+  return content;
 }
 
 std::string read_own_file(const std::string& path, int64_t limit_bytes) {

@@ -8,7 +8,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/slurm.hpp"
-#include "formats/workload.hpp"
 #include "report/decision.hpp"
 #include "report/layout.hpp"
 #include "report/sweep.hpp"
@@ -34,7 +33,7 @@ struct SweepArguments {
 
   std::vector<Option> options() {
     return {
-        {"SWEEP", "", "A YAML file, or a shipped sweep (see `list`)", &sweep},
+        {"SWEEP", "", "A YAML file, - for standard input, or a shipped sweep (see `list`)", &sweep},
         {"--out", "DIR", "Holds the finished points, sweep.csv and report.html", &out},
         {"--dry-run", "", "Count the points, and run none", &dry_run},
         {"--jobs", "N", "Points at a time (default: every core), or tasks in the Slurm array",
@@ -49,6 +48,8 @@ struct SweepArguments {
   void check() const {
     if (!out && !dry_run) throw Error("--out", "name a folder for the sweep");
     if (slurm && shard) throw Error("--shard", "--slurm makes its own shards");
+    if (slurm && sweep == sweeps::kStandardInput)
+      throw Error("--slurm", "its tasks must read the sweep from a file");
     if (!slurm && !sbatch.empty()) throw Error("--sbatch", "it needs --slurm");
   }
 
@@ -72,21 +73,21 @@ struct SweepArguments {
   }
 };
 
-std::vector<graph::Graph> load_networks(const sweeps::Sweep& sweep) {
+/// Their warnings join the sweep's, and all are printed.
+std::vector<sweeps::Workload> load_and_warn(sweeps::Sweep& sweep) {
+  std::vector<sweeps::Workload> workloads = sweeps::load_workloads(sweep);
+  for (const sweeps::Workload& workload : workloads)
+    std::ranges::copy(workload.network.warnings, std::back_inserter(sweep.warnings));
   std::ranges::for_each(sweep.warnings, warn);
-  std::vector<graph::Graph> networks;
-  for (const std::string& workload : sweep.workloads) {
-    std::ranges::for_each(networks.emplace_back(formats::load_workload(workload)).warnings, warn);
-  }
-  return networks;
+  return workloads;
 }
 
 void compute(const SweepArguments& arguments, const sweeps::Sweep& sweep,
-             const std::vector<graph::Graph>& networks, const sweeps::Store& store,
+             const std::vector<sweeps::Workload>& workloads, const sweeps::Store& store,
              const sweeps::Census& census) {
   if (!arguments.slurm) {
     ProgressLine progress("Sweeping");
-    return sweeps::compute(sweep, networks, store, census,
+    return sweeps::compute(sweep, workloads, store, census,
                            {arguments.job_count(0), [&](double share) { progress.show(share); }});
   }
   const int64_t points = std::ssize(census.unfinished);
@@ -100,10 +101,12 @@ void compute(const SweepArguments& arguments, const sweeps::Sweep& sweep,
 std::string merge(const sweeps::Sweep& sweep, const sweeps::Store& store,
                   const std::optional<sweeps::GoalDecision>& decision, const std::string& folder) {
   if (sweep.point_count() > report::kPagePointLimit) {
-    warn(fmt::format("report.html shows the first {} points; sweep.csv has all",
+    warn(fmt::format("report.html shows the first designs, up to {} points; sweep.csv has all",
                      report::kPagePointLimit));
   }
-  const auto counts = report::write_sweep(sweep, store, decision, folder, command_line());
+  const auto [counts, warnings] =
+      report::write_sweep(sweep, store, decision, folder, command_line());
+  std::ranges::for_each(warnings, warn);
   std::vector<std::string> parts;
   for (const sweeps::Status status : all_of<sweeps::Status>()) {
     if (counts[status] > 0)
@@ -114,13 +117,18 @@ std::string merge(const sweeps::Sweep& sweep, const sweeps::Store& store,
 
 /// Runs what the census found lacking, unless it is a dry run.
 report::SweepCounts run_points(const SweepArguments& arguments, const sweeps::Sweep& sweep,
-                               const std::vector<graph::Graph>& networks,
+                               const std::vector<sweeps::Workload>& workloads,
                                const sweeps::Store& store, const sweeps::Census& before) {
   report::SweepCounts counts{.points = before.points, .reused = before.reused()};
   if (arguments.dry_run) return counts;
   if (!before.unfinished.empty()) {
-    compute(arguments, sweep, networks, store, before);
-    counts.failed = std::ssize(take_census(sweep, store, arguments.part()).unfinished);
+    compute(arguments, sweep, workloads, store, before);
+    const sweeps::Census after = take_census(sweep, store, arguments.part());
+    counts.failed = std::ssize(after.unfinished);
+    if (counts.failed > 0) {
+      warn(fmt::format("the next run will try {} again. The first: {}",
+                       report::counted(counts.failed, "point"), after.first_unfinished));
+    }
   }
   counts.computed = counts.points - counts.reused - counts.failed;
   return counts;
@@ -129,16 +137,16 @@ report::SweepCounts run_points(const SweepArguments& arguments, const sweeps::Sw
 Exit execute(const SweepArguments& arguments) {
   arguments.check();
   if (arguments.out) report::claim_sweep_files(*arguments.out);
-  const sweeps::Sweep sweep = sweeps::load_sweep(arguments.sweep);
-  const std::vector<graph::Graph> networks = load_networks(sweep);
-  const sweeps::Store store(sweep, arguments.out.value_or(""));
+  sweeps::Sweep sweep = sweeps::load_sweep(arguments.sweep);
+  const std::vector<sweeps::Workload> workloads = load_and_warn(sweep);
+  const sweeps::Store store(sweep, workloads, arguments.out.value_or(""));
   const sweeps::Census before = take_census(sweep, store, arguments.part());
   if (before.invalid > 0) {
     warn(fmt::format("{} cannot be set up, the first because of {}",
                      report::counted(before.invalid, "point"), before.first_invalid));
   }
 
-  const report::SweepCounts counts = run_points(arguments, sweep, networks, store, before);
+  const report::SweepCounts counts = run_points(arguments, sweep, workloads, store, before);
   std::string summary =
       fmt::format("{}: {} {}, {} reused{}.", report::counted(counts.points, "point"),
                   report::grouped(std::ssize(before.unfinished) - counts.failed),

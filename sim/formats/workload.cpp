@@ -34,14 +34,6 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
                                 joined(shipped_names(kWorkloadFolder), ", ")));
 }
 
-std::set<std::string> files_of(const std::string& name_or_path) {
-  if (find_shipped(kWorkloadFolder, name_or_path)) return {};
-  std::set<std::string> files;
-  if (extension_of(name_or_path) == ".onnx") files = external_files(name_or_path);
-  files.insert(name_or_path);
-  return files;
-}
-
 graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& options) {
   try {
     return {.graph = load_workload(name_or_path, options)};

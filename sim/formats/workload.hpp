@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 
 #include "base/element.hpp"
@@ -34,9 +33,6 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
 
 /// The same, but a network with nodes that cannot be built is returned with its problems.
 graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& options = {});
-
-/// Every file that loading a workload reads; none for a shipped one.
-std::set<std::string> files_of(const std::string& name_or_path);
 
 /// Reads a YAML workload. `origin` names it in messages.
 graph::Graph parse_yaml_workload(std::string_view text, const std::string& origin,

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "report/layout.hpp"
 #include "report/rates_text.hpp"
@@ -43,6 +45,23 @@ std::string miss_text(const sweeps::Sweep& sweep, const sweeps::Miss& miss) {
              : fmt::format("{} draws {} W", workload, value);
 }
 
+std::string assumes_sentence(std::string_view subject, const std::vector<std::string>& assumed) {
+  if (assumed.empty()) return "";
+  return fmt::format(" {} assumes {}, which timing takes on trust.", subject,
+                     joined(assumed, " and "));
+}
+
+/// What they assume, and the best does not.
+std::vector<std::string> assumed_by_runners_up(const sweeps::GoalDecision& decision) {
+  std::vector<std::string> all;
+  for (const sweeps::Design& design : decision.leaders) {
+    for (const std::string& assumption : design.assumptions()) {
+      if (std::ranges::count(all, assumption) == 0) all.push_back(assumption);
+    }
+  }
+  return {all.begin() + std::ssize(decision.leaders[0].assumptions()), all.end()};
+}
+
 std::string decision_sentences(const sweeps::Sweep& sweep, const sweeps::GoalDecision& decision) {
   std::string text = "No design runs every workload; sweep.csv gives the reasons.";
   if (decision.meeting > 0) {
@@ -58,6 +77,9 @@ std::string decision_sentences(const sweeps::Sweep& sweep, const sweeps::GoalDec
     text = fmt::format("No design {}. The nearest is {}, but {}.", goal_text(sweep),
                        design_text(sweep, decision.leaders[0]), joined(misses, ", and "));
   }
+  if (!decision.leaders.empty())
+    text += assumes_sentence(decision.meeting > 0 ? "The best design" : "That design",
+                             decision.leaders[0].assumptions());
   if (decision.unfinished == 0) return text;
   return text + fmt::format(" Points are missing for {}, so a better one may be among those.",
                             counted(decision.unfinished, "design"));
@@ -106,7 +128,8 @@ std::string decision_text(const sweeps::Sweep& sweep, const sweeps::GoalDecision
   return sentences + '\n' + table.text() +
          paragraph(
              "Area and power are estimates. Power is that of running without a pause, and includes "
-             "the DRAM's.");
+             "the DRAM's." +
+             assumes_sentence("A runner-up", assumed_by_runners_up(decision)));
 }
 
 OrderedJson decision_json(const sweeps::Sweep& sweep, const sweeps::GoalDecision& decision) {
@@ -115,9 +138,11 @@ OrderedJson decision_json(const sweeps::Sweep& sweep, const sweeps::GoalDecision
                       {"best", nullptr},
                       {"runners_up", OrderedJson::array()},
                       {"nearest", nullptr},
-                      {"misses", OrderedJson::array()}};
+                      {"misses", OrderedJson::array()},
+                      {"assumes", OrderedJson::array()}};
   if (decision.leaders.empty()) return json;
   json[decision.meeting > 0 ? "best" : "nearest"] = values_by_key(sweep, decision.leaders[0]);
+  json["assumes"] = decision.leaders[0].assumptions();
   for (std::size_t i = 1; i < decision.leaders.size(); ++i)
     json["runners_up"].push_back(values_by_key(sweep, decision.leaders[i]));
   for (const sweeps::Miss& miss : decision.leaders[0].misses) {

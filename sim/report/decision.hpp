@@ -13,7 +13,7 @@ namespace stridesim::report {
 std::string decision_text(const studies::sweep::Sweep& sweep,
                           const studies::sweep::GoalDecision& decision);
 
-/// An object with `goal`, `verdict`, `best`, `runners_up`, `nearest` and `misses`.
+/// An object with `goal`, `verdict`, `best`, `runners_up`, `nearest`, `misses` and `assumes`.
 nlohmann::ordered_json decision_json(const studies::sweep::Sweep& sweep,
                                      const studies::sweep::GoalDecision& decision);
 

@@ -27,13 +27,11 @@ using studies::sweep::Record;
 using studies::sweep::Store;
 using studies::sweep::Sweep;
 
-constexpr auto kFigures =
-    spelled("cycles", "time_ms", "roofline_cycles", "dram_bytes", "utilization", "bottleneck",
-            "energy_mj", "area_mm2", "reference_cycles", "overhead_percent");
-
-// These follow `reason`, so that no column of the first release moves.
-constexpr auto kLateFigures = spelled("fps", "estimated_watts", "tops", "estimated_tops_per_watt",
-                                      "dram_gb_per_s", "overhead_baseline");
+// A row's fields in sweep.csv, after its settings.
+constexpr auto kSweepColumns = spelled(
+    "status", "cycles", "time_ms", "fps", "tops", "dram_bytes", "dram_gb_per_s", "roofline_cycles",
+    "utilization", "bottleneck", "energy_mj", "estimated_watts", "estimated_tops_per_watt",
+    "area_mm2", "overhead_baseline", "reference_cycles", "overhead_percent", "assumes", "reason");
 
 void add_figures(Json& row, const runner::Counters& total, const isa::Hardware& hardware) {
   row["cycles"] = total.cycles;
@@ -55,6 +53,8 @@ Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Re
               {"reason", record.reason}};
   if (record.status != studies::sweep::Status::ok) return row;
   add_figures(row, record.total, point.hardware);
+  if (!record.assumptions.empty()) row["assumes"] = record.assumptions;
+  if (!record.warnings.empty()) row["warnings"] = record.warnings;
   if (!sweep.reference) return row;
   const Record reference = store.find(sweep.reference_for(point));
   if (reference.status != studies::sweep::Status::ok) {
@@ -70,6 +70,7 @@ Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Re
 
 std::string cell(const Json& value) {
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
+  if (value.is_array()) return csv_text(joined(value.get<std::vector<std::string>>(), "; "));
   if (!value.is_string()) return value.dump();
   auto text = value.get<std::string>();
   std::ranges::replace(text, '\n', ' ');
@@ -79,12 +80,11 @@ std::string cell(const Json& value) {
 std::string csv_header(const Sweep& sweep) {
   std::string line = "workload,lowering";
   for (const std::string& key : sweep.keys()) line += "," + key;
-  line += ",status";
-  for (const std::string_view name : kFigures) {
+  for (const std::string_view name : kSweepColumns) {
     line +=
         fmt::format(",{}{}", name == "energy_mj" || name == "area_mm2" ? "estimated_" : "", name);
   }
-  return line + ",reason," + joined(kLateFigures, ",") + "\n";
+  return line + "\n";
 }
 
 std::string csv_line(const Json& row) {
@@ -93,14 +93,16 @@ std::string csv_line(const Json& row) {
     const auto& text = value.get_ref<const std::string&>();
     line += "," + (text.find_first_not_of("0123456789.") == std::string::npos ? text : cell(value));
   }
-  line += "," + cell(row["status"]);
-  const auto add_cell = [&](std::string_view name) {
+  for (const std::string_view name : kSweepColumns)
     line += "," + (row.contains(name) ? cell(row.at(name)) : "");
-  };
-  std::ranges::for_each(kFigures, add_cell);
-  add_cell("reason");
-  std::ranges::for_each(kLateFigures, add_cell);
   return line + "\n";
+}
+
+/// A design is judged on every workload and lowering, so the page has all of its points or none.
+bool is_on_page(const Sweep& sweep, int64_t index) {
+  const int64_t lowerings = std::ssize(sweep.lowerings);
+  const int64_t design = index % (sweep.point_count() / std::ssize(sweep.workloads)) / lowerings;
+  return design == 0 || (design + 1) * lowerings * std::ssize(sweep.workloads) <= kPagePointLimit;
 }
 
 }  // namespace
@@ -110,21 +112,21 @@ void claim_sweep_files(const std::string& folder) {
     claim_output(folder + name);
 }
 
-PerEnum<studies::sweep::Status, int64_t> write_sweep(
-    const Sweep& sweep, const Store& store,
-    const std::optional<studies::sweep::GoalDecision>& decision, const std::string& folder,
-    const std::string& command) {
-  PerEnum<studies::sweep::Status, int64_t> counts;
+WrittenPoints write_sweep(const Sweep& sweep, const Store& store,
+                          const std::optional<studies::sweep::GoalDecision>& decision,
+                          const std::string& folder, const std::string& command) {
+  WrittenPoints written;
   Json points = Json::array();
   write_stream(folder + "/sweep.csv", [&](std::ostream& csv) {
     csv << csv_header(sweep);
     for (int64_t index = 0; index < sweep.point_count(); ++index) {
       const Point point = sweep.point(index);
       const Record record = store.find(point);
-      ++counts[record.status];
+      ++written.counts[record.status];
+      written.warnings.insert(record.warnings.begin(), record.warnings.end());
       Json row = row_of(sweep, store, point, record);
       csv << csv_line(row);
-      if (index < kPagePointLimit) points.push_back(std::move(row));
+      if (is_on_page(sweep, index)) points.push_back(std::move(row));
     }
   });
   Json page = {{"schema", 1},
@@ -134,13 +136,14 @@ PerEnum<studies::sweep::Status, int64_t> write_sweep(
                {"precision", name_of(sweep.precision)},
                {"noise_share", studies::kNoiseShare},
                {"axes", sweep.keys()},
-               {"point_count", sweep.point_count()}};
+               {"point_count", sweep.point_count()},
+               {"warnings", sweep.warnings}};
   if (decision) page.update(decision_json(sweep, *decision));
   page["points"] = std::move(points);
   const std::string json = dumped(page);
   write_file(folder + "/sweep.json", json);
   write_file(folder + "/report.html", html_page(json));
-  return counts;
+  return written;
 }
 
 std::string json_text(const SweepCounts& counts, const Sweep& sweep,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "studies/sweep/decision.hpp"
@@ -12,12 +13,16 @@ inline constexpr int64_t kPagePointLimit = 20'000;
 /// Claims what `write_sweep` writes, before the inputs are read.
 void claim_sweep_files(const std::string& folder);
 
-/// Writes sweep.csv with every point, and sweep.json and report.html with the first
-/// kPagePointLimit. Gives the number of points with each status.
-PerEnum<studies::sweep::Status, int64_t> write_sweep(
-    const studies::sweep::Sweep& sweep, const studies::sweep::Store& store,
-    const std::optional<studies::sweep::GoalDecision>& decision, const std::string& folder,
-    const std::string& command);
+struct WrittenPoints {
+  PerEnum<studies::sweep::Status, int64_t> counts;
+  std::set<std::string> warnings;
+};
+
+/// Writes sweep.csv with every point, and sweep.json and report.html with the first designs, up to
+/// kPagePointLimit points.
+WrittenPoints write_sweep(const studies::sweep::Sweep& sweep, const studies::sweep::Store& store,
+                          const std::optional<studies::sweep::GoalDecision>& decision,
+                          const std::string& folder, const std::string& command);
 
 struct SweepCounts {
   int64_t points = 0;

@@ -84,6 +84,31 @@ TEST_F(Decisions, MissesWithinTheNoiseTieSoTheSmallestIsNearest) {
   EXPECT_THAT(found["verdict"].get<std::string>(), HasSubstr("at 1000000000 frames a second"));
 }
 
+TEST_F(Decisions, TheAnswerStatesWhatItTakesOnTrust) {
+  const auto sweep = [&](const std::string& fields) {
+    const std::string file =
+        scratch_.write("trust.yaml", "{workloads: [large.yaml], " + fields + "}");
+    return Words{"sweep", file, "--out", scratch_.path("out")};
+  };
+  const std::string sparse =
+      "axes: {conv.sparse_speedup: 2, conv.rows + conv.cols: 8, weights.sparsity: ['1:1', '2:4']}";
+  const Json fastest = result_of(sweep(sparse + ", goal: {minimise: time}"));
+  EXPECT_EQ(fastest["best"]["weights.sparsity"], "2:4");
+  EXPECT_EQ(fastest["assumes"], Json::array({"weights pruned to 2:4"}));
+  EXPECT_THAT(fastest["verdict"].get<std::string>(), HasSubstr("assumes weights pruned to 2:4"));
+
+  std::string text =
+      call(sweep("axes: {weights.bits: [unlimited, 4]}, goal: {minimise: area}")).out;
+  std::ranges::replace(text, '\n', ' ');
+  EXPECT_THAT(text, HasSubstr("A runner-up assumes 4-bit weights"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("design assumes")));
+
+  scratch_.write("packed.yaml", "weights: {compression: 1.5}");
+  EXPECT_EQ(
+      result_of(sweep("hardware: packed.yaml, precision: int8, goal: {min_fps: 1e9}"))["assumes"],
+      Json::array({"float networks quantised to integers", "weights that compress 1.5 times"}));
+}
+
 TEST_F(Decisions, AMistakenGoalIsRefused) {
   expect_refusal({"sweep", sweep_file("min_fps: -1"), "--dry-run"}, "above 0");
   expect_refusal({"sweep", sweep_file("max_watt: 1"), "--dry-run"}, "max_watts");
@@ -173,6 +198,26 @@ TEST_F(FakeCluster, TheArraySuitsTheClusterThatIsNamed) {
     submit("echo 17", {option});
     EXPECT_THAT(asked(), HasSubstr("--array=0-1")) << option;
   }
+  for (const char* variable : {"SBATCH_CLUSTERS", "SLURM_CLUSTERS"}) {
+    setenv(variable, "far", 1);
+    submit("echo 17", {});
+    EXPECT_THAT(asked(), HasSubstr("--array=0-1")) << variable;
+    submit("echo 17", {"--sbatch=-Mnear"});
+    EXPECT_THAT(asked(), HasSubstr("--array=0-4")) << variable;
+    unsetenv(variable);
+  }
+}
+
+TEST_F(FakeCluster, TheUsersThrottleIsKept) {
+  for (const Words& options : {Words{"--sbatch=--array=0-99%3"}, Words{"--sbatch=--arr=%3"},
+                               Words{"--sbatch=-a1,2%3"}, Words{"--sbatch=-a", "--sbatch=0-4%3"}}) {
+    submit("echo 17", options);
+    EXPECT_THAT(asked(), HasSubstr("--parsable --array=0-4%3 ")) << options[0];
+  }
+  setenv("SBATCH_ARRAY_INX", "0-99%2", 1);
+  EXPECT_THAT(submit("echo 17", {}).err, HasSubstr("indices are 0-4, not 0-99"));
+  EXPECT_THAT(asked(), HasSubstr("--array=0-4%2 "));
+  unsetenv("SBATCH_ARRAY_INX");
 }
 
 }  // namespace

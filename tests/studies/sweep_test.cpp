@@ -52,9 +52,9 @@ struct SweepFolder : testing::Test {
       "workloads: [net.yaml]\nreference: dense\naxes: {sram.bytes: [0, 8, 64KiB, 1MiB]}",
       scratch.path(""));
 
-  Store store() const { return {sweep, scratch.path("out")}; }
+  Store store() const { return {sweep, load_workloads(sweep), scratch.path("out")}; }
   void run(Shard shard = {}) const {
-    compute(sweep, {formats::load_workload(network)}, store(), take_census(sweep, store(), shard));
+    compute(sweep, load_workloads(sweep), store(), take_census(sweep, store(), shard));
   }
   int64_t finished() const {
     return sweep.point_count() - std::ssize(take_census(sweep, store()).unfinished);
@@ -70,6 +70,14 @@ TEST_F(SweepFolder, EveryPointHasARecordThatAgreesWithASingleRun) {
   EXPECT_EQ(store().find(sweep.point(3)).total,
             studies::run(formats::load_workload(network), {}, {}).total);
   EXPECT_EQ(store().find(sweep.reference_for(sweep.point(3))).status, Status::ok);
+}
+
+TEST_F(SweepFolder, ATypeThatTheArrayLacksRulesOutOnlyThatPoint) {
+  sweep = parse_sweep("workloads: [net.yaml]\nprecision: fp32\naxes: {conv.types: [fp16, fp32]}",
+                      scratch.path(""));
+  run();
+  EXPECT_EQ(store().find(sweep.point(0)).status, Status::infeasible);
+  EXPECT_EQ(store().find(sweep.point(1)).status, Status::ok);
 }
 
 TEST_F(SweepFolder, ShardsAddUpToTheWhole) {

@@ -9,8 +9,6 @@
 #include <functional>
 
 #include "base/error.hpp"
-#include "formats/onnx/external_data.hpp"
-#include "formats/onnx/walk.hpp"
 
 namespace stridesim::formats {
 namespace {
@@ -67,24 +65,6 @@ OpenModel open_onnx_model(const std::string& path) {
   file->require_unchanged();
   require_whole_model(path, *message, parsed);
   return model;
-}
-
-std::set<std::string> external_files(const std::string& path) {
-  std::set<std::string> locations;
-  for_each_part<onnx::TensorProto>(*open_onnx_model(path).message, [&](const auto& tensor) {
-    for (const onnx::StringStringEntryProto& entry : tensor.external_data()) {
-      if (entry.key() == "location") locations.insert(entry.value());
-    }
-  });
-  std::set<std::string> files;
-  for (const std::string& location : locations) {
-    try {
-      files.insert(locate_external(location, path));
-    } catch (const graph::AbsentData&) {
-      continue;
-    }
-  }
-  return files;
 }
 
 }  // namespace stridesim::formats

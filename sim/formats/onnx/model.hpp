@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "formats/onnx/file.hpp"
 
@@ -16,8 +15,5 @@ struct OpenModel {
 
 /// Refuses a file that is not a whole model.
 OpenModel open_onnx_model(const std::string& path);
-
-/// The files that hold a model's external data, but for those that are missing.
-std::set<std::string> external_files(const std::string& path);
 
 }  // namespace stridesim::formats

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -33,9 +34,13 @@ bool is_same_time(const timespec& a, const timespec& b) {
 
 }  // namespace
 
-StoredFile::StoredFile(std::string path, bool held) : path_(std::move(path)) {
-  descriptor_ = open_to_read(path_);
+StoredFile::StoredFile(std::string path)
+    : path_(std::move(path)), descriptor_(open_to_read(path_)) {
   fstat(descriptor_, &opened_);
+}
+
+StoredFile::StoredFile(std::string path, bool held) : StoredFile(std::move(path)) {
+  note_opened({path_, version(), [this](const ByteSink& sink) { show(sink); }});
   if (!held) close(std::exchange(descriptor_, -1));
 }
 
@@ -43,11 +48,35 @@ StoredFile::~StoredFile() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
+std::string StoredFile::version() const {
+  return fmt::format("{} {} {} {}.{} {}", opened_.st_dev, opened_.st_ino, opened_.st_size,
+                     opened_.st_ctim.tv_sec, opened_.st_ctim.tv_nsec, path_);
+}
+
+void StoredFile::show(const ByteSink& sink) const {
+  constexpr int64_t kPartBytes = 1 << 18;
+  std::string part;
+  for (int64_t offset = 0; offset < bytes(); offset += kPartBytes) {
+    part.resize(std::min(kPartBytes, bytes() - offset));
+    read(offset, std::as_writable_bytes(std::span(part)));
+    sink(part);
+  }
+}
+
 void StoredFile::read(int64_t offset_bytes, std::span<std::byte> target) const {
+  try {
+    read_or_refuse(offset_bytes, target);
+  } catch (const Error& failure) {
+    note_failed_read(failure);
+    throw;
+  }
+}
+
+void StoredFile::read_or_refuse(int64_t offset_bytes, std::span<std::byte> target) const {
   if (descriptor_ < 0) {
-    const StoredFile again(path_, /*held=*/true);
+    const StoredFile again(path_);
     require_unchanged(again.descriptor_);
-    return again.read(offset_bytes, target);
+    return again.read_or_refuse(offset_bytes, target);
   }
   while (!target.empty()) {
     const ssize_t got = pread(descriptor_, target.data(), target.size(), offset_bytes);

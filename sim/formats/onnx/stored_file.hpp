@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/integers.hpp"
+#include "base/reads.hpp"
 
 namespace stridesim::formats {
 
@@ -30,6 +31,11 @@ class StoredFile {
   void require_unchanged() const { require_unchanged(descriptor_); }
 
  private:
+  explicit StoredFile(std::string path);
+
+  std::string version() const;
+  void show(const ByteSink& sink) const;
+  void read_or_refuse(int64_t offset_bytes, std::span<std::byte> target) const;
   void require_unchanged(int descriptor) const;
 
   std::string path_;

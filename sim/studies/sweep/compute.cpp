@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 #include <span>
+#include <stdexcept>
 
+#include "base/reads.hpp"
 #include "runner/processes.hpp"
 #include "runner/result_json.hpp"
 #include "studies/inputs.hpp"
@@ -36,26 +38,53 @@ std::vector<Point> runs_needed(const Sweep& sweep, const Store& store,
   return runs;
 }
 
-std::string simulate(const Sweep& sweep, const graph::Graph& network, const Point& point) {
+runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const Point& point) {
   runner::RunOptions options;
   if (sweep.with_values && compiler::has_values(network, point.hardware, sweep.precision)) {
     options.inputs = make_inputs(network, {}, kDefaultSeed);
   }
-  const isa::Program program = build_program(network, {.hardware = point.hardware,
-                                                       .lowering = point.lowering,
-                                                       .precision = sweep.precision,
-                                                       .with_trials = sweep.with_trials});
-  return runner::serialise(
-      {.total = runner::simulate_here(program, point.hardware, options).total});
+  std::vector<std::string> warnings;
+  const isa::Program program = build_program(
+      network, {.hardware = point.hardware,
+                .lowering = point.lowering,
+                .precision = sweep.precision,
+                .warn = [&](const std::string& warning) { warnings.push_back(warning); },
+                .with_trials = sweep.with_trials});
+  runner::Result result = runner::simulate_here(program, point.hardware, options);
+  result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
+  return result;
 }
 
-Record record_of(const runner::Outcome& outcome) {
+/// A file that changes or fails is no fault of the point's. That must not travel as an Error, which
+/// would be stored as a refusal, or taken by the compiler for a schedule that does not fit.
+std::string simulate(const Sweep& sweep, const graph::Graph& network, const Point& point) {
+  runner::Result kept;
+  const auto give_up = [](const Error& failure) { throw std::runtime_error(failure.what()); };
+  observe_reads({.on_failure = give_up}, [&] {
+    const runner::Result result = result_at(sweep, network, point);
+    kept.total = result.total;
+    kept.warnings = result.warnings;
+  });
+  return runner::serialise(kept);
+}
+
+Status status_of(const runner::Outcome& outcome) {
   using Ending = runner::Outcome::Status;
-  if (outcome.status == Ending::done)
-    return {Status::ok, "", runner::deserialise(outcome.text).total};
-  if (outcome.status == Ending::timed_out) return {Status::timed_out, outcome.text};
-  // A lack of memory is not the point's fault: another machine, or a quieter hour, may have enough.
-  return {outcome.status == Ending::refused ? Status::infeasible : Status::crashed, outcome.text};
+  if (outcome.status == Ending::done) return Status::ok;
+  if (outcome.status == Ending::timed_out) return Status::timed_out;
+  // Another machine, or a quieter hour, may have the memory or the processes.
+  const bool follows_from_point =
+      outcome.status == Ending::refused && outcome.grounds.kind != RefusalKind::host;
+  return follows_from_point ? Status::infeasible : Status::crashed;
+}
+
+Record record_of(const runner::Outcome& outcome, const Sweep& sweep, const graph::Graph& network,
+                 const Point& point) {
+  const Status status = status_of(outcome);
+  if (status != Status::ok) return {status, outcome.text};
+  const runner::Result result = runner::deserialise(outcome.text);
+  return {status, "", result.total, assumptions_of(network, point.hardware, sweep.precision),
+          result.warnings};
 }
 
 }  // namespace
@@ -67,23 +96,28 @@ Census take_census(const Sweep& sweep, const Store& store, Shard shard) {
     const Point point = sweep.point(index);
     ++census.points;
     if (!point.invalid.empty() && census.invalid++ == 0) census.first_invalid = point.invalid;
-    if (!runs_needed(sweep, store, point).empty()) census.unfinished.push_back(index);
+    const std::vector<Point> runs = runs_needed(sweep, store, point);
+    if (runs.empty()) continue;
+    if (census.unfinished.empty()) census.first_unfinished = store.find(runs.front()).reason;
+    census.unfinished.push_back(index);
   }
   return census;
 }
 
-void compute(const Sweep& sweep, const std::vector<graph::Graph>& networks, const Store& store,
+void compute(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
              const Census& census, const ComputeOptions& options) {
   const std::span<const int64_t> points = census.unfinished;
   double share_done = 0;
   for (std::size_t first = 0; first < points.size(); first += kBatchPoints) {
     const auto batch = points.subspan(first, std::min(kBatchPoints, points.size() - first));
     const std::vector<Point> runs = runs_needed(sweep, store, batch);
+    const auto network = [&](int64_t job) -> const graph::Graph& {
+      return workloads[runs[job].workload].network;
+    };
     runner::run_in_processes(
-        std::ssize(runs),
-        [&](int64_t job) { return simulate(sweep, networks[runs[job].workload], runs[job]); },
+        std::ssize(runs), [&](int64_t job) { return simulate(sweep, network(job), runs[job]); },
         [&](int64_t job, const runner::Outcome& outcome) {
-          store.save(runs[job], record_of(outcome));
+          store.save(runs[job], record_of(outcome, sweep, network(job), runs[job]));
           share_done +=
               static_cast<double>(batch.size()) / static_cast<double>(runs.size() * points.size());
           if (options.progress) options.progress(share_done);

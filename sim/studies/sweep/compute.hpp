@@ -3,7 +3,6 @@
 #include <functional>
 #include <vector>
 
-#include "graph/graph.hpp"
 #include "studies/sweep/store.hpp"
 
 namespace stridesim::studies::sweep {
@@ -17,7 +16,8 @@ struct Shard {
 struct Census {
   int64_t points = 0;
   std::vector<int64_t> unfinished;  ///< The points that need a run, or whose reference does.
-  int64_t invalid = 0;              ///< Those that can have none.
+  std::string first_unfinished;     ///< Why the first of those has no result.
+  int64_t invalid = 0;              ///< Those that can have no run.
   std::string first_invalid;
 
   int64_t reused() const { return points - std::ssize(unfinished) - invalid; }
@@ -30,9 +30,8 @@ struct ComputeOptions {
   std::function<void(double)> progress;
 };
 
-/// Runs and stores what the census found lacking, each run in a process of its own. `networks` are
-/// the sweep's workloads.
-void compute(const Sweep& sweep, const std::vector<graph::Graph>& networks, const Store& store,
+/// Runs and stores what the census found lacking, each run in a process of its own.
+void compute(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
              const Census& census, const ComputeOptions& options = {});
 
 }  // namespace stridesim::studies::sweep

@@ -87,8 +87,8 @@ class Judge {
       const runner::Rates rates = runner::rates_of(record.total, point.hardware);
       const double energy_mj =
           runner::estimate_energy(record.total, point.hardware).total_pj() / 1e9;
-      Design alone{
-          .workloads = {{point.lowering, rates.time_ms, rates.fps, rates.watts, energy_mj}}};
+      Design alone{.workloads = {{point.lowering, rates.time_ms, rates.fps, rates.watts, energy_mj,
+                                  record.assumptions}}};
       add_misses(alone, goal_, alone.workloads[0], workload);
       if (!best || is_better(alone, *best)) best = std::move(alone);
     }
@@ -101,10 +101,11 @@ class Judge {
     Design design{point.values, runner::estimate_area_mm2(point.hardware)};
     for (std::size_t workload = 0; workload < sweep_.workloads.size(); ++workload) {
       const std::optional<Performance> performance = best_performance(index, workload);
-      if (!performance) return std::nullopt;
+      if (!performance) continue;  // The other workloads may yet lack points.
       design.workloads.push_back(*performance);
       add_misses(design, goal_, *performance, workload);
     }
+    if (design.workloads.size() < sweep_.workloads.size()) return std::nullopt;
     if (goal_.max_area_mm2 && design.area_mm2 > *goal_.max_area_mm2)
       design.misses.push_back(
           {Requirement::max_area_mm2, {}, design.area_mm2, *goal_.max_area_mm2});
@@ -149,6 +150,16 @@ double Design::least_fps() const {
 
 double Design::most_watts() const {
   return std::ranges::max_element(workloads, {}, &Performance::watts)->watts;
+}
+
+std::vector<std::string> Design::assumptions() const {
+  std::vector<std::string> all;
+  for (const Performance& performance : workloads) {
+    for (const std::string& assumption : performance.assumptions) {
+      if (std::ranges::count(all, assumption) == 0) all.push_back(assumption);
+    }
+  }
+  return all;
 }
 
 GoalDecision decide(const Sweep& sweep, const Store& store) { return Judge(sweep, store).run(); }

@@ -15,6 +15,7 @@ struct Performance {
   double fps = 0;
   double watts = 0;
   double energy_mj = 0;
+  std::vector<std::string> assumptions;
 };
 
 enum class Requirement { min_fps, max_watts, max_area_mm2 };
@@ -42,6 +43,8 @@ struct Design {
 
   double least_fps() const;
   double most_watts() const;
+  /// What its figures take on trust, on any workload.
+  std::vector<std::string> assumptions() const;
 };
 
 struct GoalDecision {

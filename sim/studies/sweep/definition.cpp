@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstdio>
 #include <filesystem>
 #include <set>
 
@@ -134,6 +135,18 @@ void check_whole(const Sweep& sweep) {
   }
 }
 
+std::string text_of_sweep(const std::string& name_or_path) {
+  if (const auto text = find_shipped("configs/sweeps", name_or_path)) return std::string(*text);
+  if (name_or_path != kStandardInput) return read_file(name_or_path, kYamlLimitBytes);
+  std::string text;
+  for (int letter = 0; (letter = std::getchar()) != EOF; text += static_cast<char>(letter)) {
+    if (std::ssize(text) == kYamlLimitBytes)
+      throw Error("standard input", fmt::format("the limit is {} bytes", kYamlLimitBytes));
+  }
+  if (std::ferror(stdin) != 0) throw Error("standard input", "cannot read it");
+  return text;
+}
+
 }  // namespace
 
 std::vector<std::string> Sweep::keys() const {
@@ -205,10 +218,8 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
 }
 
 Sweep load_sweep(const std::string& name_or_path) {
-  const std::optional<std::string_view> shipped = find_shipped("configs/sweeps", name_or_path);
-  const std::string text =
-      shipped ? std::string(*shipped) : read_file(name_or_path, kYamlLimitBytes);
-  return within(name_or_path, [&] {
+  const std::string text = text_of_sweep(name_or_path);
+  return within(name_or_path == kStandardInput ? "the sweep" : name_or_path, [&] {
     return parse_sweep(text, std::filesystem::path(name_or_path).parent_path());
   });
 }

@@ -69,7 +69,10 @@ struct Sweep {
 /// Files that the sweep names are relative to `folder`.
 Sweep parse_sweep(std::string_view text, const std::string& folder);
 
-/// A shipped sweep by name, or a YAML file.
+/// Names standard input in place of a sweep file. Its paths start from the working directory.
+inline constexpr std::string_view kStandardInput = "-";
+
+/// A shipped sweep by name, a YAML file, or kStandardInput.
 Sweep load_sweep(const std::string& name_or_path);
 
 }  // namespace stridesim::studies::sweep

@@ -1,49 +1,40 @@
 #include "studies/sweep/store.hpp"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 #include <nlohmann/json.hpp>
 
 #include <fstream>
-#include <memory>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "formats/workload.hpp"
 #include "isa/hardware/keys.hpp"
+#include "studies/sweep/hash.hpp"
 
 namespace stridesim::studies::sweep {
 namespace {
 
 constexpr int64_t kRecordLimitBytes = int64_t{1} << 26;
 
-std::string hex(XXH128_hash_t hash) {
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
-std::string hash_of_file(const std::string& path) {
-  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(),
-                                                                       XXH3_freeState);
-  XXH3_128bits_reset(state.get());
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> chunk(std::size_t{1} << 18);
-  while (file.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
-    XXH3_128bits_update(state.get(), chunk.data(), file.gcount());
-  }
-  if (!file.eof()) throw Error(path, "cannot read it");
-  return hex(XXH3_128bits_digest(state.get()));
+std::string hash_of_this_program() {
+  const std::string path = "/proc/self/exe";  // The running file, even if its name has another now.
+  return hash_of_parts([&](const ByteSink& sink) {
+    std::ifstream file(path, std::ios::binary);
+    std::string part(std::size_t{1} << 18, '\0');
+    while (file.read(part.data(), std::ssize(part)).gcount() > 0)
+      sink(std::string_view(part).substr(0, file.gcount()));
+    if (!file.eof()) throw Error(path, "cannot read it");
+  });
 }
 
 }  // namespace
 
-Store::Store(const Sweep& sweep, const std::string& folder) : folder_(folder) {
-  const std::string program = hash_of_file("/proc/self/exe");  // Shipped files are part of it.
-  for (const std::string& workload : sweep.workloads) {
-    std::string text =
-        fmt::format("{} {} {} {} {}", program, name_of(sweep.precision), sweep.with_values,
-                    sweep.with_trials, std::filesystem::path(workload).filename().string());
-    for (const std::string& file : formats::files_of(workload)) text += " " + hash_of_file(file);
-    workload_hashes_.push_back(hex(XXH3_128bits(text.data(), text.size())));
+Store::Store(const Sweep& sweep, const std::vector<Workload>& workloads, const std::string& folder)
+    : folder_(folder) {
+  const std::string program = hash_of_this_program();  // Shipped files are part of it.
+  for (const Workload& workload : workloads) {
+    workload_hashes_.push_back(
+        hash_of(fmt::format("{} {} {} {} {}", program, name_of(sweep.precision), sweep.with_values,
+                            sweep.with_trials, workload.hash)));
   }
 }
 
@@ -53,7 +44,7 @@ std::string Store::key_of(const Point& point) const {
   for (const isa::HardwareKey& key : isa::hardware_keys()) {
     text += "\n" + isa::to_text(key.get(point.hardware));
   }
-  return hex(XXH3_128bits(text.data(), text.size()));
+  return hash_of(text);
 }
 
 Record Store::find(const Point& point) const {
@@ -65,6 +56,8 @@ Record Store::find(const Point& point) const {
       json.at(std::string(field.name)).get_to(record.total.*field.member);
     }
     json.at("cycle_causes").get_to(record.total.cycle_causes.values);
+    json.at("assumptions").get_to(record.assumptions);
+    json.at("warnings").get_to(record.warnings);
     return record;
   } catch (const Error&) {
     return {};
@@ -76,6 +69,8 @@ Record Store::find(const Point& point) const {
 void Store::save(const Point& point, const Record& record) const {
   nlohmann::json json = {{"status", name_of(record.status)},
                          {"reason", record.reason},
+                         {"assumptions", record.assumptions},
+                         {"warnings", record.warnings},
                          {"cycle_causes", record.total.cycle_causes.values}};
   for (const runner::CounterField& field : runner::kCounterFields) {
     json[std::string(field.name)] = record.total.*field.member;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runner/result.hpp"
-#include "studies/sweep/definition.hpp"
+#include "studies/sweep/workloads.hpp"
 
 namespace stridesim::studies::sweep {
 
@@ -19,6 +19,8 @@ struct Record {
   Status status = Status::missing;
   std::string reason = "it has not been run";
   runner::Counters total;
+  std::vector<std::string> assumptions;  ///< What the figures take on trust.
+  std::vector<std::string> warnings;
 
   /// Whether running the point again would end the same way.
   bool is_final() const { return status <= Status::infeasible; }
@@ -26,9 +28,10 @@ struct Record {
 
 /// The finished points of a sweep folder, a file each. A file is named by a hash of all that
 /// decides it: this program's own bytes, the workload's files, and the resolved settings.
+/// So no build reads another's points, and their format needs no migration.
 class Store {
  public:
-  Store(const Sweep& sweep, const std::string& folder);
+  Store(const Sweep& sweep, const std::vector<Workload>& workloads, const std::string& folder);
 
   std::string key_of(const Point& point) const;
 
