@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 
 import pytest
@@ -57,6 +58,46 @@ def test_a_filter_that_leaves_no_design_is_named_as_the_cause(reader, with_goal)
     reader.open(with_goal[0])
     reader.control("Area, mm² ≤").send_keys("0.001")
     assert "filters" in reader.find("h1").text
+
+
+def lose_points(folder, is_lost):
+    """Makes the page that a sweep writes when those points' tasks never ran."""
+    page = (folder / "report.html").read_text()
+    text = (folder / "sweep.json").read_text()
+    assert text in page
+    sweep = json.loads(text)
+    for point in filter(is_lost, sweep["points"]):
+        kept = {key: point[key] for key in ("workload", "lowering", "values")}
+        point.clear()
+        point.update(kept, status="missing", reason="it has not been run")
+    (folder / "report.html").write_text(page.replace(text, json.dumps(sweep)))
+
+
+@pytest.mark.parametrize("goal", [{}, {"goal": {"minimise": "time"}}])
+def test_missing_points_qualify_the_headline_and_follow_the_filters(reader, report, goal):
+    axes = {"clock.mhz": [500, 1000], "conv.rows": [16, 32]}
+    folder, _ = report({"workloads": ["strided"], "trials": False, "axes": axes} | goal)
+    lose_points(folder, lambda point: point["values"][0] == "1000")
+    reader.open(folder)
+    assert "Points are missing for 2 designs, so a better one" in reader.find("h1").text
+    assert "2 points did not run" in reader.find("main").text
+    reader.choose("conv.rows", "32")
+    assert "1 point did not run" in reader.find("main").text
+    reader.control("Area, mm² ≤").send_keys("100")  # A missing point might keep to this.
+    assert "Points are missing for 1 design," in reader.find("h1").text
+    reader.choose("clock.mhz", "500")
+    assert "missing" not in reader.find("h1").text
+    assert "did not run" not in reader.find("main").text
+
+
+@pytest.mark.parametrize("goal", [{}, {"goal": {"minimise": "time"}}])
+def test_the_headline_says_what_its_design_assumes(reader, report, goal):
+    axes = {"conv.sparse_speedup": [2], "weights.sparsity": ["1:1", "2:4"]}
+    folder, _ = report({"workloads": ["strided"], "trials": False, "axes": axes} | goal)
+    reader.open(folder)
+    assert "assumes weights pruned to 2:4" in reader.find("h1").text
+    reader.choose("weights.sparsity", "1:1")
+    assert "assumes" not in reader.find("h1").text
 
 
 def test_a_copied_address_has_the_filters_and_the_front_of_all_workloads(reader, with_goal):

@@ -2,6 +2,8 @@
 
 const REFERENCES = ["reference", "reference-skip"];
 
+const warningsOf = ({ variants }) => Object.values(variants).flatMap((run) => run.warnings ?? []);
+
 // The words come with the result, so that the page and the terminal say the same.
 function verdictParagraphs(parent, text) {
   for (const mismatch of text.mismatches) add(parent, "p", mismatch, "failure");
@@ -117,6 +119,7 @@ function comparisonDetails(parent, comparison) {
 function comparisonPage(parent, comparison) {
   heading(parent, runSubject(comparison.variants.reference), comparison.summary.text.headline);
   if (comparison.outputs_match === false) parent.querySelector("h1").className = "failure";
+  warnings(parent, warningsOf(comparison));
   comparisonDetails(parent, comparison);
 }
 
@@ -125,6 +128,8 @@ function setPage(parent, { comparisons, verdict, remarks, cycle_ratios, noise_sh
   const names = comparisons.map(({ variants }) => variants.reference.workload);
   heading(parent, `a comparison of ${counted(names.length, "workload")}`, verdict);
   if (outputs_match === false) parent.querySelector("h1").className = "failure";
+  warnings(parent, comparisons.flatMap((comparison, index) =>
+    warningsOf(comparison).map((text) => `${names[index]}: ${text}`)));
   for (const remark of remarks) add(parent, "p", remark);
   const format = (share) => (Math.abs(share) < noise_share ? "no difference" : change(share));
   table(section(parent, "Workloads", "Each lowering's cycles against the faster of the two " +

@@ -33,6 +33,7 @@ function designOf(points, goal) {
     fps: greatest(points, (point) => point.time_ms).fps,
     estimated_watts: Math.max(...points.map((point) => point.estimated_watts)),
     misses: missesOf(points, goal),
+    assumes: distinct(points.flatMap((point) => point.assumes ?? [])),
   };
 }
 
@@ -88,13 +89,19 @@ function goalWords({ min_fps, max_watts, max_area_mm2 }, workloads) {
   ].filter(Boolean).join(" ");
 }
 
+// Of a design or a point.
+const assumesSentence = ({ assumes = [] }) =>
+  (assumes.length === 0 ? "" : ` That design assumes ${assumes.join(" and ")}, which timing takes on trust.`);
+
 function goalVerdict(designs, workloads, { goal, axes, hardware }) {
   if (designs.length === 0) return NO_DESIGN;
   const [best] = designs;
   const name = axes.map((key, index) => `${key} = ${best.values[index]}`).join(", ") || hardware;
   const words = goalWords(goal, workloads);
-  if (best.misses.length === 0) return `The ${OBJECTIVES[goal.minimise].word} design that ${words} is ${name}.`;
-  return `No design ${words}. The nearest is ${name}, but ${best.misses.map(({ text }) => text).join(", and ")}.`;
+  const answer = best.misses.length === 0
+    ? `The ${OBJECTIVES[goal.minimise].word} design that ${words} is ${name}.`
+    : `No design ${words}. The nearest is ${name}, but ${best.misses.map(({ text }) => text).join(", and ")}.`;
+  return answer + assumesSentence(best);
 }
 
 function designTable(parent, designs, axes) {
@@ -108,5 +115,7 @@ function designTable(parent, designs, axes) {
     column("Watts, at most", (design) => design.estimated_watts, figure),
     ...axes,
     column("Misses", (design) => design.misses.map(({ text }) => text).join("; ")),
+    ...(designs.some(({ assumes }) => assumes.length > 0)
+      ? [column("Assumes", (design) => design.assumes.join("; "))] : []),
   ], designs.map((design, index) => ({ ...design, rank: index + 1 })), 5);
 }

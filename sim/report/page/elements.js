@@ -18,6 +18,10 @@ function heading(parent, subject, verdict) {
   add(parent, "h1", verdict);
 }
 
+function warnings(parent, texts = []) {
+  for (const text of distinct(texts)) add(parent, "p", `Warning: ${text}`, "warning");
+}
+
 function tiles(parent, figures) {
   const row = add(parent, "div", "", "tiles");
   for (const [label, value] of Object.entries(figures)) {

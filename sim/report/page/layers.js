@@ -31,32 +31,38 @@ function layerCycles(parent, run) {
   });
 }
 
+// A layer's work may start during the layer before, so it can take longer than the layer's cycles.
+function rooflinePoint(layer, bandwidth) {
+  const cycles = Math.max(layer.cycles, layer.compute_cycles, dramBytes(layer) / bandwidth);
+  return { x: layer.useful_macs / dramBytes(layer), y: layer.useful_macs / cycles, label: layer.name };
+}
+
 function roofline(parent, run) {
-  const layers = run.layers.filter((layer) => layer.utilization > 0 && dramBytes(layer) > 0);
+  const layers = run.layers.filter((layer) => layer.useful_macs > 0 && dramBytes(layer) > 0);
   if (layers.length === 0) return;
-  const peak = run.hardware.conv.rows * run.hardware.conv.cols;
-  const point = (layer) =>
-    ({ x: layer.macs / dramBytes(layer), y: layer.utilization * peak, label: layer.name });
+  const bandwidth = run.peak_dram_bytes_per_cycle;
+  const point = (layer) => rooflinePoint(layer, bandwidth);
   const datasets = distinct(layers.map((layer) => layer.bottleneck)).sort().map((limit, index) => ({
     label: `limited by ${spaced(limit)}`,
     data: layers.filter((layer) => layer.bottleneck === limit).map(point),
     backgroundColor: `${colour(index)}b0`,
     pointRadius: layers.length > 200 ? 2.5 : 4.5,
   }));
-  const bandwidth = run.peak_dram_bytes_per_cycle;
-  const ridge = peak / bandwidth;
-  const intensities = [ridge, ...layers.map((layer) => point(layer).x)].sort(ascending);
+  const peaks = distinct(layers.map((layer) => Number(layer.peak_macs_per_cycle.toPrecision(12))))
+    .sort(ascending).reverse();
+  const intensities = [...peaks.map((peak) => peak / bandwidth), ...layers.map((layer) => point(layer).x)]
+    .sort(ascending);
   const [min, max] = [intensities[0] / 2, intensities.at(-1) * 2];
-  datasets.push({
-    label: `roof: ${rounded(bandwidth)} bytes and ${grouped(peak)} MACs a cycle`,
-    data: [min, ridge, max].map((x) => ({ x, y: Math.min(peak, x * bandwidth), label: "roof" })),
-    showLine: true, pointRadius: 0, borderWidth: 1.5,
-    borderColor: "#1d2733", backgroundColor: "#1d2733",
-  });
-  const node = section(parent, "Roofline", "The layers that multiply and use DRAM. One can lie " +
-    "above the slope if its loads ran during the layer before.");
-  scatter(node, "Roofline", datasets, logAxis("MACs per DRAM byte", { min, max }),
-    logAxis("MACs per cycle", { max: 1.5 * peak }));
+  const roofs = peaks.map((peak, index) => ({
+    label: `roof: ${rounded(bandwidth)} bytes and ${figure(peak)} MACs a cycle`,
+    data: [min, peak / bandwidth, max].map((x) => ({ x, y: Math.min(peak, x * bandwidth), label: "roof" })),
+    showLine: true, pointRadius: 0, borderWidth: 1.5, borderDash: index === 0 ? [] : [6, 4],
+    borderColor: "#1d2733", backgroundColor: index === 0 ? "#1d2733" : "white",
+  }));
+  const node = section(parent, "Roofline", "The layers that multiply and use DRAM, under the roof of " +
+    "each type that they run in. A layer's time includes any of its work that ran during the layer before.");
+  scatter(node, "Roofline", [...datasets, ...roofs], logAxis("MACs per DRAM byte", { min, max }),
+    logAxis("MACs per cycle", { max: 1.5 * peaks[0] }));
 }
 
 // A bar for each [label, counters].

@@ -35,6 +35,7 @@ function runPage(parent, run) {
   heading(parent, `${runSubject(run)} · lowering: ${run.lowering}`,
     `${run.workload} takes ${counted(run.cycles, "cycle")} (${rounded(milliseconds(run))} ms) ` +
     `and uses ${percent(run.utilization)} of the array${limit}.`);
+  warnings(parent, run.warnings);
   tiles(parent, {
     "Cycles": grouped(run.cycles),
     "Lower bound": grouped(run.lower_bound_cycles),

@@ -12,6 +12,7 @@ const METRICS = [
 const metric = (title) => METRICS.find((candidate) => candidate.title === title);
 const overheadOf = (point) => point.overhead_percent;
 const ran = (point) => point.status === "ok";
+const isUnfinished = (point) => ["crashed", "timed_out", "missing"].includes(point.status);
 const valuesOf = (points, { read }) => distinct(points.map(read)).sort(ascending);
 const workloadsOf = (points) => distinct(points.map((point) => point.workload));
 const isAxis = ({ title }) => title !== "workload" && title !== "lowering";
@@ -43,19 +44,29 @@ function workloadVerdict(workload, finished, varied) {
   const worst = greatest(own, (point) => point.time_ms);
   const design = settings(best, varied.filter(({ title }) => title !== "workload")).join(", ");
   return `${workload} is fastest${design && ` with ${design}`}: ${rounded(best.time_ms)} ms, ` +
-    `against ${rounded(worst.time_ms)} ms at the slowest point.`;
+    `against ${rounded(worst.time_ms)} ms at the slowest point.${assumesSentence(best)}`;
+}
+
+function missingSentence(points) {
+  const designs = distinct(points.filter(isUnfinished).map((point) => JSON.stringify(point.values)));
+  return designs.length === 0 ? ""
+    : ` Points are missing for ${counted(designs.length, "design")}, so a better one may be among those.`;
 }
 
 // Times of different workloads do not compare, so without a goal each has a verdict of its own.
-function sweepVerdicts(sweep, { points, workloads }, varied) {
+function sweepVerdicts(sweep, { points, chosen, workloads }, varied) {
   const finished = points.filter(ran);
   if (sweep.goal && sweep.point_count > sweep.points.length) return [sweep.verdict];
   if (!sweep.points.some(ran)) return [`None of the ${counted(sweep.points.length, "point")} ran.`];
-  if (sweep.goal) return [goalVerdict(designsForGoal(finished, workloads, sweep), workloads, sweep)];
-  return workloads.map((workload) => workloadVerdict(workload, finished, varied));
+  if (sweep.goal) {
+    return [goalVerdict(designsForGoal(finished, workloads, sweep), workloads, sweep) + missingSentence(chosen)];
+  }
+  return workloads.map((workload) => workloadVerdict(workload, finished, varied) +
+    missingSentence(chosen.filter((point) => point.workload === workload)));
 }
 
-// Returns a function that gives the points that pass, and the workloads that are asked for.
+// Returns a function that gives the points that pass, and the workloads that are asked for. It also
+// gives the points `chosen` by the menus alone, since one that is missing might keep to the limits.
 function sweepFilters(controls, points, varied, metrics) {
   const choices = varied.map((dimension) => {
     const values = valuesOf(points, dimension);
@@ -64,16 +75,21 @@ function sweepFilters(controls, points, varied, metrics) {
       select.selectedIndex === 0 || dimension.read(point) === values[select.selectedIndex - 1];
     return { title: dimension.title, passes };
   });
+  const limits = [];
   for (const { title, read } of metrics) {
     if (read !== overheadOf && title !== "Area, mm²" && title !== "Watts") continue;
     const most = Object.assign(field(controls, `${title} ≤`, "number"), { step: "any" });
-    choices.push({ passes: (point) => most.value === "" || read(point) <= most.valueAsNumber });
+    limits.push((point) => most.value === "" || read(point) <= most.valueAsNumber);
   }
   const byWorkload = choices.find(({ title }) => title === "workload");
-  return () => ({
-    points: points.filter((point) => choices.every(({ passes }) => passes(point))),
-    workloads: workloadsOf(byWorkload ? points.filter(byWorkload.passes) : points),
-  });
+  return () => {
+    const chosen = points.filter((point) => choices.every(({ passes }) => passes(point)));
+    return {
+      chosen,
+      points: chosen.filter((point) => limits.every((keeps) => keeps(point))),
+      workloads: workloadsOf(byWorkload ? points.filter(byWorkload.passes) : points),
+    };
+  };
 }
 
 // A section that follows both the page's filters and its own controls.
@@ -84,14 +100,17 @@ function sweepSection(parent, filters, title, note, makeDraw) {
   redrawn(node, controls, makeDraw(controls));
 }
 
-function sweepNotes(parent, { points, point_count, reference, goal }) {
+function sweepNotes(parent, sweep, shown) {
+  const { points, point_count, reference, goal } = sweep;
+  warnings(parent, [...sweep.warnings, ...shown.flatMap((point) =>
+    (point.warnings ?? []).map((text) => (text.startsWith(point.workload) ? text : `${point.workload}: ${text}`)))]);
   if (point_count > points.length) {
-    add(parent, "p", `This page covers only the first ${grouped(points.length)} of ` +
+    add(parent, "p", `This page covers only the first designs, with ${grouped(points.length)} of ` +
       `${grouped(point_count)} points; sweep.csv has them all. ` + (goal
         ? "The headline covers them all too, and so does not follow the filters."
-        : "The headline is for those first points."), "failure");
+        : "The headline is for those first designs."), "failure");
   }
-  const failed = points.filter((point) => !ran(point)).length;
+  const failed = shown.filter((point) => !ran(point)).length;
   if (failed > 0) add(parent, "p", `${counted(failed, "point")} did not run; the reasons are below.`);
   if (reference) {
     add(parent, "p", "Overhead is a point's extra cycles, as a share of those of the untransformed " +
@@ -115,7 +134,6 @@ function sweepPage(parent, sweep) {
   const varied = dimensions.filter((dimension) => valuesOf(points, dimension).length > 1);
   const metrics = metricsOf(sweep);
   const head = add(parent, "div");
-  sweepNotes(parent, sweep);
   const filters = add(parent, "div", "", "controls");
   const passing = sweepFilters(filters, points, varied, metrics);
   redrawn(head, filters, (part) => {
@@ -126,6 +144,7 @@ function sweepPage(parent, sweep) {
     heading(part, `a sweep of ${counted(points.length, "point")}${type} on the ${sweep.hardware} ` +
       `hardware${scope}`, verdict);
     for (const other of others) add(part, "p", other, "verdict");
+    sweepNotes(part, sweep, shown.points);
   });
 
   const ifAnyRan = (draw) => (part) => {
