@@ -55,7 +55,9 @@ add_executable(stridesim sim/main.cpp)
 target_link_libraries(stridesim PRIVATE stridesim_cli)
 
 include(cmake/python.cmake)
-include(cmake/install.cmake)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(STRIDESIM_TESTS)
   enable_testing()

@@ -40,6 +40,20 @@ install_missing() {
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 
+# install_from_conda FOLDER PACKAGE...: for the tools that Debian 12 lacks. It keeps a folder that
+# holds them already.
+install_from_conda() {
+  [[ ! -e $1/installed ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs ${*:2} from conda-forge. Install micromamba, and put it on PATH." >&2
+    return 2
+  fi
+  echo "Installing ${*:2}" >&2
+  rm -rf "$1"
+  micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+  touch "$1/installed"
+}
+
 # configure FOLDER [CMAKE_OPTION...]. A folder that is configured already keeps its generator.
 configure() {
   install_missing "${build_packages[@]}"

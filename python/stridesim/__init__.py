@@ -10,6 +10,7 @@ from ._commands import check, compare, run, sweep, verify
 from ._errors import Error, InternalFault, ProgramWarning
 from ._program import find_program
 from ._results import Check, Comparison, Result, Sweep, Verification
+from ._version import __version__
 
 __all__ = [
     "Check",
@@ -20,6 +21,7 @@ __all__ = [
     "Result",
     "Sweep",
     "Verification",
+    "__version__",
     "check",
     "compare",
     "find_program",

@@ -81,16 +81,9 @@ def save_workloads(folder: Path, **workloads: Workload) -> list[str]:
     return words
 
 
-def save_sweep(sweep: File | Mapping[str, Any], folder: Path) -> str:
-    """Gives the sweep's name or file. A mapping is saved as JSON, which is also YAML."""
-    if not isinstance(sweep, Mapping):
-        return os.fspath(sweep)
-    fields = dict(sweep)
-    for key in fields.keys() & {"workloads", "hardware"}:
-        fields[key] = _anchor(fields[key])
-    file = folder / "sweep.yaml"
-    file.write_text(json.dumps(fields, ensure_ascii=False, default=_plain), encoding="utf-8")
-    return str(file)
+def sweep_text(sweep: Mapping[str, Any]) -> bytes:
+    """Spells a sweep as JSON, which is also YAML."""
+    return os.fsencode(json.dumps(dict(sweep), ensure_ascii=False, default=_plain))
 
 
 def _is_collection(value: object) -> TypeGuard[Iterable[object]]:
@@ -107,16 +100,11 @@ def _spell(value: Any) -> str:
     return str(value)
 
 
-def _anchor(value: Any) -> object:
-    """Makes paths absolute: the program would take them from the scratch folder."""
-    if _is_collection(value):
-        return [_anchor(item) for item in value]
-    is_shipped_name = isinstance(value, str) and "." not in value and os.sep not in value
-    return value if is_shipped_name else str(Path(value).absolute())
-
-
 def _plain(value: object) -> object:
-    """What JSON lacks: NumPy's values, ranges, and mappings that are no dict."""
+    """What JSON lacks: paths, NumPy's values, ranges, and mappings that are no dict."""
+    if isinstance(value, os.PathLike):
+        path = Path(value)
+        return str(path if path.suffix else path.absolute())  # Or it could be a shipped name.
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, Mapping):

@@ -1,5 +1,6 @@
 """One function for each command. A keyword is the option of the same name."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,14 @@ from ._arguments import (
     Workload,
     options,
     save_inputs,
-    save_sweep,
     save_workloads,
     scratch_folder,
+    sweep_text,
 )
 from ._program import Exit, execute
 from ._results import Check, Comparison, Result, Sweep, Verification
+
+_FOLDER_FIELDS = ("command", "activity", "activity_idle_cycles", "layer_extents", "output_files")
 
 
 def run(
@@ -91,12 +94,13 @@ def run(
             memory_trace=memory_trace,
         )
         reply = execute("run", words + save_workloads(scratch, workload=workload))
+        files = reply.data.get("output_files", [])
         if out is None:  # These come with the scratch folder, and were not asked for.
-            for key in ("command", "activity", "activity_idle_cycles", "layer_extents"):
+            for key in _FOLDER_FIELDS:
                 reply.data.pop(key, None)
         return _readers.read_result(
             reply.data,
-            outputs=_readers.read_outputs(folder),
+            outputs=_readers.read_outputs(folder, files),
             tensors=_readers.read_tensors(dump) if tensors else None,
         )
 
@@ -240,5 +244,9 @@ def sweep(
     """
     with scratch_folder() as scratch:
         folder = scratch / "result" if out is None else Path(out)
-        words = [*options(out=folder, jobs=jobs), "--", save_sweep(sweep, scratch)]
-        return _readers.read_sweep(execute("sweep", words), folder)
+        words = [*options(out=folder, jobs=jobs), "--"]
+        if isinstance(sweep, Mapping):
+            reply = execute("sweep", [*words, "-"], stdin=sweep_text(sweep))
+        else:
+            reply = execute("sweep", [*words, os.fspath(sweep)])
+        return _readers.read_sweep(reply, folder)

@@ -56,10 +56,12 @@ def find_program() -> Path:
     )
 
 
-def execute(command: str, words: Sequence[str], answers: Collection[Exit] = (Exit.DONE,)) -> Reply:
+def execute(
+    command: str, words: Sequence[str], answers: Collection[Exit] = (Exit.DONE,), stdin: bytes = b""
+) -> Reply:
     """Runs a command with `--json`. `answers` are the statuses with which it may give a result."""
     line = [str(find_program()), command, "--json", *words]
-    process = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    process = subprocess.run(line, input=stdin, capture_output=True, check=False)
     status, log = process.returncode, process.stderr.decode(errors="replace")
 
     errors = []

@@ -17,12 +17,9 @@ _SPREADSHEET_GUARD = re.compile(r"^'(?=\s*[-=+@.0-9])")
 _WORDS = {"": None, "true": True, "false": False}
 
 
-def read_outputs(folder: Path) -> list[Array]:
-    """Reads what `run --out` wrote."""
-    outputs: list[Array] = []
-    while (file := folder / "outputs" / f"{len(outputs)}.npy").is_file():
-        outputs.append(np.load(file))
-    return outputs
+def read_outputs(folder: Path, files: list[str]) -> list[Array]:
+    """Reads what `run --out` wrote and listed."""
+    return [np.load(folder / file) for file in files]
 
 
 def read_tensors(folder: Path) -> dict[str, Array]:

@@ -94,6 +94,17 @@ def test_the_package_prefers_its_own_program_to_that_on_the_path(tmp_path, monke
     assert stridesim.find_program().samefile(Path(stridesim.__file__).parents[2] / "stridesim")
 
 
+def test_the_package_has_the_programs_version():
+    printed = subprocess.check_output([stridesim.find_program(), "--version"], text=True)
+    assert printed.split() == ["stridesim", stridesim.__version__]
+
+
+def test_only_a_runs_own_outputs_are_read_from_its_folder():
+    Path("kept/outputs").mkdir(parents=True)
+    Path("kept/outputs/1.npy").write_text("the user's")
+    assert len(stridesim.run(strided(), out="kept").outputs) == 1
+
+
 def test_a_chosen_program_must_exist(monkeypatch):
     monkeypatch.setenv("STRIDESIM_PROGRAM", "/absent")
     with pytest.raises(FileNotFoundError, match="STRIDESIM_PROGRAM"):

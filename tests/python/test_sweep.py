@@ -29,6 +29,26 @@ def test_a_mappings_paths_start_from_the_working_directory():
     assert row["cycles"] == stridesim.run("模型.onnx", hw="small.yaml").cycles
 
 
+@pytest.mark.parametrize("spell", [str, Path, lambda name: Path(name).absolute()])
+def test_every_path_in_a_mapping_may_be_relative_or_a_path(spell):
+    shipped = Path(__file__).parents[2] / "configs/memory/lpddr4-2400-x64.yaml"
+    Path("parts").mkdir()
+    Path("parts/dram.yaml").write_text(shipped.read_text())
+    Path("chip").write_text("conv: {rows: 2}")
+    onnx.save(strided(), "parts/net.onnx")
+    net, chip, dram = spell("parts/net.onnx"), spell("chip"), spell("parts/dram.yaml")
+    settings = {"memory.device": dram, "conv.cols": 4}
+    cycles = stridesim.run(net, hw=chip, set=settings).cycles
+    assert cycles != stridesim.run(net, hw=chip, set={"conv.cols": 4}).cycles
+    for axes in (
+        settings,
+        {"memory.device": [dram], "conv.cols": [4]},
+        {"memory.device + conv.cols": [(dram, 4)]},
+    ):
+        (row,) = stridesim.sweep({"workloads": [net], "hardware": chip, "axes": axes}).rows
+        assert (row["cycles"], row["memory.device"]) == (cycles, str(dram))
+
+
 def test_a_name_like_a_number_stays_as_it_is():
     onnx.save(strided(), "007.onnx")
     Path("sweep.yaml").write_text("workloads: [007.onnx]")
