@@ -109,6 +109,17 @@ TEST_F(Decisions, TheAnswerStatesWhatItTakesOnTrust) {
       Json::array({"float networks quantised to integers", "weights that compress 1.5 times"}));
 }
 
+TEST_F(Decisions, ThePageOfALargeSweepHasEveryWorkloadOfItsDesigns) {
+  // No key takes these values, so no point needs a run.
+  const std::string file = scratch_.write(
+      "wide.yaml",
+      "{workloads: [small.yaml, large.yaml], axes: {conv.rows: {from: 5000, to: 15099, step: 1}}}");
+  result_of({"sweep", file, "--out", scratch_.path("out")});
+  const Json points = Json::parse(read_file(scratch_.path("out/sweep.json"), kLargest))["points"];
+  ASSERT_EQ(points.size(), 20'000);
+  EXPECT_EQ(points[9'999]["values"], points.back()["values"]);
+}
+
 TEST_F(Decisions, AMistakenGoalIsRefused) {
   expect_refusal({"sweep", sweep_file("min_fps: -1"), "--dry-run"}, "above 0");
   expect_refusal({"sweep", sweep_file("max_watt: 1"), "--dry-run"}, "max_watts");
