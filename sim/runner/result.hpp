@@ -150,7 +150,8 @@ struct Result {
   std::string workload;
   std::string lowering;
   std::string precision;
-  isa::Hardware hardware;
+  // If a later initialiser throws, GCC 12 destroys an aggregate that was left to {} twice.
+  isa::Hardware hardware = isa::Hardware();
   Counters total;
   std::vector<LayerResult> layers;
   std::vector<Tensor> outputs;  ///< In the model's order, shapes and types; none if timing-only.

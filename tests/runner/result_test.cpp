@@ -1,0 +1,16 @@
+#include "runner/result.hpp"
+
+#include <gmock/gmock.h>
+
+#include "stridesim/error.hpp"
+
+namespace stridesim::runner {
+namespace {
+
+TEST(Result, SurvivesARefusalWhileItIsBuilt) {
+  const auto refuse = []() -> Counters { throw Error("", "refused"); };
+  EXPECT_THROW(Result{.total = refuse()}, Error);
+}
+
+}  // namespace
+}  // namespace stridesim::runner
