@@ -12,7 +12,7 @@ install(TARGETS stridesim)
 install(TARGETS stridesim_api EXPORT stridesim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY sim/api/include/ TYPE INCLUDE)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 # The program has its own copy of the shipped files. These are for users to start from.
 install(DIRECTORY configs examples workloads DESTINATION ${CMAKE_INSTALL_DATADIR}/stridesim
   REGEX "/(__pycache__|\\.pytest_cache)$" EXCLUDE)
