@@ -168,7 +168,8 @@ double highest_value(ElementType type) {
 
 std::string fp16_overflow_text(std::string_view what) {
   return std::string(what) +
-         " is too large for fp16, whose limit is 65,504; use --precision fp32 or bf16";
+         " is too large for fp16, whose limit is 65,504; use --precision fp32, with "
+         "fp32 in conv.types";
 }
 
 bool overflows_fp16(const std::byte* elements, ElementType type, int64_t count) {

@@ -39,7 +39,7 @@ struct Layer {
   std::optional<Rewrite> rewrite;
   Work work;
   int64_t peak_sram_bytes = 0;  ///< Kept tensors and tile buffers.
-  bool states_fp16 = false;     ///< The model itself does, so an overflow is its own answer.
+  bool may_overflow = false;    ///< In fp16, without changing the model's answer.
 
   bool operator==(const Layer&) const = default;
 };

@@ -214,7 +214,7 @@ void fields(Of<Layer> /*tag*/, auto& field) {
   field("rewrite", &Layer::rewrite);
   field("work", &Layer::work);
   field("peak_sram_bytes", &Layer::peak_sram_bytes);
-  field("states_fp16", &Layer::states_fp16);
+  field("may_overflow", &Layer::may_overflow);
 }
 
 void fields(Of<Port> /*tag*/, auto& field) {

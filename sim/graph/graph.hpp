@@ -65,7 +65,7 @@ struct SourceNode {
   std::vector<Window> windows;         ///< If it has a lowering: its Conv's windows before that.
   Sparsity sparsity;                   ///< What the file says of its weights.
   Shape input;                         ///< With `windows`: the shape that they moved over.
-  bool states_fp16 = false;            ///< The file itself gives its result that type.
+  bool may_overflow = false;           ///< In fp16, without changing the model's answer.
 };
 
 /// A network input or output.

@@ -152,7 +152,7 @@ void split_narrow_divisions(Graph& graph) {
                                  .quantized = {.inputs = step->quantized.inputs}};
       node.inputs = {graph.add(division, node.inputs, node.source, step->quantized.quotient_type)};
       node.primitive = graph::quantizing({.zero_point = stored.zero_point});
-      graph.sources[node.source].states_fp16 = true;  // A quotient that overflows saturates.
+      graph.sources[node.source].may_overflow = true;  // A quotient that overflows saturates.
     }
     graph.nodes.push_back(std::move(node));
   }

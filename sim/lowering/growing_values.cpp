@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "graph/quantization.hpp"
+#include "lowering/wide_values.hpp"
 
 namespace stridesim::lowering {
 namespace {
@@ -15,7 +16,7 @@ using graph::Node;
 using graph::ValueId;
 
 /// How a value's size depends on the data.
-enum class Growth { bounded, linear, faster };
+enum class Growth { bounded, linear, faster, exponential };
 
 constexpr float kLargestBound = 255;  // Two such factors still fit fp16.
 
@@ -36,13 +37,17 @@ bool accumulates(const graph::Pool& pool) {
 class GrowthTracer {
  public:
   GrowthTracer(Graph& graph, bool multiplies_fp32)
-      : graph_(graph), feeds_root_(graph.values.size()), feeds_fp16_engine_(graph.values.size()) {
+      : graph_(graph),
+        multiplies_fp32_(multiplies_fp32),
+        feeds_root_(graph.values.size()),
+        feeds_log_(graph.values.size()),
+        feeds_fp16_engine_(graph.values.size()) {
     for (const graph::Value& value : graph.values) {
       const bool is_bounded = value.constant || value.type == ElementType::boolean;
       growths_.push_back(is_bounded ? Growth::bounded : Growth::linear);
     }
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-      if (multiplies_fp32) note_roots(*node);
+      note_roots(*node);
       note_engine_operands(*node);
     }
   }
@@ -51,13 +56,12 @@ class GrowthTracer {
     for (Node& node : graph_.nodes) {
       graph::Value& result = graph_.values[node.output];
       if (!is_float(result.type)) continue;
-      Growth& growth = growths_[node.output] = growth_of(node);
-      // An operator has chosen the types of its own intermediates.
-      if (result.internal || feeds_fp16_engine_[node.output])
-        growth = std::min(growth, Growth::linear);
-      if (growth != Growth::faster) continue;
-      result.internal = true;
-      if (auto* conv = std::get_if<graph::Conv>(&node.primitive)) conv->is_wide = true;
+      const Growth growth = growths_[node.output] = kept_growth(node);
+      // A logarithm needs the small values that fp16 would round to zero.
+      const bool needs_small = feeds_log_[node.output] && !feeds_fp16_engine_[node.output];
+      if (growth >= Growth::faster || needs_small) result.internal = true;
+      if (auto* conv = std::get_if<graph::Conv>(&node.primitive))
+        conv->is_wide = multiplies_fp32_ && most_of_operands(node) >= Growth::faster;
     }
   }
 
@@ -79,6 +83,9 @@ class GrowthTracer {
       case clamp:
       case add:
       case subtract:
+      case abs:
+      case select:
+      case minimum:
       case maximum: return true;
       case multiply:
       case divide:
@@ -87,33 +94,67 @@ class GrowthTracer {
     }
   }
 
+  /// The operand that the node takes a root or a logarithm of, or divides by; else kNoValue.
+  ValueId tamed_operand(const Node& node) const {
+    const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
+    if (step == nullptr) return kNoValue;
+    const Function function = step->function;
+    if (function == Function::sqrt || function == Function::log || function == Function::divide)
+      return node.inputs.back();
+    const bool is_root = function == Function::power && !is_computed(node.inputs[1]) &&
+                         largest_finite_size(graph_.values[node.inputs[1]]).value_or(1) < 1;
+    return is_root ? node.inputs[0] : kNoValue;
+  }
+
   void note_roots(const Node& node) {
-    if (const auto* step = std::get_if<graph::Elementwise>(&node.primitive)) {
-      const Function function = step->function;
-      if (function == Function::sqrt || function == Function::log || function == Function::divide)
-        feeds_root_[node.inputs.back()] = true;
+    if (const ValueId id = tamed_operand(node); id != kNoValue) {
+      feeds_root_[id] = true;
+      if (std::get<graph::Elementwise>(node.primitive).function == Function::log)
+        feeds_log_[id] = true;
     }
     if (!feeds_root_[node.output] || !is_linear(node)) return;
-    for (const ValueId id : operands_of(node)) feeds_root_[id] = true;
+    for (const ValueId id : operands_of(node)) {
+      feeds_root_[id] = true;
+      if (feeds_log_[node.output]) feeds_log_[id] = true;
+    }
   }
 
   void note_engine_operands(const Node& node) {
     const bool narrows = std::holds_alternative<graph::Conv>(node.primitive)
-                             ? !feeds_root_[node.output]
+                             ? !multiplies_fp32_ || !feeds_root_[node.output]
                              : only_rearranges(node) && feeds_fp16_engine_[node.output];
     if (!narrows) return;
     for (const ValueId id : operands_of(node)) feeds_fp16_engine_[id] = true;
   }
 
-  Growth growth_of(const Node& node) const {
+  Growth most_of_operands(const Node& node) const {
     Growth most = Growth::bounded;
     for (const ValueId id : operands_of(node)) most = std::max(most, growths_[id]);
+    return most;
+  }
+
+  /// As far as it is a reason to keep the result wide.
+  Growth kept_growth(const Node& node) const {
+    const Growth growth = growth_of(node);
+    // An operator has chosen the types of its own intermediates, for ordinary operands.
+    if (graph_.values[node.output].internal)
+      return std::min(growth, std::clamp(most_of_operands(node), Growth::linear, Growth::faster));
+    // No engine could take bare exponentials in fp16, as a softmax that divides last gives them.
+    const bool stays = growth == Growth::exponential && multiplies_fp32_;
+    return feeds_fp16_engine_[node.output] && !stays ? std::min(growth, Growth::linear) : growth;
+  }
+
+  Growth growth_of(const Node& node) const {
+    if (only_rearranges(node)) return most_of_operands(node);
+    const Growth most = std::min(most_of_operands(node), Growth::faster);
     if (const auto* step = std::get_if<graph::Elementwise>(&node.primitive))
       return growth_of(*step, node.inputs, most);
     if (const auto* pool = std::get_if<graph::Pool>(&node.primitive))
       return accumulates(*pool) ? Growth::faster : most;
-    const bool is_conv = std::holds_alternative<graph::Conv>(node.primitive);
-    return is_conv ? std::max(most, Growth::linear) : most;
+    if (!std::holds_alternative<graph::Conv>(node.primitive)) return most;
+    const bool squares =
+        feeds_root_[node.output] && is_computed(node.inputs[graph::Conv::kWeights]);
+    return squares ? Growth::faster : std::max(most, Growth::linear);
   }
 
   /// `most` is that of the operands.
@@ -121,7 +162,7 @@ class GrowthTracer {
                    Growth most) const {
     using enum Function;
     switch (step.function) {
-      case exp:
+      case exp: return Growth::exponential;
       case sinh:
       case cosh:
       case tan:
@@ -134,7 +175,7 @@ class GrowthTracer {
       case divide: {
         // A Softmax or a norm divides by its own intermediate, which is as large as need be.
         const ValueId divisor = operands[1];
-        const bool is_own = graph_.values[divisor].internal && growths_[divisor] != Growth::faster;
+        const bool is_own = graph_.values[divisor].internal && growths_[divisor] < Growth::faster;
         return is_computed(divisor) && !is_own ? Growth::faster : most;
       }
       case clamp:
@@ -157,8 +198,10 @@ class GrowthTracer {
   }
 
   Graph& graph_;
+  bool multiplies_fp32_;
   std::vector<Growth> growths_;
   std::vector<bool> feeds_root_;  ///< Or a logarithm or a divisor, through linear steps.
+  std::vector<bool> feeds_log_;
   std::vector<bool> feeds_fp16_engine_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
@@ -25,6 +26,25 @@ ValueId as_type(Graph& graph, ValueId id, ElementType type, int64_t source) {
   if (!value.constant) return graph.add(graph::Elementwise{}, {id}, source, type);
   value.type = type;
   return graph.add_value(std::move(value));
+}
+
+bool saturates(const Node& node) {
+  const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
+  using enum Function;
+  return step != nullptr &&
+         std::ranges::count(std::array{sigmoid, hard_sigmoid, tanh, erf, sign}, step->function) > 0;
+}
+
+/// Infinity is right where the model itself states fp16, and as good where every reader saturates.
+void note_harmless_overflows(Graph& graph) {
+  const std::vector<int64_t> readers = count_readers(graph);
+  std::vector<int64_t> saturating(readers.size());
+  for (const Node& node : graph.nodes) saturating[node.inputs[0]] += saturates(node) ? 1 : 0;
+  for (const Node& node : graph.nodes) {
+    const ValueId id = node.output;
+    if (graph.values[id].type == ElementType::fp16 || saturating[id] == readers[id])
+      graph.sources[node.source].may_overflow = true;
+  }
 }
 
 // Values that stay fp32 inside an operator may reach a Conv, or a node that only moves data.
@@ -88,10 +108,7 @@ void set_precision(Graph& graph, const isa::Hardware& hardware, Precision precis
                 "conv.types does not list it; choose another, or add it with --set conv.types=…",
                 Grounds::hardware("conv.types"));
   }
-  for (const Node& node : graph.nodes) {
-    if (graph.values[node.output].type == ElementType::fp16)
-      graph.sources[node.source].states_fp16 = true;
-  }
+  note_harmless_overflows(graph);
   for (graph::Value& value : graph.values) {
     if (!is_float(value.type)) continue;
     value.type = value.internal ? ElementType::fp32 : type.value_or(value.type);

@@ -18,6 +18,11 @@ bool applies(const Node* node, std::initializer_list<Function> functions) {
   return step != nullptr && std::ranges::count(functions, step->function) > 0;
 }
 
+bool combines(const Node& node) {
+  return applies(&node, {Function::add, Function::subtract, Function::select, Function::minimum,
+                         Function::maximum});
+}
+
 bool is_on_engine(const Node& node) { return std::holds_alternative<graph::Conv>(node.primitive); }
 
 bool reads_any(const Node& node, const Flags& flags) {
@@ -42,7 +47,7 @@ class Widener {
 
   void run() {
     widen_masked_scores();
-    widen_scalars();
+    widen_constants();
     widen_whole_numbers();
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
       if (side_[node->output]) widen_sides(*node);
@@ -93,12 +98,10 @@ class Widener {
     Flags masked = none();
     for (const Node& node : graph_.nodes) {
       if (is_on_engine(node) || std::holds_alternative<graph::Pool>(node.primitive)) continue;
-      const bool combines = applies(&node, {Function::add, Function::subtract, Function::select,
-                                            Function::minimum, Function::maximum});
       // A Gemm's C, but not a batch norm's shift.
       const bool shifts = applies(&node, {Function::affine}) && is_whole_of(node, node.inputs[2]);
-      const bool joins =
-          combines ? std::ranges::any_of(node.inputs, is_side) : shifts && is_side(node.inputs[2]);
+      const bool joins = combines(node) ? std::ranges::any_of(node.inputs, is_side)
+                                        : shifts && is_side(node.inputs[2]);
       masked[node.output] = is_real(node.output) && (joins || reads_any(node, masked));
     }
     return masked;
@@ -124,6 +127,9 @@ class Widener {
         widen(maximum);
         widen(node->output);
       }
+      // A softmax that is spelt out need not take off the maximum.
+      if (applies(&*node, {Function::exp}) && masked[node->inputs[0]])
+        is_score[node->inputs[0]] = true;
       if (!is_score[node->output]) continue;
       widen(node->output);
       widen_sides(*node);
@@ -131,23 +137,21 @@ class Widener {
     }
   }
 
-  /// A finite scalar constant, or else 0.
-  double scalar(ValueId id) {
+  /// That of a constant which a step reads. Of a larger one only a mask or a bound can be so large.
+  double size_of(ValueId id, const Node& reader) {
     const graph::Value& value = graph_.values[id];
-    if (!value.constant || !is_real(id) || element_count(value.shape) != 1) return 0;
-    try {
-      const double number = read_constant(value).reals().front();
-      return std::isfinite(number) ? number : 0;
-    } catch (const graph::AbsentData&) {
-      if (!std::exchange(lacks_scalars_, true)) {
-        graph_.warnings.emplace_back(
-            "scalar constants are absent; the cycles are those of scalars that fit fp16");
-      }
+    const bool is_scalar = element_count(value.shape) == 1;
+    if (!value.constant || !is_real(id) || !(is_scalar || (combines(reader) && !value.internal)))
       return 0;
+    const std::optional<double> size = largest_finite_size(value);
+    if (!size && is_scalar && !std::exchange(lacks_scalars_, true)) {
+      graph_.warnings.emplace_back(
+          "scalar constants are absent; the cycles are those of scalars that fit fp16");
     }
+    return size.value_or(0);
   }
 
-  void widen_scalars() {
+  void widen_constants() {
     Flags is_large = none();
     for (const Node& node : graph_.nodes) {
       if (is_on_engine(node)) continue;
@@ -158,7 +162,7 @@ class Widener {
         widen(node.output);
       }
       for (const ValueId id : node.inputs) {
-        const double number = scalar(id);
+        const double number = size_of(id, node);
         if (std::isinf(in_fp16(number))) is_large[id] = true;
         if (is_large[id] || is_tiny(number)) widen(id);
         if (guards && is_tiny(number)) widen(node.output);
@@ -201,6 +205,18 @@ class Widener {
 };
 
 }  // namespace
+
+std::optional<double> largest_finite_size(const graph::Value& constant) {
+  try {
+    double size = 0;
+    for (const double number : read_constant(constant).reals()) {
+      if (std::isfinite(number)) size = std::max(size, std::abs(number));
+    }
+    return size;
+  } catch (const graph::AbsentData&) {
+    return std::nullopt;
+  }
+}
 
 void keep_wide_values(Graph& graph) { Widener(graph).run(); }
 

@@ -18,7 +18,7 @@ std::vector<std::string> check_operands(const isa::Program& program,
 
 std::string check_overflow(const isa::Layer& layer) {
   const std::string node = printable(fmt::format("node '{}' ({})", layer.name, layer.op));
-  if (!layer.states_fp16) throw Error(node, fp16_overflow_text("a result"));
+  if (!layer.may_overflow) throw Error(node, fp16_overflow_text("a result"));
   return node + ": " + fp16_overflow_text("a result");
 }
 

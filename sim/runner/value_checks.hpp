@@ -10,8 +10,8 @@ namespace stridesim::runner {
 std::vector<std::string> check_operands(const isa::Program& program,
                                         const std::vector<Tensor>& inputs);
 
-/// Refuses a layer with a result that fp16 made infinite. If fp16 is the model's own type for it,
-/// so is the answer, and there is only a warning.
+/// Refuses a layer with a result that fp16 made infinite. If it may overflow, there is only
+/// a warning.
 std::string check_overflow(const isa::Layer& layer);
 
 }  // namespace stridesim::runner

@@ -141,7 +141,9 @@ TEST_F(Traces, OnlyAStoredResultHasActivityAndItsCommand) {
   const Json plain = result_of({"run", network_});
   EXPECT_FALSE(plain.contains("activity") || plain.contains("command"));
 
-  const Json run = result_of({"run", network_, "--out", scratch_.path("out")});
+  Json run = result_of({"run", network_, "--out", scratch_.path("out")});
+  EXPECT_EQ(run["output_files"], Json::array({"outputs/0.npy"}));
+  run.erase("output_files");  // They belong to the folder, and not to the run.
   EXPECT_THAT(run["command"].get<std::string>(),
               testing::StartsWith("stridesim run '" + network_ + "' --out "));
   EXPECT_EQ(run["activity"]["store"].back()[1], run["cycles"]);

@@ -86,6 +86,16 @@ TEST(Compare, AnOutputThatUnderflowsIsAMismatch) {
   EXPECT_EQ(check_sum(1e-4, {1e-5, 1e-5, 1e-5, 1e-5}).mismatches.size(), 1);  // fp16 ends at 6e-8.
 }
 
+TEST(Compare, AClassThatUnderflowChangesIsAMismatch) {
+  test::Calls net;
+  const Tensor x = test::floats({1, 2}, {1e-5, 2e-5});
+  const std::string scores =
+      net.call("MatMul", {net.input(x), test::floats({2, 2}, {1e-4, 0, 0, 1e-4})});
+  const std::string y = net.call("ArgMax", {scores}, {{"axis", int64_t{1}}});
+  EXPECT_TRUE(
+      compare(net.graph({y}), {}, {Lowering::fused}, {.inputs = std::vector{x}}).has_mismatch());
+}
+
 TEST(Compare, AnOverflowIsRefused) {
   EXPECT_THROW(check_sum(100, {200, 200, 200, 200}), Error);  // fp16 ends at 65,504.
 }

@@ -141,6 +141,31 @@ TEST(Narrowing, ASpeltOutSoftmaxHolds) {
   EXPECT_THAT(in_fp16(net, y).outputs[0].reals(), are_near({1 / (1 + std::exp(1))}, 1e-3));
 }
 
+TEST(Narrowing, ASoftmaxMayDivideLast) {
+  for (const double offset : {-20, 40}) {
+    Calls net;
+    const std::string powers = net.call("Exp", {net.input(floats({1, 2}, {offset, offset + 1}))});
+    const std::string y = net.call("Div", {net.call("MatMul", {powers, floats({2, 1}, {1, 0})}),
+                                           net.call("ReduceSum", {powers})});
+    EXPECT_THAT(in_fp16(net, y).outputs[0].reals(), are_near({1 / (1 + std::exp(1))}, 1e-3));
+  }
+}
+
+TEST(Narrowing, ALogarithmSeesSmallShares) {
+  Calls net;
+  const std::string y = net.call("Log", {net.call("Softmax", {net.input(floats({2}, {-15, 15}))})});
+  EXPECT_THAT(in_fp16(net, y).outputs[0].reals(), are_near({-30, 0}, 1e-2));
+}
+
+TEST(Narrowing, LargeBoundsAndSaturatedResultsDoNoHarm) {
+  Calls net;
+  const std::string x = net.input(floats({2}, {-300, 300}));
+  const std::string bounded = net.call("Min", {x, floats({2}, {1e9, 1})});
+  EXPECT_THAT(in_fp16(net, bounded).outputs[0].reals(), ElementsAre(-300, 1));
+  const std::string gate = net.call("Sigmoid", {net.call("Mul", {x, scalar(1000)})});
+  EXPECT_THAT(in_fp16(net, gate).outputs[0].reals(), ElementsAre(0, 1));
+}
+
 TEST(Narrowing, AWideTensorIsChargedForAndAGateNeedsNone) {
   const auto written_bytes = [](const std::string& factor) {
     Calls net;
@@ -167,7 +192,7 @@ TEST(Narrowing, WhatStillBecomesInfiniteIsRefusedByName) {
       in_fp16(net, net.call(op, {x, floats({2, 2}, {constant, 0, 0, 0})}));
     };
   };
-  EXPECT_THAT(running("Add", 1, 1e5), Refuses("(Add): a constant is too large"));
+  EXPECT_THAT(running("Mul", 1, 1e5), Refuses("(Mul): a constant is too large"));
   EXPECT_THAT(running("MatMul", 1, 1e5), Refuses("(MatMul): a constant"));
   EXPECT_THAT(running("Add", 1e5, 1), Refuses("input 't0'"));
   EXPECT_THAT(running("Mul", 300, 300), Refuses("(Mul): a result"));

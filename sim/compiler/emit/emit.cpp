@@ -101,7 +101,7 @@ class Emitter {
     std::vector<isa::Layer>& layers = assembler_.program().layers;
     layers.push_back({source.name, source.op, source.macs, source.lowering, folded_[id]});
     layers.back().peak_sram_bytes = kept_.bytes();
-    layers.back().states_fp16 = source.states_fp16;
+    layers.back().may_overflow = source.may_overflow;
   }
 
   std::size_t next_layer() { return assembler_.program().layers.size(); }

@@ -89,7 +89,10 @@ Graph in_integers(Graph graph) {
 class TwinChecker {
  public:
   TwinChecker(const GraphPair& pair, std::optional<double> tolerance, Integers integers)
-      : pair_(pair), tolerance_(tolerance), twins_(twins_of(pair.source, pair.lowered)) {
+      : pair_(pair),
+        tolerance_(tolerance),
+        integers_(integers),
+        twins_(twins_of(pair.source, pair.lowered)) {
     std::set<ValueId> in_source;
     std::set<ValueId> in_lowered;
     for (Twin& twin : twins_) {
@@ -152,9 +155,9 @@ class TwinChecker {
       if (twin.is_output && !is_comparable(twin)) return {};
       if (!twin.likeness.wrong) continue;
       has_wrong = true;
-      if (twin.is_inferred) continue;
       if (twin.is_output || !twin.likeness.is_unrelated) return {};
-      names.push_back(twin.name);
+      if (twin.is_inferred && integers_ == Integers::exact) return {};
+      if (!twin.is_inferred) names.push_back(twin.name);
     }
     if (!has_wrong) return {};
     // On its own, since a source's tensor that it went on with could have wiped out the fault.
@@ -213,6 +216,7 @@ class TwinChecker {
 
   const GraphPair& pair_;
   std::optional<double> tolerance_;
+  Integers integers_;
   std::vector<Twin> twins_;  ///< In the source's order.
   std::multimap<ValueId, Twin*> by_source_;
   std::multimap<ValueId, Twin*> by_lowered_;

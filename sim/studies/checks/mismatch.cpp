@@ -65,11 +65,13 @@ std::optional<WrongElement> worst_if_far(const Tensor& output, const Tensor& eva
 std::optional<WrongElement> drifted_element(const Tensor& output, const Tensor& evaluated,
                                             std::string_view precision,
                                             std::optional<double> tolerance, double& error) {
-  const double far = is_float(parse_name<ElementType>(precision)) ? kFarInFloats : kFarInIntegers;
+  const bool in_floats = is_float(parse_name<ElementType>(precision));
+  const double far = in_floats ? kFarInFloats : kFarInIntegers;
   if (!has_size(output.type())) {
-    // One index that differs may be a near tie, however few there are.
-    const double one = 1.0 / static_cast<double>(std::max<int64_t>(output.count(), 1));
-    const Difference found = share_that_differs(output, evaluated, tolerance.value_or(far + one));
+    // Quantised scores often tie, so one index may differ however few there are.
+    const double ties =
+        in_floats ? 0 : 1 / static_cast<double>(std::max<int64_t>(output.count(), 1));
+    const Difference found = share_that_differs(output, evaluated, tolerance.value_or(far + ties));
     error = std::max(error, found.error);
     return found.first_wrong;
   }
