@@ -51,8 +51,10 @@ void Mover::start(const Task& task) {
 [[gnu::flatten]] StreamWork Mover::work_of(const isa::Transfer& move) {
   runs_.open(move);
   meter_.open(move.route, runs_.walker());
-  for (; !runs_.empty(); runs_.take(runs_.front().bytes)) {
-    meter_.add(runs_.front(), runs_.new_descriptors());
+  while (!runs_.empty()) {
+    const Level repeats = runs_.repeats();
+    meter_.add(runs_.front(), runs_.new_descriptors(), repeats);
+    runs_.take_repeats(repeats.count);
   }
   StreamWork work;
   meter_.take(work);

@@ -86,15 +86,38 @@ void RunGenerator::take(int64_t bytes) {
   find_front();
 }
 
+// They are whole windows along the innermost loop, up to the source's edge or a new descriptor.
+Level RunGenerator::repeats() const {
+  if (loops_.empty() || descriptor_loops_ == 0 || front_.bytes < window_.bytes) return {};
+  const Loop& loop = loops_.front();
+  int64_t count = loop.count - loop.turn;
+  if (loop.bound) {
+    const Bound& bound = bounds_[*loop.bound];
+    const int64_t room = bound.size - bound.position - (*loop.bound == 0 ? window_.bytes : 1);
+    if (bound.position < 0 || room < 0) return {};
+    count = std::min(count, room / loop.position_pitch + 1);
+  }
+  return {count, loop.source_pitch, loop.target_pitch};
+}
+
+void RunGenerator::take_repeats(int64_t count) {
+  if (count > 1) advance(loops_.front(), count - 1);
+  take(front_.bytes);
+}
+
+void RunGenerator::advance(Loop& loop, int64_t turns) {
+  loop.turn += turns;
+  window_.source += turns * loop.source_pitch;
+  window_.target += turns * loop.target_pitch;
+  if (loop.bound) bounds_[*loop.bound].position += turns * loop.position_pitch;
+}
+
 void RunGenerator::next_window() {
   taken_bytes_ = 0;
   for (std::size_t i = 0; i < loops_.size(); ++i) {
     Loop& loop = loops_[i];
     const int64_t turns = loop.turn + 1 < loop.count ? 1 : -loop.turn;
-    loop.turn += turns;
-    window_.source += turns * loop.source_pitch;
-    window_.target += turns * loop.target_pitch;
-    if (loop.bound) bounds_[*loop.bound].position += turns * loop.position_pitch;
+    advance(loop, turns);
     if (turns != 1) continue;
     new_descriptors_ = i >= descriptor_loops_ ? 1 : 0;
     return;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/strided.hpp"
 #include "isa/cost/stream.hpp"
 #include "models/rules/walk.hpp"
 
@@ -36,6 +37,11 @@ class RunGenerator {
   /// Takes the first `bytes` of the front.
   void take(int64_t bytes);
 
+  /// The front, and the runs after it that differ from it only by even steps in their addresses.
+  Level repeats() const;
+  /// Takes `count` of those.
+  void take_repeats(int64_t count);
+
  private:
   /// The position along an axis that leaves the source.
   struct Bound {
@@ -55,6 +61,7 @@ class RunGenerator {
   void add_loops(const isa::TransferAxis& axis, bool with_taps);
   void add_loop(const Loop& loop);
   void choose_walker(const isa::Transfer& transfer);
+  void advance(Loop& loop, int64_t turns);
   void next_window();
   void next_turn();
   void find_front();

@@ -57,25 +57,31 @@ void WorkMeter::open(isa::Route route, isa::Walker walker) {
   is_plain_ = route == isa::Route::store || (route == isa::Route::load && !is_sliced_);
 }
 
-void WorkMeter::add(const Run& run, int64_t new_descriptors) {
+void WorkMeter::add(const Run& run, int64_t new_descriptors, const Level& repeats) {
+  const auto count_source = [&](BeatCounter& counter) {
+    counter.add(run.source, run.bytes, repeats.count, repeats.source_pitch);
+  };
+  const auto count_target = [&](BeatCounter& counter) {
+    counter.add(run.target, run.bytes, repeats.count, repeats.target_pitch);
+  };
   descriptors_ += new_descriptors;
-  ++(run.pads ? pad_runs_ : runs_);
+  (run.pads ? pad_runs_ : runs_) += repeats.count;
   if (route_ == isa::Route::discard) return;
   if (run.pads) {
-    pad_writes_.add(run.target, run.bytes);
-    pad_words_.add(run.target, run.bytes);
+    count_target(pad_writes_);
+    count_target(pad_words_);
     return;
   }
-  data_words_.add(run.target, run.bytes);
+  count_target(data_words_);
   if (route_ == isa::Route::move) {
-    data_words_.add(run.source, run.bytes);
-    pad_writes_.add(run.target, run.bytes);
+    count_source(data_words_);
+    count_target(pad_writes_);
   }
   if (is_sliced_) {
-    slice_reads_.add(run.source, run.bytes);
-    slice_writes_.add(run.target, run.bytes);
+    count_source(slice_reads_);
+    count_target(slice_writes_);
   } else if (route_ == isa::Route::load) {
-    link_reads_.add(run.source, run.bytes);
+    count_source(link_reads_);
   }
 }
 

@@ -26,10 +26,15 @@ class BeatCounter {
  public:
   explicit BeatCounter(double bytes_per_cycle);
 
-  void add(int64_t address, int64_t bytes) {
-    ++runs_;
-    bytes_ += bytes;
-    beats_ += beats_of(address, bytes);
+  /// Adds `count` runs that are `pitch` apart.
+  void add(int64_t address, int64_t bytes, int64_t count, int64_t pitch) {
+    runs_ += count;
+    bytes_ += count * bytes;
+    if (count == 1 || pitch % beat_bytes_ == 0) {
+      beats_ += count * beats_of(address, bytes);
+      return;
+    }
+    for (int64_t i = 0; i < count; ++i) beats_ += beats_of(address + i * pitch, bytes);
   }
 
   int64_t beats_of(int64_t address, int64_t bytes) const {
@@ -65,7 +70,7 @@ class WorkMeter {
   /// The runs from now on are those of such a transfer.
   void open(isa::Route route, isa::Walker walker);
 
-  void add(const Run& run, int64_t new_descriptors);
+  void add(const Run& run, int64_t new_descriptors, const Level& repeats = {});
 
   /// Gives the work since the last call.
   void take(StreamWork& work);
