@@ -72,7 +72,7 @@ void Dma::prepare(Channel& channel, int64_t cycle) {
                                 static_cast<int64_t>(channel.paced_cycle));
 }
 
-void Dma::step() {
+[[gnu::flatten]] void Dma::step() {
   const int64_t cycle = clock_.now();
   for (Channel& channel : channels_) {
     while (collect(channel, cycle)) {
@@ -91,7 +91,7 @@ void Dma::step() {
 
 // Until another process is due, only the DMA can change anything. So it works through its own
 // events without the kernel, and stops at the first that another unit must hear of.
-[[gnu::flatten]] int64_t Dma::run_ahead(Agenda agenda) {
+int64_t Dma::run_ahead(Agenda agenda) {
   const int64_t horizon = clock_.next_activity();
   while (true) {
     const auto due = std::ranges::min_element(agenda);
@@ -128,8 +128,8 @@ void Dma::send(Channel& channel, int64_t cycle) {
 
   // The stream times a load's own words later. This bounds all three channels together, and is
   // booked now because only now do their requests come in order.
-  const int64_t last_word = sram_port_.serve(cycle * port_words_, request.work.data_words);
-  channel.flights.push_back({&transaction, last_word});
+  transaction.last_word = sram_port_.serve(cycle * port_words_, request.work.data_words);
+  channel.flights.push(transaction);
   channel.fifo.reserve(request);
   ++job.in_flight;
   if (channel.oldest_end == kLargest) pass_on_oldest(channel);
@@ -205,25 +205,24 @@ bool Dma::collect(Channel& channel, int64_t cycle) {
   for (; job.in_flight > 0; --job.in_flight) {
     if (channel.oldest_end == kLargest) pass_on_oldest(channel);
     if (channel.oldest_end > cycle) return false;
-    Transaction& transaction = *channel.flights.front().transaction;
+    Transaction& transaction = channel.flights.front();
     if (const Transaction* failed = transaction.failed_payload())
       wiring_.supervisor.fault(job.task, error_of(*failed, transaction.request.address));
     wiring_.sram.add_dma_words(transaction.request.work.sram_words(), cycle);
     channel.fifo.release(transaction.request);
     channel.oldest_end = kLargest;
+    channel.flights.pop();
     transaction.release();
-    channel.flights.pop_front();
   }
   return channel.next == nullptr || &job != &channel.jobs.back();
 }
 
 void Dma::pass_on_oldest(Channel& channel) {
-  const Flight& flight = channel.flights.front();
-  const Transaction& transaction = *flight.transaction;
+  const Transaction& transaction = channel.flights.front();
   const int64_t answered = transaction.last_answer_cycle();
   if (answered == kLargest) return;
-  const bool port_is_late = flight.last_word > answered * port_words_;
-  channel.oldest_end = port_is_late ? ceil_div(flight.last_word, port_words_) : answered;
+  const bool port_is_late = transaction.last_word > answered * port_words_;
+  channel.oldest_end = port_is_late ? ceil_div(transaction.last_word, port_words_) : answered;
   const Job& job = channel.jobs.front();
   if (job.route != isa::Route::load) return;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <deque>
+#include <list>
 
 #include "models/initiator.hpp"
 #include "models/load_stream.hpp"
@@ -48,16 +48,11 @@ class Dma : public sc_core::sc_module, public Unit {
     int64_t in_flight = 0;
   };
 
-  struct Flight {
-    Transaction* transaction = nullptr;
-    int64_t last_word = 0;  ///< When the port that the channels share has had time for its words.
-  };
-
   struct Channel {
     Channel(const isa::Hardware& hardware, isa::Limit fifo_bytes)
         : stream(hardware), fifo(hardware.dma_requests_in_flight, fifo_bytes) {}
 
-    std::deque<Job> jobs;
+    std::list<Job> jobs;
     RequestStream stream;         ///< Of the newest job.
     Transaction* next = nullptr;  ///< Its next request.
     int64_t send_cycle = 0;       ///< The earliest for that.
@@ -65,7 +60,7 @@ class Dma : public sc_core::sc_module, public Unit {
     /// When it sent its last request, if the decoder takes longer over that than the memory need.
     std::optional<int64_t> decoding_since;
     AnswerFifo fifo;
-    std::deque<Flight> flights;     ///< Answers are taken in the order of the requests.
+    Flights flights;                ///< Answers are taken in the order of the requests.
     int64_t oldest_end = kLargest;  ///< Of the oldest flight, once the memory has answered.
   };
 

@@ -22,6 +22,8 @@ struct Transaction : tlm::tlm_generic_payload {
   int64_t answer_cycle = kLargest;  ///< kLargest until the target has said.
   /// The payloads that went ahead with the first of `data`, if it is more than one burst.
   std::vector<Transaction*> parts;
+  int64_t last_word = 0;  ///< When the port that the channels share has had time for its words.
+  Transaction* following = nullptr;  ///< Among its Flights.
 
   void point_at(std::uint64_t address, unsigned char* bytes, unsigned length) {
     set_address(address);
@@ -44,6 +46,23 @@ struct Transaction : tlm::tlm_generic_payload {
     }
     return is_response_error() ? this : nullptr;
   }
+};
+
+/// A queue of transactions, linked through themselves.
+class Flights {
+ public:
+  Transaction& front() const { return *front_; }
+  void pop() { front_ = front_->following; }
+
+  void push(Transaction& transaction) {
+    transaction.following = nullptr;
+    (front_ == nullptr ? front_ : back_->following) = &transaction;
+    back_ = &transaction;
+  }
+
+ private:
+  Transaction* front_ = nullptr;
+  Transaction* back_ = nullptr;
 };
 
 /// The initiator's side of the TLM-2.0 base protocol, and the pool of its payloads.

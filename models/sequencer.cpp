@@ -46,7 +46,9 @@ void Sequencer::fault(const Task& task, const Error& problem) {
 }
 
 void Sequencer::dispatch() {
-  for (const isa::Queue queue : all_of<isa::Queue>()) start_ready(queue);
+  for (const isa::Queue queue : all_of<isa::Queue>()) {
+    if (queues_->ready(queue)) start_ready(queue);
+  }
   if (queues_->idle()) end();
 }
 

@@ -196,7 +196,7 @@ bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware) {
   return takes_depthwise_mode(conv, hardware, Array(conv, hardware));
 }
 
-Demand demand(const Conv& conv, const Hardware& hardware) {
+[[gnu::flatten]] Demand demand(const Conv& conv, const Hardware& hardware) {
   const Array array(conv, hardware);
   Demand result = takes_depthwise_mode(conv, hardware, array)
                       ? depthwise_demand(conv, hardware, array)
@@ -220,7 +220,7 @@ int64_t least_cycles(const Conv& conv, const Hardware& hardware) {
 }
 
 // Each pass along the reduction reads and writes every sum, except that a new chain reads nothing.
-int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
+[[gnu::flatten]] int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
   const Array array(conv, hardware);
   int64_t updates = passes_of(conv, array).reduction;
   if (hardware.conv_array == ArrayKind::output_stationary) updates = 1;

@@ -43,7 +43,7 @@ double output_cycles(double elements, double pixels, const Hardware& hardware) {
          pixels * static_cast<double>(hardware.output_gap_cycles);
 }
 
-Demand demand(const Drain& drain, const Hardware& hardware) {
+[[gnu::flatten]] Demand demand(const Drain& drain, const Hardware& hardware) {
   const double cycles =
       output_cycles(static_cast<double>(element_count(drain.shape)),
                     static_cast<double>(delivered_pixels(drain, hardware)), hardware);

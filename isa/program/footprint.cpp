@@ -175,7 +175,7 @@ std::vector<Access> footprint(const Operation& operation) {
   return {accesses.begin(), accesses.end()};
 }
 
-std::span<const Access> Footprints::of(const Operation& operation) {
+[[gnu::flatten]] std::span<const Access> Footprints::of(const Operation& operation) {
   Collector collector(accesses_);
   std::visit(collector, operation);
   return collector.finish();

@@ -29,10 +29,10 @@ class VectorClock {
 
   /// Whether it is behind in no queue.
   bool covers(const VectorClock& other) const {
-    int behind = 0;
+    Position leads = 0;  // Negative if any is, since no position is.
     for (std::size_t i = 0; i < positions_.size(); ++i)
-      behind += positions_[i] < other.positions_[i] ? 1 : 0;
-    return behind == 0;
+      leads |= positions_[i] - other.positions_[i];
+    return leads >= 0;
   }
 
  private:

@@ -54,11 +54,13 @@ void check_layout(int64_t address, const Pitches& pitches, const Shape& shape) {
   }
 }
 
-void check_operand(const std::string& field, const Operand& operand, const Shape& shape) {
-  within(field, [&] {
+void check_operand(std::string_view field, const Operand& operand, const Shape& shape) {
+  try {
     check_layout(operand.address, operand.pitches, shape);
     if (operand.quantization) check_zero_point("zero_point", operand.quantization->zero_point);
-  });
+  } catch (const Error& error) {  // Not `within`, which would make a string for each operand.
+    throw Error(std::string(field), error);
+  }
 }
 
 // A pitch of 0 must not let a result be larger than the space that holds it.

@@ -53,8 +53,7 @@ class BlameWalk {
   /// begin where the last one ended.
   void share_out(Span layers, Span cycles, std::vector<Causes>& causes) {
     for (int64_t cycle = cycles.begin; cycle < cycles.end;) {
-      forget_retired(cycle);
-      const Span steady{cycle, std::min(cycles.end, next_change(cycle))};
+      const Span steady{cycle, std::min(cycles.end, advance_to(cycle))};
       const std::size_t index = culprit(layers.end - 1, cycle);
       charge(index, steady, causes[owner(index, layers)]);
       cycle = steady.end;
@@ -67,22 +66,23 @@ class BlameWalk {
     return std::clamp(program_.instructions[index].layer, layers.begin, layers.end - 1);
   }
 
-  void forget_retired(int64_t cycle) {
-    for (std::vector<std::size_t>& queue : unretired_.values) {
-      while (!queue.empty() && timeline_[queue.back()].end <= cycle) queue.pop_back();
+  /// Gives the next cycle in which the state of any queue changes.
+  int64_t advance_to(int64_t cycle) {
+    for (const Queue queue : all_of<Queue>()) {
+      if (next_changes_[queue] <= cycle) next_changes_[queue] = advance(unretired_[queue], cycle);
     }
+    return std::ranges::min(next_changes_.values);
   }
 
-  int64_t next_change(int64_t cycle) const {
-    int64_t next = kLargest;
-    for (const std::vector<std::size_t>& queue : unretired_.values) {
-      if (queue.empty()) continue;
-      const Record& record = timeline_[queue.back()];
-      const UnitDelays delays(record);
-      for (const int64_t change :
-           {record.start, delays.decoder.begin, delays.slice.begin, delays.pad.begin, record.end}) {
-        if (change > cycle) next = std::min(next, change);
-      }
+  int64_t advance(std::vector<std::size_t>& queue, int64_t cycle) const {
+    while (!queue.empty() && timeline_[queue.back()].end <= cycle) queue.pop_back();
+    if (queue.empty()) return kLargest;
+    const Record& record = timeline_[queue.back()];
+    const UnitDelays delays(record);
+    int64_t next = record.end;
+    for (const int64_t change :
+         {record.start, delays.decoder.begin, delays.slice.begin, delays.pad.begin}) {
+      if (change > cycle) next = std::min(next, change);
     }
     return next;
   }
@@ -127,6 +127,7 @@ class BlameWalk {
   const models::Timeline& timeline_;
   std::vector<LayerTally>& tallies_;
   PerEnum<Queue, std::vector<std::size_t>> unretired_;  ///< The oldest is last.
+  PerEnum<Queue, int64_t> next_changes_;
 };
 
 /// The layers in order: each alone, or together with those whose instructions alternate with its

@@ -13,6 +13,8 @@ using models::Span;
 
 /// ⌊amount · part / whole⌋, without overflow.
 inline int64_t share(int64_t amount, int64_t part, int64_t whole) {
+  if (part == 0) return 0;
+  if (part == whole) return amount;  // Most are all or nothing, and the division is slow.
   return static_cast<int64_t>(static_cast<__int128_t>(amount) * part / whole);
 }
 

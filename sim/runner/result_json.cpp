@@ -16,6 +16,14 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// An object copies its members, with all that they hold, whenever it outgrows its room.
+Json roomy_object() {
+  constexpr std::size_t kMembers = 2 * kCounterFields.size();
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(kMembers);
+  return json;
+}
+
 /// "conv.rows" is the member "rows" of the section "conv".
 Json::json_pointer place_of(const isa::HardwareKey& key) {
   std::string path = fmt::format("/{}", key.name);
@@ -104,7 +112,9 @@ Counters read_counters(const Json& json) {
 
 Json layer_json(const LayerResult& result, const isa::Hardware& hardware) {
   const isa::Layer& layer = result.layer;
-  Json json = {{"name", layer.name}, {"op", layer.op}};
+  Json json = roomy_object();
+  json["name"] = layer.name;
+  json["op"] = layer.op;
   json["lowering"] = layer.lowering;
   json["folded"] = layer.folded;
   if (layer.rewrite) json["rewrite"] = record_json(*layer.rewrite);

@@ -9,8 +9,8 @@ namespace stridesim::models::dram {
 
 /// Where a line of a channel lies.
 struct Location {
-  int rank = 0;
-  int group = 0;
+  std::int16_t rank = 0;
+  std::int16_t group = 0;
   int64_t first_bank = 0;  ///< Counted over the channel; adding a group gives that group's bank.
   int64_t row = 0;
 };
@@ -33,8 +33,8 @@ class AddressDecoder {
   }
 
   Location locate(int64_t line) const {
-    return {.rank = static_cast<int>(rank_.of(line)),
-            .group = static_cast<int>(group_.of(line)),
+    return {.rank = static_cast<std::int16_t>(rank_.of(line)),
+            .group = static_cast<std::int16_t>(group_.of(line)),
             .first_bank = rank_and_bank_.of(line) * groups_,
             .row = line >> row_shift_};
   }
@@ -43,9 +43,12 @@ class AddressDecoder {
   int groups_in_turn() const { return groups_in_turn_; }
 
   /// The group of the line that is `lines` after one in `group`, within the same rows.
-  int group_after(int group, int64_t lines) const {
-    return static_cast<int>((group + (lines & (groups_in_turn_ - 1))) & group_.mask);
+  std::int16_t group_after(int group, int64_t lines) const {
+    return static_cast<std::int16_t>((group + (lines & (groups_in_turn_ - 1))) & group_.mask);
   }
+
+  /// Bank groups are numbered within this mask.
+  int64_t group_mask() const { return group_.mask; }
 
   /// How many lines from `line` on stay in the same row of those groups.
   int64_t lines_in_rows(int64_t line) const {

@@ -8,10 +8,10 @@
 namespace stridesim::models::dram {
 
 /// What decides how closely one read or write command may follow another.
-struct Command {
+struct alignas(8) Command {  // One word, so that it is copied in one move.
   bool writes = false;
-  int rank = 0;
-  int group = 0;
+  std::int16_t rank = 0;
+  std::int16_t group = 0;
 };
 
 /// The read and write commands booked on a channel. A booking never moves, but a later one may

@@ -40,16 +40,21 @@ Channel::Booked Channel::book_train(const Run& run, int64_t cycle) {
     last_cycle = slot.cycle;
   }
   bus_.book(slot, first, last, lines);
-
-  const int64_t recovery =
-      run.writes ? device_.cwl + device_.burst_cycles + device_.twr : device_.trtp;
-  const int64_t banks = std::min<int64_t>(lines, decoder_.groups_in_turn());
-  for (int64_t back = 0; back < banks; ++back) {
-    Bank& bank = banks_[at.first_bank + decoder_.group_after(last.group, -back)];
-    bank.access_cycle = last_cycle - back * device_.burst_cycles;
-    bank.precharge_cycle = std::max(bank.precharge_cycle, bank.access_cycle + recovery);
-  }
+  note_accesses(at, last, lines, last_cycle);
   return {lines, last_cycle};
+}
+
+void Channel::note_accesses(const Location& at, Command last, int64_t lines, int64_t cycle) {
+  const int64_t burst_cycles = device_.burst_cycles;
+  const int64_t recovery = last.writes ? device_.cwl + burst_cycles + device_.twr : device_.trtp;
+  const int64_t mask = decoder_.group_mask();
+  Bank* const banks = &banks_[at.first_bank];
+  const int64_t end = last.group - std::min<int64_t>(lines, decoder_.groups_in_turn());
+  for (int64_t group = last.group; group != end; --group, cycle -= burst_cycles) {
+    Bank& bank = banks[group & mask];
+    bank.access_cycle = cycle;
+    bank.precharge_cycle = std::max(bank.precharge_cycle, cycle + recovery);
+  }
 }
 
 BusCalendar::Slot Channel::first_slot(const Location& at, Command command, int64_t cycle) {
@@ -66,13 +71,13 @@ BusCalendar::Slot Channel::first_slot(const Location& at, Command command, int64
   }
 }
 
-bool Channel::banks_keep_up(const Location& at, int64_t lines, int64_t first_cycle) const {
-  const int64_t last_cycle = first_cycle + (lines - 1) * device_.burst_cycles;
-  const int64_t banks = std::min<int64_t>(lines, decoder_.groups_in_turn());
-  for (int64_t i = 0; i < banks; ++i) {
-    const Bank& bank = banks_[at.first_bank + decoder_.group_after(at.group, i)];
-    const int64_t turn = first_cycle + i * device_.burst_cycles;
-    if (!bank.serves(at.row, last_cycle) || bank.access_cycle > turn) return false;
+bool Channel::banks_keep_up(const Location& at, int64_t lines, int64_t cycle) const {
+  const int64_t last_cycle = cycle + (lines - 1) * device_.burst_cycles;
+  const Bank* const banks = &banks_[at.first_bank];
+  const int64_t end = at.group + std::min<int64_t>(lines, decoder_.groups_in_turn());
+  for (int64_t group = at.group; group != end; ++group, cycle += device_.burst_cycles) {
+    const Bank& bank = banks[group & decoder_.group_mask()];
+    if (!bank.serves(at.row, last_cycle) || bank.access_cycle > cycle) return false;
   }
   return true;
 }

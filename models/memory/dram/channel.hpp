@@ -42,7 +42,9 @@ class Channel {
   /// Books the run's first line, and the rest of its rows too if they can follow back to back.
   Booked book_train(const Run& run, int64_t cycle);
   BusCalendar::Slot first_slot(const Location& at, Command command, int64_t cycle);
-  bool banks_keep_up(const Location& at, int64_t lines, int64_t first_cycle) const;
+  bool banks_keep_up(const Location& at, int64_t lines, int64_t cycle) const;
+  /// Of a train whose `last` command issues in `cycle`.
+  void note_accesses(const Location& at, Command last, int64_t lines, int64_t cycle);
 
   const isa::DramDevice& device_;
   AddressDecoder decoder_;
