@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "graph/quantization.hpp"
 #include "lowering/wide_values.hpp"
@@ -66,8 +65,10 @@ class GrowthTracer {
   }
 
  private:
-  static auto operands_of(const Node& node) {
-    return node.inputs | std::views::filter([](ValueId id) { return id != kNoValue; });
+  static std::vector<ValueId> operands_of(const Node& node) {
+    std::vector<ValueId> operands = node.inputs;
+    std::erase(operands, kNoValue);
+    return operands;
   }
 
   bool is_computed(ValueId id) const { return !graph_.values[id].constant; }
