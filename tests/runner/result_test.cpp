@@ -9,7 +9,7 @@ namespace {
 
 TEST(Result, SurvivesARefusalWhileItIsBuilt) {
   const auto refuse = []() -> Counters { throw Error("", "refused"); };
-  EXPECT_THROW(Result{.total = refuse()}, Error);
+  EXPECT_THROW(static_cast<void>(Result{.total = refuse()}), Error);
 }
 
 }  // namespace
