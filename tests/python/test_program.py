@@ -45,8 +45,8 @@ def test_a_workload_of_another_type_is_a_type_error():
 
 
 def test_a_warning_points_at_the_caller():
-    with pytest.warns(stridesim.ProgramWarning, match="fp16") as caught:
-        stridesim.run(strided(), inputs={"x": IMAGE * 1e6}, precision="fp16")
+    with pytest.warns(stridesim.ProgramWarning, match="not quantised") as caught:
+        stridesim.run(strided(), precision="int8")
     assert caught[0].filename == __file__
 
 
