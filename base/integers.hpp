@@ -21,6 +21,8 @@ constexpr int64_t ceil_div(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1
 
 constexpr int64_t round_up(int64_t a, int64_t multiple) { return ceil_div(a, multiple) * multiple; }
 
+constexpr double as_real(int64_t count) { return static_cast<double>(count); }
+
 /// Multiplies sizes, sticking at kLargest so that a limit can be checked afterwards.
 constexpr int64_t saturating_mul(int64_t a, int64_t b) {
   int64_t product = 0;

@@ -19,4 +19,6 @@ constexpr auto names_of(Precision /*tag*/) {
   return spelled("default", "fp16", "fp32", "int8", "keep", "bf16", "int16");
 }
 
+constexpr auto names_of(Objective /*tag*/) { return spelled("cycles", "energy"); }
+
 }  // namespace stridesim

@@ -42,7 +42,7 @@ void add_figures(Json& row, const runner::Counters& total, const isa::Hardware& 
   row["utilization"] = utilization(total, hardware);
   row["bottleneck"] = name_of(bottleneck(total, hardware));
   row["energy_mj"] = estimate_energy(total, hardware).total_pj() / 1e9;
-  row["area_mm2"] = runner::estimate_area_mm2(hardware);
+  row["area_mm2"] = isa::estimate_area_mm2(hardware);
 }
 
 Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Record& record) {

@@ -147,7 +147,7 @@ std::string totals(const runner::Result& result) {
   table.add({"Energy", energy_text(estimate_energy(total, result.hardware))});
   table.add({"Power", power_text(result) + ", estimated, with the DRAM's"});
   table.add(
-      {"Area", fmt::format("{:.3g} mm², estimated", runner::estimate_area_mm2(result.hardware))});
+      {"Area", fmt::format("{:.3g} mm², estimated", isa::estimate_area_mm2(result.hardware))});
   return table.text();
 }
 

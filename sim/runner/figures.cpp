@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "isa/cost/cost.hpp"
-#include "runner/scaling.hpp"
 #include "runner/yardsticks.hpp"
 
 namespace stridesim::runner {

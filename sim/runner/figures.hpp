@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runner/area.hpp"
+#include "isa/cost/area.hpp"
 #include "runner/energy.hpp"
 #include "runner/result.hpp"
 

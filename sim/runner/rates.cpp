@@ -1,7 +1,6 @@
 #include "runner/rates.hpp"
 
 #include "runner/energy.hpp"
-#include "runner/scaling.hpp"
 
 namespace stridesim::runner {
 

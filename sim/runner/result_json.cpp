@@ -213,9 +213,9 @@ Json to_json(const Result& result) {
   for (const RateField& field : kRateFields) json[field.name] = rates.*field.member;
   json["lower_bound_cycles"] = result.lower_bound_cycles;
   json["lower_bound_by"] = name_of(result.lower_bound_by);
-  json["estimated_area_mm2"] = estimate_area_mm2(result.hardware);
-  const Area area = estimate_area(result.hardware);
-  for (const Block block : all_of<Block>())
+  json["estimated_area_mm2"] = isa::estimate_area_mm2(result.hardware);
+  const isa::Area area = isa::estimate_area(result.hardware);
+  for (const isa::Block block : all_of<isa::Block>())
     json["estimated_area_by_block_mm2"][name_of(block)] = area[block];
   Json& layers = json["layers"] = Json::array();
   for (const LayerResult& layer : result.layers) {

@@ -25,6 +25,7 @@ struct Target {
 
   std::shared_ptr<const schedule::Pins> pins;  ///< Null if nothing is pinned.
   bool with_trials = true;                     ///< Whether simulation settles near ties.
+  Objective objective = Objective::cycles;
 };
 
 /// Lowers, schedules, emits and verifies. A program that fails verification is an InternalFault.

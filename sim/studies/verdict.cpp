@@ -46,8 +46,8 @@ Standing standing_of(const runner::Result& result, const Variant& baseline,
   const int64_t base_own = cycles_on(rewritten, base);
   const double energy_pj = estimate_energy(result.total, result.hardware).total_pj();
   const double base_pj = estimate_energy(base.total, base.hardware).total_pj();
-  const double area_mm2 = runner::estimate_area_mm2(result.hardware);
-  const double base_mm2 = runner::estimate_area_mm2(base.hardware);
+  const double area_mm2 = isa::estimate_area_mm2(result.hardware);
+  const double base_mm2 = isa::estimate_area_mm2(base.hardware);
   return {
       .baseline = baseline.name,
       .noise_cycles = noise,

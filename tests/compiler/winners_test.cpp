@@ -89,8 +89,7 @@ TEST(SlowLowerings, TheManualsFindingIsCurrent) {
           percent([](const runner::Result& run) {
             return estimate_energy(run.total, run.hardware).total_pj();
           }),
-          percent(
-              [](const runner::Result& run) { return runner::estimate_area_mm2(run.hardware); }));
+          percent([](const runner::Result& run) { return isa::estimate_area_mm2(run.hardware); }));
     }
   }
   test::expect_generated_section("docs/transform.md", "finding", table);

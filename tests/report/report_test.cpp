@@ -139,7 +139,7 @@ TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
   for (std::size_t i = 0; i < areas_mm2.size(); ++i) {
     isa::Hardware& hardware = comparison.variants[i].result.hardware;
     hardware = {.slice_enabled = false, .energy_leakage_mw_per_mm2 = 0, .area_base_mm2 = 0};
-    hardware.area_base_mm2 = areas_mm2.at(i) - runner::estimate_area_mm2(hardware);
+    hardware.area_base_mm2 = areas_mm2.at(i) - isa::estimate_area_mm2(hardware);
   }
   // auto takes 1,600 cycles and 1,300 bytes, against 2,000 and 2,100, and 1,500 and 1,100.
   EXPECT_THAT(

@@ -6,6 +6,8 @@
 namespace stridesim::runner {
 namespace {
 
+using isa::Block;
+
 isa::Hardware priced(std::initializer_list<std::string_view> settings) {
   isa::Hardware hardware;
   for (const std::string_view setting : settings) isa::apply_setting(hardware, setting);

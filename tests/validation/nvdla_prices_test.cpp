@@ -27,7 +27,7 @@ double area_with(isa::Hardware hardware, const Triple& fitted) {
   hardware.area_base_mm2 = fitted[0];
   hardware.area_mm2_per_mac = fitted[1];
   hardware.area_mm2_per_kib = hardware.area_mm2_per_buffer_kib = fitted[2];
-  return runner::estimate_area_mm2(hardware);
+  return isa::estimate_area_mm2(hardware);
 }
 
 TEST(NvdlaArea, TheFittedKeysAreTheLeastSquaresFit) {
@@ -80,11 +80,11 @@ TEST(SlowNvdla, ResNet50AreaAndPowerBesideThePublishedEstimates) {
                     beside(1e9 / nanoseconds, row.text("resnet50_frames_per_s")), 1e9 / in_turn);
 
     prices += fmt::format("| {} |{}", row["macs"],
-                          beside(runner::estimate_area_mm2(design), row.text("area_mm2_28nm")));
+                          beside(isa::estimate_area_mm2(design), row.text("area_mm2_28nm")));
     design.process_nm = 16;
     const runner::Energy energy = runner::estimate_energy(total, design);
     const double chip_mw = (energy.total_pj() - energy.pj[runner::Component::dram]) / nanoseconds;
-    prices += beside(runner::estimate_area_mm2(design), row.text("area_mm2_16nm")) +
+    prices += beside(isa::estimate_area_mm2(design), row.text("area_mm2_16nm")) +
               beside(chip_mw, row.text("average_mw_16nm")) + "\n";
   }
   expect_in_page("published", speeds);

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "runner/area.hpp"
+#include "isa/cost/area.hpp"
 #include "runner/energy.hpp"
 #include "runner/rates.hpp"
 #include "studies/noise.hpp"
@@ -98,7 +98,7 @@ class Judge {
   /// None unless it ran every workload.
   std::optional<Design> design_at(int64_t index) {
     const Point point = point_at(index, 0, 0);
-    Design design{point.values, runner::estimate_area_mm2(point.hardware)};
+    Design design{point.values, isa::estimate_area_mm2(point.hardware)};
     for (std::size_t workload = 0; workload < sweep_.workloads.size(); ++workload) {
       const std::optional<Performance> performance = best_performance(index, workload);
       if (!performance) continue;  // The other workloads may yet lack points.

@@ -35,6 +35,9 @@ enum class Lowering { none, slice, fused, inflate, subsample, automatic };
 /// `standard` is what the user gets without asking: float models in the hardware's first type.
 enum class Precision { standard, fp16, fp32, int8, keep, bf16, int16 };
 
+/// What the compiler minimises. docs/schedules.md has the rules.
+enum class Objective { cycles, energy };
+
 /// Whether bytes are moved and computed. The cycles are the same either way.
 enum class Mode { values, timing_only };
 

@@ -3,7 +3,7 @@
 #include "isa/hardware/hardware.hpp"
 
 // The estimate of a design's area. docs/estimates.md has the rules and their sources.
-namespace stridesim::runner {
+namespace stridesim::isa {
 
 enum class Block {
   base,
@@ -27,8 +27,8 @@ constexpr auto names_of(Block /*tag*/) {
 using Area = PerEnum<Block, double>;
 
 /// In mm², at process.nm.
-Area estimate_area(const isa::Hardware& hardware);
-double estimate_area_mm2(const isa::Hardware& hardware);
+Area estimate_area(const Hardware& hardware);
+double estimate_area_mm2(const Hardware& hardware);
 
 /// The logic that is counted in NAND2 equivalents; 0 for a block that is absent.
 struct Gates {
@@ -40,9 +40,9 @@ struct Gates {
   double sparse_selectors = 0;
 };
 
-Gates gates_of(const isa::Hardware& hardware);
+Gates gates_of(const Hardware& hardware);
 
 /// The size of the SRAM's cells, against those with one port.
-double cell_growth(const isa::Hardware& hardware);
+double cell_growth(const Hardware& hardware);
 
-}  // namespace stridesim::runner
+}  // namespace stridesim::isa

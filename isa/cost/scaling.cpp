@@ -1,9 +1,9 @@
-#include "runner/scaling.hpp"
+#include "isa/cost/scaling.hpp"
 
 #include <array>
 #include <cmath>
 
-namespace stridesim::runner {
+namespace stridesim::isa {
 namespace {
 
 struct ProcessNode {
@@ -40,12 +40,12 @@ double at_node(double nm, double ProcessNode::*figure) {
 
 }  // namespace
 
-double area_scale(const isa::Hardware& hardware) {
+double area_scale(const Hardware& hardware) {
   return at_node(hardware.process_nm, &ProcessNode::area) / at_node(28, &ProcessNode::area);
 }
 
-double energy_scale(const isa::Hardware& hardware) {
+double energy_scale(const Hardware& hardware) {
   return at_node(hardware.process_nm, &ProcessNode::energy) / at_node(45, &ProcessNode::energy);
 }
 
-}  // namespace stridesim::runner
+}  // namespace stridesim::isa

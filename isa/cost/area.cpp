@@ -1,12 +1,12 @@
-#include "runner/area.hpp"
+#include "isa/cost/area.hpp"
 
 #include <cmath>
 #include <numeric>
 
+#include "isa/cost/scaling.hpp"
 #include "isa/program/instruction.hpp"
-#include "runner/scaling.hpp"
 
-namespace stridesim::runner {
+namespace stridesim::isa {
 namespace {
 
 constexpr double kBitsInByte = 8;
@@ -23,7 +23,7 @@ double in_kib(double bytes) { return bytes / 1024; }
 
 /// One multiplier with its adder. That of int8 is the fitted cell, with its share of the registers
 /// and wires that the other types use too.
-double mac_mm2(ElementType type, const isa::Hardware& hardware) {
+double mac_mm2(ElementType type, const Hardware& hardware) {
   switch (type) {
     case ElementType::fp16: return hardware.area_fp16_multiplier_mm2 + hardware.area_fp32_adder_mm2;
     case ElementType::bf16: return hardware.area_int8_multiplier_mm2 + hardware.area_fp32_adder_mm2;
@@ -35,9 +35,9 @@ double mac_mm2(ElementType type, const isa::Hardware& hardware) {
 }
 
 /// Each type has multipliers of its own, and so has the depthwise mode.
-double array_mm2(const isa::Hardware& hardware) {
+double array_mm2(const Hardware& hardware) {
   double mm2 = 0;
-  for (const ElementType type : isa::kArrayTypes) {
+  for (const ElementType type : kArrayTypes) {
     double rate = hardware.multiplies(type) ? hardware.rate_of(type) : 0;
     if (type == ElementType::int8) rate = std::max(rate, 1.0);
     mm2 += mac_mm2(type, hardware) * (as_real(hardware.conv_rows * hardware.conv_cols) * rate +
@@ -47,16 +47,16 @@ double array_mm2(const isa::Hardware& hardware) {
 }
 
 /// Lanes beyond the array's columns share the tables.
-double output_stage_mm2(const isa::Hardware& hardware) {
+double output_stage_mm2(const Hardware& hardware) {
   const double lanes = std::ceil(hardware.output_elements_per_cycle);
   const double tables = hardware.output_table ? std::min(lanes, as_real(hardware.conv_cols)) : 0;
   return lanes * hardware.area_mm2_per_output_lane +
-         tables * hardware.area_mm2_per_kib * in_kib(isa::kTableBytes);
+         tables * hardware.area_mm2_per_kib * in_kib(kTableBytes);
 }
 
 /// The link has a register as wide as itself, for each direction that it moves at once. It can use
 /// no more than a burst a cycle. A DRAM's controller grows with the bytes that it moves in a clock.
-double memory_interface_mm2(const isa::Hardware& hardware) {
+double memory_interface_mm2(const Hardware& hardware) {
   const double link_bits =
       kBitsInByte * (hardware.memory_shared_channel ? 1 : 2) *
       std::min(hardware.memory_bytes_per_cycle, as_real(hardware.dma_burst_bytes));
@@ -71,7 +71,7 @@ double memory_interface_mm2(const isa::Hardware& hardware) {
 }
 
 /// Each bit of each port has a register, and a way to each client through the crossbar.
-double sram_mm2(const isa::Hardware& hardware) {
+double sram_mm2(const Hardware& hardware) {
   const double port_bits =
       as_real(hardware.sram_banks * hardware.sram_ports * hardware.sram_word_bytes) * kBitsInByte;
   const double gates = port_bits * (as_real(hardware.gates_flip_flop) +
@@ -80,7 +80,7 @@ double sram_mm2(const isa::Hardware& hardware) {
          hardware.area_mm2_per_gate * gates;
 }
 
-double dma_mm2(const isa::Hardware& hardware) {
+double dma_mm2(const Hardware& hardware) {
   const double load_channels = hardware.dma_weight_channel ? 2 : 1;
   const double bits = as_real(hardware.dma_requests_in_flight) * kSlotBits +
                       as_real(hardware.dma_descriptor_rank) * kLevelBits;
@@ -94,7 +94,7 @@ double dma_mm2(const isa::Hardware& hardware) {
 }
 
 /// For each bit of each operand a cycle, one multiplexer less than it has inputs to choose from.
-double sparse_selector_gates(const isa::Hardware& hardware) {
+double sparse_selector_gates(const Hardware& hardware) {
   double bits = 0;
   for (const ElementType type : hardware.conv_types)
     bits = std::max(bits, hardware.peak_macs(type) * as_real(bytes_of(type)) * kBitsInByte);
@@ -103,18 +103,18 @@ double sparse_selector_gates(const isa::Hardware& hardware) {
 
 }  // namespace
 
-double cell_growth(const isa::Hardware& hardware) {
+double cell_growth(const Hardware& hardware) {
   return 1 + as_real(hardware.sram_ports - 1) * hardware.area_port_share;
 }
 
-Gates gates_of(const isa::Hardware& hardware) {
+Gates gates_of(const Hardware& hardware) {
   // No unit can use more than the longest request, or than all the SRAM's banks give.
   const double widest_bytes =
       as_real(std::max(hardware.dma_burst_bytes, hardware.sram_banks * hardware.sram_word_bytes));
   const auto unit = [&](int64_t gates, int64_t gates_per_byte, double width_bytes) {
     return as_real(gates) + as_real(gates_per_byte) * std::min(width_bytes, widest_bytes);
   };
-  const bool is_native = hardware.conv_large_stride != isa::LargeStride::none;
+  const bool is_native = hardware.conv_large_stride != LargeStride::none;
   Gates gates{
       .pad = unit(hardware.gates_pad, hardware.gates_pad_per_byte, hardware.pad_bytes_per_cycle),
       .addresses = as_real(is_native ? hardware.gates_native_addresses : hardware.gates_addresses),
@@ -123,7 +123,7 @@ Gates gates_of(const isa::Hardware& hardware) {
     gates.slice =
         unit(hardware.gates_slice, hardware.gates_slice_per_byte, hardware.slice_bytes_per_cycle);
   }
-  if (hardware.conv_large_stride == isa::LargeStride::skip)
+  if (hardware.conv_large_stride == LargeStride::skip)
     gates.skip_fetch = as_real(hardware.gates_skip_fetch);
   // Like the slice unit, it shifts pieces of any length into whole words.
   if (hardware.decodes_weights()) {
@@ -133,7 +133,7 @@ Gates gates_of(const isa::Hardware& hardware) {
   return gates;
 }
 
-Area estimate_area(const isa::Hardware& hardware) {
+Area estimate_area(const Hardware& hardware) {
   const Gates gates = gates_of(hardware);
   const double gate_mm2 = hardware.area_mm2_per_gate;
   Area area;
@@ -155,9 +155,9 @@ Area estimate_area(const isa::Hardware& hardware) {
   return area;
 }
 
-double estimate_area_mm2(const isa::Hardware& hardware) {
+double estimate_area_mm2(const Hardware& hardware) {
   const Area area = estimate_area(hardware);
   return std::accumulate(area.values.begin(), area.values.end(), 0.0);
 }
 
-}  // namespace stridesim::runner
+}  // namespace stridesim::isa

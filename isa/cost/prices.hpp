@@ -1,0 +1,23 @@
+#pragma once
+
+#include "isa/hardware/hardware.hpp"
+
+namespace stridesim::isa {
+
+/// The energy of each kind of event, at process.nm. A run's estimate and the compiler's search use
+/// the same prices. docs/estimates.md has the rules and their sources.
+struct Prices {
+  explicit Prices(const Hardware& hardware);
+
+  double sram_pj_per_byte;
+  double accumulator_pj_per_byte;
+  double dram_pj_per_byte;
+  double vector_pj;  ///< For one element.
+  double gate_pj;    ///< For one gate of a busy unit, in one cycle.
+  double leakage_pj_per_cycle;
+};
+
+/// For one product and its addition, at process.nm.
+double mac_pj(ElementType type, const Hardware& hardware);
+
+}  // namespace stridesim::isa
