@@ -30,13 +30,17 @@ struct Simulation {
   isa::Hardware hardware;
   std::optional<std::vector<Tensor>> inputs;
   std::function<void(const runner::SimulatedTensors&)> on_tensors;
+  std::optional<runner::Result> timing;
 };
 
 Simulation from_network(const RunArguments& arguments) {
   Job job = arguments.load_job();
   if (arguments.dump && !job.with_values) throw Error("--dump", "a timing-only run has no tensors");
-  compiler::Compiled compiled = studies::build(job.source, job.target);
+  ProgressLine progress("Trying schedules");
+  job.target.progress = [&](double share) { progress.show(share); };
+  studies::Built compiled = studies::build(job.source, job.target);
   Simulation simulation{std::move(compiled.program), job.target.hardware};
+  simulation.timing = std::move(compiled.timing);
   simulation.inputs = arguments.inputs_of(job);
   if (!arguments.dump) return simulation;
   simulation.on_tensors = [folder = *arguments.dump, source = std::move(job.source),
@@ -93,6 +97,7 @@ runner::Result simulate(const Simulation& simulation, const RunArguments& argume
                              .with_activity = arguments.out.has_value(),
                              .on_tensors = simulation.on_tensors};
   arguments.traces.attach(options);
+  if (simulation.timing && options.asks_only_timing()) return *simulation.timing;
   runner::Result result = runner::simulate_here(simulation.program, simulation.hardware, options);
   if (arguments.out) result.command = command_line();
   return result;

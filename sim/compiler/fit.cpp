@@ -3,8 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "compiler/decide/graph_search.hpp"
-#include "compiler/emit/emit.hpp"
+#include "compiler/pipeline.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -35,14 +34,11 @@ graph::Graph lone_layer(const graph::Graph& graph, std::span<const graph::Node> 
 
 std::vector<NodeRefusal> nodes_that_do_not_fit(const graph::Graph& lowered,
                                                const isa::Hardware& hardware) {
-  const Machine machine(hardware);
-  Catalogue catalogue(machine);
   std::vector<NodeRefusal> refusals;
   for (const std::span<const graph::Node> nodes : nodes_by_layer(lowered)) {
     try {
       const graph::Graph layer = lone_layer(lowered, nodes);
-      const Outline outline = outline_of(layer, hardware);
-      emit(layer, outline, search_graph(layer, outline, catalogue).decision.schedule, hardware);
+      program_of(candidates_for_lowered(layer, {hardware}).front(), {hardware});
     } catch (const NodeRefusal& refusal) {
       refusals.emplace_back(lowered, nodes.front().source, refusal.cause);
     } catch (const Error& refusal) {  // Its tensors pass the limit of memory.

@@ -4,11 +4,8 @@
 #include <functional>
 
 #include "base/error.hpp"
-#include "compiler/decide/graph_search.hpp"
-#include "compiler/decide/lowerings.hpp"
+#include "compiler/candidates.hpp"
 #include "compiler/emit/emit.hpp"
-#include "compiler/rivals.hpp"
-#include "compiler/trials.hpp"
 #include "lowering/depth_to_space.hpp"
 #include "lowering/folding.hpp"
 #include "lowering/gathered_windows.hpp"
@@ -68,75 +65,46 @@ Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision pre
   return graph;
 }
 
-/// By the estimate.
-Lowerings cheapest(const OpenLowerings& open, const Pinned& pinned, Catalogue& catalogue) {
-  if (!open.has_choice()) return open.wherever_possible(Lowering::automatic);
-  try {
-    const Outline outline = outline_of(open.graph, catalogue.machine().hardware, open.spellings);
-    const Found found = search_graph(open.graph, outline, catalogue, {&pinned});
-    return open.chosen_in(found.decision.schedule, outline);
-  } catch (const Error&) {
-    // Some layer cannot run in any way. The steps that follow say which, with all their reasons.
-    return open.wherever_possible(Lowering::automatic);
-  }
-}
-
-Attempt attempt(const Graph& source, const Graph& unlowered, const Lowerings& lowerings,
+Attempt attempt(const Graph& source, const Graph& unlowered, const StrideChoices& choices,
                 const isa::Hardware& hardware) {
-  Graph graph = with_lowerings(unlowered, lowerings, hardware);
+  Graph graph = with_lowerings(unlowered, choices, hardware);
   auto objections =
       lowering::objections_to(graph, hardware, lowering::limits_broken_by_source(source, hardware));
   return {std::move(graph), std::move(objections)};
 }
 
-Compiled by_estimate(Graph lowered, const Pinned& pinned, Catalogue& catalogue) {
-  const isa::Hardware& hardware = catalogue.machine().hardware;
-  const Outline outline = outline_of(lowered, hardware);
-  Groups groups(outline, catalogue, std::nullopt);
-  Found found = search_graph(lowered, outline, catalogue, {.pinned = &pinned, .groups = &groups});
-  isa::Program program = emit(lowered, outline, found.decision.schedule, hardware);
-  return {std::move(lowered), std::move(found.decision), std::move(program)};
-}
-
-Compiled labelled(Compiled compiled, const Request& request) {
-  compiled.program.workload = compiled.lowered.origin;
-  compiled.program.lowering = name_of(request.lowering);
-  compiled.program.precision = name_of(leading_type(compiled.lowered));
-  compiled.program.check_constants =
-      [narrowed = lowering::NarrowedConstants(compiled.lowered),
-       assumed = lowering::AssumedWeights(compiled.lowered, request.hardware)] {
-        narrowed.require_range();
-        return assumed();
-      };
-  return compiled;
-}
-
 }  // namespace
 
-Compiled compile(const Graph& source, const Request& request) {
+std::vector<Candidate> candidates_for(const Graph& source, const Request& request) {
   return within(source.origin, [&] {
     const isa::Hardware& hardware = request.hardware;
-    const Machine machine(hardware);
-    Catalogue catalogue(machine);
     const Graph unlowered = prepared(source, hardware, request.precision);
     const Pinned pinned = request.pins != nullptr ? Pinned(*request.pins, unlowered) : Pinned();
-    const OpenLowerings open(unlowered, hardware, request.lowering, pinned);
-    const Lowerings favourite = cheapest(open, pinned, catalogue);
-    Attempt lowered = attempt(source, unlowered, favourite, hardware);
-    lowering::require_none(lowered.objections, lowered.graph);
-
-    const bool has_trials = request.stopwatch && is_worth_trials(unlowered, hardware);
-    return labelled(
-        has_trials ? winner_of({unlowered, open, favourite, pinned, catalogue, request.stopwatch})
-                   : by_estimate(std::move(lowered.graph), pinned, catalogue),
-        request);
+    const std::vector<StrideChoices> uniform =
+        uniform_choices(unlowered, hardware, request.lowering, pinned);
+    Attempt first = attempt(source, unlowered, uniform.front(), hardware);
+    lowering::require_none(first.objections, first.graph);
+    return search_candidates(unlowered, std::move(first.graph), uniform, pinned, request);
   });
 }
 
-Compiled compile_lowered(Graph lowered, const Request& request) {
-  const Machine machine(request.hardware);
-  Catalogue catalogue(machine);
-  return labelled(by_estimate(std::move(lowered), {}, catalogue), request);
+std::vector<Candidate> candidates_for_lowered(const Graph& lowered, const Request& request) {
+  return search_candidates(lowered, lowered, {{}}, {}, request);
+}
+
+isa::Program program_of(const Candidate& candidate, const Request& request) {
+  const Graph& lowered = *candidate.lowered;
+  isa::Program program =
+      emit(lowered, *candidate.outline, candidate.estimated.decision.schedule, request.hardware);
+  program.workload = lowered.origin;
+  program.lowering = name_of(request.lowering);
+  program.precision = name_of(leading_type(lowered));
+  program.check_constants = [narrowed = lowering::NarrowedConstants(lowered),
+                             assumed = lowering::AssumedWeights(lowered, request.hardware)] {
+    narrowed.require_range();
+    return assumed();
+  };
+  return program;
 }
 
 void require_pinned_layers(const Graph& source, const Request& request) {
@@ -149,11 +117,9 @@ void require_pinned_layers(const Graph& source, const Request& request) {
 Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
                   Precision precision) {
   return within(source.origin, [&] {
-    const Machine machine(hardware);
-    Catalogue catalogue(machine);
     const Graph unlowered = prepared(source, hardware, precision);
-    const Lowerings lowerings = cheapest({unlowered, hardware, lowering, {}}, {}, catalogue);
-    return attempt(source, unlowered, lowerings, hardware);
+    return attempt(source, unlowered, uniform_choices(unlowered, hardware, lowering, {}).front(),
+                   hardware);
   });
 }
 

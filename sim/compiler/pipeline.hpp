@@ -1,12 +1,11 @@
 #pragma once
 
-#include "compiler/stopwatch.hpp"
+#include "compiler/decide/estimate.hpp"
 #include "graph/graph.hpp"
 #include "isa/hardware/hardware.hpp"
 #include "isa/program/program.hpp"
 #include "lowering/limits.hpp"
 #include "lowering/options.hpp"
-#include "schedule/schedule.hpp"
 
 namespace stridesim::compiler {
 
@@ -15,24 +14,27 @@ struct Request {
   Lowering lowering = Lowering::automatic;
   Precision precision = Precision::standard;
   const schedule::Pins* pins = nullptr;
-
-  /// Settles near ties. Without it, the estimate and a fixed order do.
-  Stopwatch stopwatch;
+  Objective objective = Objective::cycles;
 };
 
-struct Compiled {
-  graph::Graph lowered;
-  schedule::Decision decision;
-  isa::Program program;
-  bool had_trials = false;
+struct Outline;
+
+/// A lowered network with a finished schedule.
+struct Candidate {
+  std::shared_ptr<const graph::Graph> lowered;
+  std::shared_ptr<const Outline> outline;
+  Estimated estimated;
 };
 
-/// Lowers a network, decides its schedule and emits that. Refuses, by node, what the hardware
-/// cannot run.
-Compiled compile(const graph::Graph& source, const Request& request);
+/// Lowers a network and schedules it in a few ways, the best by the estimate first. Refuses, by
+/// node, what the hardware cannot run.
+std::vector<Candidate> candidates_for(const graph::Graph& source, const Request& request);
 
-/// The same for a graph that is lowered already, by the estimate alone and without pins.
-Compiled compile_lowered(graph::Graph lowered, const Request& request);
+/// The same for a graph that is lowered already, without pins.
+std::vector<Candidate> candidates_for_lowered(const graph::Graph& lowered, const Request& request);
+
+/// Emits a candidate.
+isa::Program program_of(const Candidate& candidate, const Request& request);
 
 /// Refuses a pin of a layer that the network does not have.
 void require_pinned_layers(const graph::Graph& source, const Request& request);
@@ -43,8 +45,8 @@ struct Attempt {
   std::vector<lowering::Objection> objections;
 };
 
-/// Runs the graph passes, and gathers the objections to the source and to the result. `auto` goes
-/// by the estimate.
+/// Runs the graph passes, and gathers the objections to the source and to the result. `auto` takes
+/// the first lowering that each layer can run.
 Attempt try_lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,
                   Precision precision);
 

@@ -23,6 +23,11 @@ struct RunOptions {
   std::function<void(const Result&, const Activity&)> on_instructions;  ///< An interval for each.
   std::function<void(std::string_view)> on_memory_trace;    ///< The text that `replay` reads.
   std::function<void(const SimulatedTensors&)> on_tensors;  ///< Only with `inputs`.
+
+  /// Whether any earlier run of the program without values has the answer.
+  bool asks_only_timing() const {
+    return !inputs && !with_activity && !on_instructions && !on_memory_trace;
+  }
 };
 
 /// Runs a verified program on the SystemC models. A unit's fault or a stall is refused as an Error.

@@ -33,7 +33,7 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
                         const runner::RunOptions& options, bool with_figures) {
   const bool is_reference = plan.name == "reference";
   const Target& target = plan.target;
-  compiler::Compiled compiled;
+  Built compiled;
   try {
     compiled = build(source, target);
   } catch (const Error& refusal) {

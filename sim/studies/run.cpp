@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "isa/verifier/verifier.hpp"
+#include "studies/trials.hpp"
 
 namespace stridesim::studies {
 namespace {
@@ -17,36 +18,46 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
   }
 }
 
-std::vector<int64_t> time_layers(const isa::Program& program, const isa::Hardware& hardware) {
-  std::vector<int64_t> cycles;
+runner::Result run_trial(const isa::Program& program, const Target& target) {
   try {
-    for (const runner::LayerResult& layer : runner::simulate(program, hardware, {}).layers) {
-      cycles.push_back(layer.counters.cycles);
-    }
+    return runner::simulate(program, target.hardware, {.progress = target.progress});
   } catch (const Error& fault) {
     if (fault.grounds().kind == RefusalKind::host) throw;
     throw InternalFault(std::string("a trial program faults: ") + fault.what());
   }
-  return cycles;
+}
+
+Built best_built(const std::vector<compiler::Candidate>& candidates,
+                 const compiler::Request& request, const Target& target) {
+  if (candidates.size() == 1 || !target.with_trials || !runner::can_simulate()) {
+    const compiler::Candidate& first = candidates.front();
+    isa::Program program = compiler::program_of(first, request);
+    return {*first.lowered, first.estimated.decision, std::move(program)};
+  }
+  Trial best = best_of(candidates, request,
+                       [&](const isa::Program& program) { return run_trial(program, target); });
+  return {*best.candidate->lowered, best.candidate->estimated.decision, std::move(best.program),
+          std::move(best.result)};
 }
 
 }  // namespace
 
-compiler::Compiled build(const graph::Graph& source, const Target& target) {
-  compiler::Request request{target.hardware, target.lowering, target.precision, target.pins.get()};
-  if (target.with_trials && runner::can_simulate()) request.stopwatch = time_layers;
-  compiler::Compiled compiled =
+Built build(const graph::Graph& source, const Target& target) {
+  const compiler::Request request{target.hardware, target.lowering, target.precision,
+                                  target.pins.get(), target.objective};
+  const std::vector<compiler::Candidate> candidates =
       target.lower
-          ? compiler::compile_lowered(
+          ? compiler::candidates_for_lowered(
                 target.lower(source, target.hardware, target.lowering, target.precision), request)
-          : compiler::compile(source, request);
-  pass_on_warnings(source, compiled.lowered, target);
+          : compiler::candidates_for(source, request);
+  Built built = within(source.origin, [&] { return best_built(candidates, request, target); });
+  pass_on_warnings(source, built.lowered, target);
   try {
-    isa::verify(compiled.program, target.hardware);
+    isa::verify(built.program, target.hardware);
   } catch (const Error& error) {
     throw InternalFault(std::string("the compiled program fails verification: ") + error.what());
   }
-  return compiled;
+  return built;
 }
 
 isa::Program build_program(const graph::Graph& source, const Target& target) {
@@ -55,7 +66,9 @@ isa::Program build_program(const graph::Graph& source, const Target& target) {
 
 runner::Result run(const graph::Graph& source, const Target& target,
                    const runner::RunOptions& options) {
-  return runner::simulate(build_program(source, target), target.hardware, options);
+  Built built = build(source, target);
+  if (built.timing && options.asks_only_timing()) return *std::move(built.timing);
+  return runner::simulate(built.program, target.hardware, options);
 }
 
 }  // namespace stridesim::studies

@@ -26,10 +26,20 @@ struct Target {
   std::shared_ptr<const schedule::Pins> pins;  ///< Null if nothing is pinned.
   bool with_trials = true;                     ///< Whether simulation settles near ties.
   Objective objective = Objective::cycles;
+
+  /// Hears how far each trial has come.
+  std::function<void(double)> progress;
+};
+
+struct Built {
+  graph::Graph lowered;
+  schedule::Decision decision;
+  isa::Program program;
+  std::optional<runner::Result> timing;  ///< The program's trial, if it had one.
 };
 
 /// Lowers, schedules, emits and verifies. A program that fails verification is an InternalFault.
-compiler::Compiled build(const graph::Graph& source, const Target& target);
+Built build(const graph::Graph& source, const Target& target);
 
 isa::Program build_program(const graph::Graph& source, const Target& target);
 

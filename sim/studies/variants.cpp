@@ -32,16 +32,16 @@ std::shared_ptr<const schedule::Pins> pins_for(const Target& variant, const Targ
 /// Whether `smaller` hardware can run the very program, and the logic that it lacks did not steer
 /// the schedule either, as a slow slice unit does by being avoided.
 bool compiles_alike(const graph::Graph& source, Target target, const isa::Hardware& smaller,
-                    const compiler::Compiled& compiled) {
+                    const Built& compiled) {
   target.warn = nullptr;
   target.with_trials = false;
   try {
     const schedule::Schedule first_choice =
-        compiled.had_trials ? build(source, target).decision.schedule : compiled.decision.schedule;
+        compiled.timing ? build(source, target).decision.schedule : compiled.decision.schedule;
     target.hardware = smaller;
-    compiler::Compiled without = build(source, target);
+    Built without = build(source, target);
     if (without.decision.schedule != first_choice) return false;
-    if (compiled.had_trials) {
+    if (compiled.timing) {
       target.pins =
           std::make_shared<schedule::Pins>(schedule::Pins{"", compiled.decision.schedule});
       without = build(source, target);
@@ -90,8 +90,8 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
   return plans;
 }
 
-void drop_idle_logic(const graph::Graph& source, const Target& target,
-                     const compiler::Compiled& compiled, runner::Result& result) {
+void drop_idle_logic(const graph::Graph& source, const Target& target, const Built& compiled,
+                     runner::Result& result) {
   const auto try_without = [&](auto member, auto absent) {
     isa::Hardware smaller = result.hardware;
     if (std::exchange(smaller.*member, absent) == absent) return;

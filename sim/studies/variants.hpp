@@ -19,7 +19,7 @@ void check_pins(const graph::Graph& source, const Target& user, const std::vecto
 
 /// Takes from the result's hardware the stride logic that was idle, provided that the network
 /// compiles alike without it. The cycles are then those of the smaller design too.
-void drop_idle_logic(const graph::Graph& source, const Target& target,
-                     const compiler::Compiled& compiled, runner::Result& result);
+void drop_idle_logic(const graph::Graph& source, const Target& target, const Built& compiled,
+                     runner::Result& result);
 
 }  // namespace stridesim::studies

@@ -23,7 +23,7 @@ double column_share(const ConvProblem& problem, const ColumnTile& columns) {
   return mean_share(problem.groups, columns.groups) * mean_share(problem.filters, columns.filters);
 }
 
-/// The mean number of positions that the tiles along an axis fetch from the tensor itself.
+/// The mean number of positions that the tiles along an axis cover, with their padding.
 double mean_extent(const ConvProblem& problem, const ConvTile& tile, std::size_t axis) {
   const Window& window = problem.windows[axis];
   const double tiles = pieces(problem.outputs[axis], tile.pixels[axis]);
@@ -36,10 +36,22 @@ double mean_extent(const ConvProblem& problem, const ConvTile& tile, std::size_t
   if (problem.sampling == Sampling::dense && tiles > 1) {  // It reads on to the next tile.
     last_window = static_cast<double>(std::max(window.stride, window.extent())) / tap_tiles;
   }
+  return steps + last_window;
+}
+
+/// How many of those are padding. Of a window that is cut up, only the outer taps meet it.
+double mean_padding(const ConvProblem& problem, const ConvTile& tile, std::size_t axis) {
+  const Window& window = problem.windows[axis];
+  const int64_t tap_tiles = ceil_div(window.kernel, tile.reduction.taps[axis]);
+  const int64_t step = tile.reduction.taps[axis] * window.dilation;
+  const auto met_by_all = [&](int64_t padding) {
+    const int64_t meeting = std::clamp<int64_t>(ceil_div(padding, step), 0, tap_tiles);
+    return meeting * padding - step * meeting * (meeting - 1) / 2;
+  };
   const int64_t beyond =
       window.span(problem.outputs[axis]) - window.pad_before - problem.input.shape[axis];
-  const auto padding = static_cast<double>(window.pad_before + std::max<int64_t>(beyond, 0));
-  return std::max(1.0, steps + last_window - padding / tiles);
+  return ratio(met_by_all(window.pad_before) + met_by_all(beyond), tap_tiles) /
+         pieces(problem.outputs[axis], tile.pixels[axis]);
 }
 
 /// The mean cost of the pieces of `total` channels. A short last piece has as many runs as the
@@ -74,8 +86,11 @@ OperandCost fetch_cost(const ConvProblem& problem, const ConvTile& tile, int64_t
       share *= mean_share(problem.outputs[axis], tile.pixels[axis]) *
                mean_share(window.kernel, tile.reduction.taps[axis]);
     } else {
-      fetched_share *= mean_extent(problem, tile, axis) /
-                       static_cast<double>(std::min(read.count, input.shape[axis]));
+      const double extent = mean_extent(problem, tile, axis);
+      // A move takes as long over padding as over pixels.
+      fetched_share *= input.in_sram() ? extent / as_real(read.count)
+                                       : std::max(1.0, extent - mean_padding(problem, tile, axis)) /
+                                             as_real(std::min(read.count, input.shape[axis]));
     }
   }
   traffic.end_channels(input, channels);
@@ -164,14 +179,24 @@ double output_stage_cycles(const ConvProblem& problem, const ColumnTile& tile, d
   return isa::output_cycles(elements, pixels, hardware) + credit_cycles;
 }
 
-double first_share(const ConvProblem& problem, const ConvTile& tile) {
+/// A stripe has the rows that it shares with the one before already.
+FirstNeed first_need(const ConvProblem& problem, const ConvTile& tile) {
+  std::optional<double> rows;
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
-    if (problem.outputs[axis] == 1) continue;
     const Window& window = problem.windows[axis];
-    const int64_t end = window.span(tile.pixels[axis]) - window.pad_before;
-    return std::clamp(ratio(end, problem.input.shape[axis]), 0.0, 1.0);
+    const bool is_cut = problem.keeps_weights && !rows;
+    const int64_t halo = is_cut ? std::max<int64_t>(window.extent() - window.stride, 0) : 0;
+    const int64_t fresh = problem.input.shape[axis] - halo;
+    if (fresh <= 1) continue;
+    const int64_t end = window.span(tile.pixels[axis]) - window.pad_before - halo;
+    const double share = ratio(std::clamp<int64_t>(end, 1, fresh), fresh);
+    if (!rows) {
+      rows = share;
+    } else if (axis + 1 == kPixelAxes) {
+      return {*rows, share};
+    }
   }
-  return 1;
+  return {rows.value_or(1)};
 }
 
 /// The instruction for one full tile, as far as its time depends on it.
@@ -235,7 +260,8 @@ TileCost tile_cost(const ConvProblem& problem, const ConvPlan& plan, const Machi
                 .input = input_cost(part, plan.tile, machine),
                 .weights = weights_cost(part, plan.tile, machine),
                 .lists = lists_cost(part, plan.tile, machine),
-                .array = array_cost(part, plan.tile, machine.hardware)};
+                .array = array_cost(part, plan.tile, machine.hardware),
+                .arithmetic_pj = arithmetic_pj(part, machine)};
   set_output_cost(cost, part, plan.tile, machine);
   if (plan.band) set_band_cost(cost, problem, *plan.band, machine);
   return cost;
@@ -267,7 +293,9 @@ void set_output_cost(TileCost& cost, const ConvProblem& problem, const ConvTile&
   }
   cost.fullness = ratio(problem.pixels(), product(tile.pixels)) / cost.pixel_tiles *
                   column_share(problem, tile.columns);
-  cost.first_share = first_share(problem, tile);
+  const bool has_rows = problem.pixels() > problem.outputs.back();
+  cost.tiles_across = has_rows ? pieces(problem.outputs.back(), tile.pixels.back()) : 1;
+  cost.need = first_need(problem, tile);
   cost.table_bytes = problem.table ? isa::kTableBytes : 0;
   cost.output_cycles = output_stage_cycles(problem, tile.columns, kept, machine.hardware);
   const int64_t run_words = ceil_div(tile.columns.count() * bytes_of(problem.output.type),
@@ -348,6 +376,14 @@ ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
 double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware) {
   const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
   return static_cast<double>(isa::least_cycles(whole, hardware));
+}
+
+double arithmetic_pj(const ConvProblem& problem, const Machine& machine) {
+  const isa::Hardware& hardware = machine.hardware;
+  const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
+  return as_real(isa::executed_macs(whole, hardware)) * isa::mac_pj(whole.input_type, hardware) +
+         as_real(isa::accumulator_accesses(whole, hardware) * bytes_of(ElementType::fp32)) *
+             machine.prices.accumulator_pj_per_byte;
 }
 
 }  // namespace stridesim::compiler

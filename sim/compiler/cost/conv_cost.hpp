@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/cost/overlap.hpp"
 #include "compiler/cost/transfer_estimate.hpp"
 #include "compiler/steps/conv_tile.hpp"
 
@@ -37,7 +38,8 @@ struct TileCost {
   double reduction_tiles = 1;
   double last_channels_share = 1;  ///< The last piece of the channels, as a share of the others.
   double fullness = 1;             ///< The mean size of an output tile, as a share of the largest.
-  double first_share = 1;          ///< Of the input, up to the end of the first tile's.
+  double tiles_across = 1;         ///< Of the pixel tiles, side by side.
+  FirstNeed need;
 
   OperandCost input;
   OperandCost weights;
@@ -50,6 +52,7 @@ struct TileCost {
   ArrayCost array;
   double output_cycles = 0;
   double output_words = 0;
+  double arithmetic_pj = 0;
 
   // Under conv.wait_for_input the above are for one band, whose input is staged first.
   double bands = 0;
@@ -57,6 +60,11 @@ struct TileCost {
 
   double output_tiles() const { return group_tiles * pixel_tiles * filter_tiles; }
   double instructions() const { return output_tiles() * reduction_tiles; }
+
+  /// Of the engine and the output stage.
+  double unit_pj(const Machine& machine) const {
+    return arithmetic_pj + (array.words + output_words) * machine.word_pj;
+  }
 };
 
 /// All of it. `problem` has the plan's fetch.
@@ -83,5 +91,8 @@ ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
 
 /// No tiling keeps the engine busy for less.
 double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware);
+
+/// The energy of the products and their sums, which tiles hardly change.
+double arithmetic_pj(const ConvProblem& problem, const Machine& machine);
 
 }  // namespace stridesim::compiler

@@ -114,8 +114,9 @@ void add_bands(StepCost& cost, const TileCost& tiles, const Machine& machine) {
   const Timing stage{wait, wait, load.cycles, load.cycles};
   cost.timing = stage.then(cost.timing).repeated(tiles.bands);
   cost.busy_cycles *= tiles.bands;
-  cost.effort = (cost.effort + effort_of(1, load.requests, load.bus_cycles)) * tiles.bands;
-  cost.first_share = cost.last_share = 1;
+  cost.charge = (cost.charge + charge_for(1, load, 0, machine)) * tiles.bands;
+  cost.need = {};
+  cost.last_share = 1;
   cost.busy_bytes += tiles.band.bytes;
   cost.unloaded_bytes += tiles.band.bytes;
 }
@@ -168,10 +169,9 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
       .loads_input = loads_input,
       .before_input_cycles = tiles.weights.transfer.cycles,
       .first_input_cycles = loads_input ? tiles.input.transfer.cycles + machine.latency_cycles : 0,
-      .first_share = tiles.first_share,
+      .need = tiles.need,
       .last_share = 1 - (1 - 1 / tiles.pixel_tiles) / passes,
-      .passes = passes,
-      .parts = tiles.pixel_tiles,
+      .writing = {passes, tiles.pixel_tiles, tiles.tiles_across},
       .slot_bytes = tiles.weights.bytes,
       .unloaded_bytes =
           tiles.output.bytes * slots.output + (loads_input ? 0 : tiles.input.bytes * slots.input),
@@ -184,7 +184,10 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
                static_cast<double>(tiles.weights.bytes + (loads_input ? tiles.input.bytes : 0)));
 
   const TransferCost traffic = loads + tiles.output.transfer * nest.output_tiles();
-  cost.effort = effort_of(tiles.instructions(), traffic.requests, traffic.bus_cycles);
+  const double moves = loads_input ? 0 : feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
+  const double move_pj = 2 * as_real(tiles.input.bytes) * machine.prices.sram_pj_per_byte;
+  cost.charge =
+      charge_for(tiles.instructions(), traffic, tiles.unit_pj(machine) + moves * move_pj, machine);
 
   if (tiles.input.move_cycles > 0) add_moves(cost, nest, feeds[kInputFeed], tiles.input);
   if (tiles.bands > 0) add_bands(cost, tiles, machine);

@@ -10,6 +10,7 @@ namespace {
 // The units wait for each other's buffers and ports, so the second busiest is not hidden wholly:
 // this share of its time shows when it is as busy as the first.
 constexpr double kFriction = 0.1;
+constexpr double kBurstShare = 0.5;
 
 constexpr std::size_t kMemoryLoad = kCount<Worker>;
 constexpr std::size_t kStoreLoad = kMemoryLoad + 1;
@@ -21,27 +22,27 @@ double pace_of(Loads loads) {
   // Stores count in both, so those two do not hinder each other.
   loads[kMemoryLoad] = std::max(loads[kMemoryLoad], std::exchange(loads[kStoreLoad], 0));
   std::ranges::sort(loads, std::ranges::greater{});
-  return loads[0] <= 0 ? 0 : loads[0] + kFriction * loads[1] * loads[1] / loads[0];
+  return loads[0] <= 0 ? 0 : loads[0] + kFriction * loads[1] * std::pow(loads[1] / loads[0], 2);
 }
 
 /// The time of a group's rounds, each as long as its busiest unit takes.
 class RoundClock {
  public:
-  /// Spreads `cycles` evenly over some rounds.
-  void add(Range rounds, std::size_t load, double cycles) {
-    const double each = cycles / static_cast<double>(rounds.count);
-    changes_.push_back({rounds.first, load, each});
-    changes_.push_back({rounds.end(), load, -each});
+  explicit RoundClock(std::size_t steps) { changes_.reserve(2 * steps); }
+
+  /// Spreads a step's loads evenly over its rounds.
+  void add(Range rounds, const Loads& loads) {
+    change_at(rounds.first, loads, 1 / as_real(rounds.count));
+    change_at(rounds.end(), loads, -1 / as_real(rounds.count));
   }
 
   /// After the last `add`.
   void settle() {
-    std::ranges::stable_sort(changes_, {}, &Change::round);
     Loads loads{};
     for (std::size_t i = 0; i + 1 < changes_.size(); ++i) {
-      loads.at(changes_[i].load) += changes_[i].cycles;
-      const auto rounds = static_cast<double>(changes_[i + 1].round - changes_[i].round);
-      changes_[i + 1].time = changes_[i].time + (rounds > 0 ? rounds * pace_of(loads) : 0);
+      std::ranges::transform(loads, changes_[i].loads, loads.begin(), std::plus{});
+      changes_[i + 1].time =
+          changes_[i].time + as_real(changes_[i + 1].round - changes_[i].round) * pace_of(loads);
     }
   }
 
@@ -52,13 +53,20 @@ class RoundClock {
   double end() const { return changes_.back().time; }
 
  private:
-  /// From this round on, a load is greater by so many cycles.
+  /// From this round on, the loads are greater by so much.
   struct Change {
     int64_t round = 0;
-    std::size_t load = 0;
-    double cycles = 0;
+    Loads loads{};
     double time = 0;
   };
+
+  void change_at(int64_t round, const Loads& loads, double times) {
+    auto change = std::ranges::lower_bound(changes_, round, {}, &Change::round);
+    if (change == changes_.end() || change->round != round)
+      change = changes_.insert(change, {round});
+    for (std::size_t i = 0; i < loads.size(); ++i) change->loads[i] += times * loads[i];
+  }
+
   std::vector<Change> changes_;
 };
 
@@ -70,16 +78,52 @@ double stripe_cycles(const MemberCost& member, const StepCost* before) {
     return std::max(stripe.timing.unit_to_unit, stripe.timing.memory_to_unit);
   if (!member.reads_latest || before == nullptr) return stripe.timing.unit_to_unit;
   // It idles until its first tile has its input.
-  const double needed = std::ceil(stripe.first_share * before->parts) / before->parts;
-  const double slack = (1 - needed) / before->passes * before->busy_cycles;
+  const double slack = before->writing.left_after(stripe.need) * before->busy_cycles;
   return stripe.timing.unit_to_unit +
          std::max(0.0, before->tail_cycles + stripe.first_input_cycles - slack);
 }
 
+/// The engine's tiles come through the move queue or from the memory, and wait there behind the
+/// long transfers of other steps. All times are sums over the rounds.
+class Backlog {
+ public:
+  /// For how long the engine waits before a member, which must be the next of a round.
+  double wait_before(const MemberCost& member) {
+    const StepCost& stripe = *member.stripe;
+    const double cycles = member.stripes * stripe.busy_cycles;
+    double wait = 0;
+    if (stripe.worker == Worker::mover) {
+      if (member.streams) memory_cycles_ += member.stripes * stripe.timing.memory_to_memory;
+      move_cycles_ += cycles;
+    } else if (stripe.worker == Worker::engine) {
+      // A queue that it uses is free again when it begins its last tile.
+      const double tile_cycles = cycles / (stripe.writing.parts * stripe.writing.passes);
+      const auto pass = [&](double& backlog, bool uses) {
+        return std::max(0.0, std::exchange(backlog, uses ? -tile_cycles : backlog - cycles)) *
+               (uses ? 1 : 0);
+      };
+      wait = pass(move_cycles_, stripe.first_input_cycles > 0 && !stripe.loads_input) +
+             kBurstShare * pass(memory_cycles_, member.streams);
+    }
+    // A rolling buffer's rows are stored all at once, and only when they are made.
+    if (member.ring_store.cycles > 0)
+      memory_cycles_ = std::max(memory_cycles_, 0.0) + member.ring_store.cycles;
+    return wait;
+  }
+
+ private:
+  // Negative while the engine has work for which it does not need them.
+  double move_cycles_ = 0;
+  double memory_cycles_ = 0;
+};
+
 class GroupEstimate {
  public:
   GroupEstimate(std::span<const MemberCost> members, const Machine& machine)
-      : members_(members), machine_(machine) {
+      : members_(members), machine_(machine), clock_(members.size()) {
+    unit_cycles_.reserve(members.size());
+    // A round inherits the backlog of the round before.
+    for (const MemberCost& member : members) backlog_.wait_before(member);
     PerEnum<Worker, const StepCost*> latest{};
     for (const MemberCost& member : members)
       add(member, std::exchange(latest[member.stripe->worker], member.stripe));
@@ -88,6 +132,8 @@ class GroupEstimate {
       weights_ = weights_load_cost(
           weights_bytes_, static_cast<double>(weights_bytes_) / stored_weights_bytes_, machine);
   }
+
+  double engine_cycles() const { return busy_[Worker::engine]; }
 
   std::vector<double> shares() const {
     std::vector<double> shares = unit_cycles_;
@@ -108,45 +154,44 @@ class GroupEstimate {
         .timing = {cycles, wait_for_weights() + machine_.latency_cycles + first_input + cycles,
                    end_of_streams(), weights_.cycles + memory_cycles_},
         .busy_cycles = cycles,
-        .tail_cycles =
-            last.stripe->tail_cycles + (last.stored_bytes > 0 ? memory_cycles_ / last.stripes : 0),
-        .stores = std::ranges::any_of(
-            members_,
-            [](const MemberCost& each) { return each.stripe->stores || each.stored_bytes > 0; }),
+        .tail_cycles = last.stripe->tail_cycles +
+                       (last.ring_store.cycles > 0 ? memory_cycles_ / last.stripes : 0),
+        .stores =
+            std::ranges::any_of(members_, [](const MemberCost& each) { return each.stores(); }),
         .loads_input = std::ranges::any_of(
             members_,
             [](const MemberCost& each) { return each.streams && each.stripe->loads_input; }),
         .before_input_cycles = load_cycles(first.weights_bytes),
         .first_input_cycles = first_input,
         .after_input_cycles = cycles + first_input,
-        .first_share = first.stripe->first_share / first.stripes,
+        .need = {first.stripe->need.rows / first.stripes},
         .last_share = 1 - clock_.start_of(first.rounds.end()) / cycles * (1 - 1 / first.stripes),
-        .parts = last.stripes,
+        .writing = {.parts = last.stripes},
         .load_cycles_per_byte = load_cycles(1),
         .buffer_bytes = buffer_bytes,
         .unloaded_bytes = buffer_bytes - weights_bytes_,
         .busy_bytes = buffer_bytes,
-        .effort = effort_ + effort_of(0, weights_.requests, weights_.bus_cycles)};
+        .charge = charge_ + charge_for(0, weights_, 0, machine_)};
   }
 
  private:
   void add(const MemberCost& member, const StepCost* before) {
     const StepCost& stripe = *member.stripe;
-    const TransferCost store = member.stored_bytes > 0
-                                   ? TransferEstimate(member.stored_bytes).store_cost(machine_)
-                                   : TransferCost{};
-    const double unit = unit_cycles_.emplace_back(member.stripes * stripe_cycles(member, before));
+    const TransferCost& store = member.ring_store;
+    const double unit = unit_cycles_.emplace_back(member.stripes * stripe_cycles(member, before) +
+                                                  backlog_.wait_before(member));
     const double memory =
         (member.streams ? member.stripes : 1) * stripe.timing.memory_to_memory + store.bus_cycles;
-    clock_.add(member.rounds, static_cast<std::size_t>(stripe.worker), unit);
-    clock_.add(member.rounds, kMemoryLoad, memory);
-    if (const double stores = member.stripes * stripe.store_cycles + store.cycles; stores > 0)
-      clock_.add(member.rounds, kStoreLoad, stores);
-    busy_[stripe.worker] += unit;
+    Loads loads{};
+    loads.at(static_cast<std::size_t>(stripe.worker)) = unit;
+    loads[kMemoryLoad] = memory;
+    loads[kStoreLoad] = member.stripes * stripe.store_cycles + store.cycles;
+    clock_.add(member.rounds, loads);
+    busy_[stripe.worker] += member.stripes * stripe.busy_cycles;
     memory_cycles_ += memory;
     weights_bytes_ += member.weights_bytes;
     stored_weights_bytes_ += static_cast<double>(member.weights_bytes) / member.compression;
-    effort_ += member.stripes * stripe.effort + effort_of(0, store.requests, store.bus_cycles);
+    charge_ = charge_ + stripe.charge * member.stripes + charge_for(0, store, 0, machine_);
   }
 
   double load_cycles(int64_t weights_bytes) const {
@@ -170,10 +215,9 @@ class GroupEstimate {
   double end_of_streams() const {
     double end = -kForever;
     for (const MemberCost& member : members_) {
-      if (!member.streams && member.stored_bytes == 0) continue;
-      const bool stores = member.stripe->stores || member.stored_bytes > 0;
-      end = std::max(end,
-                     clock_.start_of(member.rounds.end()) * (stores ? 1 : 1 - 1 / member.stripes));
+      if (!member.streams && !member.stores()) continue;
+      end = std::max(end, clock_.start_of(member.rounds.end()) *
+                              (member.stores() ? 1 : 1 - 1 / member.stripes));
     }
     return end;
   }
@@ -181,10 +225,11 @@ class GroupEstimate {
   std::span<const MemberCost> members_;
   const Machine& machine_;
   RoundClock clock_;
+  Backlog backlog_;
   std::vector<double> unit_cycles_;  ///< By member.
   PerEnum<Worker, double> busy_;
   double memory_cycles_ = 0;
-  double effort_ = 0;
+  Charge charge_;
   int64_t weights_bytes_ = 0;
   double stored_weights_bytes_ = 0;
   TransferCost weights_;
@@ -195,7 +240,7 @@ class GroupEstimate {
 GroupCost group_cost(std::span<const MemberCost> members, int64_t buffer_bytes,
                      const Machine& machine) {
   const GroupEstimate estimate(members, machine);
-  return {estimate.as_step(buffer_bytes), estimate.shares()};
+  return {estimate.as_step(buffer_bytes), estimate.shares(), estimate.engine_cycles()};
 }
 
 }  // namespace stridesim::compiler

@@ -15,13 +15,16 @@ struct MemberCost {
   bool reads_latest = false;  ///< The result of the step before it on its unit.
   bool streams = false;  ///< Its stripes load or store. Otherwise any loads are made just once.
   int64_t weights_bytes = 0;
-  double compression = 1;    ///< Of those.
-  int64_t stored_bytes = 0;  ///< From its rolling buffer.
+  double compression = 1;   ///< Of those.
+  TransferCost ring_store;  ///< Of all its rows, from its rolling buffer.
+
+  bool stores() const { return stripe->stores || ring_store.cycles > 0; }
 };
 
 struct GroupCost {
   StepCost step;               ///< The group as one step among the others.
   std::vector<double> shares;  ///< Of its time, by member.
+  double engine_cycles = 0;
 };
 
 /// `buffer_bytes` has the weights and the rolling buffers too.

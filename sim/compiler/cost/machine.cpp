@@ -6,11 +6,15 @@
 
 namespace stridesim::compiler {
 
-Machine::Machine(const isa::Hardware& keys)
+Machine::Machine(const isa::Hardware& keys, double energy_weight)
     : hardware(keys),
+      prices(keys),
+      word_pj(prices.sram_pj_per_byte * as_real(keys.sram_word_bytes)),
+      cycles_per_pj(energy_weight),
       line_bytes(keys.line_bytes()),
       shares_bus(isa::memory_pace(keys).shared),
       latency_cycles(isa::memory_pace(keys).latency_cycles),
+      cycles_per_byte(1 / isa::memory_pace(keys).bytes_per_cycle),
       link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle) {
   if (shares_bus) {
     queue_cycles = static_cast<double>(keys.dma_requests_in_flight * keys.dma_burst_bytes) /

@@ -2,18 +2,23 @@
 
 #include <algorithm>
 
-#include "isa/hardware/hardware.hpp"
+#include "isa/cost/prices.hpp"
 
 namespace stridesim::compiler {
 
-/// The hardware, with the times of its memory in the NPU's cycles.
+/// The hardware, with its prices, and the times of its memory in the NPU's cycles.
 struct Machine {
-  explicit Machine(const isa::Hardware& keys);
+  explicit Machine(const isa::Hardware& keys, double energy_weight = 0);
 
   const isa::Hardware& hardware;
+  isa::Prices prices;
+  double word_pj = 0;        ///< Of the SRAM.
+  double cycles_per_pj = 0;  ///< The time that a plan may give up to save energy.
+
   int64_t line_bytes = 0;
-  bool shares_bus = true;     ///< Between reads and writes.
-  double latency_cycles = 0;  ///< Of one line from an open row.
+  bool shares_bus = true;      ///< Between reads and writes.
+  double latency_cycles = 0;   ///< Of one line from an open row.
+  double cycles_per_byte = 0;  ///< Of an unhindered stream.
   double link_line_cycles = 0;
   double queue_cycles =
       0;  ///< The mean wait behind a load channel with all its requests in flight.

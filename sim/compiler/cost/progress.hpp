@@ -16,16 +16,14 @@ struct Handover {
 struct Progress {
   PerEnum<Worker, double> worker_free;
   double memory_free = 0;
-  double effort = 0;
-  double tilt = 0;  ///< What a search holds against this path beyond the estimate.
+  double penalty = 0;  ///< The cycles that the search holds against them beyond their time.
 
   // Of the latest step.
   Worker worker = Worker::engine;
   double begun = 0;
   double worked = 0;  ///< When its unit, and every other, has finished.
   double done = 0;    ///< When its result is in place.
-  double passes = 1;
-  double parts = 1;
+  Writing writing;
   int64_t buffer_bytes = 0;
   int64_t busy_bytes = 0;
   bool stores = false;

@@ -41,8 +41,8 @@ double ScoreFloor::score(Reloads reloads, double wait_cycles) const {
       std::max({busy_cycles_ + wait_cycles + head_cycles_,
                 loads.cycles + machine_.latency_cycles + busy_cycles_ / all,
                 machine_.shares_bus ? traffic.bus_cycles - 2 * store.bus_cycles : 0});
-  const double effort = effort_of(all, traffic.requests, traffic.bus_cycles);
-  return std::max(tiles_.bands, 1.0) * ((busy_cycles_ + cold_cycles) / 2 + effort) +
+  const double penalty = charge_for(all, traffic, tiles_.unit_pj(machine_), machine_).penalty;
+  return std::max(tiles_.bands, 1.0) * ((busy_cycles_ + cold_cycles) / 2 + penalty) +
          tail_cycles_ / 2;
 }
 

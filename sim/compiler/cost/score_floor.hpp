@@ -20,9 +20,10 @@ class ScoreFloor {
   ScoreFloor(const TileCost& tiles, int64_t sum_slots, const Machine& machine);
 
   /// This one holds for every smaller tile too.
-  static double of_pace(const TileCost& tiles) {
-    return std::max(tiles.bands, 1.0) * (std::max(tiles.array.cycles, tiles.output_cycles) +
-                                         effort_of(tiles.instructions(), 0, 0));
+  static double of_pace(const TileCost& tiles, const Machine& machine) {
+    return std::max(tiles.bands, 1.0) *
+           (std::max(tiles.array.cycles, tiles.output_cycles) +
+            charge_for(tiles.instructions(), {}, tiles.unit_pj(machine), machine).penalty);
   }
 
   double with(Reloads reloads) const { return score(reloads, 0); }

@@ -1,9 +1,35 @@
 #pragma once
 
+#include "compiler/cost/overlap.hpp"
 #include "compiler/cost/timing.hpp"
+#include "compiler/cost/transfer_estimate.hpp"
 #include "compiler/steps/work.hpp"
 
 namespace stridesim::compiler {
+
+/// What some work takes besides its time.
+struct Charge {
+  double energy_pj = 0;
+  double penalty =
+      0;  ///< The cycles that the search holds against it for that. No part of its time.
+
+  Charge operator*(double times) const { return {energy_pj * times, penalty * times}; }
+  Charge operator+(const Charge& other) const {
+    return {energy_pj + other.energy_pj, penalty + other.penalty};
+  }
+};
+
+/// `unit_pj` is the energy of all but the traffic. Of two plans that take as long, the one with
+/// fewer instructions and less traffic delays its neighbours less, and its estimate is surer.
+inline Charge charge_for(double instructions, const TransferCost& traffic, double unit_pj,
+                         const Machine& machine) {
+  constexpr double kInstructionCycles = 4;
+  constexpr double kRequestCycles = 1.0 / 8;
+  constexpr double kBusShare = 1.0 / 64;
+  const double energy_pj = traffic.energy_pj + unit_pj;
+  return {energy_pj, kInstructionCycles * instructions + kRequestCycles * traffic.requests +
+                         kBusShare * traffic.bus_cycles + machine.cycles_per_pj * energy_pj};
+}
 
 /// A step's time under one plan, in a form that lets it overlap the steps around it.
 struct StepCost {
@@ -19,12 +45,10 @@ struct StepCost {
   double before_input_cycles = 0;  ///< The loads that go ahead of the first input.
   double first_input_cycles = 0;   ///< To load or move one tile.
   double after_input_cycles = 0;   ///< From an input that is on chip to the end of its work.
-  double first_share = 1;          ///< Of the input, that the first tile needs.
-  double last_share = 1;           ///< Of its work, that needs the end of the input.
+  FirstNeed need;
+  double last_share = 1;  ///< Of its work, that needs the end of the input.
 
-  // It writes its result in `passes` over the whole of it, each in `parts` from first to last.
-  double passes = 1;
-  double parts = 1;
+  Writing writing;
 
   // What its loads can do while the step before still runs.
   double load_cycles_per_byte = 0;
@@ -33,22 +57,15 @@ struct StepCost {
   int64_t unloaded_bytes = 0;  ///< The buffers that no load fills.
   int64_t busy_bytes = 0;      ///< The buffers that are in use until its end.
 
-  /// A small charge that orders plans of nearly equal time. It is no part of the estimate.
-  double effort = 0;
+  Charge charge;
 
   /// For ranking plans without knowing their neighbours: midway between the time with every load
   /// hidden and the time with none. Slots to load ahead into earn nothing here, because any plan
   /// can be given those afterwards.
   double score() const {
     const double cold = std::max({timing.unit_to_unit, timing.memory_to_unit, after_input_cycles});
-    return (busy_cycles + cold + tail_cycles) / 2 + effort;
+    return (busy_cycles + cold + tail_cycles) / 2 + charge.penalty;
   }
 };
-
-/// Of two plans that take as long, the better has fewer instructions and asks less of the memory.
-/// It is also the one whose estimate is surer.
-inline double effort_of(double instructions, double requests, double bus_cycles) {
-  return 4 * instructions + requests / 8 + bus_cycles / 64;
-}
 
 }  // namespace stridesim::compiler

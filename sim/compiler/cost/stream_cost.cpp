@@ -217,6 +217,8 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
       .tiles = tiles, .instructions = instructions, .pace_cycles = pace, .store = store};
   const Timing timing = timing_of(nest, stream.feeds, machine);
   const TransferCost traffic = load * (tiles * instructions) + store * tiles;
+  // A busy unit reads a word and writes one in about every cycle.
+  const double unit_pj = 2 * machine.word_pj * work * tiles * instructions;
   const double first_move = std::min(stream.move_cycles, stream.work_cycles);
   return {.worker = stream.worker,
           .timing = timing,
@@ -226,14 +228,14 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
           .loads_input = load.cycles > 0,
           .first_input_cycles = load.cycles > 0 ? load.cycles + latency : first_move,
           .after_input_cycles = timing.unit_to_unit + first_move,
-          .first_share = stream.first_share,
+          .need = {stream.first_share},
           .last_share = stream.first_share < 1 ? 1 / tiles : 1,
-          .parts = tiles,
+          .writing = {.parts = tiles},
           .load_cycles_per_byte =
               load.cycles / static_cast<double>(std::max<int64_t>(stream.loaded_bytes, 1)),
           .unloaded_bytes = load.cycles > 0 ? 0 : total_bytes(tiling.buffers),
           .busy_bytes = total_bytes(tiling.buffers) / 2,
-          .effort = effort_of(tiles * instructions, traffic.requests, traffic.bus_cycles)};
+          .charge = charge_for(tiles * instructions, traffic, unit_pj, machine)};
 }
 
 template <class OneStream>
@@ -266,8 +268,8 @@ StreamCost cost_of(const CopyWork& work, int64_t buffer_bytes, const Machine& ma
     StepCost& step = all.step;
     step.timing = step.timing.then(one.timing);
     step.busy_cycles += one.busy_cycles;
-    step.effort += one.effort;
-    step.passes += 1;
+    step.charge = step.charge + one.charge;
+    step.writing.passes += 1;
     step.loads_input = step.loads_input || one.loads_input;
     step.load_cycles_per_byte = std::max(step.load_cycles_per_byte, one.load_cycles_per_byte);
   }

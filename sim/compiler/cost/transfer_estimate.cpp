@@ -135,7 +135,9 @@ TransferCost TransferEstimate::memory_cost(bool merges, const Machine& machine) 
   // Answers are taken in order, so one that finds another row open holds up those behind it.
   const double waiting = (requests * round_trip / in_flight + rows * machine.row_miss_cycles / 2) /
                          (1 - machine.refresh_share);
-  return {std::max({bus_cycles, waiting, issuing, walk_cycles(hardware)}), bus_cycles, requests};
+  return {std::max({bus_cycles, waiting, issuing, walk_cycles(hardware)}), bus_cycles, requests,
+          lines * as_real(line) * machine.prices.dram_pj_per_byte +
+              useful_bytes() * machine.prices.sram_pj_per_byte};
 }
 
 // The tiles of a tensor follow one another, so a run starts at some multiple of its length.

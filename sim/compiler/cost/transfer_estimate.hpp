@@ -13,12 +13,14 @@ struct TransferCost {
   double cycles = 0;      ///< Of its queue, were it alone on the memory.
   double bus_cycles = 0;  ///< The part of that for which it keeps the memory busy.
   double requests = 0;
+  double energy_pj = 0;  ///< In the memory and the SRAM.
 
   TransferCost operator*(double times) const {
-    return {cycles * times, bus_cycles * times, requests * times};
+    return {cycles * times, bus_cycles * times, requests * times, energy_pj * times};
   }
   TransferCost operator+(const TransferCost& other) const {
-    return {cycles + other.cycles, bus_cycles + other.bus_cycles, requests + other.requests};
+    return {cycles + other.cycles, bus_cycles + other.bus_cycles, requests + other.requests,
+            energy_pj + other.energy_pj};
   }
 };
 

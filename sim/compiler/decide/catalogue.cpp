@@ -1,26 +1,18 @@
 #include "compiler/decide/catalogue.hpp"
 
-#include <bit>
-
 #include "base/overloaded.hpp"
 #include "compiler/cost/stream_cost.hpp"
 #include "compiler/decide/conv_search.hpp"
-#include "compiler/steps/describe_conv.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
-// Only a copy has more operands, and no plan of one depends on where they are to fit.
-constexpr std::size_t kOperandsTold = 64;
-
 // Larger tiles only lengthen the first load and the last store, which nothing hides.
 constexpr int64_t kAmpleBufferBytes = 256 << 10;
 
-/// All that a step's plans and costs depend on, but for its homes.
 class Form {
  public:
   explicit Form(const Work& work) {
-    numbers_.reserve(128);
     add(static_cast<int64_t>(kind_of(work)));
     for_each_view(work, [&](const View& view) { add(view); });
     std::visit(
@@ -32,10 +24,10 @@ class Form {
         work);
   }
 
-  std::vector<int64_t> numbers() && { return std::move(numbers_); }
+  std::uint64_t hash() const { return hash_; }
 
  private:
-  void add(int64_t number) { numbers_.push_back(number); }
+  void add(int64_t number) { hash_ = mixed(hash_, number); }
 
   template <class Items>
   void add_each(const Items& items) {
@@ -51,21 +43,20 @@ class Form {
   }
 
   void add(const Window& window) {
-    numbers_.insert(numbers_.end(), {window.kernel, window.stride, window.dilation,
-                                     window.pad_before, window.pad_after});
+    add_each(std::array{window.kernel, window.stride, window.dilation, window.pad_before,
+                        window.pad_after});
   }
 
   void add(const ConvProblem& problem) {
     add_each(problem.windows);
     add_each(problem.keep_every);
-    numbers_.insert(
-        numbers_.end(),
-        {problem.groups, static_cast<int64_t>(problem.sampling), problem.bias ? 1 : 0,
-         problem.scales ? 1 : 0, problem.table ? 1 : 0, problem.keeps_weights ? 1 : 0,
-         problem.sparsity.kept, problem.sparsity.block, problem.compression > 1 ? 1 : 0});
+    add_each(std::initializer_list<int64_t>{
+        problem.groups, static_cast<int64_t>(problem.sampling), problem.bias ? 1 : 0,
+        problem.scales ? 1 : 0, problem.table ? 1 : 0, problem.keeps_weights ? 1 : 0,
+        problem.sparsity.kept, problem.sparsity.block, problem.compression > 1 ? 1 : 0});
   }
 
-  std::vector<int64_t> numbers_;
+  std::uint64_t hash_ = 0;
 };
 
 /// Halves the buffers until that neither saves SRAM that matters nor gains time.
@@ -102,41 +93,24 @@ const Front& front_among(std::list<Front>& known, PlacedWork placed_work, int64_
 
 }  // namespace
 
-std::uint64_t Catalogue::Entry::homes(const KeptTensors& kept) const {
-  std::uint64_t homes = 0;
-  for (const StorageId id : operands_) homes = 2 * homes + (kept.holds(id) ? 1 : 0);
-  return homes;
+std::uint64_t form_of(const Work& work, schedule::Fetch fetch) {
+  return mixed(Form(work).hash(), static_cast<std::uint64_t>(fetch));
 }
 
-const Front& Catalogue::Entry::front(const KeptTensors& kept, int64_t room_bytes,
-                                     schedule::Fetch fetch) const {
-  return front_among((*fronts_)[{homes(kept), fetch}], [&] { return with_homes(work_, kept); },
-                     room_bytes, fetch, machine_);
-}
-
-const Front& Catalogue::front(const Work& placed, int64_t room_bytes, schedule::Fetch fetch) {
-  std::vector<int64_t> form = Form(placed).numbers();
-  for_each_view(placed, [&](const View& view) { form.push_back(view.in_sram() ? 1 : 0); });
+const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTensors& kept,
+                              int64_t room_bytes) {
+  for_each_view(step.work,
+                [&](const View& view) { form = mixed(form, kept.holds(view.storage) ? 1 : 0); });
   return front_among(
-      forms_[form][{0, fetch}], [&]() -> const Work& { return placed; }, room_bytes, fetch,
-      machine_);
+      fronts_[form], [&] { return with_homes(step.work, kept); }, room_bytes, step.fetch, machine_);
 }
 
-Catalogue::Entry Catalogue::entry(const Work& work, std::optional<schedule::Fetch> fetch) {
-  Entry entry(work, machine_);
-  for_each_view(work, [&](const View& view) {
-    if (entry.operands_.size() < kOperandsTold) entry.operands_.push_back(view.storage);
-  });
-  entry.fetches_ = fetches_of(work, fetch);
-  entry.fronts_ = &forms_[Form(work).numbers()];
-  return entry;
-}
-
-std::vector<schedule::Fetch> fetches_of(const Work& work, std::optional<schedule::Fetch> only) {
-  const auto* conv = std::get_if<ConvWork>(&work);
-  if (conv == nullptr) return {schedule::Fetch::taps};
-  std::vector<schedule::Fetch> fetches = fetches_of(conv->problem);
-  return only && std::ranges::count(fetches, *only) > 0 ? std::vector{*only} : fetches;
+const Front& Catalogue::front(const Work& placed, schedule::Fetch fetch, int64_t room_bytes) {
+  // Placing lays a view out anew, so these forms are apart from those above.
+  std::uint64_t form = ~form_of(placed, fetch);
+  for_each_view(placed, [&](const View& view) { form = mixed(form, view.in_sram() ? 1 : 0); });
+  return front_among(
+      fronts_[form], [&]() -> const Work& { return placed; }, room_bytes, fetch, machine_);
 }
 
 Work with_homes(const Work& work, const KeptTensors& kept) {

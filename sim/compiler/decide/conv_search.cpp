@@ -83,7 +83,9 @@ class TileSearch {
         plan_(plan),
         cost_(cost),
         pixels_(pixel_sizes(problem)),
-        reductions_(reduction_sizes(problem, hardware_)) {}
+        reductions_(reduction_sizes(problem, hardware_)) {
+    cost_.arithmetic_pj = arithmetic_pj(problem, machine);
+  }
 
   /// For a problem that is `in_one_row`: tiles that are wider than its true rows, with all the
   /// taps.
@@ -118,7 +120,7 @@ class TileSearch {
   struct Column {
     OperandCost weights;
     double tiles = 0;
-    double least_array_cycles = 0;
+    ArrayCost least_array;
   };
 
   void try_columns(const ColumnTile& columns) {
@@ -147,9 +149,9 @@ class TileSearch {
       cost_.reduction_tiles = column.tiles;
       cost_.last_channels_share = last_channels_share(problem_, reductions_[i]);
       cost_.weights = column.weights;
-      cost_.array.cycles = column.least_array_cycles +
-                           cost_.instructions() * (1 - 1 / cost_.pixel_tiles) * startup_cycles();
-      if (ScoreFloor::of_pace(cost_) >= front_.bar(0)) return i > 0;
+      cost_.array = column.least_array;
+      cost_.array.cycles += cost_.instructions() * (1 - 1 / cost_.pixel_tiles) * startup_cycles();
+      if (ScoreFloor::of_pace(cost_, machine_) >= front_.bar(0)) return i > 0;
       cost_.input = {};
       if (!tile_may_count()) continue;
 
@@ -174,7 +176,7 @@ class TileSearch {
     const ConvTile all_pixels{problem_.outputs, plan_.tile.columns, reductions_[reduction]};
     return columns_.emplace_back(Column{weights_cost(problem_, all_pixels, machine_),
                                         reduction_tiles(problem_, all_pixels.reduction),
-                                        array_cost(problem_, all_pixels, hardware_).cycles});
+                                        array_cost(problem_, all_pixels, hardware_)});
   }
 
   /// Whether some plan with more than one slot for everything fits the SRAM.

@@ -4,38 +4,23 @@
 
 #include <utility>
 
-#include "compiler/cost/conv_loops.hpp"
 #include "compiler/decide/conv_search.hpp"
 #include "compiler/decide/paths.hpp"
-#include "isa/cost/cost.hpp"
+#include "compiler/decide/read_path.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
 using schedule::Home;
 
-// Ways of a layer whose estimates are this close are a tie, and the first of them wins.
-constexpr double kTieShare = 0.02;
-
 // The estimate of a group is less sure, so it must win by this share of its time.
-constexpr double kGroupHandicap = 0.02;
+constexpr double kGroupHandicap = 0.01;
+
+// A group that is behind the best by this share of its score is not made longer.
+constexpr double kFarBehind = 0.5;
 
 // A group may start from this many of the states before its first layer.
-constexpr std::size_t kMostGroupStarts = 4;
-
-// A way is not searched if its engine's time alone is this many times the best way's whole time.
-constexpr double kFarLonger = 1.5;
-
-/// The step that the search is at.
-struct Position {
-  int64_t source = 0;
-  const Way& way;
-  std::size_t index = 0;
-  const schedule::Step* pin = nullptr;
-  bool is_first_way = true;
-
-  const Step& step() const { return way.steps[index]; }
-};
+constexpr std::size_t kMostGroupStarts = 8;
 
 /// A step from one state, with its result in one home.
 struct Move {
@@ -44,70 +29,57 @@ struct Move {
   KeptTensors kept;          ///< During the step.
   int64_t tensor_bytes = 0;  ///< What those take at the two ends of the SRAM.
   Handover handover;
-  double handicap = 0;  ///< A share of its time.
+};
+
+/// The states before a recent layer, from which a group may start.
+struct Start {
+  std::size_t layer = 0;
+  std::vector<State> states;
 };
 
 class GraphSearch {
  public:
-  GraphSearch(const graph::Graph& graph, const Outline& outline, Catalogue& catalogue,
-              const Terms& terms)
+  GraphSearch(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
+              Catalogue& catalogue, Groups& groups, double cycles_per_pj)
       : graph_(graph),
         outline_(outline),
-        terms_(terms),
+        pinned_(pinned),
         catalogue_(catalogue),
+        groups_(groups),
         machine_(catalogue.machine()),
-        sram_bytes_(usable_sram_bytes(machine_.hardware)),
-        cycles_per_byte_(1 / isa::memory_pace(machine_.hardware).bytes_per_cycle) {}
+        cycles_per_pj_(cycles_per_pj),
+        sram_bytes_(usable_sram_bytes(machine_.hardware)) {}
 
-  Found run() {
+  Estimated run() {
     std::vector<State> states(1);
     states[0].paths[0].rank = 0;
     for (std::size_t index = 0; index < outline_.layers.size(); ++index) {
-      const OutlineLayer& layer = outline_.layers[index];
-      const schedule::Group* pin =
-          terms_.pinned != nullptr ? terms_.pinned->group(layer.source) : nullptr;
+      const schedule::Group* pin = pinned_.group(outline_.layers[index].source);
       states =
           pin != nullptr ? after_pinned_group(states, *pin, index) : after_layer(states, index);
     }
-    const auto total = [](const Path& path) {
-      return path.exists() ? path.progress.done + path.progress.effort + path.progress.tilt
-                           : kForever;
-    };
-    return found_along(*std::ranges::min_element(states[0].paths, {}, total), trail_, outline_,
-                       terms_.pinned);
+    const Path& best = *std::ranges::min_element(states[0].paths, {}, &Path::score);
+    return read_path(trail_.leading_to(best.end), outline_);
   }
 
  private:
-  const schedule::Layer* pin_of(int64_t source) const {
-    return terms_.pinned != nullptr ? terms_.pinned->layer(source) : nullptr;
-  }
-
   std::vector<State> after_layer(const std::vector<State>& before, std::size_t index) {
     const OutlineLayer& layer = outline_.layers[index];
-    const schedule::Layer* pin = pin_of(layer.source);
+    const schedule::Layer* pin = pinned_.layer(layer.source);
     const bool pins_steps = pin != nullptr && !pin->steps.empty();
-    misfit_.reset();
+    misfit_ = pins_steps ? steps_differ(pin->steps, layer) : std::nullopt;
+    if (misfit_) pinned_.refuse(layer.source, *misfit_);
+    if (layer.steps.empty()) return before;
     std::vector<State> after;
-    for (const Way& way : layer.ways) {
-      if (pins_steps) misfit_ = steps_differ(pin->steps, way);
-      if (pins_steps && misfit_) continue;
-      if (way.steps.empty()) return before;
-      if (!after.empty() && is_hopeless(way, before, after)) continue;
-      std::vector<State> midway;
-      for (std::size_t i = 0; i < way.steps.size(); ++i) {
-        std::vector<State> next;
-        take_step({layer.source, way, i, pins_steps ? &pin->steps[i] : nullptr,
-                   &way == layer.ways.data()},
-                  i == 0 ? before : midway, i + 1 == way.steps.size() ? after : next);
-        trail_.settle(next);
-        midway = std::move(next);
-      }
+    for (std::size_t i = 0; i < layer.steps.size(); ++i) {
+      if (i > 0) trail_.settle(after);
+      after = after_step(layer.steps[i], pins_steps ? &pin->steps[i] : nullptr,
+                         i == 0 ? before : after);
     }
-    if (after.empty() && pin != nullptr) terms_.pinned->refuse(layer.source, misfit_.value());
+    if (after.empty() && pin != nullptr) pinned_.refuse(layer.source, misfit_.value());
     if (after.empty()) throw NodeRefusal(graph_, layer.source, misfit_.value());
     if (pins_steps) starts_.clear();
-    if (!pins_steps && terms_.groups != nullptr && runs_groups(machine_.hardware))
-      offer_groups(before, index, after);
+    if (!pins_steps && runs_groups(machine_.hardware)) offer_groups(before, index, after);
     trail_.settle(after);
     return after;
   }
@@ -115,61 +87,80 @@ class GraphSearch {
   /// Those that end with this layer.
   void offer_groups(const std::vector<State>& before, std::size_t index,
                     std::vector<State>& after) {
-    Groups& groups = *terms_.groups;
     starts_.push_back({index, most_promising(before, kMostGroupStarts)});
-    while (!starts_.empty() && groups.is_too_long({starts_.front().layer, index}))
+    while (!starts_.empty() && groups_.is_too_long({starts_.front().layer, index})) {
+      groups_.forget_start(starts_.front().layer);
       starts_.pop_front();
+    }
     for (auto start = starts_.rbegin(); start != starts_.rend(); ++start) {
-      const LayerSpan layers{start->layer, index};
-      const double least_cycles = (1 + kGroupHandicap) * groups.least_cycles(layers);
-      if (least_cycles == kForever) continue;
-      const double best_done = soonest_done(after);
-      for (const State& from : start->states) {
-        if (soonest_done({&from, 1}) + least_cycles >= best_done) continue;
-        for (const KeptTensors& kept : with_results(groups.steps_of(layers), from.kept, outline_)) {
-          const int64_t room_bytes = sram_bytes_ - kept.ends().bytes();
-          const GroupOption* option =
-              room_bytes > 0 ? groups.best(layers, kept, room_bytes) : nullptr;
-          if (option != nullptr) try_group(from, kept, *option, groups.steps_of(layers), after);
-        }
-      }
+      if (!offer_group(*start, index, after)) start->states.clear();
     }
   }
 
-  void try_group(const State& from, const KeptTensors& kept, const GroupOption& option,
-                 std::span<const Step* const> steps, std::vector<State>& after) const {
+  /// False if the group loses by so much that no longer one from this start is likely to win.
+  bool offer_group(const Start& start, std::size_t last, std::vector<State>& after) {
+    const LayerSpan layers{start.layer, last};
+    const double least_cycles = start.states.empty() ? kForever : groups_.least_cycles(layers);
+    if (least_cycles == kForever) return true;
+    const double least_score =
+        (1 + kGroupHandicap) * least_cycles + cycles_per_pj_ * groups_.least_energy_pj(layers);
+    const double bar = best_score(after);
+    double score = kForever;
+    for (const State& from : start.states) {
+      if (const double least = best_score({&from, 1}) + least_score; least >= bar) {
+        score = std::min(score, least);
+        continue;
+      }
+      for (const KeptTensors& kept : with_results(groups_.steps_of(layers), from.kept, outline_)) {
+        const int64_t room_bytes = sram_bytes_ - kept.ends().bytes();
+        const GroupOption* option =
+            room_bytes > 0 ? groups_.best(layers, kept, room_bytes) : nullptr;
+        if (option != nullptr)
+          score = std::min(score, try_group(from, kept, *option, groups_.steps_of(layers), after));
+      }
+    }
+    return score - bar < kFarBehind * (bar - best_score(start.states));
+  }
+
+  /// Gives the best score of the paths that it makes.
+  double try_group(const State& from, const KeptTensors& kept, const GroupOption& option,
+                   std::span<const Step* const> steps, std::vector<State>& after) const {
     const int64_t tensor_bytes = kept.ends().bytes();
     const Handover handover{
         .reads_latest = std::ranges::binary_search(steps.front()->reads, from.latest),
         .may_replace_input = from.freed_sram,
         .spare_bytes = sram_bytes_ - std::max(tensor_bytes, from.tensor_bytes)};
     State& target = state_after(kept, steps, after);
-    Choice choice{.key = {.plan = &option.steps[0].plan},
+    Choice choice{.engine_cycles = option.cost.engine_cycles,
+                  .energy_pj = option.cost.step.charge.energy_pj,
                   .sram_bytes = kept.bytes() + option.bytes,
                   .group = &option};
-    double correction = 0;
-    if (terms_.lessons != nullptr) {
-      for (const StepKey& key : keys_of(option, outline_))
-        correction += terms_.lessons->correction(key);
-    }
+    double score = kForever;
     for (const Path& path : from.paths) {
       if (!path.exists()) continue;
-      Progress progress = path.progress.after(option.cost.step, handover, machine_);
+      Progress progress = advanced(path, option.cost.step, handover);
       progress.worker_free.values.fill(progress.worked);
-      progress.tilt += correction + kGroupHandicap * (progress.done - path.progress.done);
+      progress.penalty += kGroupHandicap * (progress.done - path.progress.done);
       choice.previous = path.end;
       choice.done = progress.done;
-      target.offer(
-          progress, choice,
-          static_cast<double>(sram_bytes_ - tensor_bytes - option.bytes) * cycles_per_byte_);
+      target.offer(progress, choice,
+                   as_real(sram_bytes_ - tensor_bytes - option.bytes) * machine_.cycles_per_byte);
+      score = std::min(score, progress.done + progress.penalty);
     }
+    return score;
+  }
+
+  /// A step's own penalty has the catalogue's weight of energy.
+  Progress advanced(const Path& path, const StepCost& step, const Handover& handover) const {
+    Progress progress = path.progress.after(step, handover, machine_);
+    progress.penalty += (cycles_per_pj_ - machine_.cycles_per_pj) * step.charge.energy_pj;
+    return progress;
   }
 
   /// Moves `index` on to the group's last layer.
   std::vector<State> after_pinned_group(const std::vector<State>& before,
                                         const schedule::Group& pin, std::size_t& index) {
     const int64_t source = outline_.layers[index].source;
-    if (!pinned_groups_) pinned_groups_.emplace(outline_, catalogue_, terms_.fetch);
     starts_.clear();
     misfit_.reset();
     std::vector<State> after;
@@ -180,19 +171,18 @@ class GraphSearch {
     } catch (const Error& reason) {
       misfit_ = reason;
     }
-    if (after.empty()) terms_.pinned->refuse(source, misfit_.value());
+    if (after.empty()) pinned_.refuse(source, misfit_.value());
     trail_.settle(after);
     return after;
   }
 
   void try_pinned_group(const State& from, const schedule::Group& pin, LayerSpan layers,
                         std::vector<State>& after) {
-    Groups& groups = pinned_groups_.value();
-    const std::span<const Step* const> steps = groups.steps_of(layers);
+    const std::span<const Step* const> steps = groups_.steps_of(layers);
     try {
       const KeptTensors kept =
           with_pinned_results(pin, steps, from.kept, outline_, machine_.hardware);
-      const GroupOption& option = groups.pinned(layers, pin, kept);
+      const GroupOption& option = groups_.pinned(layers, pin, kept);
       if (option.bytes + kept.ends().bytes() > sram_bytes_)
         return note_no_room("group's buffers", option.bytes, kept.ends().bytes());
       try_group(from, kept, option, steps, after);
@@ -201,80 +191,63 @@ class GraphSearch {
     }
   }
 
-  /// Whether the engine alone would take far longer than the whole layer does in an earlier way.
-  bool is_hopeless(const Way& way, const std::vector<State>& before,
-                   const std::vector<State>& after) const {
-    double engine_cycles = 0;
-    for (const Step& step : way.steps) {
-      if (const auto* conv = std::get_if<ConvWork>(&step.work)) {
-        engine_cycles += least_engine_cycles(conv->problem, machine_.hardware);
-      }
-    }
-    return engine_cycles > kFarLonger * (soonest_done(after) - soonest_done(before));
-  }
-
-  void take_step(const Position& at, const std::vector<State>& before, std::vector<State>& after) {
-    const Step& step = at.step();
-    const Catalogue::Entry entry = catalogue_.entry(step.work, terms_.fetch);
+  std::vector<State> after_step(const Step& step, const schedule::Step* pin,
+                                const std::vector<State>& before) {
+    const std::uint64_t form = form_of(step.work, step.fetch);
+    std::vector<State> after;
     for (const State& state : before) {
       try {
-        if (at.pin != nullptr) {
-          try_pin(at, state, after);
+        if (pin != nullptr) {
+          try_pin(step, *pin, state, after);
           continue;
         }
         const bool is_on_chip = step.continues && state.kept.holds(step.result);
-        try_fronts(move_of(at, state, is_on_chip ? Home::sram : Home::memory), at, entry, after);
+        try_front(move_of(step, state, is_on_chip ? Home::sram : Home::memory), step, form, after);
         if (!step.continues && outline_.storages[step.result].may_keep &&
             state.kept.count() < KeptTensors::kMost) {
           const Home home = state.kept.holds(step.may_overwrite) ? Home::residual : Home::sram;
-          try_fronts(move_of(at, state, home), at, entry, after);
+          try_front(move_of(step, state, home), step, form, after);
         }
       } catch (const Error& reason) {
         misfit_ = reason;
       }
     }
+    return after;
   }
 
-  Move move_of(const Position& at, const State& from, Home home) const {
-    const Step& step = at.step();
-    Move move{from, {.way = &at.way, .key = {at.source, at.index}, .home = home}, from.kept};
+  Move move_of(const Step& step, const State& from, Home home) const {
+    Move move{from, {.home = home}, from.kept};
     move.kept.add(step, home, outline_.storages);
     move.choice.sram_bytes = move.kept.bytes();
     move.tensor_bytes = move.kept.ends().bytes();
     move.handover = {.reads_latest = std::ranges::binary_search(step.reads, from.latest),
                      .may_replace_input = home != Home::memory && from.freed_sram,
                      .spare_bytes = sram_bytes_ - std::max(move.tensor_bytes, from.tensor_bytes)};
-    move.handicap = at.is_first_way ? 0 : kTieShare;
     return move;
   }
 
-  void try_pin(const Position& at, const State& from, std::vector<State>& after) {
-    require_home(at.pin->result, at.step(), from.kept, outline_, machine_.hardware);
-    const Move move = move_of(at, from, at.pin->result);
+  void try_pin(const Step& step, const schedule::Step& pin, const State& from,
+               std::vector<State>& after) {
+    require_home(pin.result, step, from.kept, outline_, machine_.hardware);
+    const Move move = move_of(step, from, pin.result);
     const Option& option = pinned_options_.emplace_back(
-        pinned_option(with_homes(at.step().work, move.kept), at.pin->plan, machine_));
+        pinned_option(with_homes(step.work, move.kept), pin.plan, machine_));
     if (option.bytes + move.tensor_bytes > sram_bytes_) {
       return note_no_room("slots", option.bytes, move.tensor_bytes);
     }
-    try_option(move, option, state_after(move.kept, std::array{&at.step()}, after));
+    try_option(move, option, state_after(move.kept, std::array{&step}, after));
   }
 
-  void try_fronts(Move move, const Position& at, const Catalogue::Entry& entry,
-                  std::vector<State>& after) {
+  void try_front(const Move& move, const Step& step, std::uint64_t form,
+                 std::vector<State>& after) {
     const int64_t room_bytes = sram_bytes_ - move.tensor_bytes;
     if (room_bytes < 0) return;
-    move.choice.key.homes = entry.homes(move.kept);
-    for (const schedule::Fetch fetch : entry.fetches()) {
-      if (entry.fetches().size() > 1) move.choice.key.fetch = fetch;
-      const Front& front = entry.front(move.kept, room_bytes, fetch);
-      const std::vector<const Option*> options = front.contenders(room_bytes);
-      if (options.empty()) {
-        note_no_room("smallest tiles", front.least_bytes(), move.tensor_bytes);
-        continue;
-      }
-      State& target = state_after(move.kept, std::array{&at.step()}, after);
-      for (const Option* option : options) try_option(move, *option, target);
-    }
+    const Front& front = catalogue_.front(step, form, move.kept, room_bytes);
+    const std::vector<const Option*> options = front.contenders(room_bytes);
+    if (options.empty())
+      return note_no_room("smallest tiles", front.least_bytes(), move.tensor_bytes);
+    State& target = state_after(move.kept, std::array{&step}, after);
+    for (const Option* option : options) try_option(move, *option, target);
   }
 
   static State& state_after(const KeptTensors& during, std::span<const Step* const> steps,
@@ -292,19 +265,18 @@ class GraphSearch {
     Filled filled = filled_out(option, sram_bytes_ - move.tensor_bytes, machine_);
     filled.cost.buffer_bytes = filled.bytes;
     Choice choice = move.choice;
-    choice.key.plan = &option.plan;
+    choice.plan = &option.plan;
     choice.slots = filled.slots;
     choice.sram_bytes += filled.bytes;
-    const double correction =
-        terms_.lessons != nullptr ? terms_.lessons->correction(choice.key) : 0;
+    choice.engine_cycles = filled.cost.worker == Worker::engine ? filled.cost.busy_cycles : 0;
+    choice.energy_pj = filled.cost.charge.energy_pj;
     const int64_t idle_bytes = sram_bytes_ - target.tensor_bytes - filled.cost.busy_bytes;
     for (const Path& path : move.from.paths) {
       if (!path.exists()) continue;
-      Progress progress = path.progress.after(filled.cost, move.handover, machine_);
-      progress.tilt += correction + move.handicap * (progress.done - path.progress.done);
+      const Progress progress = advanced(path, filled.cost, move.handover);
       choice.previous = path.end;
       choice.done = progress.done;
-      target.offer(progress, choice, static_cast<double>(idle_bytes) * cycles_per_byte_);
+      target.offer(progress, choice, static_cast<double>(idle_bytes) * machine_.cycles_per_byte);
     }
   }
 
@@ -324,19 +296,14 @@ class GraphSearch {
 
   const graph::Graph& graph_;
   const Outline& outline_;
-  const Terms& terms_;
+  const Pinned& pinned_;
   Catalogue& catalogue_;
+  Groups& groups_;
   const Machine& machine_;
+  double cycles_per_pj_;
   int64_t sram_bytes_;
-  double cycles_per_byte_;
   Trail trail_;
-  /// The states before each recent layer, from which a group may start.
-  struct Start {
-    std::size_t layer = 0;
-    std::vector<State> states;
-  };
   std::deque<Start> starts_;
-  std::optional<Groups> pinned_groups_;
   std::deque<Option> pinned_options_;
   std::optional<Error> misfit_;
   int64_t misfit_tensor_bytes_ = 0;
@@ -344,9 +311,9 @@ class GraphSearch {
 
 }  // namespace
 
-Found search_graph(const graph::Graph& graph, const Outline& outline, Catalogue& catalogue,
-                   const Terms& terms) {
-  return GraphSearch(graph, outline, catalogue, terms).run();
+Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
+                       Catalogue& catalogue, Groups& groups, double cycles_per_pj) {
+  return GraphSearch(graph, outline, pinned, catalogue, groups, cycles_per_pj).run();
 }
 
 }  // namespace stridesim::compiler

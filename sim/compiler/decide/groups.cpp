@@ -21,15 +21,10 @@ constexpr int64_t kMostStripes = 2048;
 constexpr int64_t kFewestStripes = 3;
 
 // Stripes that are this much slower than thicker ones only get worse by thinning.
-constexpr double kFarSlower = 1.1;
+constexpr double kFarSlower = 1.02;
 
 // The most that one step's slots may take, beside its weights.
 constexpr int64_t kMostSlotBytes = 256 << 10;
-
-std::uint64_t mixed(std::uint64_t hash, std::uint64_t number) {
-  constexpr std::uint64_t kOddConstant = 0x9e3779b97f4a7c15;
-  return std::rotl((hash ^ number) * kOddConstant, 31) + 1;
-}
 
 double least_cycles_of(const Work& work, const isa::Hardware& hardware) {
   if (const auto* conv = std::get_if<ConvWork>(&work))
@@ -51,6 +46,25 @@ int64_t weights_bytes_of(const Work& work) {
          bytes_of(problem.weight_type);
 }
 
+double least_pj_of(const Work& work, const Machine& machine) {
+  const auto* conv = std::get_if<ConvWork>(&work);
+  if (conv == nullptr) return 0;
+  const ConvProblem& problem = conv->problem;
+  return arithmetic_pj(problem, machine) +
+         array_cost(problem, band_tile(problem, problem.outputs), machine.hardware).words *
+             machine.word_pj +
+         as_real(weights_bytes_of(work)) / problem.compression * machine.prices.dram_pj_per_byte;
+}
+
+/// Storages are numbered in order, so their distances from the result tell who reads what.
+std::uint64_t wiring_of(const Step& step, const Outline& outline) {
+  std::uint64_t hash = mixed(outline.storages[step.result].bytes, step.continues ? 1 : 0);
+  for_each_view(step.work, [&](const View& view) {
+    hash = mixed(mixed(hash, view.storage - step.result), view.address);
+  });
+  return hash;
+}
+
 /// Whether each layer passes something on to a later one of them.
 bool hang_together(std::span<const Step* const> steps) {
   for (std::size_t reached = steps.size() - 1, reader = reached; reached > 0; --reader) {
@@ -65,17 +79,6 @@ bool hang_together(std::span<const Step* const> steps) {
 }
 
 }  // namespace
-
-std::vector<StepKey> keys_of(const GroupOption& option, const Outline& outline) {
-  std::vector<StepKey> keys;
-  for (std::size_t index = option.layers.first; index <= option.layers.last; ++index) {
-    const OutlineLayer& layer = outline.layers[index];
-    for (std::size_t i = 0; i < layer.ways.front().steps.size(); ++i) {
-      keys.push_back({layer.source, i, option.signature, &option.steps[keys.size()].plan});
-    }
-  }
-  return keys;
-}
 
 std::vector<KeptTensors> with_results(std::span<const Step* const> steps, const KeptTensors& before,
                                       const Outline& outline) {
@@ -94,17 +97,19 @@ std::vector<KeptTensors> with_results(std::span<const Step* const> steps, const 
   return choices;
 }
 
-Groups::Groups(const Outline& outline, Catalogue& catalogue, std::optional<schedule::Fetch> fetch)
+Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
     : outline_(outline),
       catalogue_(catalogue),
       machine_(catalogue.machine()),
-      fetch_(fetch),
+      known_(known),
       before_(1) {
   for (const OutlineLayer& layer : outline.layers) {
     Sums sums = before_.back();
-    if (layer.ways.size() > 1) ++sums.open_layers;
-    for (const Step& step : layer.ways.front().steps) {
+    for (const Step& step : layer.steps) {
       steps_.push_back(&step);
+      forms_.push_back(form_of(step.work, step.fetch));
+      wirings_.push_back(mixed(forms_.back(), wiring_of(step, outline)));
+      sums.energy_pj += least_pj_of(step.work, machine_);
       sums.weights_bytes += weights_bytes_of(step.work);
       sums.cycles[worker_of(step.work)] += least_cycles_of(step.work, machine_.hardware);
     }
@@ -123,7 +128,7 @@ std::span<const Step* const> Groups::steps_of(LayerSpan layers) const {
 bool Groups::is_too_long(LayerSpan layers) const {
   const Sums& from = before_[layers.first];
   const Sums& to = before_[layers.last + 1];
-  return to.steps - from.steps > kMostGroupSteps || to.open_layers > from.open_layers ||
+  return to.steps - from.steps > kMostGroupSteps ||
          to.weights_bytes - from.weights_bytes >= machine_.hardware.sram_bytes;
 }
 
@@ -135,6 +140,31 @@ double Groups::least_cycles(LayerSpan layers) {
     return kForever;
   return std::max(to.cycles[Worker::engine] - from.cycles[Worker::engine],
                   to.cycles[Worker::vector] - from.cycles[Worker::vector]);
+}
+
+double Groups::least_energy_pj(LayerSpan layers) const {
+  return before_[layers.last + 1].energy_pj - before_[layers.first].energy_pj;
+}
+
+void Groups::forget_start(std::size_t layer) {
+  rounds_.erase(rounds_.lower_bound({layer, 0}), rounds_.lower_bound({layer + 1, 0}));
+}
+
+std::uint64_t Groups::content_of(LayerSpan layers, const KeptTensors& kept) const {
+  const std::span<const Step* const> steps = steps_of(layers);
+  const std::size_t first = before_[layers.first].steps;
+  std::uint64_t hash = before_[layers.first + 1].steps - first;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Storage& result = outline_.storages[steps[i]->result];
+    std::uint64_t facts = steps[i]->result - steps.front()->result;
+    const auto note = [&](bool fact) { facts = 3 * facts + (fact ? 1 : 0); };
+    note(is_inside(result, *steps.front(), *steps.back()));
+    note(result.last_write <= steps.back()->time);
+    note(kept.holds(steps[i]->result));
+    for (const StorageId id : steps[i]->reads) note(kept.holds(id));
+    hash = mixed(hash + wirings_[first + i], facts);
+  }
+  return hash;
 }
 
 const Cut& Groups::cut(std::size_t step) {
@@ -162,56 +192,63 @@ const Rounds& Groups::rounds_of(LayerSpan layers, int64_t stripes) {
 
 Groups::Draft Groups::draft(LayerSpan layers, int64_t stripes, const KeptTensors& kept) {
   const std::span<const Step* const> steps = steps_of(layers);
-  Draft draft{{layers, stripes}, rounds_of(layers, stripes)};
-  GroupOption& option = draft.option;
-  option.steps.reserve(steps.size());
-  draft.members.reserve(steps.size());
-  option.signature = mixed(mixed(layers.first, layers.last), stripes);
+  const Rounds& rounds = rounds_of(layers, stripes);
+  Draft draft{.layers = layers,
+              .homes = std::vector<Home>(steps.size()),
+              .placed_forms = std::vector<std::uint64_t>(steps.size()),
+              .plans = std::vector<const StripePlan*>(steps.size()),
+              .costs = std::vector<MemberCost>(steps.size())};
+  draft.on_chip.reserve(2 * steps.size());
   PerEnum<Worker, StorageId> latest{{kNoStorage, kNoStorage, kNoStorage}};
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Step& step = *steps[i];
     const Storage& result = outline_.storages[step.result];
-    const Home home = is_inside(result, *steps.front(), *steps.back()) ? Home::stripes
-                      : kept.holds(step.result)                        ? Home::sram
-                                                                       : Home::memory;
-    option.steps.push_back({kind_of(step.work), home});
-    const std::optional<Ring> ring = draft.rounds.ring_of(i, home, steps.size());
-    if (ring) option.bytes += sram_aligned(ring->bytes());
+    const Home home = draft.homes[i] = is_inside(result, *steps.front(), *steps.back())
+                                           ? Home::stripes
+                                       : kept.holds(step.result) ? Home::sram
+                                                                 : Home::memory;
+    const std::optional<Ring> ring = rounds.ring_of(i, home, steps.size());
     if (ring || home == Home::sram) draft.on_chip.push_back(step.result);
     for (const StorageId id : step.reads) {
       if (kept.holds(id)) draft.on_chip.push_back(id);
     }
-    const Cut& own = cut(before_[layers.first].steps + i);
     const StorageId before = std::exchange(latest[worker_of(step.work)], step.result);
-    draft.members.push_back(
-        {.stripes = static_cast<double>(own.rows()) /
-                    static_cast<double>(std::min(draft.rounds.stripe_rows(i), own.image_rows)),
-         .rounds = draft.rounds.rounds_of(i),
-         .reads_latest = std::ranges::binary_search(step.reads, before),
-         .stored_bytes = ring && ring->is_stored ? result.bytes : 0});
-    option.signature = mixed(option.signature, draft.on_chip.size());
+    draft.costs[i].reads_latest = std::ranges::binary_search(step.reads, before);
+    if (ring && ring->is_stored)
+      draft.costs[i].ring_store = TransferEstimate(result.bytes).store_cost(machine_);
   }
   std::ranges::sort(draft.on_chip);
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    draft.members[i].streams =
-        std::ranges::any_of(cut(before_[layers.first].steps + i).reaches, [&](const Reach& reach) {
-          return (reach.writes || reach.varies) &&
-                 !std::ranges::binary_search(draft.on_chip, reach.view.storage);
-        });
+    const std::size_t step = before_[layers.first].steps + i;
+    draft.placed_forms[i] = forms_[step];
+    for (const Reach& reach : cut(step).reaches) {
+      const bool is_on_chip = std::ranges::binary_search(draft.on_chip, reach.view.storage);
+      draft.placed_forms[i] = mixed(draft.placed_forms[i], is_on_chip ? 1 : 0);
+      if (!is_on_chip && (reach.writes || reach.varies)) draft.costs[i].streams = true;
+    }
   }
   return draft;
 }
 
+void Groups::set_stripes(Draft& draft, int64_t stripes) {
+  const Rounds& rounds = *(draft.rounds = &rounds_of(draft.layers, stripes));
+  draft.ring_bytes = 0;
+  for (std::size_t i = 0; i < draft.homes.size(); ++i) {
+    if (const std::optional<Ring> ring = rounds.ring_of(i, draft.homes[i], draft.homes.size()))
+      draft.ring_bytes += sram_aligned(ring->bytes());
+  }
+}
+
 Work Groups::stripe(const Draft& draft, std::size_t member) {
-  const std::size_t step = before_[draft.option.layers.first].steps + member;
+  const std::size_t step = before_[draft.layers.first].steps + member;
   const Work work = placed(steps_[step]->work, [&](StorageId id) {
     return Place{std::ranges::binary_search(draft.on_chip, id) ? isa::Space::sram
                                                                : isa::Space::memory};
   });
-  return stripe_of(work, cut(step), draft.rounds.stripe_rows(member));
+  return stripe_of(work, cut(step), draft.rounds->stripe_rows(member));
 }
 
-Groups::Choice Groups::choice_of(const Work& stripe, const Option& option) const {
+Groups::StripePlan Groups::plan_of(const Work& stripe, const Option& option) const {
   const auto* conv = std::get_if<ConvWork>(&stripe);
   if (conv == nullptr) return {option.plan, &option.cost, option.bytes};
   const ConvPlan plan = holding_weights(conv->problem, std::get<ConvPlan>(option.plan));
@@ -220,93 +257,91 @@ Groups::Choice Groups::choice_of(const Work& stripe, const Option& option) const
   return {plan, &option.cost, bytes, bytes - option.bytes, conv->problem.compression};
 }
 
-const Groups::Choice& Groups::choose(const Draft& draft, std::size_t member, int64_t budget_bytes) {
-  const std::size_t step = before_[draft.option.layers.first].steps + member;
-  std::uint64_t homes = 0;
-  for (const Reach& reach : cut(step).reaches)
-    homes = mixed(homes, std::ranges::binary_search(draft.on_chip, reach.view.storage) ? 1 : 0);
-  const auto [known, is_new] = choices_.try_emplace(
-      {step, homes, static_cast<std::uint64_t>(draft.rounds.stripe_rows(member)),
-       static_cast<std::uint64_t>(budget_bytes)});
-  Choice& best = known->second;
-  if (!is_new) return best;
+const Groups::StripePlan& Groups::choose(const Draft& draft, std::size_t member,
+                                         int64_t budget_bytes) {
+  const std::uint64_t key =
+      mixed(mixed(draft.placed_forms[member], draft.rounds->stripe_rows(member)), budget_bytes);
+  if (const auto known = known_.plans.find(key); known != known_.plans.end()) return known->second;
   const Work work = stripe(draft, member);
-  for (const schedule::Fetch fetch : fetches_of(work, fetch_)) {
-    const std::vector<const Option*> options =
-        catalogue_.front(work, budget_bytes, fetch).contenders(budget_bytes);
-    if (options.empty() || (best.cost != nullptr && options[0]->cost.score() >= best.cost->score()))
-      continue;
-    best = choice_of(work, *options[0]);
-  }
-  return best;
-}
-
-GroupOption Groups::finished(Draft draft, std::span<const Choice> choices) const {
-  GroupOption& option = draft.option;
-  for (std::size_t i = 0; i < choices.size(); ++i) {
-    option.steps[i].plan = choices[i].plan;
-    option.bytes += choices[i].bytes;
-    draft.members[i].stripe = choices[i].cost;
-    draft.members[i].weights_bytes = choices[i].weights_bytes;
-    draft.members[i].compression = choices[i].compression;
-  }
-  option.cost = group_cost(draft.members, option.bytes, machine_);
-  return std::move(option);
+  const std::vector<const Option*> options =
+      catalogue_.front(work, steps_of(draft.layers)[member]->fetch, budget_bytes)
+          .contenders(budget_bytes);
+  return known_.plans[key] = options.empty() ? StripePlan{} : plan_of(work, *options[0]);
 }
 
 // Every step has the same budget for its slots, which halves until they all fit.
-std::optional<GroupOption> Groups::with_plans(Draft draft, int64_t room_bytes) {
-  const LayerSpan layers = draft.option.layers;
-  room_bytes -= draft.option.bytes;
+bool Groups::choose_plans(Draft& draft, int64_t room_bytes) {
+  const LayerSpan layers = draft.layers;
+  room_bytes -= draft.ring_bytes;
   const int64_t slot_bytes =
       room_bytes - (before_[layers.last + 1].weights_bytes - before_[layers.first].weights_bytes);
   const int64_t least_budget = Front(usable_sram_bytes(machine_.hardware), 0).small_bytes();
-  if (slot_bytes <= 0) return std::nullopt;
+  if (slot_bytes <= 0) return false;
   for (int64_t budget = kMostSlotBytes; budget >= least_budget / 2 + 1; budget /= 2) {
     if (budget > slot_bytes && budget > least_budget) continue;
-    std::vector<Choice> choices;
     int64_t bytes = 0;
-    while (choices.size() < draft.members.size() && bytes <= room_bytes) {
-      choices.push_back(choose(draft, choices.size(), budget));
-      if (choices.back().cost == nullptr) return std::nullopt;
-      bytes += choices.back().bytes;
+    for (std::size_t i = 0; i < draft.plans.size() && bytes <= room_bytes; ++i) {
+      draft.plans[i] = &choose(draft, i, budget);
+      if (draft.plans[i]->cost == nullptr) return false;
+      bytes += draft.plans[i]->bytes;
     }
-    if (bytes <= room_bytes) return finished(std::move(draft), choices);
+    if (bytes <= room_bytes) return true;
   }
-  return std::nullopt;
+  return false;
+}
+
+GroupOption Groups::priced(Draft& draft) const {
+  GroupOption option{.stripes = draft.rounds->stripes(), .bytes = draft.ring_bytes};
+  for (std::size_t i = 0; i < draft.plans.size(); ++i) {
+    const StripePlan& plan = *draft.plans[i];
+    MemberCost& cost = draft.costs[i];
+    option.bytes += plan.bytes;
+    cost.stripe = plan.cost;
+    cost.stripes = draft.rounds->stripes_of(i);
+    cost.rounds = draft.rounds->rounds_of(i);
+    cost.weights_bytes = plan.weights_bytes;
+    cost.compression = plan.compression;
+  }
+  option.cost = group_cost(draft.costs, option.bytes, machine_);
+  return option;
+}
+
+void Groups::add_steps(const Draft& draft, GroupOption& option) const {
+  option.steps.reserve(draft.plans.size());
+  for (const Step* step : steps_of(draft.layers)) {
+    const std::size_t i = option.steps.size();
+    option.steps.push_back({kind_of(step->work), draft.homes[i], &draft.plans[i]->plan});
+  }
 }
 
 // Thinner stripes overlap better and need less room, until their fixed costs tell.
 std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& kept,
                                           int64_t room_bytes) {
   const int64_t rows = leading_rows(layers);
+  auto each = static_cast<int64_t>(std::bit_floor<std::uint64_t>(rows / kFewestStripes));
+  Draft group = draft(layers, ceil_div(rows, each), kept);
   std::optional<GroupOption> best;
-  int64_t last_bytes = kLargest;
-  for (auto each = static_cast<int64_t>(std::bit_floor<std::uint64_t>(rows / kFewestStripes));
-       each > 0 && ceil_div(rows, each) <= kMostStripes; each /= 2) {
-    Draft unplanned = draft(layers, ceil_div(rows, each), kept);
-    const int64_t ring_bytes = unplanned.option.bytes;
-    // They shrink by at most as much again as they just did.
-    if (last_bytes < kLargest && ring_bytes - 2 * (last_bytes - ring_bytes) > room_bytes &&
+  for (int64_t last_bytes = kLargest; each > 0 && ceil_div(rows, each) <= kMostStripes; each /= 2) {
+    set_stripes(group, ceil_div(rows, each));
+    // The rings shrink by at most as much again as they just did.
+    if (last_bytes < kLargest &&
+        group.ring_bytes - 2 * (last_bytes - group.ring_bytes) > room_bytes &&
         ceil_div(rows, each) > 4 * kFewestStripes)
       break;
-    last_bytes = ring_bytes;
-    std::optional<GroupOption> option = with_plans(std::move(unplanned), room_bytes);
-    if (!option) continue;
-    if (best && option->cost.step.score() > kFarSlower * best->cost.step.score()) break;
-    if (!best || option->cost.step.score() < best->cost.step.score()) best = std::move(option);
+    last_bytes = group.ring_bytes;
+    if (!choose_plans(group, room_bytes)) continue;
+    GroupOption option = priced(group);
+    if (best && option.cost.step.score() > kFarSlower * best->cost.step.score()) break;
+    if (best && option.cost.step.score() >= best->cost.step.score()) continue;
+    add_steps(group, best.emplace(std::move(option)));
   }
   return best;
 }
 
 const GroupOption* Groups::best(LayerSpan layers, const KeptTensors& kept, int64_t room_bytes) {
-  std::uint64_t homes = 0;
-  for (const Step* step : steps_of(layers)) {
-    for (const StorageId id : step->reads) homes = mixed(homes, kept.holds(id) ? 1 : 0);
-    homes = mixed(homes, kept.holds(step->result) ? 1 : 0);
-  }
   // The best for a larger room is the best for any that it fits.
-  std::deque<Best>& known = best_[{layers.first, layers.last, homes}];
+  using Best = KnownGroups::Best;
+  std::list<Best>& known = known_.best[content_of(layers, kept)];
   if (known.empty())
     known.push_back({usable_sram_bytes(machine_.hardware),
                      search(layers, kept, usable_sram_bytes(machine_.hardware))});
@@ -322,24 +357,27 @@ const GroupOption* Groups::best(LayerSpan layers, const KeptTensors& kept, int64
 
 const GroupOption& Groups::pinned(LayerSpan layers, const schedule::Group& pin,
                                   const KeptTensors& kept) {
-  Draft unplanned = draft(layers, pin.stripes, kept);
-  std::vector<Choice> choices;
+  Draft group = draft(layers, pin.stripes, kept);
+  set_stripes(group, pin.stripes);
+  std::size_t member = 0;
   for (const schedule::Layer& layer : pin.layers) {
     for (const schedule::Step& step : layer.steps) {
       within(fmt::format("in its group, layer '{}'", layer.name), [&] {
-        const Home home = unplanned.option.steps[choices.size()].result;
-        if (step.result != home) {
+        if (step.result != group.homes[member]) {
           throw Error("", fmt::format("its result is {}, but must be {}: stripes is for just the "
                                       "tensors that no other layer uses",
-                                      name_of(step.result), name_of(home)));
+                                      name_of(step.result), name_of(group.homes[member])));
         }
-        const Work work = stripe(unplanned, choices.size());
-        choices.push_back(choice_of(
-            work, pinned_options_.emplace_back(pinned_option(work, step.plan, machine_))));
+        const Work work = stripe(group, member);
+        const Option& option =
+            pinned_options_.emplace_back(pinned_option(work, step.plan, machine_));
+        group.plans[member++] = &pinned_plans_.emplace_back(plan_of(work, option));
       });
     }
   }
-  return pinned_groups_.emplace_back(finished(std::move(unplanned), choices));
+  GroupOption& option = pinned_groups_.emplace_back(priced(group));
+  add_steps(group, option);
+  return option;
 }
 
 }  // namespace stridesim::compiler

@@ -2,10 +2,10 @@
 
 #include <deque>
 #include <map>
+#include <unordered_map>
 
 #include "compiler/cost/group_cost.hpp"
 #include "compiler/decide/catalogue.hpp"
-#include "compiler/decide/lessons.hpp"
 #include "compiler/steps/rounds.hpp"
 
 namespace stridesim::compiler {
@@ -20,35 +20,63 @@ struct LayerSpan {
 
 /// One way to run some layers in stripes.
 struct GroupOption {
-  LayerSpan layers;
+  struct Member {
+    schedule::StepKind kind = schedule::StepKind::conv;
+    schedule::Home result = schedule::Home::memory;
+    const schedule::Plan* plan = nullptr;
+  };
+
   int64_t stripes = 1;
-  std::vector<schedule::Step> steps;
+  std::vector<Member> steps;
   int64_t bytes = 0;  ///< Of its weights, slots and rolling buffers.
   GroupCost cost;
-  std::uint64_t signature = 0;  ///< Of its layers, its stripes and its operands' homes.
 };
 
-/// For each of its steps.
-std::vector<StepKey> keys_of(const GroupOption& option, const Outline& outline);
+/// What is known of groups on one hardware, by hashes of their content. So repeated blocks share a
+/// search, and so do the outlines of one network under different lowerings.
+struct KnownGroups {
+  /// A step's plan for its stripes.
+  struct StripePlan {
+    schedule::Plan plan;
+    const StepCost* cost = nullptr;  ///< Null if there is no plan.
+    int64_t bytes = 0;
+    int64_t weights_bytes = 0;  ///< Among those.
+    double compression = 1;
+  };
+
+  struct Best {
+    int64_t room_bytes = 0;
+    std::optional<GroupOption> option;
+  };
+
+  std::unordered_map<std::uint64_t, StripePlan> plans;
+  std::unordered_map<std::uint64_t, std::list<Best>> best;
+};
 
 /// The tensors that may be on chip during a group: those `before` it, and with them the last or all
 /// of those that it passes on.
 std::vector<KeptTensors> with_results(std::span<const Step* const> steps, const KeptTensors& before,
                                       const Outline& outline);
 
-/// The groups of one outline. It keeps what it works out, for the searches of later trials.
+/// The groups of one outline.
 class Groups {
  public:
-  Groups(const Outline& outline, Catalogue& catalogue, std::optional<schedule::Fetch> fetch);
+  Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known);
 
   std::span<const Step* const> steps_of(LayerSpan layers) const;
 
-  /// Whether neither these layers nor any more can be a group: they are too many, their weights do
-  /// not fit, or a lowering is open.
+  /// Whether neither these layers nor any more can be a group: they are too many, or their weights
+  /// do not fit.
   bool is_too_long(LayerSpan layers) const;
 
   /// No group of these layers is faster. It is kForever if they do not hang together.
   double least_cycles(LayerSpan layers);
+
+  /// Nor does any take less energy.
+  double least_energy_pj(LayerSpan layers) const;
+
+  /// Frees what was worked out for the groups that begin with this layer.
+  void forget_start(std::size_t layer);
 
   /// The fastest that fits, with these tensors on chip throughout; null if none does.
   const GroupOption* best(LayerSpan layers, const KeptTensors& kept, int64_t room_bytes);
@@ -57,60 +85,59 @@ class Groups {
   const GroupOption& pinned(LayerSpan layers, const schedule::Group& pin, const KeptTensors& kept);
 
  private:
-  /// A step's plan for its stripes.
-  struct Choice {
-    schedule::Plan plan;
-    const StepCost* cost = nullptr;  ///< Null if there is no plan.
-    int64_t bytes = 0;
-    int64_t weights_bytes = 0;  ///< Among those.
-    double compression = 1;
-  };
+  using StripePlan = KnownGroups::StripePlan;
 
-  /// A group whose plans are yet to be chosen.
+  /// A group that is being planned.
   struct Draft {
-    GroupOption option;
-    const Rounds& rounds;
+    LayerSpan layers;
     std::vector<StorageId> on_chip;  ///< In order.
-    std::vector<MemberCost> members;
+
+    // By member.
+    std::vector<schedule::Home> homes;
+    std::vector<std::uint64_t> placed_forms;
+    std::vector<const StripePlan*> plans;
+    std::vector<MemberCost> costs;
+
+    const Rounds* rounds = nullptr;
+    int64_t ring_bytes = 0;
   };
 
-  struct Best {
-    int64_t room_bytes = 0;
-    std::optional<GroupOption> option;
-  };
-
+  std::uint64_t content_of(LayerSpan layers, const KeptTensors& kept) const;
   const Cut& cut(std::size_t step);
   /// The most rows that a step of the first layer has. The stripes divide those evenly.
   int64_t leading_rows(LayerSpan layers);
   const Rounds& rounds_of(LayerSpan layers, int64_t stripes);
   Draft draft(LayerSpan layers, int64_t stripes, const KeptTensors& kept);
+  void set_stripes(Draft& draft, int64_t stripes);
   Work stripe(const Draft& draft, std::size_t member);
-  Choice choice_of(const Work& stripe, const Option& option) const;
-  const Choice& choose(const Draft& draft, std::size_t member, int64_t budget_bytes);
-  std::optional<GroupOption> with_plans(Draft draft, int64_t room_bytes);
-  GroupOption finished(Draft draft, std::span<const Choice> choices) const;
+  StripePlan plan_of(const Work& stripe, const Option& option) const;
+  const StripePlan& choose(const Draft& draft, std::size_t member, int64_t budget_bytes);
+  bool choose_plans(Draft& draft, int64_t room_bytes);
+  GroupOption priced(Draft& draft) const;
+  void add_steps(const Draft& draft, GroupOption& option) const;
   std::optional<GroupOption> search(LayerSpan layers, const KeptTensors& kept, int64_t room_bytes);
 
   const Outline& outline_;
   Catalogue& catalogue_;
   const Machine& machine_;
-  std::optional<schedule::Fetch> fetch_;
+  KnownGroups& known_;
 
   std::vector<const Step*> steps_;
+  std::vector<std::uint64_t> forms_;    ///< By step.
+  std::vector<std::uint64_t> wirings_;  ///< By step: its form, and where its operands lie.
   // By layer, and one more: sums over the layers before it.
   struct Sums {
     std::size_t steps = 0;
-    int64_t open_layers = 0;
     int64_t weights_bytes = 0;
     PerEnum<Worker, double> cycles;
+    double energy_pj = 0;
   };
   std::vector<Sums> before_;
 
   std::vector<std::optional<Cut>> cuts_;
   std::map<std::pair<std::size_t, int64_t>, Rounds> rounds_;  ///< By first layer and stripes.
-  std::map<std::array<std::uint64_t, 4>, Choice> choices_;
-  std::map<std::array<std::uint64_t, 3>, std::deque<Best>> best_;  ///< By layers and homes.
   std::deque<Option> pinned_options_;
+  std::deque<StripePlan> pinned_plans_;
   std::deque<GroupOption> pinned_groups_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/steps/describe_conv.hpp"
 #include "lowering/strides.hpp"
 #include "lowering/support.hpp"
 #include "lowering/unread_pixels.hpp"
@@ -15,26 +16,50 @@ namespace {
 using graph::Graph;
 using graph::Node;
 
-/// Each lowering of one layer that the hardware can run. `scratch` gains their values.
-std::vector<Spelling> spellings_of(std::span<const Node> nodes, Graph& scratch,
-                                   const isa::Hardware& hardware) {
-  std::vector<Spelling> spellings;
+/// `scratch` gains the values of the rewritten layer.
+bool can_run(std::span<const Node> nodes, Lowering lowering, Graph& scratch,
+             const isa::Hardware& hardware) {
+  scratch.nodes.assign(nodes.begin(), nodes.end());
+  try {
+    lowering::rewrite_strides(scratch, [&](const Graph&, const Node&) { return lowering; });
+  } catch (const Error&) {
+    return false;  // It makes a tensor past the limits.
+  }
+  return lowering::objections_to(scratch, hardware).empty();
+}
+
+/// Those that `auto` may give one layer.
+std::vector<Lowering> open_lowerings(std::span<const Node> nodes, Graph& scratch,
+                                     const isa::Hardware& hardware, const Pinned& pinned) {
+  std::vector<Lowering> open;
   std::optional<Lowering> first;
   for (const lowering::Method& method : lowering::kMethods) {
     if (!method.runs_on(hardware)) continue;
     if (!first) first = method.id;
-    try {
-      scratch.nodes.assign(nodes.begin(), nodes.end());
-      lowering::rewrite_strides(scratch, [&](const Graph&, const Node&) { return method.id; });
-      if (lowering::objections_to(scratch, hardware).empty()) {
-        spellings.push_back({method.id, std::move(scratch.nodes)});
-      }
-    } catch (const Error&) {
-      continue;  // It makes a tensor past the limits.
-    }
+    if (can_run(nodes, method.id, scratch, hardware)) open.push_back(method.id);
   }
-  if (spellings.empty()) return {{first, {nodes.begin(), nodes.end()}}};
-  return spellings;
+  if (open.empty()) open.push_back(first.value());
+  const int64_t source = nodes.front().source;
+  const schedule::Layer* pin = pinned.layer(source);
+  if (pin == nullptr) return open;
+  const Lowering wanted = pin->lowering.value();
+  if (std::ranges::count(open, wanted) > 0) return {wanted};
+  pinned.refuse(source, Error("", fmt::format("this hardware cannot run it with the lowering {0}; "
+                                              "`check --lowering {0}` says why",
+                                              name_of(wanted))));
+}
+
+/// In the order of preference.
+std::vector<StrideChoice> all_choices(const isa::Hardware& hardware) {
+  std::vector<StrideChoice> choices;
+  for (const lowering::Method& method : lowering::kMethods) {
+    choices.push_back({method.id});
+    if (method.id != Lowering::none || hardware.conv_large_stride != isa::LargeStride::skip)
+      continue;
+    choices.push_back({method.id, schedule::Fetch::rows});
+    choices.push_back({method.id, schedule::Fetch::all});
+  }
+  return choices;
 }
 
 void check_pin(const Pinned& pinned, int64_t source, bool has_large_stride, Lowering asked) {
@@ -52,59 +77,47 @@ void check_pin(const Pinned& pinned, int64_t source, bool has_large_stride, Lowe
 
 }  // namespace
 
-OpenLowerings::OpenLowerings(const Graph& unlowered, const isa::Hardware& hardware, Lowering asked,
-                             const Pinned& pinned) {
+std::vector<StrideChoices> uniform_choices(const Graph& unlowered, const isa::Hardware& hardware,
+                                           Lowering asked, const Pinned& pinned) {
+  Graph scratch = asked == Lowering::automatic ? unlowered : Graph();
+  std::map<int64_t, std::vector<Lowering>> open;
   for (const std::span<const Node> nodes : nodes_by_layer(unlowered)) {
     const int64_t source = nodes.front().source;
     const bool has_large_stride = std::ranges::any_of(nodes, lowering::has_large_stride);
     check_pin(pinned, source, has_large_stride, asked);
     if (!has_large_stride) continue;
-    const schedule::Layer* pin = pinned.layer(source);
-    if (asked != Lowering::automatic) {
-      spellings[source] = {{asked}};
-      continue;
+    open[source] = asked == Lowering::automatic ? open_lowerings(nodes, scratch, hardware, pinned)
+                                                : std::vector{asked};
+  }
+  std::vector<StrideChoices> uniform;
+  for (const StrideChoice& choice : all_choices(hardware)) {
+    StrideChoices choices;
+    for (const auto& [source, lowerings] : open) {
+      const bool can_take = std::ranges::count(lowerings, choice.lowering) > 0;
+      choices[source] = can_take ? choice : StrideChoice{lowerings.front()};
     }
-    if (graph.values.empty()) graph = unlowered;
-    std::vector<Spelling>& open = spellings[source] = spellings_of(nodes, graph, hardware);
-    if (pin == nullptr) continue;
-    std::erase_if(open, [&](const Spelling& other) { return other.lowering != pin->lowering; });
-    if (open.empty()) {
-      pinned.refuse(source,
-                    Error("", fmt::format("this hardware cannot run it with the lowering {0}; "
-                                          "`check --lowering {0}` says why",
-                                          name_of(*pin->lowering))));
+    if (std::ranges::count(uniform, choices) == 0) uniform.push_back(std::move(choices));
+  }
+  return uniform;
+}
+
+Outline with_fetches(Outline outline, const StrideChoices& choices) {
+  for (OutlineLayer& layer : outline.layers) {
+    const auto choice = choices.find(layer.source);
+    if (choice == choices.end()) continue;
+    for (Step& step : layer.steps) {
+      const auto* conv = std::get_if<ConvWork>(&step.work);
+      if (conv != nullptr &&
+          std::ranges::count(fetches_of(conv->problem), choice->second.fetch) > 0)
+        step.fetch = choice->second.fetch;
     }
   }
-  if (!graph.values.empty()) graph.nodes = unlowered.nodes;
+  return outline;
 }
 
-bool OpenLowerings::has_choice() const {
-  return std::ranges::any_of(spellings, [](const auto& layer) { return layer.second.size() > 1; });
-}
-
-Lowerings OpenLowerings::wherever_possible(Lowering lowering) const {
-  Lowerings lowerings;
-  for (const auto& [source, open] : spellings) {
-    const bool can_take = std::ranges::count(open, lowering, &Spelling::lowering) > 0;
-    lowerings[source] = can_take ? lowering : open.front().lowering.value();
-  }
-  return lowerings;
-}
-
-Lowerings OpenLowerings::chosen_in(const schedule::Schedule& schedule,
-                                   const Outline& outline) const {
-  Lowerings lowerings;
-  auto layer = outline.layers.begin();
-  for_each_layer(schedule, [&](const schedule::Layer& scheduled) {
-    while (layer->name != scheduled.name) ++layer;
-    if (spellings.contains(layer->source)) lowerings[layer->source] = scheduled.lowering.value();
-  });
-  return lowerings;
-}
-
-Graph with_lowerings(Graph unlowered, const Lowerings& lowerings, const isa::Hardware& hardware) {
+Graph with_lowerings(Graph unlowered, const StrideChoices& choices, const isa::Hardware& hardware) {
   lowering::rewrite_strides(
-      unlowered, [&](const Graph&, const Node& node) { return lowerings.at(node.source); });
+      unlowered, [&](const Graph&, const Node& node) { return choices.at(node.source).lowering; });
   lowering::drop_unread_pixels(unlowered, hardware.conv_large_stride != isa::LargeStride::none);
   verify(unlowered);
   return unlowered;

@@ -4,29 +4,28 @@
 
 namespace stridesim::compiler {
 
-/// A lowering for each source node with stride > kernel.
-using Lowerings = std::map<int64_t, Lowering>;
+/// How a layer with stride > kernel runs.
+struct StrideChoice {
+  Lowering lowering = Lowering::none;
+  schedule::Fetch fetch = schedule::Fetch::taps;  ///< Only a `skip` engine has others.
 
-/// The layers with stride > kernel, in each of the ways that are open to them.
-struct OpenLowerings {
-  /// With `auto`, a layer may take any lowering that the hardware can run, unless it is pinned.
-  /// One that can take none gets the first, to be refused with its reasons.
-  OpenLowerings(const graph::Graph& unlowered, const isa::Hardware& hardware, Lowering asked,
-                const Pinned& pinned);
-
-  bool has_choice() const;
-
-  /// `lowering` for every layer that can take it, and each other layer's first.
-  Lowerings wherever_possible(Lowering lowering) const;
-
-  /// Those of a schedule of `outline`.
-  Lowerings chosen_in(const schedule::Schedule& schedule, const Outline& outline) const;
-
-  graph::Graph graph;  ///< With the values of every spelling, if there is a choice.
-  Spellings spellings;
+  bool operator==(const StrideChoice&) const = default;
 };
 
-graph::Graph with_lowerings(graph::Graph unlowered, const Lowerings& lowerings,
+/// For each such layer, by source.
+using StrideChoices = std::map<int64_t, StrideChoice>;
+
+/// Each choice in turn for all the layers that can take it, in the order of preference. With
+/// `auto`, a layer may take any lowering that the hardware can run, unless it is pinned. One that
+/// can take none gets the first, to be refused with its reasons.
+std::vector<StrideChoices> uniform_choices(const graph::Graph& unlowered,
+                                           const isa::Hardware& hardware, Lowering asked,
+                                           const Pinned& pinned);
+
+graph::Graph with_lowerings(graph::Graph unlowered, const StrideChoices& choices,
                             const isa::Hardware& hardware);
+
+/// The outline of such a graph.
+Outline with_fetches(Outline outline, const StrideChoices& choices);
 
 }  // namespace stridesim::compiler

@@ -14,8 +14,8 @@ void State::offer(const Progress& progress, const Choice& choice, double lead_cy
   const double unit_clock = (progress.worked + progress.done) / 2;
   const double memory_clock = std::max(progress.memory_free, progress.worked - lead_cycles);
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    const double rank = unit_clock + kMemoryWeights[i] * (memory_clock - unit_clock) +
-                        progress.effort + progress.tilt;
+    const double rank =
+        unit_clock + kMemoryWeights[i] * (memory_clock - unit_clock) + progress.penalty;
     if (rank < paths[i].rank) paths[i] = {progress, choice, -1, rank};
   }
 }
@@ -34,14 +34,12 @@ std::vector<State> most_promising(std::vector<State> states, std::size_t count) 
   return states;
 }
 
-double soonest_done(std::span<const State> states) {
-  double done = kForever;
+double best_score(std::span<const State> states) {
+  double best = kForever;
   for (const State& state : states) {
-    for (const Path& path : state.paths) {
-      if (path.exists()) done = std::min(done, path.progress.done);
-    }
+    for (const Path& path : state.paths) best = std::min(best, path.score());
   }
-  return done;
+  return best;
 }
 
 void Trail::settle(std::vector<State>& states) {
@@ -50,8 +48,9 @@ void Trail::settle(std::vector<State>& states) {
     const Choice* last = nullptr;
     for (Path& path : state.paths) {
       const Choice& choice = path.last;
-      const bool repeats = last != nullptr && last->key.plan == choice.key.plan &&
-                           last->previous == choice.previous && last->home == choice.home;
+      const bool repeats = last != nullptr && last->plan == choice.plan &&
+                           last->group == choice.group && last->previous == choice.previous &&
+                           last->home == choice.home;
       if (repeats) {
         path.rank = kForever;
         continue;

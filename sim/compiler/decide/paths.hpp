@@ -5,7 +5,6 @@
 
 #include "compiler/cost/progress.hpp"
 #include "compiler/decide/front.hpp"
-#include "compiler/decide/lessons.hpp"
 #include "compiler/steps/kept_tensors.hpp"
 
 // What the search over a graph remembers from one step to the next.
@@ -20,11 +19,12 @@ struct GroupOption;
 /// One step of a path.
 struct Choice {
   int64_t previous = -1;  ///< In the trail.
-  const Way* way = nullptr;
-  StepKey key;
+  const schedule::Plan* plan = nullptr;
   schedule::Slots slots;
   schedule::Home home = schedule::Home::memory;
   double done = 0;
+  double engine_cycles = 0;
+  double energy_pj = 0;
   int64_t sram_bytes = 0;
   const GroupOption* group = nullptr;  ///< If it stands for all the steps of one.
 };
@@ -36,6 +36,9 @@ struct Path {
   double rank = kForever;
 
   bool exists() const { return rank < kForever; }
+
+  /// Were the network to end here.
+  double score() const { return exists() ? progress.done + progress.penalty : kForever; }
 };
 
 /// The paths that leave the same tensors in the same places.
@@ -53,8 +56,8 @@ struct State {
 /// The state that leaves most room, and the best of the others.
 std::vector<State> most_promising(std::vector<State> states, std::size_t count);
 
-/// When the path that is furthest ahead has its latest result in place.
-double soonest_done(std::span<const State> states);
+/// The best of any of their paths.
+double best_score(std::span<const State> states);
 
 /// The choices of all the paths that have lasted a step.
 class Trail {

@@ -179,29 +179,16 @@ const schedule::Group* Pinned::group(int64_t source) const {
   return found == groups_.end() ? nullptr : found->second;
 }
 
-Pinned Pinned::without(const std::set<int64_t>& sources) const {
-  Pinned rest = *this;
-  for (const int64_t source : sources) {
-    rest.layers_.erase(source);
-    const schedule::Group* broken = group(source);
-    for (const auto& [member, own] : groups_) {
-      if (own != broken) continue;
-      rest.layers_.erase(member);
-      rest.groups_.erase(member);
-    }
-  }
-  return rest;
-}
-
 void Pinned::refuse(int64_t source, const Error& reason) const {
-  throw Error(fmt::format("{}: layer '{}'", origin_, layers_.at(source)->name), reason);
+  throw Misfit(fmt::format("{}: layer '{}'", origin_, layers_.at(source)->name), reason);
 }
 
-std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps, const Way& way) {
+std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps,
+                                  const OutlineLayer& layer) {
   std::vector<schedule::StepKind> pinned(steps.size());
-  std::vector<schedule::StepKind> needed(way.steps.size());
+  std::vector<schedule::StepKind> needed(layer.steps.size());
   std::ranges::transform(steps, pinned.begin(), &schedule::Step::kind);
-  std::ranges::transform(way.steps, needed.begin(),
+  std::ranges::transform(layer.steps, needed.begin(),
                          [](const Step& step) { return kind_of(step.work); });
   if (pinned == needed) return std::nullopt;
   if (needed.empty()) return Error("", "it only gives its input another shape, so it has no steps");
@@ -222,13 +209,13 @@ std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outl
   auto layer = outline.layers.begin() + static_cast<std::ptrdiff_t>(first);
   for (const schedule::Layer& pinned : pin.layers) {
     layer = std::find_if(layer, outline.layers.end(),
-                         [](const OutlineLayer& each) { return !each.ways.front().steps.empty(); });
+                         [](const OutlineLayer& each) { return !each.steps.empty(); });
     if (layer == outline.layers.end() || layer->name != pinned.name) {
       throw Error("", fmt::format("the layers of a group must follow one another, but '{}' does "
                                   "not come next; pin all of a group, or none of it",
                                   pinned.name));
     }
-    if (const std::optional<Error> reason = steps_differ(pinned.steps, layer->ways.front()))
+    if (const std::optional<Error> reason = steps_differ(pinned.steps, *layer))
       throw Error(fmt::format("in its group, layer '{}'", pinned.name), *reason);
     ++layer;
   }

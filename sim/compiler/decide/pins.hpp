@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 
 #include "compiler/decide/front.hpp"
 #include "compiler/steps/kept_tensors.hpp"
@@ -25,19 +25,15 @@ class Pinned {
   /// Refuses a pinned layer, naming the file and the layer.
   [[noreturn]] void refuse(int64_t source, const Error& reason) const;
 
-  bool empty() const { return layers_.empty(); }
-
-  /// Less the pins of some source nodes, and of their groups.
-  Pinned without(const std::set<int64_t>& sources) const;
-
  private:
   std::string origin_;
   std::map<int64_t, const schedule::Layer*> layers_;  ///< By source.
   std::map<int64_t, const schedule::Group*> groups_;
 };
 
-/// Why `steps` are not those of the way, if they are not.
-std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps, const Way& way);
+/// Why `steps` are not those of the layer, if they are not.
+std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps,
+                                  const OutlineLayer& layer);
 
 /// The position of the last layer of a group whose first is at `first`. Refuses a group that the
 /// hardware cannot run, or whose layers do not follow one another.

@@ -11,11 +11,11 @@ namespace stridesim::compiler {
 /// step's loads start while earlier steps still compute.
 class BufferAllocator {
  public:
-  /// Begins a step, which has `room` between the `tensors` that it reads and writes.
-  void begin_step(Range room, std::vector<Range> tensors);
+  /// Begins a step, which has `room` between the `tensors` that it reads and writes. It keeps to
+  /// the `preferred` part of that if it can.
+  void begin_step(Range room, Range preferred, std::vector<Range> tensors);
 
-  /// Places all the step's buffers, which are in the order of their first use. The first can be
-  /// most of the SRAM, so its slots are placed one by one.
+  /// Places all the step's buffers, slot by slot.
   std::span<TileSlots> place(std::span<const SlotRequest> requests);
 
   /// What the step's buffers take.
@@ -23,11 +23,13 @@ class BufferAllocator {
 
  private:
   void note_uses();
-  void add_buffer(std::span<const Range> places, const SlotRequest& request);
 
   LastUses last_uses_;
   int64_t clock_ = 0;
+  int64_t step_begun_ = 0;
+  int64_t previous_begun_ = 0;
   Range room_;
+  Range preferred_;
   std::vector<Range> tensors_;
   std::vector<TileSlots> buffers_;
   int64_t bytes_ = 0;

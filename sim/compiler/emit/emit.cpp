@@ -40,6 +40,12 @@ class Emitter {
 
   isa::Program run(const schedule::Schedule& schedule) && {
     add_memory();
+    for (const OutlineLayer& layer : outline_.layers) {
+      for (const Step& step : layer.steps) steps_.push_back(&step);
+    }
+    for_each_layer(schedule, [&](const schedule::Layer& layer) {
+      for (const schedule::Step& step : layer.steps) homes_.push_back(step.result);
+    });
     for (const schedule::Group& group : schedule.groups) add_group(group);
     pass_views();
     ensure(next_layer() == outline_.layers.size(), "a schedule lacks a layer");
@@ -108,8 +114,7 @@ class Emitter {
 
   /// A schedule leaves out the layers that only make views.
   void pass_views() {
-    while (next_layer() < outline_.layers.size() &&
-           outline_.layers[next_layer()].ways.front().steps.empty()) {
+    while (next_layer() < outline_.layers.size() && outline_.layers[next_layer()].steps.empty()) {
       begin_layer(outline_.layers[next_layer()].source);
     }
   }
@@ -122,7 +127,7 @@ class Emitter {
       const OutlineLayer& layer = outline_.layers.at(index);
       ensure(layer.name == scheduled.name, "a schedule is for another network");
       begin_layer(layer.source);
-      const std::vector<Step>& steps = layer.ways.front().steps;
+      const std::vector<Step>& steps = layer.steps;
       for (std::size_t i = 0; i < steps.size(); ++i)
         members.push_back({steps[i], scheduled.steps.at(i), static_cast<int64_t>(index)});
     }
@@ -146,8 +151,8 @@ class Emitter {
         if (kept_.holds(view.storage)) tensors.push_back(kept_.range_of(view.storage, sram_bytes_));
       });
     }
-    const KeptTensors::Ends ends = kept_.ends();
-    buffers_.begin_step({ends.low_bytes, sram_bytes_ - ends.bytes()}, std::move(tensors));
+    buffers_.begin_step(room_between(kept_.ends()), room_between(ends_with_next(members)),
+                        std::move(tensors));
     const Places places{[&](StorageId id) -> Place {
                           if (!kept_.holds(id)) return {isa::Space::memory, memory_.addresses[id]};
                           return {isa::Space::sram, kept_.range_of(id, sram_bytes_).first};
@@ -163,6 +168,24 @@ class Emitter {
       peak_bytes = std::max(peak_bytes, kept_.bytes() + buffers_.bytes());
     }
     for (const GroupMember& member : members) kept_.finish(member.step);
+  }
+
+  Range room_between(KeptTensors::Ends ends) const {
+    return {ends.low_bytes, sram_bytes_ - ends.bytes()};
+  }
+
+  /// A next step on another unit can work beside these if its result is clear of their buffers.
+  KeptTensors::Ends ends_with_next(std::span<const GroupMember> members) const {
+    const KeptTensors::Ends ends = kept_.ends();
+    const Step& last = members.back().step;
+    const std::size_t next = last.time + 1;
+    if (next >= homes_.size() || worker_of(steps_.at(next)->work) == worker_of(last.work))
+      return ends;
+    KeptTensors later = kept_;
+    for (const GroupMember& member : members) later.finish(member.step);
+    later.add(*steps_[next], homes_[next], outline_.storages);
+    return {std::max(ends.low_bytes, later.ends().low_bytes),
+            std::max(ends.high_bytes, later.ends().high_bytes)};
   }
 
   void add_whole(const GroupMember& member, const Places& places) {
@@ -189,6 +212,8 @@ class Emitter {
   Assembler assembler_;
   BufferAllocator buffers_;
   KeptTensors kept_;
+  std::vector<const Step*> steps_;                      ///< By time.
+  std::vector<schedule::Home> homes_;                   ///< By time.
   std::vector<bool> was_kept_;                          ///< By storage.
   std::map<int64_t, std::vector<std::string>> folded_;  ///< Names, by the source that took them.
 };

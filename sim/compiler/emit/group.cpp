@@ -26,7 +26,7 @@ class GroupEmitter {
   }
 
   void place_buffers(BufferAllocator& buffers) {
-    std::vector<SlotRequest> requests(1);  // None is to be placed slot by slot.
+    std::vector<SlotRequest> requests;
     for (std::size_t i = 0; i < members_.size(); ++i) {
       const Work work = placed(members_[i].step.work, [&](StorageId id) {
         return rings_.contains(id) ? Place{isa::Space::sram} : places_.of(id);
@@ -35,10 +35,12 @@ class GroupEmitter {
       const StepEmitter& emitter =
           emitters_.emplace_back(assembler_, stripe_of(work, cuts_[i], rows),
                                  members_[i].scheduled.plan, cuts_[i].rows() / rows);
-      requests.insert(requests.end(), emitter.buffers().begin(), emitter.buffers().end());
+      for (const SlotRequest& request : emitter.buffers())
+        requests.emplace_back(request).member = i;
     }
-    for (const auto& [id, buffer] : rings_) requests.push_back({buffer.ring.bytes(), 1});
-    std::span<TileSlots> slots = buffers.place(requests).subspan(1);
+    for (const auto& [id, buffer] : rings_)
+      requests.push_back({buffer.ring.bytes(), 1, /*is_loaded=*/false});
+    std::span<TileSlots> slots = buffers.place(requests);
     for (const StepEmitter& emitter : emitters_) {
       slots_.push_back(slots.first(emitter.buffers().size()));
       slots = slots.subspan(emitter.buffers().size());

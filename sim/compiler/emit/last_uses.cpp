@@ -37,33 +37,6 @@ std::vector<int64_t> LastUses::edges() const {
   return edges;
 }
 
-std::vector<Range> LastUses::oldest_cells(std::span<const Range> ranges, int64_t bytes,
-                                          int64_t count) const {
-  struct Run {
-    int64_t tick = 0;
-    Range cells;  ///< All in one stretch, or a single cell.
-  };
-  std::vector<Run> runs;
-  for (const Range range : ranges) {
-    for (int64_t first = range.first; first + bytes <= range.end();
-         first = runs.back().cells.end()) {
-      const std::size_t next = stretch_at(first) + 1;
-      const int64_t end =
-          std::min(next < stretches_.size() ? stretches_[next].first : kLargest, range.end());
-      runs.push_back({of({first, bytes}), {first, std::max(bytes, (end - first) / bytes * bytes)}});
-    }
-  }
-  std::ranges::stable_sort(runs, {}, &Run::tick);
-  std::vector<Range> cells;
-  for (const Run& run : runs) {
-    for (int64_t at = run.cells.first; at < run.cells.end() && std::ssize(cells) < count;
-         at += bytes) {
-      cells.push_back({at, bytes});
-    }
-  }
-  return cells;
-}
-
 void LastUses::coarsen(int64_t now) {
   // Neighbours join if their ages differ by less than this share, which grows until enough have.
   for (double share = 1.0 / 16; stretches_.size() > kMostStretches; share *= 2) {

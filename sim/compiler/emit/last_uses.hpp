@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "compiler/steps/tiling.hpp"
@@ -17,10 +16,6 @@ class LastUses {
 
   /// The addresses at which the last use changes, in order.
   std::vector<int64_t> edges() const;
-
-  /// The `count` oldest of the cells of `bytes` that some ranges divide into, the oldest first.
-  std::vector<Range> oldest_cells(std::span<const Range> ranges, int64_t bytes,
-                                  int64_t count) const;
 
   /// Joins neighbours of about the same age, which bounds the work for each step.
   void coarsen(int64_t now);

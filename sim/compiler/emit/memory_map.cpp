@@ -40,8 +40,8 @@ MemoryMap::MemoryMap(const Outline& outline, const isa::Hardware& hardware) {
     if (storage.bytes > storage.source_bytes) addresses[id] = allocate(storage.bytes);
   }
   if (bytes > isa::kMemoryLimitBytes) {
-    throw Error("", fmt::format("the network needs more than the limit of {} GiB of memory",
-                                isa::kMemoryLimitBytes >> 30));
+    throw Misfit("", fmt::format("the network needs more than the limit of {} GiB of memory",
+                                 isa::kMemoryLimitBytes >> 30));
   }
 }
 

@@ -16,6 +16,8 @@ constexpr int64_t sram_aligned(int64_t bytes) { return round_up(bytes, kSramAlig
 struct SlotRequest {
   int64_t tile_bytes = 0;
   int64_t count = 0;
+  bool is_loaded = true;   ///< From memory, rather than written by a unit.
+  std::size_t member = 0;  ///< Of its group.
 
   /// Sticks at a size that no SRAM has, and that can still be summed.
   int64_t bytes() const {

@@ -132,9 +132,9 @@ ConvBuffers buffers_of(const ConvProblem& problem, const ConvPlan& plan,
        {list_tile_bytes(problem.scales, tile), slots.lists},
        {problem.table ? isa::kTableBytes : 0, 1},
        {plan.band ? band_bytes(problem, *plan.band) : 0, 1},
-       {input_bytes, slots.input},
+       {input_bytes, slots.input, !plan.band && !problem.input.in_sram()},
        {problem.residual ? output_tile_bytes(problem, *problem.residual, tile) : 0, slots.residual},
-       {output_tile_bytes(problem, problem.output, tile), slots.output}}};
+       {output_tile_bytes(problem, problem.output, tile), slots.output, /*is_loaded=*/false}}};
 }
 
 }  // namespace stridesim::compiler

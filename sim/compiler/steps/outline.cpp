@@ -3,36 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <unordered_map>
 
 #include "compiler/steps/node_steps.hpp"
 
 namespace stridesim::compiler {
 namespace {
-
-template <class Visit>
-void for_each_step(Outline& outline, Visit visit) {
-  for (OutlineLayer& layer : outline.layers) {
-    for (Way& way : layer.ways) {
-      for (Step& step : way.steps) visit(step);
-    }
-  }
-}
-
-/// The ways of a layer end together, so that what one frees the others free too.
-void number_steps(Outline& outline) {
-  int64_t time = 0;
-  for (OutlineLayer& layer : outline.layers) {
-    int64_t longest = 0;
-    for (const Way& way : layer.ways) longest = std::max(longest, std::ssize(way.steps));
-    time += longest;
-    for (Way& way : layer.ways) {
-      int64_t next = time - std::ssize(way.steps);
-      for (Step& step : way.steps) step.time = next++;
-    }
-  }
-}
 
 void note_reads(Step& step, std::vector<Storage>& storages) {
   for_each_view(step.work, [&](const View& view) {
@@ -48,15 +24,10 @@ void note_reads(Step& step, std::vector<Storage>& storages) {
   step.reads.erase(std::unique(step.reads.begin(), step.reads.end()), step.reads.end());
 }
 
-void note_frees(Way& way, const std::vector<Storage>& storages) {
-  std::set<StorageId> needed;
-  for (auto step = way.steps.rbegin(); step != way.steps.rend(); ++step) {
-    const auto free_unless_needed = [&](StorageId id) {
-      const bool read_later = storages[id].last_use > way.steps.back().time;
-      if (needed.insert(id).second && !read_later) step->frees.push_back(id);
-    };
-    free_unless_needed(step->result);
-    for (const StorageId id : step->reads) free_unless_needed(id);
+void note_frees(Step& step, const std::vector<Storage>& storages) {
+  if (storages[step.result].last_use == step.time) step.frees.push_back(step.result);
+  for (const StorageId id : step.reads) {
+    if (id != step.result && storages[id].last_use == step.time) step.frees.push_back(id);
   }
 }
 
@@ -90,16 +61,20 @@ void note_companion(const Step& step, bool is_rewritten, std::vector<Storage>& s
 }
 
 void note_lifetimes(Outline& outline) {
-  number_steps(outline);
-  for_each_step(outline, [&](Step& step) { note_reads(step, outline.storages); });
+  int64_t time = 0;
   for (OutlineLayer& layer : outline.layers) {
-    for (Way& way : layer.ways) {
-      note_frees(way, outline.storages);
-      for (const Step& step : way.steps)
-        note_companion(step, way.lowering.has_value(), outline.storages);
+    for (Step& step : layer.steps) {
+      step.time = time++;
+      note_reads(step, outline.storages);
     }
   }
-  for_each_step(outline, [&](Step& step) { note_overwrite(step, outline.storages); });
+  for (OutlineLayer& layer : outline.layers) {
+    for (Step& step : layer.steps) {
+      note_frees(step, outline.storages);
+      note_companion(step, layer.lowering.has_value(), outline.storages);
+      note_overwrite(step, outline.storages);
+    }
+  }
 }
 
 std::optional<Lowering> lowering_of(const graph::SourceNode& source) {
@@ -109,23 +84,14 @@ std::optional<Lowering> lowering_of(const graph::SourceNode& source) {
 
 }  // namespace
 
-Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
-                   const Spellings& open) {
+Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware) {
   Outline outline;
   Tensors tensors(graph, hardware, outline);
   std::vector<std::string> names = layer_names(graph);
   for (const std::span<const graph::Node> nodes : nodes_by_layer(graph)) {
     const int64_t source = nodes.front().source;
-    std::vector<Way> ways;
-    if (const auto spellings = open.find(source); spellings != open.end()) {
-      for (const Spelling& spelling : spellings->second) {
-        ways.push_back({spelling.lowering, steps_of(spelling.nodes, graph, hardware, tensors)});
-      }
-    } else {
-      ways.push_back(
-          {lowering_of(graph.sources[source]), steps_of(nodes, graph, hardware, tensors)});
-    }
-    outline.layers.push_back({source, std::move(names[source]), std::move(ways)});
+    outline.layers.push_back({source, std::move(names[source]), lowering_of(graph.sources[source]),
+                              steps_of(nodes, graph, hardware, tensors)});
   }
   for (const graph::Terminal& output : graph.outputs) {
     const StorageId storage = tensors.of(output.value).storage;

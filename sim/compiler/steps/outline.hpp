@@ -40,21 +40,18 @@ struct Step {
   /// A residual that the result may replace, element by element.
   StorageId may_overwrite = kNoStorage;
 
+  schedule::Fetch fetch = schedule::Fetch::taps;  ///< For a Conv whose plan is not pinned.
+
   int64_t time = 0;  ///< Rises from step to step.
   bool continues =
       false;  ///< An earlier step wrote another part of its result, and so gave it a home.
 };
 
-/// One way to run a layer.
-struct Way {
-  std::optional<Lowering> lowering;
-  std::vector<Step> steps;  ///< None if the layer only makes views.
-};
-
 struct OutlineLayer {
   int64_t source = 0;
-  std::string name;       ///< As schedule::Layer has it.
-  std::vector<Way> ways;  ///< One, unless its lowering is still open.
+  std::string name;  ///< As schedule::Layer has it.
+  std::optional<Lowering> lowering;
+  std::vector<Step> steps;  ///< None if the layer only makes views.
 };
 
 struct Outline {
@@ -63,26 +60,21 @@ struct Outline {
   std::vector<std::optional<View>> views;  ///< By value.
 };
 
+/// The network does not fit the hardware or its pins under these lowerings. It may under others.
+struct Misfit : Error {
+  using Error::Error;
+};
+
 /// A source node cannot be compiled.
-struct NodeRefusal : Error {
+struct NodeRefusal : Misfit {
   NodeRefusal(const graph::Graph& graph, int64_t node, const Error& why)
-      : Error(graph.describe_source(node), why), source(node), cause(why) {}
+      : Misfit(graph.describe_source(node), why), source(node), cause(why) {}
 
   int64_t source;
   Error cause;  ///< Without the node's name.
 };
 
-/// A source node's nodes under one lowering.
-struct Spelling {
-  std::optional<Lowering> lowering;
-  std::vector<graph::Node> nodes;
-};
-
-/// The spellings of the layers whose lowering is open, by source. They use the graph's values.
-using Spellings = std::map<int64_t, std::vector<Spelling>>;
-
-Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
-                   const Spellings& open = {});
+Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware);
 
 /// The nodes of each source in turn.
 std::vector<std::span<const graph::Node>> nodes_by_layer(const graph::Graph& graph);

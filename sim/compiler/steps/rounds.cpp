@@ -1,6 +1,7 @@
 #include "compiler/steps/rounds.hpp"
 
 #include <numeric>
+#include <utility>
 
 namespace stridesim::compiler {
 namespace {
@@ -51,7 +52,7 @@ void Rounds::add(const Step& step, const Cut& cut) {
                               next_byte(wait.write, round - wait.lag));
     member.done.push_back(done = end);
   }
-  uses_.try_emplace(step.result);
+  member.uses = &uses_[step.result];
   for (const Reach& reach : cut.reaches) {
     if (const auto known = uses_.find(reach.view.storage); known != uses_.end())
       known->second.push_back({members_.size(), &reach});
@@ -91,7 +92,7 @@ std::optional<Ring> Rounds::ring_of(std::size_t step, schedule::Home home,
   const bool is_stored = home == schedule::Home::memory;
   if (writer.step->continues || (!is_stored && home != schedule::Home::stripes))
     return std::nullopt;
-  std::span<const Use> uses = uses_.at(id);
+  std::span<const Use> uses = *writer.uses;
   while (uses.back().step >= steps) uses = uses.first(uses.size() - 1);
   if (is_stored) {
     const bool is_finished = storages_[id].last_write <= members_[steps - 1].step->time;
@@ -99,9 +100,10 @@ std::optional<Ring> Rounds::ring_of(std::size_t step, schedule::Home home,
         std::ranges::all_of(uses, [](const Use& use) { return use.reach->cell_bytes() > 0; });
     if (uses.size() == 1 || !is_finished || !rolls || writer.cut->has_planes) return std::nullopt;
   }
-  const auto [ring, is_new] = rings_.try_emplace({id, uses.size(), is_stored});
-  if (is_new) ring->second = size_ring(id, uses, is_stored);
-  return ring->second;
+  if (std::exchange(writer.ring_uses, uses.size()) != uses.size() ||
+      writer.ring.is_stored != is_stored)
+    writer.ring = size_ring(id, uses, is_stored);
+  return writer.ring;
 }
 
 Ring Rounds::size_ring(StorageId id, std::span<const Use> uses, bool is_stored) const {

@@ -36,6 +36,12 @@ class Rounds {
     return ceil_div(members_[step].cut->rows(), stripes_);
   }
 
+  /// How many a step makes. A stripe ends with its image.
+  double stripes_of(std::size_t step) const {
+    const Cut& cut = *members_[step].cut;
+    return as_real(cut.rows()) / as_real(std::min(stripe_rows(step), cut.image_rows));
+  }
+
   /// From the first round in which a step works to the last.
   Range rounds_of(std::size_t step) const;
 
@@ -49,18 +55,24 @@ class Rounds {
   int64_t finished_bytes(const Ring& ring, int64_t round) const;
 
  private:
+  /// An operand of a step.
+  struct Use {
+    std::size_t step = 0;
+    const Reach* reach = nullptr;
+  };
+
   struct Member {
     const Step* step = nullptr;
     const Cut* cut = nullptr;
     std::vector<int64_t> done;  ///< Its rows, after each round up to its last.
 
-    int64_t done_after(int64_t round) const;
-  };
+    const std::vector<Use>* uses = nullptr;  ///< Of its result.
 
-  /// An operand of a step.
-  struct Use {
-    std::size_t step = 0;
-    const Reach* reach = nullptr;
+    /// The ring that was last worked out, and for how many uses.
+    mutable Ring ring;
+    mutable std::size_t ring_uses = 0;
+
+    int64_t done_after(int64_t round) const;
   };
 
   struct Wait {
@@ -78,10 +90,8 @@ class Rounds {
   const std::vector<Storage>& storages_;
   int64_t stripes_;
   std::vector<Member> members_;
-  std::map<StorageId, std::vector<Use>>
-      uses_;  ///< Of the tensors that the steps write, from then on.
-  mutable std::map<std::tuple<StorageId, std::size_t, bool>, Ring>
-      rings_;  ///< By their number of uses too.
+  /// Of the tensors that the steps write, from then on.
+  std::map<StorageId, std::vector<Use>> uses_;
 };
 
 /// Whether only the steps from `first` to `last` use a tensor, so that its home in their group is

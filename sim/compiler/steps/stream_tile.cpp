@@ -108,7 +108,7 @@ StreamTiling tiling_of(const MapWork& map, int64_t buffer_bytes) {
       for (std::size_t axis = 0; axis < tile.outputs.size(); ++axis) {
         bytes *= std::min(tile.outputs[axis], operand.shape[axis]);
       }
-      requests.push_back({bytes, operand.in_sram() ? 0 : kMapSlots});
+      requests.push_back({bytes, operand.in_sram() ? 0 : kMapSlots, &operand != &output});
     }
     return requests;
   };
@@ -128,9 +128,9 @@ StreamTiling tiling_of(const PoolWork& pool, int64_t buffer_bytes) {
     }
     const int64_t outputs = element_count(tile.outputs);
     return std::vector<SlotRequest>{
-        {input_bytes, in_place ? 0 : kMapSlots},
-        {outputs * bytes_of(pool.partial_type()), tile.taps == shape.kernel ? 0 : 1},
-        {outputs * bytes_of(pool.output.type), pool.output.in_sram() ? 0 : kMapSlots}};
+        {input_bytes, in_place ? 0 : kMapSlots, !pool.input.in_sram()},
+        {outputs * bytes_of(pool.partial_type()), tile.taps == shape.kernel ? 0 : 1, false},
+        {outputs * bytes_of(pool.output.type), pool.output.in_sram() ? 0 : kMapSlots, false}};
   };
   return largest_tiles(shape, buffer_bytes);
 }

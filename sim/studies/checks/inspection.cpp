@@ -24,11 +24,14 @@ void answer(const Observed& observed, const Questions& questions, Inspection& in
 
 }  // namespace
 
-Inspection inspect(const graph::Graph& source, const compiler::Compiled& compiled,
-                   const isa::Hardware& hardware, runner::RunOptions options,
-                   const Questions& questions) {
+Inspection inspect(const graph::Graph& source, const Built& compiled, const isa::Hardware& hardware,
+                   runner::RunOptions options, const Questions& questions) {
   Inspection inspection;
   inspection.has_groups = has_stripes(compiled.decision.schedule);
+  if (compiled.timing && options.asks_only_timing()) {
+    inspection.result = *compiled.timing;
+    return inspection;
+  }
   options.on_tensors = [&](const runner::SimulatedTensors& tensors) {
     answer({source, compiled.lowered, tensors}, questions, inspection);
   };

@@ -27,9 +27,8 @@ struct Inspection {
 
 /// Simulates in this process. Without inputs, there is only the result. A fault that the data does
 /// not explain is an InternalFault.
-Inspection inspect(const graph::Graph& source, const compiler::Compiled& compiled,
-                   const isa::Hardware& hardware, runner::RunOptions options,
-                   const Questions& questions);
+Inspection inspect(const graph::Graph& source, const Built& compiled, const isa::Hardware& hardware,
+                   runner::RunOptions options, const Questions& questions);
 
 /// For passing between processes of one build. Without its figures, the result has only its
 /// precision and outputs.

@@ -44,13 +44,15 @@ runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const 
     options.inputs = make_inputs(network, {}, kDefaultSeed);
   }
   std::vector<std::string> warnings;
-  const isa::Program program = build_program(
-      network, {.hardware = point.hardware,
-                .lowering = point.lowering,
-                .precision = sweep.precision,
-                .warn = [&](const std::string& warning) { warnings.push_back(warning); },
-                .with_trials = sweep.with_trials});
-  runner::Result result = runner::simulate_here(program, point.hardware, options);
+  const Built built =
+      build(network, {.hardware = point.hardware,
+                      .lowering = point.lowering,
+                      .precision = sweep.precision,
+                      .warn = [&](const std::string& warning) { warnings.push_back(warning); },
+                      .with_trials = sweep.with_trials});
+  runner::Result result = built.timing && options.asks_only_timing()
+                              ? *built.timing
+                              : runner::simulate_here(built.program, point.hardware, options);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   return result;
 }
