@@ -74,6 +74,14 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
+/// The real numbers that a quantised tensor can hold.
+struct Grid {
+  ElementType type = ElementType::int8;
+  Quantization quantization;
+
+  bool operator==(const Grid&) const = default;
+};
+
 struct Clamp {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();

@@ -193,7 +193,8 @@ struct Drain {
 };
 
 /// The vector unit applies a function to each element, from SRAM to SRAM. It computes in fp32, or
-/// exactly if every operand is an integer without a quantisation.
+/// exactly if every operand is an integer without a quantisation. A result that it then
+/// quantises may first be rounded to a `grid`, and then clamped.
 struct Map {
   Function function = Function::copy;
   float alpha = 0;
@@ -201,6 +202,8 @@ struct Map {
   Shape shape;
   std::vector<Operand> inputs;
   Operand output;
+  std::optional<Grid> grid;
+  Clamp clamp;
 
   bool operator==(const Map&) const = default;
 };

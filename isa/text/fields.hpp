@@ -100,6 +100,11 @@ void fields(Of<Quantization> /*tag*/, auto& field) {
   field("zero_point", &Quantization::zero_point);
 }
 
+void fields(Of<Grid> /*tag*/, auto& field) {
+  field("type", &Grid::type);
+  field("quantization", &Grid::quantization);
+}
+
 void fields(Of<Clamp> /*tag*/, auto& field) {
   field("low", &Clamp::low);
   field("high", &Clamp::high);
@@ -132,6 +137,8 @@ void fields(Of<Map> /*tag*/, auto& field) {
   field("shape", &Map::shape);
   field("inputs", &Map::inputs);
   field("output", &Map::output);
+  field("grid", &Map::grid);
+  field("clamp", &Map::clamp);
 }
 
 void fields(Of<Reduce> /*tag*/, auto& field) {

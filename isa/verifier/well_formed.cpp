@@ -259,6 +259,12 @@ Effort check(const Map& map, const Hardware& hardware) {
   if (needs_integers(map.function) && !is_on_integers(map)) {
     throw Error("", fmt::format("{} takes and gives integers only", name_of(map.function)));
   }
+  require(map.output.quantization || (!map.grid && map.clamp == Clamp{}),
+          "a grid or a clamp needs a quantised output");
+  if (map.grid) {
+    require(!is_float(map.grid->type), "a grid is of integers");
+    check_zero_point("zero_point", map.grid->quantization.zero_point);
+  }
   check_shape("shape", map.shape);
   for (const Operand& input : map.inputs) check_operand("inputs", input, map.shape);
   check_operand("output", map.output, map.shape);

@@ -14,6 +14,11 @@ bool compute(const isa::Map& map, const Patches& patches, Bytes sram) {
       read(sram, map.inputs[i], patch[i], arguments.at(i));
     }
     evaluate(map, arguments, patch.back().count());
+    if constexpr (std::is_floating_point_v<Real>) {
+      if (map.grid) round_to(*map.grid, arguments[0].data(), patch.back().count());
+      if (map.clamp != Clamp{})
+        evaluate({Function::clamp, map.clamp.low, map.clamp.high}, arguments, patch.back().count());
+    }
     overflows = write(arguments[0], map.output, patch.back(), sram) || overflows;
   });
   return overflows;
@@ -21,7 +26,7 @@ bool compute(const isa::Map& map, const Patches& patches, Bytes sram) {
 
 bool only_moves(const isa::Map& map) {
   return map.function == Function::copy && map.inputs[0].type == map.output.type &&
-         map.inputs[0].quantization == map.output.quantization;
+         map.inputs[0].quantization == map.output.quantization && !map.grid && map.clamp == Clamp{};
 }
 
 void move_bits(ElementType type, const Patches& patches, Bytes sram) {

@@ -40,6 +40,22 @@ void encode(const Real* values, ElementType type, std::byte* to, int64_t count) 
   convert(reinterpret_cast<const std::byte*>(values), kTypeOf<Real>, to, type, count);
 }
 
+template <class Real>
+void dequantize(const Quantization& quantization, Real* values, int64_t count) {
+  const float scale = quantization.scale;
+  const auto zero_point = static_cast<Real>(quantization.zero_point);
+  for (int64_t i = 0; i < count; ++i)
+    values[i] = static_cast<float>(values[i] - zero_point) * scale;
+}
+
+template <class Real>
+void quantize(const Quantization& quantization, Real* values, int64_t count) {
+  const float scale = quantization.scale;
+  const auto zero_point = static_cast<Real>(quantization.zero_point);
+  for (int64_t i = 0; i < count; ++i)
+    values[i] = nearest_even(static_cast<float>(values[i]) / scale) + zero_point;
+}
+
 }  // namespace
 
 template <class Real>
@@ -53,23 +69,13 @@ void read(ConstBytes memory, const isa::Operand& operand, const Patch& patch,
     gather(memory, patch, operand.type, packed.data());
     decode(packed.data(), operand.type, values.data(), count);
   }
-  if (!operand.quantization) return;
-  const float scale = operand.quantization->scale;
-  const auto zero_point = static_cast<Real>(operand.quantization->zero_point);
-  for (int64_t i = 0; i < count; ++i)
-    values[i] = static_cast<float>(values[i] - zero_point) * scale;
+  if (operand.quantization) dequantize(*operand.quantization, values.data(), count);
 }
 
 template <class Real>
 bool write(Values<Real>& values, const isa::Operand& operand, const Patch& patch, Bytes memory) {
   const int64_t count = patch.count();
-  if (operand.quantization) {
-    const float scale = operand.quantization->scale;
-    const auto zero_point = static_cast<Real>(operand.quantization->zero_point);
-    for (int64_t i = 0; i < count; ++i) {
-      values[i] = nearest_even(static_cast<float>(values[i]) / scale) + zero_point;
-    }
-  }
+  if (operand.quantization) quantize(*operand.quantization, values.data(), count);
   if (is_packed(patch, operand.type)) {
     encode(values.data(), operand.type, memory.data() + patch.address, count);
   } else {
@@ -89,6 +95,13 @@ void round_to(ElementType type, Real* values, int64_t count) {
   decode(packed.data(), type, values, count);
 }
 
+template <class Real>
+void round_to(const Grid& grid, Real* values, int64_t count) {
+  quantize(grid.quantization, values, count);
+  round_to(grid.type, values, count);
+  dequantize(grid.quantization, values, count);
+}
+
 template void read(ConstBytes, const isa::Operand&, const Patch&, Values<float>&);
 template void read(ConstBytes, const isa::Operand&, const Patch&, Values<double>&);
 template void read(ConstBytes, const isa::Operand&, const Patch&, Values<int64_t>&);
@@ -99,5 +112,7 @@ template bool write(Values<int64_t>&, const isa::Operand&, const Patch&, Bytes);
 template bool write(Values<std::uint64_t>&, const isa::Operand&, const Patch&, Bytes);
 template void round_to(ElementType, float*, int64_t);
 template void round_to(ElementType, double*, int64_t);
+template void round_to(const Grid&, float*, int64_t);
+template void round_to(const Grid&, double*, int64_t);
 
 }  // namespace stridesim::models

@@ -77,5 +77,7 @@ bool write(Values<Real>& values, const isa::Operand& operand, const Patch& patch
 /// Gives values as they would be after storing them as `type`.
 template <class Real>
 void round_to(ElementType type, Real* values, int64_t count);
+template <class Real>
+void round_to(const Grid& grid, Real* values, int64_t count);
 
 }  // namespace stridesim::models

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -10,7 +11,9 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "cli/console.hpp"
+#include "compiler/steps/outline.hpp"
 #include "formats/hardware_file.hpp"
+#include "formats/migrations/schedule.hpp"
 #include "formats/schedule_file.hpp"
 #include "formats/tensor/file.hpp"
 #include "isa/hardware/keys.hpp"
@@ -139,12 +142,32 @@ formats::LoadOptions WorkloadArguments::load_options() const {
           .cut = cut};
 }
 
+void upgrade_pins(studies::Target& target, const graph::Graph& source) {
+  if (!target.pins) return;
+  const auto lowered = [&] {
+    return compiler::try_lower(source, target.hardware, Lowering::none, target.precision).graph;
+  };
+  const auto accepts = [&](const schedule::Pins& pins) {
+    try {
+      compiler::compile(source, {target.hardware, target.lowering, target.precision, &pins});
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  schedule::Pins pins = *target.pins;
+  std::ranges::for_each(
+      formats::migrations::upgrade_schedule(pins, {lowered, compiler::layer_names, accepts}), warn);
+  target.pins = std::make_shared<schedule::Pins>(std::move(pins));
+}
+
 Job WorkloadArguments::load_job() const {
   Job job{.target = load_target()};
   const formats::LoadOptions loading = load_options();
   job.inputs = loading.inputs;
   job.source = formats::load_workload(workload, loading);
   for (const std::string& warning : job.source.warnings) warn(warning);
+  upgrade_pins(job.target, job.source);
 
   job.with_values =
       !timing_only && compiler::has_values(job.source, job.target.hardware, job.target.precision);

@@ -75,6 +75,9 @@ struct WorkloadArguments {
   Job load_job() const;
 };
 
+/// Migrates the pins of `load_target`, which takes their network, and prints the warnings.
+void upgrade_pins(studies::Target& target, const graph::Graph& source);
+
 struct SimulationArguments : WorkloadArguments {
   std::optional<std::string> seed;
   std::optional<std::string> out;

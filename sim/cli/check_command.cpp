@@ -9,9 +9,10 @@ namespace stridesim::cli {
 namespace {
 
 Exit execute(const WorkloadArguments& arguments) {
-  const studies::Target target = arguments.load_target();
+  studies::Target target = arguments.load_target();
   const graph::Draft draft = formats::load_draft(arguments.workload, arguments.load_options());
   for (const std::string& warning : draft.graph.warnings) warn(warning);
+  upgrade_pins(target, draft.graph);
 
   const studies::SupportCheck check = studies::check_support(draft, target);
   print(arguments.json ? report::json_text(check) : report::terminal_text(check));

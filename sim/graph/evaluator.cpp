@@ -51,6 +51,16 @@ Tensor compute(const Primitive& primitive, const reference::Operands& operands) 
                     primitive);
 }
 
+Tensor rounded_and_clamped(Tensor reals, const Elementwise& step) {
+  if (const std::optional<Grid>& grid = step.grid) {
+    reals = reference::dequantize(reference::quantize(reals, grid->quantization, grid->type),
+                                  grid->quantization);
+  }
+  if (step.clamp == Clamp{}) return reals;
+  return compute(Elementwise{Function::clamp, step.clamp.low, step.clamp.high},
+                 {{&reals}, reals.shape()});
+}
+
 Tensor compute_on_reals(const Primitive& primitive, const QuantizedOperands& quantized,
                         reference::Operands operands) {
   std::vector<Tensor> reals(operands.inputs.size());
@@ -62,8 +72,10 @@ Tensor compute_on_reals(const Primitive& primitive, const QuantizedOperands& qua
   }
   if (!quantized.output) return compute(primitive, operands);
   const ElementType type = std::exchange(operands.type, ElementType::fp32);
-  return reference::quantize(compute(primitive, operands), *quantized.output, type,
-                             quantized.quotient_type);
+  Tensor result = compute(primitive, operands);
+  if (const auto* step = std::get_if<Elementwise>(&primitive))
+    result = rounded_and_clamped(std::move(result), *step);
+  return reference::quantize(result, *quantized.output, type, quantized.quotient_type);
 }
 
 void check_input(const Graph& graph, const Terminal& input, const Tensor& given) {

@@ -173,6 +173,14 @@ Shape shape_of(const Gather& gather, Shape shape) {
   return shape;
 }
 
+Shape shape_of(const Resample& resample, Shape shape) {
+  for (const auto& filter : resample.filters) {
+    ensure(shape.at(filter->axis) == filter->length, "a filter is for another length");
+    shape[filter->axis] = filter->outputs();
+  }
+  return shape;
+}
+
 Shape shape_of(const Lookup& lookup, const Inputs& inputs) {
   ensure(inputs.size() == 2 && inputs[1]->size() == 1, "a Lookup takes a table and a list");
   Shape shape = *inputs[0];

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <variant>
@@ -85,12 +87,38 @@ struct Pool {
   QuantizedOperands quantized;
 };
 
-/// Inputs broadcast as in NumPy.
+/// Inputs broadcast as in NumPy. A result that is quantised may first be rounded to a `grid`, and
+/// then clamped.
 struct Elementwise {
   Function function = Function::copy;
   float alpha = 0;
   float beta = 0;
   QuantizedOperands quantized;
+  std::optional<Grid> grid;
+  Clamp clamp;
+};
+
+/// Along one axis, each output is a weighted sum of `taps` neighbouring positions.
+struct Filter {
+  int64_t axis = 0;
+  int64_t length = 1;  ///< Of the input.
+  int64_t taps = 1;
+  std::vector<int64_t> firsts;  ///< By output. A tap outside the input takes the nearest position.
+  std::vector<double> weights;  ///< [output][tap]. Empty if one tap is taken as it is.
+
+  int64_t outputs() const { return std::ssize(firsts); }
+  int64_t position(int64_t output, int64_t tap) const {
+    return std::clamp<int64_t>(firsts[output] + tap, 0, length - 1);
+  }
+};
+
+/// Applies at least one filter, each to an axis of its own, in turn. Sums are made tap by tap, in
+/// fp32. Either all the filters have weights, or none has.
+struct Resample {
+  std::vector<std::shared_ptr<const Filter>> filters;
+  QuantizedOperands quantized;
+
+  bool interpolates() const { return !filters.front()->weights.empty(); }
 };
 
 struct Pad {
@@ -150,7 +178,7 @@ struct Concat {
 };
 
 using Primitive = std::variant<Conv, Pool, Elementwise, Pad, StrideSlice, Reshape, Transpose, Slice,
-                               Gather, Lookup, Sort, Concat>;
+                               Gather, Lookup, Sort, Concat, Resample>;
 
 /// Refuses a window that is malformed, or so large that its arithmetic could overflow.
 void check_window(const Window& window);

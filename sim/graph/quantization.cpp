@@ -38,6 +38,8 @@ std::optional<int64_t> axis_after(const Primitive& primitive, const Shape& input
 
 const QuantizedOperands* quantized_operands(const Primitive& primitive) {
   if (const auto* pool = std::get_if<Pool>(&primitive)) return &pool->quantized;
+  if (const auto* resample = std::get_if<Resample>(&primitive))
+    return resample->interpolates() ? &resample->quantized : nullptr;
   const auto* elementwise = std::get_if<Elementwise>(&primitive);
   return elementwise == nullptr ? nullptr : &elementwise->quantized;
 }

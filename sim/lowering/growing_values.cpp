@@ -77,7 +77,8 @@ class GrowthTracer {
   bool is_linear(const Node& node) const {
     const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
     if (step == nullptr)
-      return only_rearranges(node) || std::holds_alternative<graph::Pool>(node.primitive);
+      return only_rearranges(node) || std::holds_alternative<graph::Pool>(node.primitive) ||
+             std::holds_alternative<graph::Resample>(node.primitive);
     using enum Function;
     switch (step->function) {
       case copy:

@@ -2,7 +2,7 @@
 
 #include "graph/graph.hpp"
 
-// A QDQ network wraps each float operator in DequantizeLinear and QuantizeLinear. These two passes
+// A QDQ network wraps each float operator in DequantizeLinear and QuantizeLinear. These passes
 // move the conversions into their neighbours, so that only integers pass between layers.
 namespace stridesim::lowering {
 
@@ -16,5 +16,9 @@ void fold_quantization(graph::Graph& graph);
 /// The vector unit quantises in fp32. A quantisation that was not folded, and that divides in a
 /// narrower type, first stores its quotient in that type.
 void split_narrow_divisions(graph::Graph& graph);
+
+/// Folds a Relu or Clip with a quantised result into the element-wise step before it. It changes no
+/// value, so it must know the types: it runs once the precision is set.
+void fold_quantized_clamps(graph::Graph& graph);
 
 }  // namespace stridesim::lowering

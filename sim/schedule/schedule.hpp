@@ -103,9 +103,9 @@ enum class Home {
 constexpr auto names_of(Home /*tag*/) { return spelled("memory", "sram", "residual", "stripes"); }
 
 /// A `conv` has a ConvPlan, and the others a StreamPlan.
-enum class StepKind { conv, map, pool, pad, slice, copy, lookup, sort };
+enum class StepKind { conv, map, pool, pad, slice, copy, lookup, sort, resample };
 constexpr auto names_of(StepKind /*tag*/) {
-  return spelled("conv", "map", "pool", "pad", "slice", "copy", "lookup", "sort");
+  return spelled("conv", "map", "pool", "pad", "slice", "copy", "lookup", "sort", "resample");
 }
 
 /// The making of one tensor.
@@ -160,6 +160,7 @@ Schedule without_other_lowerings(Schedule schedule, std::optional<Lowering> own)
 struct Pins {
   std::string origin;  ///< The file, for messages.
   Schedule schedule;
+  int64_t version = 0;  ///< Of the file's format; 0 without a file.
 };
 
 /// What the cost model expects of one step.

@@ -209,6 +209,34 @@ TEST(Quantized, AFloatModelTimedAsInt8LoadsBytesAndAnInt32Bias) {
             64 + 64 * 32 + 32 * 4);
 }
 
+/// x + x, clipped to [−1, 5] and stored in steps of 1/2. Between them the sum may be quantised too.
+Graph clipped_sum(std::optional<double> scale_of_sum) {
+  Net net({1, 5}, int8);
+  const std::string x = net.call("DequantizeLinear", {"x", net.list(fp32, {0.125})});
+  std::string sum = net.call("Add", {x, x});
+  if (scale_of_sum) sum = net.rounded(sum, *scale_of_sum, int8, 124);
+  const std::string clipped = net.call("Clip", {sum, net.list(fp32, {-1}), net.list(fp32, {5})});
+  return net.finish(
+      net.call("QuantizeLinear", {clipped, net.list(fp32, {0.5}), net.list(int8, {10})}));
+}
+
+TEST(Quantized, AClampFoldsIntoTheStepBeforeItAndKeepsEveryRounding) {
+  // The sums are −25, −0.5, 1.5, 4 and 25.
+  const Tensor x = Tensor::from_reals(int8, {1, 5}, {-100, -2, 6, 16, 100});
+  EXPECT_THAT(agreed_output(clipped_sum({}), x), ElementsAre(8, 9, 13, 18, 20));
+  // In whole steps they round to even, and saturate at 127 − 124.
+  EXPECT_THAT(agreed_output(clipped_sum(1), x), ElementsAre(8, 10, 14, 16, 16));
+  for (const Graph& graph : {clipped_sum({}), clipped_sum(1)}) {
+    const Graph lowered = lower(graph, {}, Lowering::none, Precision::standard);
+    EXPECT_EQ(lowered.nodes.size(), 1);
+    EXPECT_EQ(evaluate(lowered, {x})[0].reals(), evaluate(graph, {x})[0].reals());
+  }
+}
+
+TEST(Quantized, AClampDoesNotFoldAcrossARoundingToFp16) {
+  EXPECT_EQ(lower(clipped_sum({}), {}, Lowering::none, Precision::fp16).nodes.size(), 2);
+}
+
 TEST(Quantized, BadParametersAreRefused) {
   const auto quantizing = [](const std::vector<double>& scales, ElementType type) {
     return [=] {

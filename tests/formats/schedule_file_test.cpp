@@ -34,7 +34,7 @@ void expect_refused_step(const std::string& step, const std::string& problem) {
                           "s.yaml: layer 'a': line 4: " + problem);
 }
 
-constexpr std::string_view kExampleSchedule = R"(version: 1
+constexpr std::string_view kExampleSchedule = R"(version: 2
 layers:
   - name: down#2
     lowering: slice
@@ -202,7 +202,7 @@ TEST(ScheduleFile, RefusesWhatIsNotASchedule) {
   expect_refused_schedule("version: 1\n", "'layers' is missing");
   expect_refused_schedule("layers:\n", "line 1: layers: expected a list of layers");
   expect_refused_schedule("layer: []\n", "line 1: unknown key 'layer'; did you mean 'layers'?");
-  expect_refused_schedule("groups: []\nversion: 2\n", "line 2: version: it is 2, but only 1");
+  expect_refused_schedule("groups: []\nversion: 3\n", "line 2: version: it is 3, but only up to 2");
   expect_refused_schedule("layers: []\n---\nlayers: []\n", "line 3: a second YAML document");
 }
 

@@ -53,7 +53,7 @@ TEST(ProgramText, EveryFieldRoundTrips) {
            Transfer{Route::discard, fp32, 1, 2, {{6, 2, 3, -4, 1, 2, 7, 8}, {}}, -INFINITY, true},
            Conv{uint8, int8, 1, 2, 3, 4, 5, {axis, {}, axis}, 6, 7, 8, 9, true, 10, 0},
            Drain{{1, 2}, operand, operand, 0, 4, 5, {0, 6}, Operand{}, {-1, 1}},
-           Map{Function::affine, 1.5F, 2.5F, {2}, {operand, {}}, operand},
+           Map{Function::affine, 1.5F, 2.5F, {2}, {operand, {}}, operand, Grid{ElementType::uint8, {0.5F, 3}}, {0, 6}},
            Transfer{.indices = Indices{1, int32, 2, 3, 4, 5, 6, 7}},
            Sort{{2}, 5, {3, true, true}, operand, operand},
            Reduce{Reduction::max, {1}, {2}, operand, operand, 49, operand}}) {

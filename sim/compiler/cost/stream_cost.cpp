@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
 #include "compiler/cost/flow.hpp"
+#include "compiler/steps/resample.hpp"
 #include "compiler/steps/stream_tile.hpp"
 #include "isa/cost/cost.hpp"
 
@@ -185,6 +186,54 @@ Stream stream_of(const SortWork& work, const StreamTiling& tiling, const Machine
       sort_of(work, tile_on_chip(work.input, input), tile_on_chip(work.output, output));
   stream.work_cycles = unit_cycles(isa::demand(sort, machine.hardware), machine.hardware);
   add_store(stream, work.output, output, tiling.buffers[kSortOutput], machine);
+  return stream;
+}
+
+/// Every tap is taken to have the stretches of the first, and to pay their start-ups.
+double stage_cycles(const ResampleWork& work, std::size_t stage, const StreamTile& tile,
+                    const isa::Hardware& hardware) {
+  const graph::Filter* filter = work.stages[stage].filter.get();
+  const auto partial = [&](std::size_t reader) {
+    return View::packed(isa::Space::sram, 0, work.partial_type(), source_shape(work, tile, reader),
+                        work.output.order());
+  };
+  StageTiles tiles{
+      stage == 0 ? tile_on_chip(work.input, source_shape(work, tile, 0)) : partial(stage),
+      work.stages[stage].weights};
+  tiles.sums = partial(stage + 1);
+  const bool is_last = stage + 1 == work.stages.size();
+  tiles.target = is_last ? tile_on_chip(work.output, tile.outputs) : tiles.sums;
+  const int64_t outputs = tile.outputs[filter->axis];
+  const std::vector<Stretch> stretches = stretches_of(*filter, {0, outputs}, 0, 0);
+  const Stretch longest = std::ranges::max(stretches, {}, &Stretch::count);
+  const double like_longest = share_of(outputs, longest.count);
+  const double start_ups = (static_cast<double>(stretches.size()) - like_longest) *
+                           static_cast<double>(hardware.vector_startup_cycles);
+  double cycles = 0;
+  for (int64_t tap = 0; tap < tile.taps[filter->axis]; ++tap) {
+    const isa::Demand demand = isa::demand(map_of(work, stage, tiles, tap, longest), hardware);
+    cycles += like_longest * unit_cycles(demand, hardware) + start_ups;
+  }
+  return cycles;
+}
+
+Stream stream_of(const ResampleWork& work, const StreamTiling& tiling, const Machine& machine) {
+  const StreamTile& tile = tiling.tile;
+  Stream stream{.first_share = share_of(1, tiling.output_tiles())};
+  if (!work.input.in_sram()) {
+    add_load(stream, {work.input, reads_of(source_shape(work, tile, 0))},
+             tiling.buffers[kResampleInput], machine);
+  }
+  for (std::size_t i = 0; i < work.stages.size(); ++i) {
+    stream.work_cycles += stage_cycles(work, i, tile, machine.hardware);
+    const std::optional<View>& weights = work.stages[i].weights;
+    if (!weights) continue;
+    const int64_t axis = work.stages[i].filter->axis;
+    const Shape part{tile.outputs[axis], tile.taps[axis]};
+    add_load(stream, {*weights, reads_of(part)}, tiling.buffers[weights_buffer(i)], machine);
+    if (part == weights->shape) stream.feeds.back().follows = Feed::Follows::rows;
+  }
+  add_store(stream, work.output, tile.outputs, tiling.buffers[kResampleOutput], machine);
   return stream;
 }
 

@@ -27,6 +27,7 @@ class Form {
         Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
                    [&](const PoolWork& pool) { add_each(pool.pool.windows); },
                    [&](const CopyWork& copy) { add_each(copy.windows); },
+                   [&](const ResampleWork& resample) { add_each(resample.stages); },
                    [&](const LookupWork& lookup) { add(static_cast<int64_t>(lookup.axis)); },
                    [&](const SortWork& sort) { add(sort.sort.axis); }, [](const MapWork&) {}},
         work);
@@ -53,6 +54,11 @@ class Form {
   void add(const Window& window) {
     numbers_.insert(numbers_.end(), {window.kernel, window.stride, window.dilation,
                                      window.pad_before, window.pad_after});
+  }
+
+  void add(const ResampleWork::Stage& stage) {
+    add(stage.filter->axis);
+    add_each(stage.filter->firsts);
   }
 
   void add(const ConvProblem& problem) {

@@ -35,6 +35,19 @@ Shape strides_of(const std::vector<Window>& windows) {
   return strides;
 }
 
+/// The part of a Resample's input that lies under some tap.
+Shape shape_read(const graph::Resample& resample, Shape input) {
+  for (const auto& filter : resample.filters) {
+    std::vector<bool> is_read(filter->length);
+    for (int64_t output = 0; output < filter->outputs(); ++output) {
+      for (int64_t tap = 0; tap < filter->taps; ++tap)
+        is_read[filter->position(output, tap)] = true;
+    }
+    input[filter->axis] = std::ranges::count(is_read, true);
+  }
+  return input;
+}
+
 class Survey {
  public:
   Survey(const graph::Graph& graph, const std::vector<bool>& on_chip, const isa::Hardware& hardware,
@@ -186,6 +199,8 @@ class Survey {
       Shape taken = shape(first);
       taken[gather->axis] = std::ssize(std::set(gather->indices.begin(), gather->indices.end()));
       read(first, element_count(taken) * element_bytes(first));
+    } else if (const auto* resample = std::get_if<graph::Resample>(&node.primitive)) {
+      read(first, element_count(shape_read(*resample, shape(first))) * element_bytes(first));
     } else if (std::holds_alternative<graph::Lookup>(node.primitive)) {
       read(first, std::min(whole_bytes(first), whole_bytes(node.output)));
       read(node.inputs[1], whole_bytes(node.inputs[1]));
@@ -221,6 +236,12 @@ class Survey {
       // Every element of a row but one must lose a comparison.
       const Shape& input = shape(node.inputs[0]);
       layer.work.vector_elements += element_count(input) - outputs / sort->ranking.keep;
+    } else if (const auto* resample = std::get_if<graph::Resample>(&node.primitive)) {
+      Shape made = shape_read(*resample, shape(node.inputs[0]));
+      for (const auto& filter : resample->filters) {
+        made[filter->axis] = filter->outputs();
+        layer.work.vector_elements += saturating_mul(element_count(made), filter->taps);
+      }
     } else if (std::holds_alternative<graph::Elementwise>(node.primitive)) {
       layer.work.vector_elements += outputs;
     }

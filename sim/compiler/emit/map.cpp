@@ -28,6 +28,8 @@ void emit_stream(Assembler& assembler, const MapWork& work, const StreamPart& pa
   for_each_tile(
       output.shape, part.region, tiling.tile.outputs, loops, [&](const std::vector<Range>& box) {
         isa::Map map{step.function, step.alpha, step.beta, permuted(shape_of(box), loops)};
+        map.grid = step.grid;
+        map.clamp = step.clamp;
         for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
           const View& input = operands[i];
           map.inputs.push_back(

@@ -16,6 +16,7 @@ struct StreamPart {
 void emit_stream(Assembler& assembler, const MapWork& work, const StreamPart& part);
 void emit_stream(Assembler& assembler, const PoolWork& work, const StreamPart& part);
 void emit_stream(Assembler& assembler, const CopyWork& work, const StreamPart& part);
+void emit_stream(Assembler& assembler, const ResampleWork& work, const StreamPart& part);
 
 // These two are never cut into regions.
 void emit_stream(Assembler& assembler, const LookupWork& work, const StreamPart& part);

@@ -16,6 +16,14 @@ struct Windowed {
   const View* view = nullptr;
   std::vector<Window> windows;
   bool writes = false;
+  std::span<const ResampleWork::Stage> stages;  ///< Their filters replace the windows of some axes.
+
+  const graph::Filter* filter_along(std::size_t axis) const {
+    for (const ResampleWork::Stage& stage : stages) {
+      if (std::cmp_equal(stage.filter->axis, axis)) return stage.filter.get();
+    }
+    return nullptr;
+  }
 };
 
 /// A step's operands in the order of `for_each_view`, and the outputs that its tiles cut up.
@@ -66,6 +74,17 @@ Operands operands_of(const PoolWork& pool) {
           pool.output.order()};
 }
 
+Operands operands_of(const ResampleWork& work) {
+  const std::vector<Window> plain(work.output.shape.size());
+  Operands operands{
+      {{&work.input, plain, false, work.stages}}, work.output.shape, work.output.order()};
+  for (const ResampleWork::Stage& stage : work.stages) {
+    if (stage.weights) operands.all.push_back({&*stage.weights});
+  }
+  operands.all.push_back({&work.output, plain, true});
+  return operands;
+}
+
 Operands operands_of(const CopyWork& copy) {
   const View& first = copy.pieces.front().output;
   Operands operands{.outputs = first.shape, .order = first.order()};
@@ -92,6 +111,7 @@ Operands operands_of(const Work& work) {
                                [](const MapWork& map) { return operands_of(map); },
                                [](const PoolWork& pool) { return operands_of(pool); },
                                [](const CopyWork& copy) { return operands_of(copy); },
+                               [](const ResampleWork& each) { return operands_of(each); },
                                [&](const auto& other) {
                                  Operands operands;
                                  for_each_view(work, [&](const View& view) {
@@ -109,6 +129,20 @@ int64_t hull_bytes(const View& view, std::optional<std::size_t> a, std::optional
     if (axis != a && axis != b) bytes += (view.shape[axis] - 1) * view.pitches[axis];
   }
   return bytes;
+}
+
+/// Each row is taken to touch enough for neither end to fall from one row to the next.
+void list_positions(const graph::Filter& filter, Reach& reach) {
+  reach.listed.resize(filter.outputs());
+  int64_t first = filter.length;
+  for (int64_t row = filter.outputs(); row-- > 0;)
+    reach.listed[row].first = first = std::min(first, filter.position(row, 0));
+  int64_t last = 0;
+  for (int64_t row = 0; row < filter.outputs(); ++row) {
+    last = std::max(last, filter.position(row, filter.taps - 1));
+    reach.listed[row].count = last + 1 - reach.listed[row].first;
+    reach.extent = std::max(reach.extent, reach.listed[row].count);
+  }
 }
 
 Reach reach_of(const Windowed& operand, const Cut& cut) {
@@ -130,6 +164,7 @@ Reach reach_of(const Windowed& operand, const Cut& cut) {
               window.stride,
               window.extent(),
               window.pad_before};
+  if (const graph::Filter* filter = operand.filter_along(*cut.axis)) list_positions(*filter, reach);
   const bool rows_rise = reach.pitch == 0 || reach.position_bytes <= reach.pitch;
   const bool images_rise =
       !cut.image_axis ||
@@ -145,7 +180,8 @@ void choose_axes(const Operands& operands, Cut& cut) {
   std::erase_if(axes, [&](int64_t axis) { return output.shape[axis] == 1; });
   if (axes.empty() || operands.outputs[axes[0]] == 1) return;
   const auto is_plain = [&](const Windowed& operand) {
-    return operand.windows.empty() || operand.windows[axes[0]] == Window{};
+    return operand.windows.empty() ||
+           (operand.windows[axes[0]] == Window{} && operand.filter_along(axes[0]) == nullptr);
   };
   const bool is_batch = axes.size() > 2 &&
                         kRowsPerImage * operands.outputs[axes[0]] <= operands.outputs[axes[1]] &&
@@ -226,6 +262,8 @@ Work stripe_of(Work work, const Cut& cut, int64_t rows) {
   } else if (auto* pool = std::get_if<PoolWork>(&work)) {
     shorten(pool->input, cut, pool->pool.windows[*cut.axis].span(rows));
     shorten(pool->output, cut, rows);
+  } else if (auto* resample = std::get_if<ResampleWork>(&work)) {
+    shorten(resample->output, cut, rows);  // Its tiles follow from that alone.
   } else {
     auto& copy = std::get<CopyWork>(work);
     const Window& window = copy.windows[*cut.axis];

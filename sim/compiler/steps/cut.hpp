@@ -21,11 +21,15 @@ struct Reach {
   int64_t stride = 1;
   int64_t extent = 1;
   int64_t pad = 0;
+  /// By row, in place of that rule, under a filter. None has more than `extent` positions.
+  std::vector<Range> listed;
 
   int64_t first_position(int64_t row) const {
+    if (!listed.empty()) return listed[row].first;
     return std::clamp<int64_t>(row * stride - pad, 0, positions - 1);
   }
   int64_t last_position(int64_t row) const {
+    if (!listed.empty()) return listed[row].end() - 1;
     return std::min(row * stride - pad + extent, positions) - 1;
   }
 

@@ -5,6 +5,7 @@
 
 #include "compiler/steps/describe_conv.hpp"
 #include "compiler/steps/layouts.hpp"
+#include "compiler/steps/resample.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -71,6 +72,14 @@ class StepMaker {
     const View input = tensors_.of(node.inputs[0]);
     const View output = tensors_.result(node, input.order());
     steps_.push_back({PoolWork{pool, input, output}, output.storage});
+  }
+
+  void add(const graph::Resample& resample, const Node& node) {
+    ResampleWork work{.quantized = resample.quantized, .input = tensors_.of(node.inputs[0])};
+    const View output = work.output = tensors_.result(node, work.input.order());
+    for (const auto& filter : resample.filters)
+      work.stages.push_back(stage_of(filter, tensors_.list(filter->weights, ElementType::fp32)));
+    steps_.push_back({std::move(work), output.storage});
   }
 
   void add(const graph::Elementwise& step, const Node& node) {

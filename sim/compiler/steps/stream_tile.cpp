@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
+#include "compiler/steps/resample.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -173,6 +174,30 @@ StreamTiling tiling_of(const SortWork& sort, int64_t buffer_bytes) {
       return SlotRequest{element_count(tile.outputs) * row_bytes, view.in_sram() ? 0 : kMapSlots};
     };
     return std::vector{request(sort.input), request(sort.output)};
+  };
+  return largest_tiles(shape, buffer_bytes);
+}
+
+StreamTiling tiling_of(const ResampleWork& work, int64_t buffer_bytes) {
+  StreamShape shape{work.output.shape, Shape(work.output.shape.size(), 1), {work.input.order()}};
+  for (const auto& stage : work.stages) shape.kernel[stage.filter->axis] = stage.filter->taps;
+  shape.buffers = [&](const StreamTile& tile) {
+    const auto bytes_before = [&](std::size_t stage, ElementType type) {
+      return saturating_mul(element_count(source_shape(work, tile, stage)), bytes_of(type));
+    };
+    const std::size_t stages = work.stages.size();
+    std::vector<SlotRequest> requests{
+        {bytes_before(0, work.input.type), work.input.in_sram() ? 0 : kMapSlots},
+        {bytes_before(stages, work.output.type), work.output.in_sram() ? 0 : kMapSlots}};
+    for (std::size_t i = 0; i < stages; ++i) {
+      const int64_t axis = work.stages[i].filter->axis;
+      const bool weighs = work.stages[i].weights.has_value();
+      requests.push_back({tile.outputs[axis] * tile.taps[axis] * bytes_of(ElementType::fp32),
+                          weighs ? kMapSlots : 0});
+      requests.push_back(
+          {bytes_before(i + 1, work.partial_type()), weighs || i + 1 < stages ? 1 : 0});
+    }
+    return requests;
   };
   return largest_tiles(shape, buffer_bytes);
 }

@@ -43,6 +43,12 @@ StreamTiling tiling_of(const LookupWork& lookup, int64_t buffer_bytes);
 enum SortBuffer { kSortInput, kSortOutput };
 StreamTiling tiling_of(const SortWork& sort, int64_t buffer_bytes);
 
+/// After these two come the weights and the sums of each stage in turn.
+enum ResampleBuffer { kResampleInput, kResampleOutput };
+constexpr std::size_t weights_buffer(std::size_t stage) { return 2 + 2 * stage; }
+constexpr std::size_t sums_buffer(std::size_t stage) { return 3 + 2 * stage; }
+StreamTiling tiling_of(const ResampleWork& work, int64_t buffer_bytes);
+
 /// One for each piece of a copy, and one for any other step but a Conv.
 std::vector<StreamTiling> tilings_of(const Work& work, int64_t buffer_bytes);
 

@@ -22,6 +22,10 @@ bool keeps_channels_whole(const graph::Node& node) {
                  [](const graph::Elementwise&) { return true; },
                  [&](const graph::Pool& pool) { return passes_channels(pool); },
                  [&](const graph::StrideSlice& slice) { return passes_channels(slice); },
+                 [](const graph::Resample& resample) {
+                   return std::ranges::none_of(resample.filters,
+                                               [](const auto& each) { return each->axis == 1; });
+                 },
                  [](const graph::Pad& pad) {
                    return pad.before.size() > 1 && pad.before[1] + pad.after[1] == 0;
                  },
@@ -171,7 +175,8 @@ std::optional<View> Tensors::place_in_concat(const graph::Node& node, const Axis
   const graph::Value& value = graph_.values[node.output];
   const View alone = View::packed(isa::Space::memory, 0, value.type, value.shape, order);
   // Only the vector unit writes in any order.
-  if (std::holds_alternative<graph::Elementwise>(node.primitive)) {
+  if (std::holds_alternative<graph::Elementwise>(node.primitive) ||
+      std::holds_alternative<graph::Resample>(node.primitive)) {
     const ValueId reshaped = only_reshaped_[node.output];
     return reshaped == graph::kNoValue ? place_of_part(node.output, alone, order)
                                        : place_of_reshaped_part(reshaped, alone);

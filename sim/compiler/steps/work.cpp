@@ -34,6 +34,12 @@ void visit_views(AnyWork& work, Visit visit) {
   } else if (auto* sort = std::get_if<SortWork>(&work)) {
     visit(sort->input);
     visit(sort->output);
+  } else if (auto* resample = std::get_if<ResampleWork>(&work)) {
+    visit(resample->input);
+    for (auto& stage : resample->stages) {
+      if (stage.weights) visit(*stage.weights);
+    }
+    visit(resample->output);
   } else {
     for (auto& piece : std::get<CopyWork>(work).pieces) {
       visit(piece.input);
@@ -58,6 +64,7 @@ schedule::StepKind kind_of(const Work& work) {
   if (std::holds_alternative<PoolWork>(work)) return StepKind::pool;
   if (std::holds_alternative<LookupWork>(work)) return StepKind::lookup;
   if (std::holds_alternative<SortWork>(work)) return StepKind::sort;
+  if (std::holds_alternative<ResampleWork>(work)) return StepKind::resample;
   const isa::Role role = std::get<CopyWork>(work).role;
   if (role == isa::Role::pad) return StepKind::pad;
   return role == isa::Role::slice ? StepKind::slice : StepKind::copy;

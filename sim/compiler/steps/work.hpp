@@ -72,7 +72,28 @@ struct SortWork {
   View output;
 };
 
-using Work = std::variant<ConvWork, MapWork, PoolWork, CopyWork, LookupWork, SortWork>;
+/// On the vector unit. A tile passes through all the filters while it is on chip.
+struct ResampleWork {
+  struct Stage {
+    std::shared_ptr<const graph::Filter> filter;
+    std::optional<View> weights;  ///< [output][tap].
+
+    // The first taps of outputs that are n apart lie at most n · slope + jitter apart.
+    double slope = 0;
+    double jitter = 0;
+  };
+
+  std::vector<Stage> stages;
+  graph::QuantizedOperands quantized;
+  View input;
+  View output;
+
+  /// Of the sums, and of what one stage hands to the next.
+  ElementType partial_type() const { return stages[0].weights ? ElementType::fp32 : input.type; }
+};
+
+using Work =
+    std::variant<ConvWork, MapWork, PoolWork, CopyWork, LookupWork, SortWork, ResampleWork>;
 
 /// What does a step's work. Steps on different units can overlap.
 enum class Worker { engine, vector, mover };

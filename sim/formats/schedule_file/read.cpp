@@ -69,11 +69,12 @@ schedule::Layer read_pinned_layer(const Field& field, const std::string& name) {
   return layer;
 }
 
-void check_schedule_version(const Field& root) {
-  const int64_t version = root.integer_or("version", 1, kScheduleVersion);
-  if (version == kScheduleVersion) return;
-  throw root.at("version").refusal(fmt::format(
-      "it is {}, but only {} is supported; use a newer stridesim", version, kScheduleVersion));
+int64_t schedule_version(const Field& root) {
+  const int64_t version = root.integer_or("version", 1, 1);
+  if (version <= kScheduleVersion) return version;
+  throw root.at("version").refusal(
+      fmt::format("it is {}, but only up to {} is supported; use a newer stridesim", version,
+                  kScheduleVersion));
 }
 
 /// Gathers the layers of a file's pieces.
@@ -84,12 +85,14 @@ class ScheduleReader {
     if (!piece.IsMap()) throw Error(line_of(piece), "expected 'layers:' and a list of layers");
     const Arguments none;
     const Field root(piece, "", none);
-    check_schedule_version(root);
+    version_ = std::max(version_, schedule_version(root));
     root.allow_only({"version", "layers"});
     for (const Field& layer : list_items(root.at("layers"), "layer")) add(layer);
   }
 
-  schedule::Schedule finish() && { return std::move(schedule_); }
+  schedule::Pins finish(const std::string& origin) && {
+    return {origin, std::move(schedule_), version_};
+  }
 
  private:
   void add(const Field& field) {
@@ -126,6 +129,7 @@ class ScheduleReader {
   schedule::Schedule schedule_;
   std::map<std::string, std::string> lines_;  ///< Where each layer is listed.
   int64_t steps_ = 0;
+  int64_t version_ = 0;
 };
 
 }  // namespace
@@ -135,7 +139,7 @@ schedule::Pins parse_schedule(std::string_view text, const std::string& origin) 
   within(origin, [&] {
     for_each_schedule_piece(text, [&](const YAML::Node& piece) { reader.read(piece); });
   });
-  return {origin, std::move(reader).finish()};
+  return std::move(reader).finish(origin);
 }
 
 schedule::Pins load_schedule(const std::string& path) {

@@ -19,7 +19,7 @@ constexpr std::string_view kScheduleHeader =
 # lowering      How a Conv with stride > kernel runs.
 # stripes       Starts a group, whose layers take turns, each with this many stripes of its rows.
 # joins         Puts a layer in the group before it. Keep or delete a group as a whole.
-# kind          What a step does: conv, map, pool, pad, slice, copy, lookup or sort.
+# kind          What a step does: conv, map, pool, pad, slice, copy, lookup, sort or resample.
 # result        Where that tensor lies: memory, sram, residual (in SRAM, over the residual), or
 #               stripes (in a rolling buffer of its group).
 # tile          One conv instruction: output pixels, groups, filters of a group, input channels

@@ -108,19 +108,19 @@ ValueId sliced(Context& call, ValueId x, Slice slice) {
   return slice.count == call.shape(x) ? x : call.emit(std::move(slice), {x});
 }
 
-ValueId gathered(Context& call, ValueId x, int64_t axis, std::vector<int64_t> positions) {
-  const int64_t count = std::ssize(positions);
-  const int64_t step = count > 1 ? positions[1] - positions[0] : 1;
+bool rise_evenly(const std::vector<int64_t>& positions) {
+  if (positions.size() < 2) return !positions.empty();
+  const int64_t step = positions[1] - positions[0];
   const auto breaks_step = [step](int64_t a, int64_t b) { return b - a != step; };
-  if (count == 0 || step <= 0 ||
-      std::ranges::adjacent_find(positions, breaks_step) != positions.end()) {
-    return call.emit(Gather{axis, std::move(positions)}, {x});
-  }
-  // Evenly spaced positions need no copy.
+  return step > 0 && std::ranges::adjacent_find(positions, breaks_step) == positions.end();
+}
+
+ValueId gathered(Context& call, ValueId x, int64_t axis, std::vector<int64_t> positions) {
+  if (!rise_evenly(positions)) return call.emit(Gather{axis, std::move(positions)}, {x});
   Slice slice = whole(call.shape(x));
   slice.first[axis] = positions[0];
-  slice.step[axis] = step;
-  slice.count[axis] = count;
+  slice.step[axis] = positions.size() > 1 ? positions[1] - positions[0] : 1;
+  slice.count[axis] = std::ssize(positions);
   return sliced(call, x, slice);
 }
 

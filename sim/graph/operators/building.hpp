@@ -61,6 +61,8 @@ ValueId require_integers(Context& call, ValueId id, std::string_view role);
 
 ValueId transposed(Context& call, ValueId x, std::vector<int64_t> order);
 ValueId sliced(Context& call, ValueId x, Slice slice);
+/// Such positions need no copy to be gathered.
+bool rise_evenly(const std::vector<int64_t>& positions);
 ValueId gathered(Context& call, ValueId x, int64_t axis, std::vector<int64_t> positions);
 ValueId flipped(Context& call, ValueId x, int64_t axis);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "base/error.hpp"
 
@@ -47,7 +48,7 @@ int64_t nearest_inside(double position, const ResampledAxis& axis) {
 }
 
 // A triangle, or Keys's cubic (1981).
-double filter(const Resampling& method, double distance) {
+double weight_at(const Resampling& method, double distance) {
   const double d = std::abs(distance);
   const double a = method.cubic_a;
   if (method.mode == Interpolation::linear) return std::max(1 - d, 0.0);
@@ -55,28 +56,29 @@ double filter(const Resampling& method, double distance) {
   return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
 }
 
-std::vector<Tap> filter_taps(const Resampling& method, const ResampledAxis& axis) {
+Filter interpolating_filter(const Resampling& method, const ResampledAxis& axis) {
   const double squeeze = method.antialias ? std::min(axis.scale, 1.0) : 1;
   const double reach = std::ceil((method.mode == Interpolation::linear ? 1 : 2) / squeeze);
   if (2 * reach > kTapLimit) {
     throw Error("", fmt::format("antialias needs {} taps on axis {}; the limit is {}", 2 * reach,
                                 axis.axis, kTapLimit));
   }
-  std::vector<Tap> taps(static_cast<std::size_t>(2 * reach));
+  Filter filter{axis.axis, axis.length, static_cast<int64_t>(2 * reach)};
+  const auto length = static_cast<double>(axis.length);
   for (int64_t output = 0; output < axis.outputs; ++output) {
     const double source = method.source_of(axis, output);
-    double position = std::floor(source) - reach;
+    double position = std::floor(source) - reach + 1;
+    filter.firsts.push_back(static_cast<int64_t>(std::clamp(position, -2 * reach, length)));
     double total = 0;
-    for (Tap& tap : taps) {
-      tap.positions.push_back(nearest_inside(++position, axis));
-      const bool excluded =
-          method.exclude_outside && static_cast<double>(tap.positions.back()) != position;
-      tap.weights.push_back(excluded ? 0 : filter(method, (position - source) * squeeze));
-      total += tap.weights.back();
+    for (int64_t tap = 0; tap < filter.taps; ++tap, ++position) {
+      const bool excluded = method.exclude_outside && (position < 0 || position >= length);
+      total += filter.weights.emplace_back(
+          excluded ? 0 : weight_at(method, (position - source) * squeeze));
     }
-    for (Tap& tap : taps) tap.weights.back() /= total == 0 ? 1 : total;
+    for (double& weight : std::span(filter.weights).last(filter.taps))
+      weight /= total == 0 ? 1 : total;
   }
-  return taps;
+  return filter;
 }
 
 }  // namespace
@@ -88,14 +90,14 @@ double Resampling::source_of(const ResampledAxis& axis, int64_t output) const {
                                                                     : static_cast<float>(position);
 }
 
-std::vector<Tap> Resampling::taps(const ResampledAxis& axis) const {
-  if (mode != Interpolation::nearest) return filter_taps(*this, axis);
+Filter Resampling::filter_of(const ResampledAxis& axis) const {
+  if (mode != Interpolation::nearest) return interpolating_filter(*this, axis);
   const Rounding rule = shrinks_upward && axis.scale < 1 ? Rounding::ceil : rounding;
-  Tap tap;
+  Filter filter{axis.axis, axis.length};
   for (int64_t output = 0; output < axis.outputs; ++output) {
-    tap.positions.push_back(nearest_inside(rounded(source_of(axis, output), rule), axis));
+    filter.firsts.push_back(nearest_inside(rounded(source_of(axis, output), rule), axis));
   }
-  return {tap};
+  return filter;
 }
 
 }  // namespace stridesim::graph

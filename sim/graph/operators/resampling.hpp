@@ -1,9 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include "base/integers.hpp"
 #include "base/names.hpp"
+#include "graph/primitives.hpp"
 
 // The geometry and the filters of ONNX's Resize, along one axis.
 namespace stridesim::graph {
@@ -45,12 +44,6 @@ struct ResampledAxis {
   bool is_unchanged() const { return scale == 1 && start == 0 && end == 1; }
 };
 
-/// One term of every output's weighted sum.
-struct Tap {
-  std::vector<int64_t> positions;
-  std::vector<double> weights;
-};
-
 struct Resampling {
   Interpolation mode = Interpolation::nearest;
   Coordinates coordinates = Coordinates::half_pixel;
@@ -63,8 +56,8 @@ struct Resampling {
   /// Where an output lies among the input's positions.
   double source_of(const ResampledAxis& axis, int64_t output) const;
 
-  /// At least one. For `nearest` there is exactly one, without weights.
-  std::vector<Tap> taps(const ResampledAxis& axis) const;
+  /// For `nearest` it has one tap, and no weights.
+  Filter filter_of(const ResampledAxis& axis) const;
 };
 
 }  // namespace stridesim::graph

@@ -1,4 +1,4 @@
-// Resampling, one axis at a time: each tap of the filter is a Gather times a vector of weights.
+// Resize and Upsample: a filter for each axis that changes.
 
 #include <fmt/core.h>
 
@@ -70,27 +70,11 @@ void apply_region(Axes& axes, const std::vector<double>& region) {
   }
 }
 
-ValueId weighted_sum(Context& call, ValueId x, const ResampledAxis& axis,
-                     const std::vector<Tap>& taps, bool is_result) {
-  ValueId sum = kNoValue;
-  for (const Tap& tap : taps) {
-    std::vector<ValueId> operands{gathered(call, x, axis.axis, tap.positions),
-                                  call.coefficients(along(axis.axis, call.rank(x), axis.outputs),
-                                                    [weights = tap.weights] { return weights; })};
-    if (sum != kNoValue) operands.push_back(sum);
-    const Elementwise step{sum == kNoValue ? Function::multiply : Function::affine};
-    sum = is_result && &tap == &taps.back() ? call.emit(step, operands, call.type(call.input(0)))
-                                            : call.emit_internal(step, operands);
-  }
-  return sum;
-}
-
 /// Whether each position only stands several times in a row.
 bool only_repeats(const ResampledAxis& axis, const Resampling& method) {
   if (method.mode != Interpolation::nearest || axis.outputs % axis.length != 0) return false;
   int64_t output = 0;
-  const std::vector<Tap> taps = method.taps(axis);
-  return std::ranges::all_of(taps.front().positions, [&](int64_t position) {
+  return std::ranges::all_of(method.filter_of(axis).firsts, [&](int64_t position) {
     return position == output++ / (axis.outputs / axis.length);
   });
 }
@@ -120,19 +104,23 @@ ValueId resample(Context& call, Axes axes, const Resampling& method) {
   const auto repeats = [&](const ResampledAxis& axis) { return only_repeats(axis, method); };
   if (call.rank(x) + std::ssize(axes) <= kRankLimit && std::ranges::all_of(axes, repeats))
     return repeat_pixels(call, x, axes);
+  Resample step;
   for (const ResampledAxis& axis : axes) {
-    const std::vector<Tap> taps = method.taps(axis);
-    x = method.mode == Interpolation::nearest
-            ? gathered(call, x, axis.axis, taps.front().positions)
-            : weighted_sum(call, x, axis, taps, !rounds && &axis == &axes.back());
+    Filter filter = method.filter_of(axis);
+    if (filter.weights.empty() && rise_evenly(filter.firsts)) {
+      x = gathered(call, x, axis.axis, std::move(filter.firsts));  // A view.
+    } else {
+      step.filters.push_back(std::make_shared<Filter>(std::move(filter)));
+    }
   }
-  if (!rounds) return x;
+  if (step.filters.empty()) return x;
+  if (!rounds) return call.emit(step, {x});
   if (method.mode == Interpolation::linear || method.antialias) {
     call.warn(
         "it rounds once, to the nearest integer, as ONNX's reference does; onnxruntime rounds "
         "otherwise, and gives other values");
   }
-  return mapped(call, Function::round, {x}, type);
+  return mapped(call, Function::round, {call.emit_internal(step, {x})}, type);
 }
 
 // Outputs that a region puts outside the input take `fill`.

@@ -23,6 +23,7 @@ struct Operands {
 Tensor compute(const Conv& conv, const Operands& operands);
 Tensor compute(const Pool& pool, const Operands& operands);
 Tensor compute(const Elementwise& elementwise, const Operands& operands);
+Tensor compute(const Resample& resample, const Operands& operands);
 Tensor compute(const Pad& pad, const Operands& operands);
 Tensor compute(const StrideSlice& slice, const Operands& operands);
 Tensor compute(const Reshape& reshape, const Operands& operands);

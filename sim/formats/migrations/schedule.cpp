@@ -1,0 +1,170 @@
+// In version 1 a Resize had a copy and a map for each tap of each axis, and a quantised Relu or
+// Clip after an element-wise step had a map of its own.
+
+#include "formats/migrations/schedule.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "base/text.hpp"
+#include "graph/quantization.hpp"
+
+namespace stridesim::formats::migrations {
+namespace {
+
+using schedule::Group;
+using schedule::Layer;
+
+/// The layers of a network that have other steps now, by name.
+struct ChangedLayers {
+  std::map<std::string, std::size_t> resizes;  ///< The number of steps that each has today.
+  std::map<std::string, std::string> folded;   ///< The layer that does the work of each.
+  std::set<std::string> affected;              ///< The layers that changed, and their readers.
+
+  bool affects(const Group& group) const {
+    return std::ranges::any_of(group.layers,
+                               [&](const Layer& layer) { return affected.contains(layer.name); });
+  }
+};
+
+ChangedLayers changes_in(const graph::Graph& graph, const std::vector<std::string>& names) {
+  ChangedLayers changed;
+  std::set<int64_t> clamping;
+  std::set<graph::ValueId> results;  // Of those layers, also under another shape or in a Concat.
+  for (const graph::Node& node : graph.nodes) {
+    const std::string& name = names[node.source];
+    const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
+    if (step != nullptr && step->clamp != Clamp{}) clamping.insert(node.source);
+    if (std::holds_alternative<graph::Resample>(node.primitive) || changed.resizes.contains(name))
+      ++changed.resizes[name];
+    const bool has_changed = clamping.contains(node.source) || changed.resizes.contains(name);
+    const bool reads =
+        std::ranges::any_of(node.inputs, [&](graph::ValueId id) { return results.contains(id); });
+    const bool passes_on =
+        graph::only_moves(node.primitive) || std::holds_alternative<graph::Concat>(node.primitive);
+    if (has_changed || reads) changed.affected.insert(name);
+    if (has_changed || (reads && passes_on)) results.insert(node.output);
+  }
+  for (std::size_t id = 0; id < names.size(); ++id) {
+    const std::optional<int64_t> into = graph.sources[id].folded_into;
+    if (into && clamping.contains(*into)) changed.folded[names[id]] = names[*into];
+  }
+  return changed;
+}
+
+class ScheduleUpgrade {
+ public:
+  ScheduleUpgrade(schedule::Pins& pins, ChangedLayers changed)
+      : pins_(pins), groups_(pins.schedule.groups), changed_(std::move(changed)) {}
+
+  std::vector<std::string> run(const CompilerQueries& compiler) && {
+    merge_clamps();
+    for (Group& group : groups_) replace_resizes(group);
+    std::erase_if(groups_, [](const Group& group) { return group.layers.empty(); });
+    const auto is_affected = [&](const Group& group) { return changed_.affects(group); };
+    if (std::ranges::any_of(groups_, is_affected) && !compiler.accepts(pins_))
+      release_misfits(compiler);
+    return std::move(warnings_);
+  }
+
+ private:
+  void warn(const Layer& layer, const std::string& news) {
+    warnings_.push_back(
+        fmt::format("{}: layer '{}' {}", pins_.origin, printable(layer.name), news));
+  }
+
+  /// The layer that takes a clamp in puts its result where the clamp did, if it can reach that.
+  void merge_clamps() {
+    std::map<std::string, std::pair<const Group*, schedule::Step*>> last_steps;
+    for (Group& group : groups_) {
+      for (Layer& layer : group.layers) {
+        if (!layer.steps.empty()) last_steps[layer.name] = {&group, &layer.steps.back()};
+      }
+    }
+    for (const auto& [name, into] : changed_.folded) {
+      if (!last_steps.contains(name) || !last_steps.contains(into)) continue;
+      const auto [group, clamp] = last_steps[name];
+      if (clamp->result != schedule::Home::stripes || group == last_steps[into].first)
+        last_steps[into].second->result = clamp->result;
+    }
+    for (Group& group : groups_) {
+      std::erase_if(group.layers, [&](const Layer& layer) {
+        const auto into = changed_.folded.find(layer.name);
+        if (into == changed_.folded.end()) return false;
+        warn(layer, fmt::format("is now folded into '{}', so its step is left out",
+                                printable(into->second)));
+        return true;
+      });
+    }
+  }
+
+  /// A group is pinned only as a whole, so a Resize in one must be given steps.
+  void replace_resizes(Group& group) {
+    for (Layer& layer : group.layers) {
+      const auto count = changed_.resizes.find(layer.name);
+      std::vector<schedule::Step>& steps = layer.steps;
+      if (count == changed_.resizes.end() || steps.size() < count->second ||
+          steps.front().kind == schedule::StepKind::resample ||
+          steps[steps.size() - count->second].kind == schedule::StepKind::conv)
+        continue;
+      if (group.layers.size() == 1) {
+        warn(layer, "is left to the compiler, since a Resize now has other steps");
+        return group.layers.clear();
+      }
+      steps.erase(steps.begin(), steps.end() - static_cast<std::ptrdiff_t>(count->second));
+      steps.front().kind = schedule::StepKind::resample;
+      warn(layer, "now has one resample step in place of its copies and maps");
+    }
+  }
+
+  /// The pins, with only the lowerings of the groups that are released.
+  schedule::Pins without(const std::set<const Group*>& released) const {
+    schedule::Pins rest{pins_.origin, {}, pins_.version};
+    for (const Group& group : groups_) {
+      if (!released.contains(&group)) rest.schedule.groups.push_back(group);
+      for (const Layer& layer : group.layers) {
+        if (released.contains(&group) && layer.lowering)
+          rest.schedule.groups.push_back({{{layer.name, layer.lowering}}});
+      }
+    }
+    return rest;
+  }
+
+  /// Releases every group that the changes affect, and then takes back each one that still fits.
+  void release_misfits(const CompilerQueries& compiler) {
+    std::set<const Group*> released;
+    for (const Group& group : groups_) {
+      if (changed_.affects(group)) released.insert(&group);
+    }
+    // The fault then lies elsewhere, and the compiler is to name it.
+    const bool is_to_blame = compiler.accepts(without(released));
+    for (const Group& group : groups_) {
+      if (!is_to_blame || released.erase(&group) == 0 || compiler.accepts(without(released)))
+        continue;
+      released.insert(&group);
+      for (const Layer& layer : group.layers)
+        warn(layer, "is left to the compiler, since its pin does not suit the new steps near it");
+    }
+    pins_ = without(released);
+  }
+
+  schedule::Pins& pins_;
+  std::vector<Group>& groups_;
+  ChangedLayers changed_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+std::vector<std::string> upgrade_schedule(schedule::Pins& pins, const CompilerQueries& compiler) {
+  if (pins.version != 1) return {};
+  pins.version = 2;
+  const graph::Graph graph = compiler.lowered();
+  return ScheduleUpgrade(pins, changes_in(graph, compiler.layer_names(graph))).run(compiler);
+}
+
+}  // namespace stridesim::formats::migrations
