@@ -233,8 +233,8 @@ TEST(Quantized, AClampFoldsIntoTheStepBeforeItAndKeepsEveryRounding) {
   }
 }
 
-TEST(Quantized, AClampDoesNotFoldAcrossARoundingToFp16) {
-  EXPECT_EQ(lower(clipped_sum({}), {}, Lowering::none, Precision::fp16).nodes.size(), 2);
+TEST(Quantized, AClampDoesNotFoldAcrossARoundingToANarrowFloat) {
+  EXPECT_EQ(lower(clipped_sum({}), {}, Lowering::none, Precision::bf16).nodes.size(), 2);
 }
 
 TEST(Quantized, BadParametersAreRefused) {

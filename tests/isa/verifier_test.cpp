@@ -48,6 +48,8 @@ TEST(Verifier, RefusesMalformedPrograms) {
       {"map function=add inputs=[()]", "add takes 2 inputs"},
       {"reduce shape=[2] window=[2] input=(pitches=[2])", "1 pitches for 2 axes"},
       {"map function=bit_and inputs=[(), ()]", "integers only"},
+      {"map inputs=[()] clamp=(low=0)", "needs a quantised output"},
+      {"map inputs=[()] output=(quantization=()) grid=(type=fp16)", "a grid is of integers"},
       {"sort length=2 ranking=(keep=3)", "keep is 3"},
       {"sort input=(pitches=[2]) output=(pitches=[2])", "must be of integers"},
       {"store indices=()", "only a load or a move"},

@@ -4,6 +4,7 @@
 #include "formats/hardware_file.hpp"
 #include "formats/migrations/result.hpp"
 #include "formats/program_file.hpp"
+#include "formats/schedule_file.hpp"
 #include "isa/cost/stream.hpp"
 #include "runner/result_json.hpp"
 #include "tests/cli/call.hpp"
@@ -126,6 +127,70 @@ conv input_type=int8)");
   EXPECT_THAT(layer.work.products,
               testing::ElementsAre(isa::Product{.pixels = 4, .type = ElementType::int8},
                                    isa::Product{.type = ElementType::fp32}));
+}
+
+/// A schedule of version 1 for upsampler.yaml, and what becomes of it on the SRAM that it is for.
+struct OldSchedule {
+  explicit OldSchedule(const std::string& sram)
+      : path("tests/released/upsampler_" + sram + ".schedule.yaml"), setting("sram.bytes=" + sram) {
+    const std::string saved = scratch.path("saved.yaml");
+    const Call done = command("schedule", {"--schedule", path, "-o", saved});
+    EXPECT_EQ(done.status, 0) << done.err;
+    warnings = done.err;
+    before = formats::load_schedule(path).schedule.groups;
+    after = formats::load_schedule(saved).schedule.groups;
+    EXPECT_THAT(command("schedule", {"--schedule", saved}).err, testing::IsEmpty());
+    EXPECT_EQ(command("check", {"--schedule", path}).status, 0);
+    EXPECT_EQ(output_with({"--schedule", path}), output_with({}));
+  }
+
+  Call command(const std::string& name, Words words) const {
+    words.insert(words.begin(),
+                 {name, "tests/released/upsampler.yaml", "--no-trials", "--set", setting});
+    return call(words);
+  }
+
+  std::string output_with(Words words) const {
+    words.insert(words.end(), {"--out", scratch.path("out")});
+    EXPECT_EQ(command("run", words).status, 0);
+    return read_file(scratch.path("out/outputs/0.npy"), kLargest);
+  }
+
+  test::Scratch scratch;
+  std::string path;
+  std::string setting;
+  std::string warnings;
+  std::vector<schedule::Group> before;
+  std::vector<schedule::Group> after;
+};
+
+// Its groups are [in.q stem first] [up] [body] [add relu head head.dq].
+TEST(OldSchedules, KeepTheirGroupsRoundTheStepsThatChanged) {
+  OldSchedule old("64KiB");
+  EXPECT_THAT(old.warnings, HasSubstr("layer 'first' now has one resample step"));
+  EXPECT_THAT(old.warnings, HasSubstr("layer 'up' is left to the compiler"));
+  EXPECT_THAT(old.warnings, HasSubstr("layer 'relu' is now folded into 'add'"));
+  EXPECT_EQ(std::ranges::count(old.warnings, '\n'), 3);
+
+  old.before[0].layers[2].steps = {
+      {schedule::StepKind::resample, schedule::Home::memory, schedule::StreamPlan{256 << 10}}};
+  old.before[3].layers.erase(old.before[3].layers.begin() + 1);
+  EXPECT_THAT(old.after,
+              testing::ElementsAre(old.before[0], testing::_, old.before[2], old.before[3]));
+}
+
+// Its groups are [in.q stem] [first] [up] [body add] [relu head head.dq]. With the Relu gone,
+// `head` must load its input, for which it has no slots.
+TEST(OldSchedules, LoseOnlyTheGroupsThatNoLongerFit) {
+  const OldSchedule old("10KiB");
+  EXPECT_THAT(old.warnings, HasSubstr("layer 'head' is left to the compiler"));
+  EXPECT_THAT(old.after, testing::IsSupersetOf({old.before[0], old.before[3]}));
+}
+
+TEST(OldSchedules, AreStillRefusedOnHardwareThatTheyDoNotFit) {
+  expect_refusal({"run", "tests/released/upsampler.yaml", "--set", "sram.bytes=4KiB", "--schedule",
+                  "tests/released/upsampler_10KiB.schedule.yaml"},
+                 "layer 'in.q': its group's buffers need");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-# schedule_v1.yaml and schedule_v1_whole.yaml were saved for this network. See migrations_test.cpp.
+# The network of the two schedules of version 1 beside it. They never change.
 inputs: {x: [1, 8, 24, 24]}
 layers:
   - {name: in, op: Identity, quantize: {scale: 0.01}}
@@ -6,6 +6,6 @@ layers:
   - {name: first, op: Resize, constants: [[], [1.0, 1.0, 3.0, 3.0]], attributes: {mode: linear}, quantize: {scale: 0.02}}
   - {name: up, op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]], attributes: {mode: linear}, quantize: {scale: 0.02}}
   - {name: body, op: Conv, filters: 16, kernel: 3, pad: 1, quantize_weights: {}, quantize: {scale: 0.02}}
-  - {name: add, op: Add, input: [up, body]}
+  - {name: add, op: Add, input: [up, body], quantize: {scale: 0.04}}
   - {name: relu, op: Relu, quantize: {scale: 0.03}}
-  - {name: head, op: Conv, filters: 2, kernel: 1, quantize_weights: {}, quantize: {scale: 0.02}}
+  - {name: head, op: Conv, filters: 8, kernel: 3, quantize_weights: {}, quantize: {scale: 0.02}}
