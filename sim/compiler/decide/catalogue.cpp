@@ -19,6 +19,7 @@ class Form {
         Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
                    [&](const PoolWork& pool) { add_each(pool.pool.windows); },
                    [&](const CopyWork& copy) { add_each(copy.windows); },
+                   [&](const ResampleWork& resample) { add_each(resample.stages); },
                    [&](const LookupWork& lookup) { add(static_cast<int64_t>(lookup.axis)); },
                    [&](const SortWork& sort) { add(sort.sort.axis); }, [](const MapWork&) {}},
         work);
@@ -45,6 +46,11 @@ class Form {
   void add(const Window& window) {
     add_each(std::array{window.kernel, window.stride, window.dilation, window.pad_before,
                         window.pad_after});
+  }
+
+  void add(const ResampleWork::Stage& stage) {
+    add(stage.filter->axis);
+    add_each(stage.filter->firsts);
   }
 
   void add(const ConvProblem& problem) {
