@@ -149,7 +149,7 @@ void upgrade_pins(studies::Target& target, const graph::Graph& source) {
   };
   const auto accepts = [&](const schedule::Pins& pins) {
     try {
-      compiler::compile(source, {target.hardware, target.lowering, target.precision, &pins});
+      compiler::candidates_for(source, {target.hardware, target.lowering, target.precision, &pins});
       return true;
     } catch (const Error&) {
       return false;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "compiler/decide/graph_search.hpp"
 #include "compiler/emit/emit.hpp"
 #include "compiler/emit/synchronise.hpp"
 #include "formats/hardware_file.hpp"
@@ -26,7 +25,7 @@ namespace {
 struct Inputs {
   isa::Hardware hardware = formats::load_hardware("default");
   graph::Graph source = formats::load_workload("resnet50");
-  compiler::Compiled compiled = studies::build(source, {hardware});
+  studies::Built compiled = studies::build(source, {hardware});
   compiler::Outline outline = compiler::outline_of(compiled.lowered, hardware);
   isa::Program program = compiled.program;
   runner::Result result = runner::simulate(program, hardware, {});
@@ -78,9 +77,7 @@ void lower(benchmark::State& state) {
 
 void decide(benchmark::State& state) {
   measure(state, [](const Inputs& in) {
-    const compiler::Machine machine(in.hardware);
-    compiler::Catalogue catalogue(machine);
-    compiler::search_graph(in.compiled.lowered, in.outline, catalogue);
+    compiler::candidates_for_lowered(in.compiled.lowered, {in.hardware});
   });
 }
 

@@ -69,7 +69,7 @@ TEST(Groups, ChangeNoValueAndShowEveryTensorWhateverTheirStripes) {
 }
 
 TEST(Groups, AreSavedPinnedAndPrinted) {
-  const Compiled compiled = studies::build(bottleneck(), cramped());
+  const studies::Built compiled = studies::build(bottleneck(), cramped());
   const Schedule& schedule = compiled.decision.schedule;
   ASSERT_EQ(schedule.groups.size(), 1);
   const std::string text = formats::schedule_text(schedule);
@@ -98,7 +98,7 @@ TEST(Groups, APinThatBreaksOneIsRefused) {
 TEST(Streaming, GivesTheSameValuesAndTrafficInPartsOfAnyLength) {
   const graph::Graph network = bottleneck();
   const studies::Target target = cramped();
-  const Compiled whole = studies::build(network, target);
+  const studies::Built whole = studies::build(network, target);
   const runner::RunOptions options{.inputs = studies::make_inputs(network, {}, 1),
                                    .with_activity = true};
   const runner::Result expected = runner::simulate(whole.program, target.hardware, options);

@@ -160,7 +160,7 @@ TEST(SlowEstimate, IsNearTheSimulation) {
     const graph::Graph graph = random_network(dice);
     studies::Target target = random_target(dice);
     target.with_trials = false;
-    const Compiled compiled = studies::build(graph, target);
+    const studies::Built compiled = studies::build(graph, target);
     const runner::Result result = runner::simulate(compiled.program, target.hardware, {});
 
     std::map<std::string, int64_t> estimates;

@@ -40,7 +40,7 @@ TEST(KeptTensors, GatherAtTheEndsWhateverTheSramsSize) {
 TEST(BufferAllocator, AStepsBuffersAvoidThoseOfTheStepBefore) {
   BufferAllocator buffers;
   const auto place = [&] {
-    buffers.begin_step({0, 1000}, {});
+    buffers.begin_step({0, 1000}, {0, 1000}, {});
     return buffers.place(std::array{SlotRequest{400, 1}})[0].next();
   };
   EXPECT_EQ(place(), 0);

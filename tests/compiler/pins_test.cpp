@@ -49,15 +49,16 @@ TEST(Pins, ASavedScheduleGivesTheSameProgram) {
     const graph::Graph graph = random_network(dice);
     studies::Target target = random_target(dice);
     target.with_trials = index == 0;
-    const Compiled free = studies::build(graph, target);
-    const Compiled pinned = studies::build(graph, pinning(target, free.decision.schedule));
+    const studies::Built free = studies::build(graph, target);
+    const studies::Built pinned = studies::build(graph, pinning(target, free.decision.schedule));
     EXPECT_EQ(pinned.decision.schedule, free.decision.schedule) << index;
     EXPECT_EQ(pinned.program.instructions, free.program.instructions) << index;
   }
 }
 
 TEST(Pins, OneLayerIsHeldAndTheOthersAreDecided) {
-  const Compiled compiled = studies::build(two_convs(), pinning_layer(plain_layer(kTile, kSlots)));
+  const studies::Built compiled =
+      studies::build(two_convs(), pinning_layer(plain_layer(kTile, kSlots)));
   ASSERT_EQ(compiled.decision.schedule.groups.size(), 3);
   // The 5×5 outputs are 3 tiles, the filters 3 and the channels 2.
   const auto is_its_conv = [](const isa::Instruction& instruction) {
@@ -129,7 +130,7 @@ TEST(Pins, NoEditChangesAValue) {
     const runner::RunOptions options{studies::make_inputs(graph, {}, 1)};
     std::array<isa::Program, 2> programs;
     try {
-      Compiled free = studies::build(graph, target);
+      studies::Built free = studies::build(graph, target);
       Dice dice(11, index);
       scramble(free.decision.schedule, dice);
       programs = {free.program, build_program(graph, pinning(target, free.decision.schedule))};

@@ -3,7 +3,6 @@
 #include "compiler/cost/conv_loops.hpp"
 #include "compiler/cost/score_floor.hpp"
 #include "compiler/decide/conv_search.hpp"
-#include "compiler/decide/lessons.hpp"
 #include "compiler/decide/tile_sizes.hpp"
 #include "tests/compiler/random_designs.hpp"
 
@@ -145,27 +144,6 @@ TEST(Timing, ALoopIsItsBodyRepeated) {
     EXPECT_EQ(body.repeated(5).memory_to_unit, unrolled.memory_to_unit);
     EXPECT_EQ(body.repeated(5).memory_to_memory, unrolled.memory_to_memory);
   }
-}
-
-TEST(Lessons, ATriedPlanCostsWhatItTookAndHeldLayersKeepTheBest) {
-  const schedule::Plan first = schedule::StreamPlan{1};
-  const schedule::Plan second = schedule::StreamPlan{2};
-  const schedule::Plan untried = schedule::StreamPlan{3};
-  const auto key = [](const schedule::Plan& plan) { return StepKey{.source = 4, .plan = &plan}; };
-  Lessons lessons;
-  lessons.learn(std::array{Taken{key(first), 900}}, {{4, 1100}}, /*is_best=*/true);
-  lessons.learn(std::array{Taken{key(second), 900}}, {{4, 900}}, /*is_best=*/true);
-
-  lessons.set_hope(0.1);
-  EXPECT_EQ(lessons.correction(key(first)), 200);
-  EXPECT_EQ(lessons.correction(key(second)), 0);
-  // Half the mean excess of 100, less a tenth of the mean time of 1,000.
-  EXPECT_EQ(lessons.correction(key(untried)), 50 - 100);
-
-  lessons.open_only({});
-  EXPECT_EQ(lessons.correction(key(second)), 0);
-  EXPECT_GT(lessons.correction(key(untried)), 0);
-  EXPECT_EQ(lessons.correction(key(first)), 200 + lessons.correction(key(untried)));
 }
 
 }  // namespace
