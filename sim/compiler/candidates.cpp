@@ -97,11 +97,12 @@ class CandidateSearch {
     return mix;
   }
 
-  std::vector<Candidate> best_first() && {
+  std::vector<Candidate> in_order() && {
     if (candidates_.empty()) std::rethrow_exception(first_misfit_);
-    std::ranges::stable_sort(candidates_, {}, [&](const Candidate& candidate) {
-      return candidate.estimated.cycles + weights_.front() * candidate.estimated.energy_pj;
-    });
+    std::ranges::stable_sort(candidates_, {},
+                             [first = candidates_.front().lowered](const Candidate& each) {
+                               return std::pair(each.lowered != first, each.score);
+                             });
     return std::move(candidates_);
   }
 
@@ -126,8 +127,9 @@ class CandidateSearch {
       const auto is_same = [&](const Candidate& other) {
         return other.estimated.decision.schedule == found.decision.schedule;
       };
+      const double score = found.cycles + weights_.front() * found.energy_pj;
       if (std::ranges::none_of(candidates_, is_same))
-        candidates_.push_back({lowered, outline, std::move(found)});
+        candidates_.push_back({lowered, outline, std::move(found), score});
     }
   }
 
@@ -168,7 +170,7 @@ std::vector<Candidate> search_candidates(const Graph& unlowered, Graph first,
   for (const StrideChoices& choices : std::span(uniform).subspan(1)) search.add(choices);
   const StrideChoices mix = search.best_mix();
   if (search.has_candidates() && std::ranges::count(uniform, mix) == 0) search.add(mix);
-  return std::move(search).best_first();
+  return std::move(search).in_order();
 }
 
 }  // namespace stridesim::compiler

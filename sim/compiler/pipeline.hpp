@@ -24,10 +24,12 @@ struct Candidate {
   std::shared_ptr<const graph::Graph> lowered;
   std::shared_ptr<const Outline> outline;
   Estimated estimated;
+  double score = 0;  ///< By the estimate and the objective. Lower is better.
 };
 
-/// Lowers a network and schedules it in a few ways, the best by the estimate first. Refuses, by
-/// node, what the hardware cannot run.
+/// Lowers a network and schedules it in a few ways. Those under the preferred lowering come first,
+/// and otherwise they are in the order of their scores. Refuses, by node, what the hardware cannot
+/// run.
 std::vector<Candidate> candidates_for(const graph::Graph& source, const Request& request);
 
 /// The same for a graph that is lowered already, without pins.

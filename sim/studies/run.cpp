@@ -1,5 +1,6 @@
 #include "studies/run.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
@@ -30,7 +31,8 @@ runner::Result run_trial(const isa::Program& program, const Target& target) {
 Built best_built(const std::vector<compiler::Candidate>& candidates,
                  const compiler::Request& request, const Target& target) {
   if (candidates.size() == 1 || !target.with_trials || !runner::can_simulate()) {
-    const compiler::Candidate& first = candidates.front();
+    const compiler::Candidate& first =
+        *std::ranges::min_element(candidates, {}, &compiler::Candidate::score);
     isa::Program program = compiler::program_of(first, request);
     return {*first.lowered, first.estimated.decision, std::move(program)};
   }

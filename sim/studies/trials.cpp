@@ -32,25 +32,28 @@ Figures figures_of(const runner::Result& result) {
 }
 
 /// The best that a candidate may do. Where it has the groups of a trial, its estimate errs as that
-/// one's did.
+/// one's did. Elsewhere it may be too high by as much as that one's, and by more.
 Figures best_case(const Candidate& candidate, const Trial& trial) {
   const compiler::Estimated& own = candidate.estimated;
   const compiler::Estimated& tried = trial.candidate->estimated;
   std::map<int64_t, const LayerEstimate*> twins;
   for (const LayerEstimate& layer : tried.layers) twins[layer.source] = &layer;
 
-  Figures figures{0, figures_of(trial.result).energy_pj + own.energy_pj - tried.energy_pj};
+  double shared_error = 0;
+  double unsure_cycles = 0;
   for (const LayerEstimate& layer : own.layers) {
     const LayerEstimate* twin = twins[layer.source];
-    figures.cycles += layer.cycles;
     if (twin != nullptr &&
         own.decision.schedule.groups[layer.group] == tried.decision.schedule.groups[twin->group]) {
-      figures.cycles += as_real(trial.result.layers[twin->position].counters.cycles) - twin->cycles;
+      shared_error += as_real(trial.result.layers[twin->position].counters.cycles) - twin->cycles;
     } else {
-      figures.cycles -= kUnsureShare * std::max(0.0, layer.cycles - layer.engine_cycles);
+      unsure_cycles += std::max(0.0, layer.cycles - layer.engine_cycles);
     }
   }
-  return figures;
+  const Figures measured = figures_of(trial.result);
+  const double error = std::min(shared_error, measured.cycles - tried.cycles);
+  return {own.cycles + error - kUnsureShare * unsure_cycles,
+          own.energy_pj + measured.energy_pj - tried.energy_pj};
 }
 
 class Trials {

@@ -100,6 +100,12 @@ Phases phases_of(const Nest& nest, std::span<const Feed> feeds) {
 }
 
 Timing timing_of(const Phases& phases, const Nest& nest, double latency) {
+  // If every instruction loads the same, fresh slots reach beyond the first row.
+  const double usual = phases.first_of_all.cycles;
+  if (phases.first_of_row.cycles == usual &&
+      (nest.tiles == 1 || phases.rest_of_row.cycles == usual))
+    return timing_of(phases.first_of_all, nest.output_tiles() * nest.instructions, true, nest,
+                     latency);
   Timing later_rows;
   if (nest.rows > 1) {
     later_rows = row_timing(phases.first_of_row, phases.rest_of_row, false, nest, latency)

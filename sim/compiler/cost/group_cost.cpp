@@ -93,7 +93,11 @@ class Backlog {
     const double cycles = member.stripes * stripe.busy_cycles;
     double wait = 0;
     if (stripe.worker == Worker::mover) {
-      if (member.streams) memory_cycles_ += member.stripes * stripe.timing.memory_to_memory;
+      if (member.streams) {
+        // What it moves shares rows with what it loads, and so follows that.
+        memory_cycles_ += member.stripes * stripe.timing.memory_to_memory;
+        if (stripe.writing.passes > 1) move_cycles_ = std::max(move_cycles_, memory_cycles_);
+      }
       move_cycles_ += cycles;
     } else if (stripe.worker == Worker::engine) {
       // A queue that it uses is free again when it begins its last tile.
