@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <set>
+#include <type_traits>
 
 #include "models/core.hpp"
 #include "models/stand_in.hpp"
@@ -81,6 +83,37 @@ Program installed(const isa::Program& program, const isa::Hardware& hardware) {
           Hardware(hardware)};
 }
 
+/// The whole result of a timing-only run without activity.
+Result result_of(const isa::Program& program, const isa::Hardware& hardware,
+                 std::vector<LayerResult> layers) {
+  const LowerBound bound = lower_bound_of(program, hardware);
+  return {.workload = program.workload,
+          .lowering = program.lowering,
+          .precision = program.precision,
+          .hardware = hardware,
+          .total = total_of(layers),
+          .layers = std::move(layers),
+          .lower_bound_cycles = bound.cycles,
+          .lower_bound_by = bound.set_by};
+}
+
+std::string serialise_counters(const Result& result) {
+  std::string bytes;
+  for (const LayerResult& layer : result.layers)
+    bytes.append(reinterpret_cast<const char*>(&layer.counters), sizeof(Counters));
+  return bytes;
+}
+
+std::vector<LayerResult> with_counters(std::span<const isa::Layer> layers, std::string_view bytes) {
+  static_assert(std::is_trivially_copyable_v<Counters>);
+  std::vector<LayerResult> results;
+  for (const isa::Layer& layer : layers) {
+    std::memcpy(&results.emplace_back(LayerResult{layer}).counters, bytes.data(), sizeof(Counters));
+    bytes.remove_prefix(sizeof(Counters));
+  }
+  return results;
+}
+
 class Simulation {
  public:
   Simulation(const isa::Program& program, const isa::Hardware& hardware, const RunOptions& options)
@@ -108,12 +141,7 @@ class Simulation {
     if (program_.stream) sc_core::sc_start();
     program_.for_each_part([this](const isa::Program& part) { run_part(part); });
 
-    const LowerBound bound = lower_bound_of(program_, hardware_);
-    Result result{program_.workload, program_.lowering, program_.precision, hardware_};
-    result.layers = accounts_.layers();
-    result.total = total_of(result.layers);
-    result.lower_bound_cycles = bound.cycles;
-    result.lower_bound_by = bound.set_by;
+    Result result = result_of(program_, hardware_, accounts_.layers());
     if (options_.inputs) {
       result.outputs = read_outputs(program_, platform_.memory.bytes());
       result.warnings = warnings_;
@@ -182,11 +210,18 @@ Result simulate_here(const isa::Program& program, const isa::Hardware& hardware,
 
 Result simulate(const isa::Program& program, const isa::Hardware& hardware,
                 const RunOptions& options) {
-  Result result;
+  // This process knows all of such a result but its counters, and sending the rest is slow.
+  const bool only_counts = !options.inputs && !options.with_activity;
+  std::string bytes;
   run_in_processes(
-      1, [&](int64_t /*job*/) { return serialise(simulate_here(program, hardware, options)); },
-      [&](int64_t /*job*/, const Outcome& outcome) { result = deserialise(outcome.value()); });
-  return result;
+      1,
+      [&](int64_t /*job*/) {
+        const Result result = simulate_here(program, hardware, options);
+        return only_counts ? serialise_counters(result) : serialise(result);
+      },
+      [&](int64_t /*job*/, const Outcome& outcome) { bytes = outcome.value(); });
+  return only_counts ? result_of(program, hardware, with_counters(program.layers, bytes))
+                     : deserialise(bytes);
 }
 
 bool can_simulate() {
