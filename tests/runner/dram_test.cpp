@@ -34,6 +34,19 @@ TEST(Dram, AStreamRunsJustUnderThePeakOfItsChannels) {
   EXPECT_LT(replay(stream, {.memory_channels = 2}), one * 6 / 10);
 }
 
+// A KiB is 16 commands, 4 cycles apart. Rank 0 first refreshes in cycle 6240, for tRP + tRFC = 582.
+TEST(Dram, ARequestContinuesTheLastUnlessItIsLateOrMeetsARefresh) {
+  models::dram::Dram dram(isa::Hardware{});
+  const auto read_kib = [&](int64_t index, int64_t cycle) {
+    return dram.answer({.address = 1024 * index, .bytes = 1024}, cycle);
+  };
+  EXPECT_EQ(read_kib(0, 0), 49 + 60);
+  EXPECT_EQ(read_kib(1, 0), 49 + 60 + 64);
+  EXPECT_EQ(read_kib(2, 6147), 6148 + 60 + 26);
+  // Seven commands fit from cycle 6212, and the other nine wait for their rows to open again.
+  EXPECT_EQ(read_kib(3, 6147), 6240 + 582 + 22 + 32 + 26);
+}
+
 TEST(Dram, RunsAndSingleLinesAgree) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 40; ++trial) {

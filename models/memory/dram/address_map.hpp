@@ -9,8 +9,8 @@ namespace stridesim::models::dram {
 
 /// Where a line of a channel lies.
 struct Location {
-  std::int16_t rank = 0;
-  std::int16_t group = 0;
+  int64_t rank = 0;
+  int64_t group = 0;
   int64_t first_bank = 0;  ///< Counted over the channel; adding a group gives that group's bank.
   int64_t row = 0;
 };
@@ -28,23 +28,23 @@ class AddressDecoder {
     rank_ = {lines_in_banks * device.banks_per_group, device.ranks};
     row_shift_ = bits(lines_in_banks * device.banks_per_group * device.ranks);
     groups_ = device.bank_groups;
-    groups_in_turn_ = group_is_low ? static_cast<int>(device.bank_groups) : 1;
+    groups_in_turn_ = group_is_low ? device.bank_groups : 1;
     lines_in_rows_ = columns * groups_in_turn_;
   }
 
   Location locate(int64_t line) const {
-    return {.rank = static_cast<std::int16_t>(rank_.of(line)),
-            .group = static_cast<std::int16_t>(group_.of(line)),
+    return {.rank = rank_.of(line),
+            .group = group_.of(line),
             .first_bank = rank_and_bank_.of(line) * groups_,
             .row = line >> row_shift_};
   }
 
   /// How many bank groups consecutive lines take in turn.
-  int groups_in_turn() const { return groups_in_turn_; }
+  int64_t groups_in_turn() const { return groups_in_turn_; }
 
   /// The group of the line that is `lines` after one in `group`, within the same rows.
-  std::int16_t group_after(int group, int64_t lines) const {
-    return static_cast<std::int16_t>((group + (lines & (groups_in_turn_ - 1))) & group_.mask);
+  int64_t group_after(int64_t group, int64_t lines) const {
+    return (group + (lines & (groups_in_turn_ - 1))) & group_.mask;
   }
 
   /// Bank groups are numbered within this mask.
@@ -76,7 +76,7 @@ class AddressDecoder {
   Field rank_;
   int row_shift_;
   int64_t groups_;
-  int groups_in_turn_;
+  int64_t groups_in_turn_;
   int64_t lines_in_rows_;
 };
 

@@ -8,10 +8,10 @@
 namespace stridesim::models::dram {
 
 /// What decides how closely one read or write command may follow another.
-struct alignas(8) Command {  // One word, so that it is copied in one move.
+struct Command {
   bool writes = false;
-  std::int16_t rank = 0;
-  std::int16_t group = 0;
+  int64_t rank = 0;
+  int64_t group = 0;
 };
 
 /// The read and write commands booked on a channel. A booking never moves, but a later one may
@@ -30,6 +30,8 @@ class BusCalendar {
 
   /// Whether `command` may issue in `cycle`, given the trains from `next_train` on.
   bool clears(Command command, int64_t cycle, std::size_t next_train) const;
+
+  bool is_last(Slot slot) const { return slot.next_train == trains_.size(); }
 
   /// Books `lines` commands back to back, from `first` to `last`.
   void book(Slot slot, Command first, Command last, int64_t lines);

@@ -34,24 +34,33 @@ class Channel {
   int64_t pitch_cycles() const { return pitch_cycles_; }
 
  private:
-  struct Booked {
-    int64_t lines = 0;
-    int64_t last_cycle = 0;
+  /// Lines whose commands issue back to back.
+  struct Train {
+    Run run;
+    Location at;
+    BusCalendar::Slot slot;
   };
 
-  /// Books the run's first line, and the rest of its rows too if they can follow back to back.
-  Booked book_train(const Run& run, int64_t cycle);
+  /// The run's first line, and the rest of its rows too if they can follow back to back.
+  Train find_train(const Run& run, int64_t cycle);
+  /// Whether `find_train` would put all of the run right behind the newest train.
+  bool follows_newest(const Run& run, int64_t cycle) const;
+  /// Enters a train on the bus and in its banks.
+  void enter(const Train& train);
+  Command command_of(const Train& train, int64_t line) const;
+  int64_t cycle_of(const Train& train, int64_t line) const;
   BusCalendar::Slot first_slot(const Location& at, Command command, int64_t cycle);
   bool banks_keep_up(const Location& at, int64_t lines, int64_t cycle) const;
-  /// Of a train whose `last` command issues in `cycle`.
-  void note_accesses(const Location& at, Command last, int64_t lines, int64_t cycle);
 
   const isa::DramDevice& device_;
   AddressDecoder decoder_;
   int64_t pitch_cycles_;
+  /// A train so long has been to each of its banks, and outlasts what those before it can delay.
+  int64_t settled_lines_;
   BusCalendar bus_;
   std::vector<Rank> ranks_;
   std::vector<Bank> banks_;
+  Train newest_;  ///< Not yet entered, since a stream of requests only makes it longer.
 };
 
 }  // namespace stridesim::models::dram

@@ -19,7 +19,7 @@ Rank::Rank(const isa::DramDevice& device, int64_t index)
       refresh_cycles_(device.trp + device.trfc),
       reach_(std::max({device.tfaw, device.trrd_s, device.trrd_l})) {}
 
-void Rank::open(Bank& bank, int group, int64_t row, int64_t cycle) {
+void Rank::open(Bank& bank, int64_t group, int64_t row, int64_t cycle) {
   if (cycle < bank.open_until) cycle = std::max(cycle, bank.precharge_cycle) + device_.trp;
   int64_t due = 0;
   for (int64_t tried = -1; tried != cycle;) {
@@ -48,7 +48,7 @@ int64_t Rank::refresh_due(int64_t cycle) const {
   return first_refresh_ + (since_first_end / device_.trefi + 1) * device_.trefi;
 }
 
-int64_t Rank::defer(int group, int64_t cycle) const {
+int64_t Rank::defer(int64_t group, int64_t cycle) const {
   std::size_t i = activates_.size();
   while (i > 0 && activates_[i - 1].cycle + reach_ > cycle) --i;
   for (; i < activates_.size() && activates_[i].cycle < cycle + reach_; ++i) {

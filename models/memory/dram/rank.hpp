@@ -24,7 +24,7 @@ class Rank {
   Rank(const isa::DramDevice& device, int64_t index);
 
   /// Opens `row` in `bank`, which is in `group`, starting no sooner than `cycle`.
-  void open(Bank& bank, int group, int64_t row, int64_t cycle);
+  void open(Bank& bank, int64_t group, int64_t row, int64_t cycle);
 
   /// Drops what cannot affect a row that is opened from `cycle` on.
   void forget_before(int64_t cycle);
@@ -32,14 +32,14 @@ class Rank {
  private:
   struct Activate {
     int64_t cycle = 0;
-    int group = 0;
+    int64_t group = 0;
   };
 
   /// When the first refresh that has not ended by `cycle` is due.
   int64_t refresh_due(int64_t cycle) const;
 
   /// `cycle` if an activate may issue then, or else a later cycle to try.
-  int64_t defer(int group, int64_t cycle) const;
+  int64_t defer(int64_t group, int64_t cycle) const;
 
   const isa::DramDevice& device_;
   int64_t first_refresh_;
