@@ -2,11 +2,9 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -25,12 +23,9 @@ inline void prefer_huge_pages(void* memory, std::size_t bytes) {
 }
 
 /// Lets the allocator's next few megabytes come from huge pages, and keeps it from giving them
-/// back. That spares a short run a tenth of its time.
+/// back. That spares a short run a tenth of its time, but makes each fork dearer.
 inline void grow_heap_into_huge_pages() {
-  constexpr int kBytes = 30 << 20;
-  // The heap has small pages up to its first whole huge one. Its own records need only one.
-  const std::uintptr_t records_end = reinterpret_cast<std::uintptr_t>(sbrk(0)) + getpagesize();
-  sbrk(static_cast<std::intptr_t>(-records_end % kHugePageBytes));
+  constexpr int kBytes = 24 << 20;
   mallopt(M_MMAP_THRESHOLD, kBytes + kHugePageBytes);
   mallopt(M_TRIM_THRESHOLD, 2 * kBytes);
   void* room = ::operator new(kBytes);

@@ -104,6 +104,7 @@ runner::Result simulate(const Simulation& simulation, const RunArguments& argume
 }
 
 Exit execute(const RunArguments& arguments) {
+  grow_heap_into_huge_pages();
   arguments.traces.claim_files();
   if (arguments.dump) within("--dump", [&] { report::claim_dump(*arguments.dump); });
   if (arguments.out) report::OutputFolder::claim_files(*arguments.out);

@@ -1,6 +1,7 @@
 #include "studies/trials.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "compiler/steps/outline.hpp"
@@ -16,7 +17,7 @@ using compiler::LayerEstimate;
 constexpr double kTieShare = 0.003;
 
 // The engine's own time is known well. This share of the rest of an estimate may prove hidden.
-constexpr double kUnsureShare = 0.25;
+constexpr double kUnsureShare = 0.2;
 
 // A schedule that can only tie is simulated if it promises to save this share of the energy.
 constexpr double kLeastSaving = 0.015;
@@ -56,11 +57,22 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
           own.energy_pj + measured.energy_pj - tried.energy_pj};
 }
 
+/// A trial of both would only fish for luck.
+bool are_alike(const Candidate& a, const Candidate& b) {
+  return a.lowered == b.lowered &&
+         std::abs(a.estimated.cycles - b.estimated.cycles) <= kTieShare * b.estimated.cycles &&
+         std::abs(a.estimated.energy_pj - b.estimated.energy_pj) <=
+             kLeastSaving * b.estimated.energy_pj;
+}
+
 class Trials {
  public:
   explicit Trials(Objective objective) : objective_(objective) {}
 
   bool might_win(const Candidate& candidate) const {
+    if (std::ranges::any_of(
+            trials_, [&](const Trial& trial) { return are_alike(candidate, *trial.candidate); }))
+      return false;
     if (objective_ == Objective::energy) return true;
     const Figures best = figures_of(trials_[best_].result);
     const Figures bound = best_case(candidate, trials_[best_]);

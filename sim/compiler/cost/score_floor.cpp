@@ -11,6 +11,21 @@ ScoreFloor::ScoreFloor(const TileCost& tiles, int64_t sum_slots, const Machine& 
                           tiles.input.move_cycles);
   tail_cycles_ = (sum_slots == 1 ? 0 : shorter / tiles.output_tiles()) +
                  (tiles.output.bytes > 0 ? tiles.output.transfer.cycles + latency : 0);
+
+  const auto traffic_of = [&](const TransferCost& load) {
+    return Traffic{load.cycles, load.bus_cycles, charge_for(0, load, 0, machine).penalty};
+  };
+  input_tile_ = traffic_of(tiles.input.transfer);
+  weights_tile_ = traffic_of(tiles.weights.transfer);
+  const TransferCost& store = tiles.output.transfer;
+  const double outputs = tiles.output_tiles();
+  least_ = {
+      0, (outputs - 2) * store.bus_cycles,
+      charge_for(tiles.instructions(), store * outputs, tiles.unit_pj(machine), machine).penalty};
+  const double each = tiles.group_tiles * tiles.reduction_tiles;
+  least_.add(input_tile_, each * tiles.pixel_tiles);
+  least_.add(weights_tile_, each * tiles.filter_tiles);
+  if (tiles.residual.bytes > 0) least_.add(traffic_of(tiles.residual.transfer), outputs);
 }
 
 double ScoreFloor::with_one_slot(Reloads reloads) const {
@@ -31,18 +46,14 @@ double ScoreFloor::with_one_slot(Reloads reloads) const {
 double ScoreFloor::score(Reloads reloads, double wait_cycles) const {
   const double all = tiles_.instructions();
   const double each = tiles_.group_tiles * tiles_.reduction_tiles;
-  const TransferCost loads =
-      tiles_.input.transfer * (reloads.input ? all : each * tiles_.pixel_tiles) +
-      tiles_.weights.transfer * (reloads.weights ? all : each * tiles_.filter_tiles) +
-      tiles_.residual.transfer * tiles_.output_tiles();
-  const TransferCost& store = tiles_.output.transfer;
-  const TransferCost traffic = loads + store * tiles_.output_tiles();
+  Traffic traffic = least_;
+  if (reloads.input) traffic.add(input_tile_, all - each * tiles_.pixel_tiles);
+  if (reloads.weights) traffic.add(weights_tile_, all - each * tiles_.filter_tiles);
   const double cold_cycles =
       std::max({busy_cycles_ + wait_cycles + head_cycles_,
-                loads.cycles + machine_.latency_cycles + busy_cycles_ / all,
-                machine_.shares_bus ? traffic.bus_cycles - 2 * store.bus_cycles : 0});
-  const double penalty = charge_for(all, traffic, tiles_.unit_pj(machine_), machine_).penalty;
-  return std::max(tiles_.bands, 1.0) * ((busy_cycles_ + cold_cycles) / 2 + penalty) +
+                traffic.load_cycles + machine_.latency_cycles + busy_cycles_ / all,
+                machine_.shares_bus ? traffic.bus_cycles : 0});
+  return std::max(tiles_.bands, 1.0) * ((busy_cycles_ + cold_cycles) / 2 + traffic.penalty) +
          tail_cycles_ / 2;
 }
 

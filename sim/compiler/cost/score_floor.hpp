@@ -35,11 +35,27 @@ class ScoreFloor {
  private:
   double score(Reloads reloads, double wait_cycles) const;
 
+  /// What some transfers add to a score.
+  struct Traffic {
+    double load_cycles = 0;
+    double bus_cycles = 0;
+    double penalty = 0;
+
+    void add(const Traffic& other, double times) {
+      load_cycles += times * other.load_cycles;
+      bus_cycles += times * other.bus_cycles;
+      penalty += times * other.penalty;
+    }
+  };
+
   const TileCost& tiles_;
   const Machine& machine_;
   double busy_cycles_ = 0;
   double head_cycles_ = 0;  ///< Until the first instruction can start.
   double tail_cycles_ = 0;
+  Traffic least_;  ///< With each tile loaded once.
+  Traffic input_tile_;
+  Traffic weights_tile_;
 };
 
 }  // namespace stridesim::compiler

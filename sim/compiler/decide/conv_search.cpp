@@ -50,7 +50,7 @@ struct Depth {
   int64_t streamed = 1;
 };
 
-constexpr std::array<Depth, 4> kDepths{{{1, 1}, {1, 2}, {2, 2}, {2, 4}}};
+constexpr std::array<Depth, 4> kDepths{{{2, 4}, {2, 2}, {1, 2}, {1, 1}}};
 
 int64_t whole(double count) { return static_cast<int64_t>(std::min(count, 0x1p40)); }
 
@@ -185,7 +185,7 @@ class TileSearch {
     const double bar = front_.bar(cost_.weights.bytes + cost_.input.bytes + cost_.output.bytes);
     const bool prunes = !hardware_.conv_wait_for_input;
     if (prunes && floor.with({}) >= bar) return false;
-    has_exact_array_cycles_ = false;
+    exact_floor_.reset();
     bool overlapped_fits = false;
     for (const Order& order : kOrders) {
       if (!is_distinct(order)) continue;
@@ -210,18 +210,23 @@ class TileSearch {
     const Reuse input(order.input, cost_.pixel_tiles, cost_.filter_tiles, cost_);
     const Reuse weights(order.weights, cost_.filter_tiles, cost_.pixel_tiles, cost_);
     plan_.outer = order.outer;
+    set_slots(input, weights, kDepths.back());
+    const int64_t least_bytes = buffer_bytes(cost_, plan_.slots);
+    if (!front_.admits(least_bytes)) return false;
+    if (least_score >= front_.bar(least_bytes) && !hardware_.conv_wait_for_input) return false;
+
     bool overlapped_fits = false;
     int64_t last_bytes = -1;
     for (const Depth depth : kDepths) {
       set_slots(input, weights, depth);
       const int64_t bytes = buffer_bytes(cost_, plan_.slots);
-      if (!front_.admits(bytes)) break;
-      overlapped_fits = depth.streamed > 1;
-      if (std::exchange(last_bytes, bytes) == bytes) continue;
+      if (!front_.admits(bytes) || std::exchange(last_bytes, bytes) == bytes) continue;
+      overlapped_fits = overlapped_fits || depth.streamed > 1;
       const double bar = front_.bar(bytes);
-      if (least_score >= bar && (overlapped_fits || !hardware_.conv_wait_for_input)) break;
-      if (overlapped_fits || floor.with_one_slot(order.reloads()) < bar)
-        try_plan(order, bytes, bar);
+      if (least_score >= bar ||
+          (depth.streamed == 1 && floor.with_one_slot(order.reloads()) >= bar))
+        continue;
+      least_score = try_plan(order, bytes, bar);  // Fewer slots do no better.
     }
     return overlapped_fits;
   }
@@ -241,13 +246,16 @@ class TileSearch {
                                          : std::min(columns, depth.streamed);
   }
 
-  void try_plan(const Order& order, int64_t bytes, double bar) {
-    if (!std::exchange(has_exact_array_cycles_, true)) {
+  /// Gives the plan's score, or a floor under it.
+  double try_plan(const Order& order, int64_t bytes, double bar) {
+    if (!exact_floor_) {
       cost_.array = array_cost(problem_, plan_.tile, hardware_);
+      exact_floor_.emplace(cost_, plan_.slots.sums, machine_);
     }
-    if (ScoreFloor(cost_, plan_.slots.sums, machine_).with(order.reloads()) >= bar) return;
+    if (const double least = exact_floor_->with(order.reloads()); least >= bar) return least;
     const StepCost cost = conv_step_cost(cost_, plan_.outer, plan_.slots, machine_);
     if (cost.score() < bar) front_.add({plan_, bytes, cost, cost_});
+    return cost.score();
   }
 
   const ConvProblem& problem_;
@@ -256,7 +264,7 @@ class TileSearch {
   Front& front_;
   ConvPlan plan_;
   TileCost cost_;
-  bool has_exact_array_cycles_ = false;
+  std::optional<ScoreFloor> exact_floor_;  ///< Once `cost_` has the array's true cycles.
   std::vector<PerPixelAxis<int64_t>> pixels_;
   std::vector<ReductionTile> reductions_;
   std::vector<Column> columns_;                     ///< By reduction, as far as needed.
@@ -325,8 +333,11 @@ Filled filled_out(const Option& option, int64_t room_bytes, const Machine& machi
   const Slots slots =
       option.tiles ? with_spare_room(option, room_bytes - option.bytes) : plan->slots;
   if (slots == plan->slots) return {slots, option.bytes, option.cost};
-  return {slots, buffer_bytes(*option.tiles, slots),
-          conv_step_cost(*option.tiles, plan->outer, slots, machine)};
+  if (!option.last_filled || option.last_filled->slots != slots) {
+    option.last_filled = {slots, buffer_bytes(*option.tiles, slots),
+                          conv_step_cost(*option.tiles, plan->outer, slots, machine)};
+  }
+  return *option.last_filled;
 }
 
 }  // namespace stridesim::compiler

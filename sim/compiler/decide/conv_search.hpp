@@ -9,13 +9,6 @@ namespace stridesim::compiler {
 void search_conv(const ConvProblem& problem, schedule::Fetch fetch, const Machine& machine,
                  Front& front);
 
-/// An option with the slots that it takes in the end.
-struct Filled {
-  schedule::Slots slots;
-  int64_t bytes = 0;
-  StepCost cost;
-};
-
 /// Gives what a Conv's plan leaves of `room_bytes` to its weights and lists, to load ahead into.
 Filled filled_out(const Option& option, int64_t room_bytes, const Machine& machine);
 

@@ -9,6 +9,13 @@
 
 namespace stridesim::compiler {
 
+/// An option with the slots that it takes in the end.
+struct Filled {
+  schedule::Slots slots;
+  int64_t bytes = 0;
+  StepCost cost;
+};
+
 /// A plan for a step whose operands have their homes.
 struct Option {
   schedule::Plan plan;
@@ -17,6 +24,7 @@ struct Option {
 
   /// For a Conv that may take more slots where SRAM is left over.
   std::optional<TileCost> tiles;
+  mutable std::optional<Filled> last_filled;  ///< Most rooms give the same.
 };
 
 /// A step's best plans, from the one that takes least SRAM to the fastest. A plan stays only if it
