@@ -54,6 +54,15 @@ stridesim_ship_report_page(stridesim_report)
 add_executable(stridesim sim/main.cpp)
 target_link_libraries(stridesim PRIVATE stridesim_cli)
 
+# The library starts this program to time others. Like the library's file, it has the version in its name.
+set(timer_name stridesim-timer-${PROJECT_VERSION})
+add_executable(stridesim_timer sim/timer_main.cpp)
+target_link_libraries(stridesim_timer PRIVATE stridesim_runner)
+set_target_properties(stridesim_timer PROPERTIES OUTPUT_NAME ${timer_name})
+set_source_files_properties(sim/runner/timing.cpp PROPERTIES
+  COMPILE_DEFINITIONS STRIDESIM_TIMER_NAME="${timer_name}")
+add_dependencies(stridesim_api stridesim_timer)
+
 include(cmake/python.cmake)
 if(NOT SKBUILD)
   include(cmake/install.cmake)

@@ -10,6 +10,7 @@ set_target_properties(stridesim_api PROPERTIES
 
 install(TARGETS stridesim)
 install(TARGETS stridesim_api EXPORT stridesim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS stridesim_timer DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY sim/api/include/ TYPE INCLUDE)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md TYPE DOC)

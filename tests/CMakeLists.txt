@@ -38,6 +38,10 @@ stridesim_tests(api nlohmann_json::nlohmann_json)
 stridesim_tests(released stridesim_cli nlohmann_json::nlohmann_json)
 stridesim_tests(validation stridesim_studies)
 
+add_dependencies(runner_tests stridesim_timer)
+set_source_files_properties(runner/timing_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS STRIDESIM_TIMER_PATH="$<TARGET_FILE:stridesim_timer>")
+
 if(STRIDESIM_RTL)
   add_subdirectory(rtl)
   stridesim_tests(rtl stridesim_runner)  # With stridesim_rtl, by its name.

@@ -84,6 +84,7 @@ struct Program {
   std::string workload;
   std::string lowering;
   std::string precision;
+  std::string objective = "cycles";
   int64_t memory_bytes = 0;  ///< Every memory address is below this.
   std::vector<Port> inputs;
   std::vector<Port> outputs;

@@ -239,6 +239,7 @@ void fields(Of<Program> /*tag*/, auto& field) {
   field("workload", &Program::workload);
   field("lowering", &Program::lowering);
   field("precision", &Program::precision);
+  field("objective", &Program::objective);
   field("memory_bytes", &Program::memory_bytes);
   field("traffic", &Program::traffic);
 }

@@ -33,6 +33,7 @@ def run(
     set: Settings | None = None,
     lowering: str | None = None,
     precision: str | None = None,
+    objective: str | None = None,
     dim: Sizes | None = None,
     cut: Names | None = None,
     schedule: File | None = None,
@@ -55,10 +56,11 @@ def run(
         set: Hardware keys to override, such as `{"conv.rows": 16}`.
         lowering: How stride > kernel is run, such as "fused".
         precision: The type to compute in, such as "fp32".
+        objective: What the compiler minimises: "cycles", the default, or "energy".
         dim: Dynamic sizes, such as `{"batch": 4}`.
         cut: The tensor, or tensors, at which to end the network.
         schedule: A file that pins the schedule.
-        trials: False schedules by the estimate alone, which is quicker and noisier.
+        trials: False takes the schedule with the best estimate, and simulates no near ties.
         onnx_rounding: Rounds a SCALE-Sim topology's output sizes down.
         timing_only: Moves no values, and gives the same cycles.
         seed: Seeds the inputs that are not given.
@@ -80,6 +82,7 @@ def run(
             set=set,
             lowering=lowering,
             precision=precision,
+            objective=objective,
             dim=dim,
             cut=cut,
             schedule=schedule,
@@ -113,6 +116,7 @@ def compare(
     set: Settings | None = None,
     lowering: str | None = None,
     precision: str | None = None,
+    objective: str | None = None,
     dim: Sizes | None = None,
     cut: Names | None = None,
     schedule: File | None = None,
@@ -135,6 +139,7 @@ def compare(
             set=set,
             lowering=lowering,
             precision=precision,
+            objective=objective,
             dim=dim,
             cut=cut,
             schedule=schedule,
@@ -157,6 +162,7 @@ def verify(
     hw: File | None = None,
     set: Settings | None = None,
     precision: str | None = None,
+    objective: str | None = None,
     dim: Sizes | None = None,
     cut: Names | None = None,
     trials: bool = True,
@@ -178,6 +184,7 @@ def verify(
             hw=hw,
             set=set,
             precision=precision,
+            objective=objective,
             dim=dim,
             cut=cut,
             no_trials=not trials,
@@ -198,6 +205,7 @@ def check(
     set: Settings | None = None,
     lowering: str | None = None,
     precision: str | None = None,
+    objective: str | None = None,
     dim: Sizes | None = None,
     cut: Names | None = None,
     schedule: File | None = None,
@@ -217,6 +225,7 @@ def check(
             set=set,
             lowering=lowering,
             precision=precision,
+            objective=objective,
             dim=dim,
             cut=cut,
             schedule=schedule,

@@ -37,6 +37,7 @@ def read_result(
         workload=data["workload"],
         lowering=data["lowering"],
         precision=data["precision"],
+        objective=data["objective"],
         cycles=data["cycles"],
         macs=data["macs"],
         dram_read_bytes=data["dram_read_bytes"],

@@ -16,6 +16,7 @@ class Result:
     workload: str
     lowering: str
     precision: str
+    objective: str
     cycles: int
     macs: int
     dram_read_bytes: int

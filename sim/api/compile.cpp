@@ -20,9 +20,10 @@ LoweredNetwork lower(const Network& network, const Hardware& hardware, Lowering 
       LoweredNetwork::State{network, target, std::move(lowered.warnings)}));
 }
 
-Program compile(const LoweredNetwork& network) {
+Program compile(const LoweredNetwork& network, Objective objective) {
   const graph::Graph& source = network.state_->source.graph();
-  const studies::Target& target = network.state_->target;
+  studies::Target target = network.state_->target;
+  target.objective = objective;
   return {std::make_shared<isa::Program>(studies::build_program(source, target)),
           Hardware(target.hardware),
           compiler::has_values(source, target.hardware, target.precision)};

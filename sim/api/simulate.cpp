@@ -1,6 +1,7 @@
 #include "runner/simulate.hpp"
 
 #include "report/json.hpp"
+#include "runner/timing.hpp"
 #include "stridesim/stridesim.hpp"
 
 namespace stridesim {
@@ -14,8 +15,7 @@ Counts counts_of(const runner::Counters& counters) {
           .dram_write_bytes = counters.dram_write_bytes};
 }
 
-Result run(const Program& program, const runner::RunOptions& options) {
-  const runner::Result full = runner::simulate(program.code(), program.hardware().keys(), options);
+Result result_of(const runner::Result& full) {
   Result result{counts_of(full.total), {}, full.outputs, report::json_text(full)};
   for (const runner::LayerResult& layer : full.layers) {
     result.layers.push_back({counts_of(layer.counters), layer.layer.name, layer.layer.op});
@@ -27,9 +27,11 @@ Result run(const Program& program, const runner::RunOptions& options) {
 
 Result simulate(const Program& program, const std::vector<Tensor>& inputs) {
   program.require_values();
-  return run(program, {.inputs = inputs});
+  return result_of(runner::simulate(program.code(), program.hardware().keys(), {.inputs = inputs}));
 }
 
-Result simulate_timing(const Program& program) { return run(program, {}); }
+Result simulate_timing(const Program& program) {
+  return result_of(runner::simulate_timing(program.code(), program.hardware().keys()));
+}
 
 }  // namespace stridesim

@@ -89,8 +89,9 @@ std::vector<Option> WorkloadArguments::options() {
        &workload},
       {"--lowering", "L", "How stride > kernel is run: " + listed(kNames<Lowering>), &lowering},
       {"--precision", "P", "The type to compute in: " + listed(kNames<Precision>), &precision},
+      {"--objective", "O", "What the compiler minimises: " + listed(kNames<Objective>), &objective},
       {"--schedule", "FILE", "Pin the layers in a file that `schedule` wrote", &schedule},
-      {"--no-trials", "", "Schedule by the estimate alone: quicker, and noisier", &no_trials},
+      {"--no-trials", "", "Take the best estimate, and simulate no near ties", &no_trials},
       {"--input", "NAME=FILE", "A .npy or .pb tensor for a network input; repeatable", &inputs},
       {"--dim", "NAME=SIZE", "Set a dynamic size, by its name or as INPUT:AXIS; repeatable",
        &sizes},
@@ -128,6 +129,7 @@ studies::Target WorkloadArguments::load_target() const {
   studies::Target target{.hardware = hardware.load(), .warn = warn, .with_trials = !no_trials};
   read_choice("--lowering", lowering, target.lowering);
   read_choice("--precision", precision, target.precision);
+  read_choice("--objective", objective, target.objective);
   if (schedule) target.pins = std::make_shared<schedule::Pins>(formats::load_schedule(*schedule));
   return target;
 }

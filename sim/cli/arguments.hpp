@@ -49,6 +49,7 @@ struct WorkloadArguments {
   HardwareArguments hardware;
   std::optional<std::string> lowering;
   std::optional<std::string> precision;
+  std::optional<std::string> objective;
   std::optional<std::string> schedule;
   std::vector<std::string> inputs;
   std::vector<std::string> sizes;
@@ -68,7 +69,8 @@ struct WorkloadArguments {
   /// --input, --dim and --cut.
   formats::LoadOptions load_options() const;
 
-  /// The hardware, lowering, precision and pins for a network. Refuses a compiled program.
+  /// The hardware, lowering, precision, objective and pins for a network. Refuses a compiled
+  /// program.
   studies::Target load_target() const;
 
   /// Reads everything, and prints the network's warnings.

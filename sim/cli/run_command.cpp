@@ -61,6 +61,7 @@ Simulation from_program(const RunArguments& arguments) {
   };
   if (arguments.lowering) throw settled("--lowering");
   if (arguments.precision) throw settled("--precision");
+  if (arguments.objective) throw settled("--objective");
   if (arguments.schedule) throw settled("--schedule");
   if (arguments.no_trials) throw settled("--no-trials");
   if (!arguments.sizes.empty()) throw settled("--dim");

@@ -112,7 +112,8 @@ std::string merge(const sweeps::Sweep& sweep, const sweeps::Store& store,
     if (counts[status] > 0)
       parts.push_back(report::grouped(counts[status]) + " " + std::string(name_of(status)));
   }
-  return fmt::format(" Wrote sweep.csv and report.html in {}: {}.", folder, joined(parts, ", "));
+  return fmt::format(" Wrote sweep.csv and report.html in {}: {}{}.", folder, joined(parts, ", "),
+                     sweep.objective == Objective::energy ? ", compiled for energy" : "");
 }
 
 /// Runs what the census found lacking, unless it is a dry run.

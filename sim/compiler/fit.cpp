@@ -1,55 +1,66 @@
 #include "compiler/fit.hpp"
 
-#include <map>
-#include <utility>
+#include <fmt/core.h>
 
-#include "compiler/decide/graph_search.hpp"
-#include "compiler/emit/emit.hpp"
+#include <algorithm>
+
+#include "compiler/decide/catalogue.hpp"
+#include "compiler/emit/memory_map.hpp"
+#include "compiler/emit/tile_limit.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
-/// The nodes of one source as a graph of their own, with its inputs and its output in memory.
-graph::Graph lone_layer(const graph::Graph& graph, std::span<const graph::Node> nodes) {
-  graph::Graph layer{.sources = {graph.sources[nodes.front().source]}};
-  layer.sources.front().folded_into.reset();
-  std::map<graph::ValueId, graph::ValueId> copies{{graph::kNoValue, graph::kNoValue}};
-  for (graph::Node node : nodes) {
-    for (graph::ValueId& input : node.inputs) {
-      if (!copies.contains(input)) {
-        copies[input] = layer.add_value(graph.values[input]);
-        if (!graph.values[input].constant) layer.inputs.push_back({.value = copies[input]});
-      }
-      input = copies[input];
-    }
-    const graph::ValueId output = layer.add_value(graph.values[node.output]);
-    node.output = copies[node.output] = output;
-    node.source = 0;
-    layer.nodes.push_back(std::move(node));
+/// The fastest plan of the first fetch that has one.
+schedule::Plan plan_alone(const Work& work, Catalogue& catalogue) {
+  const isa::Hardware& hardware = catalogue.machine().hardware;
+  const int64_t room_bytes = usable_sram_bytes(hardware);
+  const Work in_memory = with_homes(work, {});
+  int64_t least_bytes = kLargest;
+  for (const schedule::Fetch fetch : fetches_of(work, std::nullopt)) {
+    const Front& front = catalogue.front(in_memory, room_bytes, fetch);
+    const auto fitting = front.contenders(room_bytes);
+    if (!fitting.empty()) return fitting.front()->plan;
+    least_bytes = std::min(least_bytes, front.least_bytes());
   }
-  layer.outputs.push_back({.value = layer.nodes.back().output});
-  return layer;
+  throw Error("",
+              fmt::format("its smallest tiles need {} bytes of SRAM, but sram.bytes is {}",
+                          least_bytes, hardware.sram_bytes),
+              Grounds::hardware("sram.bytes"));
+}
+
+schedule::Group layer_alone(const OutlineLayer& layer, Catalogue& catalogue) {
+  schedule::Layer alone{layer.name};
+  for (const Step& step : layer.ways.front().steps) {
+    alone.steps.push_back(
+        {kind_of(step.work), schedule::Home::memory, plan_alone(step.work, catalogue)});
+  }
+  return {.layers = {alone}};
 }
 
 }  // namespace
 
-std::vector<NodeRefusal> nodes_that_do_not_fit(const graph::Graph& lowered,
-                                               const isa::Hardware& hardware) {
+Misfits misfits_of(const graph::Graph& lowered, const isa::Hardware& hardware) {
   const Machine machine(hardware);
   Catalogue catalogue(machine);
-  std::vector<NodeRefusal> refusals;
-  for (const std::span<const graph::Node> nodes : nodes_by_layer(lowered)) {
+  const Outline outline = outline_of(lowered, hardware);
+  Misfits misfits;
+  schedule::Schedule schedule;
+  for (const OutlineLayer& layer : outline.layers) {
     try {
-      const graph::Graph layer = lone_layer(lowered, nodes);
-      const Outline outline = outline_of(layer, hardware);
-      emit(layer, outline, search_graph(layer, outline, catalogue).decision.schedule, hardware);
-    } catch (const NodeRefusal& refusal) {
-      refusals.emplace_back(lowered, nodes.front().source, refusal.cause);
-    } catch (const Error& refusal) {  // Its tensors pass the limit of memory.
-      refusals.emplace_back(lowered, nodes.front().source, refusal);
+      schedule.groups.push_back(layer_alone(layer, catalogue));
+    } catch (const Error& refusal) {
+      misfits.nodes.emplace_back(lowered, layer.source, refusal);
     }
   }
-  return refusals;
+  if (!misfits.nodes.empty()) return misfits;
+  try {
+    const MemoryMap memory(outline, hardware);  // It refuses what passes the limit.
+    require_tiles_within_limit(outline, schedule, hardware);
+  } catch (const Error& refusal) {
+    misfits.whole = refusal;
+  }
+  return misfits;
 }
 
 }  // namespace stridesim::compiler

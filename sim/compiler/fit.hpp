@@ -1,14 +1,20 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "compiler/steps/outline.hpp"
 
 namespace stridesim::compiler {
 
-/// A refusal for each source node that cannot be compiled even alone, as when its smallest tiles
-/// outgrow the SRAM. Compiling the whole graph stops at the first.
-std::vector<NodeRefusal> nodes_that_do_not_fit(const graph::Graph& lowered,
-                                               const isa::Hardware& hardware);
+/// What stands in the way of compiling a lowered graph.
+struct Misfits {
+  /// Each source node whose smallest tiles outgrow the SRAM or the accumulators.
+  std::vector<NodeRefusal> nodes;
+  std::optional<Error> whole;  ///< If the nodes fit, but need too much memory or too many tiles.
+};
+
+/// Looks at each step alone, with its operands in memory and the whole SRAM to itself.
+Misfits misfits_of(const graph::Graph& lowered, const isa::Hardware& hardware);
 
 }  // namespace stridesim::compiler

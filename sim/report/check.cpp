@@ -56,7 +56,10 @@ std::string json_text(const studies::SupportCheck& check) {
     nodes.push_back({{"name", node.name},
                      {"op", node.op},
                      {"status", name_of(node.status)},
-                     {"notes", node.notes}});
+                     {"notes", node.notes},
+                     {"lowerings", Json::array()}});
+    for (const Lowering lowering : node.lowerings)
+      nodes.back()["lowerings"].push_back(name_of(lowering));
   }
   return dumped(json);
 }

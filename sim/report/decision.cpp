@@ -51,6 +51,28 @@ std::string assumes_sentence(std::string_view subject, const std::vector<std::st
                      joined(assumed, " and "));
 }
 
+/// Says on which workloads a design's figures are not those of a plain `run`.
+std::string objective_sentence(const sweeps::Sweep& sweep, const sweeps::Design& design) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < design.workloads.size(); ++i) {
+    if (design.workloads[i].objective == Objective::energy)
+      names.push_back(fitted(sweep.workload_names[i], 40));
+  }
+  if (names.empty()) return "";
+  return fmt::format(" It runs {} with --objective energy.",
+                     names.size() > 1 && names.size() == design.workloads.size()
+                         ? "every workload"
+                         : joined(names, " and "));
+}
+
+std::string objective_cell(const sweeps::Design& design) {
+  const Objective first = design.workloads.front().objective;
+  const bool is_shared =
+      std::ranges::count(design.workloads, first, &sweeps::Performance::objective) ==
+      std::ssize(design.workloads);
+  return is_shared ? std::string(name_of(first)) : "mixed";
+}
+
 /// What they assume, and the best does not.
 std::vector<std::string> assumed_by_runners_up(const sweeps::GoalDecision& decision) {
   std::vector<std::string> all;
@@ -78,7 +100,8 @@ std::string decision_sentences(const sweeps::Sweep& sweep, const sweeps::GoalDec
                        design_text(sweep, decision.leaders[0]), joined(misses, ", and "));
   }
   if (!decision.leaders.empty())
-    text += assumes_sentence(decision.meeting > 0 ? "The best design" : "That design",
+    text += objective_sentence(sweep, decision.leaders[0]) +
+            assumes_sentence(decision.meeting > 0 ? "The best design" : "That design",
                              decision.leaders[0].assumptions());
   if (decision.unfinished == 0) return text;
   return text + fmt::format(" Points are missing for {}, so a better one may be among those.",
@@ -112,7 +135,8 @@ std::string decision_text(const sweeps::Sweep& sweep, const sweeps::GoalDecision
   // A column for each design, since a sweep can have many axes.
   std::vector<std::vector<std::string>> rows{{""}};
   for (const std::string& key : sweep.keys()) rows.push_back({key});
-  for (const char* title : {"Area, mm²", "Frames a second, at least", "Watts, at most"})
+  for (const char* title :
+       {"Area, mm²", "Frames a second, at least", "Watts, at most", "Compiled for"})
     rows.push_back({title});
   for (const sweeps::Design& design : decision.leaders) {
     auto row = rows.begin();
@@ -122,6 +146,7 @@ std::string decision_text(const sweeps::Sweep& sweep, const sweeps::GoalDecision
     for (const std::string& value : design.values) (row++)->push_back(fitted(value, 16));
     for (const double figure : {design.area_mm2, design.least_fps(), design.most_watts()})
       (row++)->push_back(figure_text(figure));
+    row->push_back(objective_cell(design));
   }
   Table table(1);
   for (std::vector<std::string>& row : rows) table.add(std::move(row));
@@ -139,10 +164,14 @@ OrderedJson decision_json(const sweeps::Sweep& sweep, const sweeps::GoalDecision
                       {"runners_up", OrderedJson::array()},
                       {"nearest", nullptr},
                       {"misses", OrderedJson::array()},
-                      {"assumes", OrderedJson::array()}};
+                      {"assumes", OrderedJson::array()},
+                      {"objectives", OrderedJson::object()}};
   if (decision.leaders.empty()) return json;
   json[decision.meeting > 0 ? "best" : "nearest"] = values_by_key(sweep, decision.leaders[0]);
   json["assumes"] = decision.leaders[0].assumptions();
+  for (std::size_t i = 0; i < sweep.workload_names.size(); ++i)
+    json["objectives"][sweep.workload_names[i]] =
+        name_of(decision.leaders[0].workloads[i].objective);
   for (std::size_t i = 1; i < decision.leaders.size(); ++i)
     json["runners_up"].push_back(values_by_key(sweep, decision.leaders[i]));
   for (const sweeps::Miss& miss : decision.leaders[0].misses) {

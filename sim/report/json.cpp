@@ -81,6 +81,7 @@ std::string json_text(const isa::Program& program) {
                  {"workload", program.workload},
                  {"lowering", program.lowering},
                  {"precision", program.precision},
+                 {"objective", program.objective},
                  {"layer_count", program.layers.size()},
                  {"instruction_count", program.instructions.size()},
                  {"memory_bytes", program.memory_bytes}});

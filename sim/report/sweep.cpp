@@ -22,16 +22,16 @@ namespace stridesim::report {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using studies::sweep::Point;
 using studies::sweep::Record;
 using studies::sweep::Store;
 using studies::sweep::Sweep;
 
 // A row's fields in sweep.csv, after its settings.
-constexpr auto kSweepColumns = spelled(
-    "status", "cycles", "time_ms", "fps", "tops", "dram_bytes", "dram_gb_per_s", "roofline_cycles",
-    "utilization", "bottleneck", "energy_mj", "estimated_watts", "estimated_tops_per_watt",
-    "area_mm2", "overhead_baseline", "reference_cycles", "overhead_percent", "assumes", "reason");
+constexpr auto kSweepColumns =
+    spelled("status", "objective", "cycles", "time_ms", "fps", "tops", "dram_bytes",
+            "dram_gb_per_s", "roofline_cycles", "utilization", "bottleneck", "energy_mj",
+            "estimated_watts", "estimated_tops_per_watt", "area_mm2", "overhead_baseline",
+            "reference_cycles", "overhead_percent", "assumes", "reason");
 
 void add_figures(Json& row, const runner::Counters& total, const isa::Hardware& hardware) {
   row["cycles"] = total.cycles;
@@ -45,16 +45,22 @@ void add_figures(Json& row, const runner::Counters& total, const isa::Hardware& 
   row["area_mm2"] = isa::estimate_area_mm2(hardware);
 }
 
-Json row_of(const Sweep& sweep, const Store& store, const Point& point, const Record& record) {
+Json row_of(const Sweep& sweep, const Store& store, const studies::sweep::Chosen& chosen) {
+  const auto& [point, record, lacking] = chosen;
   Json row = {{"workload", sweep.workload_names[point.workload]},
               {"lowering", name_of(point.lowering)},
               {"values", point.values},
               {"status", name_of(record.status)},
+              {"objective", name_of(point.objective)},
               {"reason", record.reason}};
   if (record.status != studies::sweep::Status::ok) return row;
   add_figures(row, record.total, point.hardware);
   if (!record.assumptions.empty()) row["assumes"] = record.assumptions;
   if (!record.warnings.empty()) row["warnings"] = record.warnings;
+  if (lacking) {
+    row["lacks_energy_run"] = true;
+    row["reason"] = "its schedule for energy might do better, but did not run: " + lacking->reason;
+  }
   if (!sweep.reference) return row;
   const Record reference = store.find(sweep.reference_for(point));
   if (reference.status != studies::sweep::Status::ok) {
@@ -120,11 +126,11 @@ WrittenPoints write_sweep(const Sweep& sweep, const Store& store,
   write_stream(folder + "/sweep.csv", [&](std::ostream& csv) {
     csv << csv_header(sweep);
     for (int64_t index = 0; index < sweep.point_count(); ++index) {
-      const Point point = sweep.point(index);
-      const Record record = store.find(point);
+      const studies::sweep::Chosen chosen = choose_run(sweep, store, sweep.point(index));
+      const Record& record = chosen.record;
       ++written.counts[record.status];
       written.warnings.insert(record.warnings.begin(), record.warnings.end());
-      Json row = row_of(sweep, store, point, record);
+      Json row = row_of(sweep, store, chosen);
       csv << csv_line(row);
       if (is_on_page(sweep, index)) points.push_back(std::move(row));
     }
@@ -134,6 +140,7 @@ WrittenPoints write_sweep(const Sweep& sweep, const Store& store,
                {"hardware", sweep.hardware_name},
                {"reference", sweep.reference ? Json(name_of(*sweep.reference)) : Json()},
                {"precision", name_of(sweep.precision)},
+               {"objective", sweep.objective ? Json(name_of(*sweep.objective)) : Json()},
                {"noise_share", studies::kNoiseShare},
                {"axes", sweep.keys()},
                {"point_count", sweep.point_count()},

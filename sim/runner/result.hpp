@@ -152,6 +152,7 @@ struct Result {
   std::string precision;
   // If a later initialiser throws, GCC 12 destroys an aggregate that was left to {} twice.
   isa::Hardware hardware = isa::Hardware();
+  std::string objective = "cycles";
   Counters total;
   std::vector<LayerResult> layers;
   std::vector<Tensor> outputs;  ///< In the model's order, shapes and types; none if timing-only.

@@ -207,7 +207,8 @@ Json to_json(const Result& result) {
                {"workload", result.workload},
                {"hardware", hardware_json(result.hardware)},
                {"lowering", result.lowering},
-               {"precision", result.precision}};
+               {"precision", result.precision},
+               {"objective", result.objective}};
   add_counters(json, result.total, result.hardware);
   const Rates rates = rates_of(result.total, result.hardware);
   for (const RateField& field : kRateFields) json[field.name] = rates.*field.member;
@@ -241,6 +242,7 @@ Result result_from_json(const Json& json) {
     json.at("workload").get_to(result.workload);
     json.at("lowering").get_to(result.lowering);
     json.at("precision").get_to(result.precision);
+    json.at("objective").get_to(result.objective);
     json.at("lower_bound_cycles").get_to(result.lower_bound_cycles);
     result.lower_bound_by = parse_name<Limit>(json.at("lower_bound_by").get<std::string>());
     for (const Json& layer : json.at("layers")) result.layers.push_back(read_layer(layer));

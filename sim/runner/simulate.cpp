@@ -110,6 +110,7 @@ class Simulation {
 
     const LowerBound bound = lower_bound_of(program_, hardware_);
     Result result{program_.workload, program_.lowering, program_.precision, hardware_};
+    result.objective = program_.objective;
     result.layers = accounts_.layers();
     result.total = total_of(result.layers);
     result.lower_bound_cycles = bound.cycles;

@@ -18,7 +18,8 @@ struct NodeSupport {
   std::string name;
   std::string op;
   Support status = Support::native;
-  std::vector<std::string> notes;  ///< How, into what, or every reason with its remedy.
+  std::vector<std::string> notes;     ///< How, into what, or every reason with its remedy.
+  std::vector<Lowering> lowerings{};  ///< Those that are open to it, if its stride > kernel.
 };
 
 struct SupportCheck {
@@ -30,8 +31,8 @@ struct SupportCheck {
   bool runs() const { return problems.empty() && count(Support::unsupported) == 0; }
 };
 
-/// What becomes of each node on the target. A network that passes is also compiled, so the
-/// verdict is that of a run.
+/// What becomes of each node on the target. It searches for no schedule and simulates nothing,
+/// unless there are pins: only compiling tells whether those hold.
 SupportCheck check_support(const graph::Draft& draft, const Target& target);
 
 }  // namespace stridesim::studies

@@ -53,7 +53,7 @@ std::string text_of(const Json& value) {
 void add_run(ResultFile& file, const std::string& name, const Json& json) {
   file.totals.push_back({name, cycles_of(json)});
   Run& run = file.runs[name];
-  for (const char* key : {"workload", "lowering", "precision"}) {
+  for (const char* key : {"workload", "lowering", "precision", "objective"}) {
     if (json.contains(key)) run.settings[key] = text_of(json.at(key));
   }
   for (const auto& section : json.at("hardware").items()) {

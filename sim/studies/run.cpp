@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "isa/verifier/verifier.hpp"
+#include "runner/timing.hpp"
 
 namespace stridesim::studies {
 namespace {
@@ -20,7 +21,7 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
 std::vector<int64_t> time_layers(const isa::Program& program, const isa::Hardware& hardware) {
   std::vector<int64_t> cycles;
   try {
-    for (const runner::LayerResult& layer : runner::simulate(program, hardware, {}).layers) {
+    for (const runner::LayerResult& layer : runner::simulate_timing(program, hardware).layers) {
       cycles.push_back(layer.counters.cycles);
     }
   } catch (const Error& fault) {
@@ -34,7 +35,7 @@ std::vector<int64_t> time_layers(const isa::Program& program, const isa::Hardwar
 
 compiler::Compiled build(const graph::Graph& source, const Target& target) {
   compiler::Request request{target.hardware, target.lowering, target.precision, target.pins.get()};
-  if (target.with_trials && runner::can_simulate()) request.stopwatch = time_layers;
+  if (target.with_trials) request.stopwatch = time_layers;
   compiler::Compiled compiled =
       target.lower
           ? compiler::compile_lowered(

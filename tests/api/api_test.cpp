@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <thread>
+
 #include "stridesim/memory.hpp"
 #include "stridesim/npu.hpp"
 #include "stridesim/stridesim.hpp"
@@ -150,7 +152,27 @@ INSTANTIATE_TEST_SUITE_P(Hardware, InStep, testing::Values("default", "server"))
 TEST(Api, SimulateRefusesToJoinTheCallersPlatform) {
   const Program program = compiled(pairs());
   const Memory memory("memory", program.hardware(), program.memory_bytes());
-  EXPECT_THAT([&] { simulate_timing(program); }, Refuses("before making any SystemC object"));
+  EXPECT_THAT([&] { simulate(program, {ramp()}); }, Refuses("before making any SystemC object"));
+}
+
+TEST(Api, CompilesAndTimesAlikeOnceASystemCObjectExists) {
+  const auto timed = [](Objective objective) {
+    return simulate_timing(compile(lower(load("strided"), Hardware("edge")), objective)).json;
+  };
+  const std::string fast = timed(Objective::cycles);
+  const std::string frugal = timed(Objective::energy);
+  EXPECT_EQ(nlohmann::json::parse(frugal).at("objective"), "energy");
+  const Memory memory("memory", Hardware(), 64);
+  EXPECT_EQ(timed(Objective::cycles), fast);
+  EXPECT_EQ(timed(Objective::energy), frugal);
+}
+
+TEST(Api, CompilesAndTimesAlikeInAThread) {
+  const auto timed = [] { return simulate_timing(compiled(pairs())).json; };
+  const std::string alone = timed();
+  std::string in_thread;
+  std::thread([&] { in_thread = timed(); }).join();
+  EXPECT_EQ(in_thread, alone);
 }
 
 TEST(Api, AnNpuRefusesAProgramThatNeedsMoreSram) {

@@ -52,6 +52,22 @@ TEST_F(Check, SaysWhatBecomesOfEachNode) {
   EXPECT_THAT(checked.out, AllOf(HasSubstr("into 'c'"), HasSubstr("alias")));
 }
 
+TEST_F(Check, ListsTheLoweringsThatAreOpen) {
+  const auto node = [&](Words words) {
+    words.insert(words.begin(), {"check", network("[1, 2, 9, 9]",
+                                                  "{op: Conv, filters: 2, kernel: 1, stride: 4}")});
+    return result_of(words)["nodes"][0];
+  };
+  EXPECT_EQ(node({})["lowerings"], Json({"fused", "slice", "subsample", "inflate"}));
+  EXPECT_EQ(node({"--lowering", "slice"})["lowerings"], Json::array({"slice"}));
+  // Inflating makes a kernel of 4.
+  EXPECT_EQ(node({"--set", "limits.kernel=3"})["notes"][0],
+            "stride > kernel, lowered by fused, slice or subsample");
+  const Json native = node({"--set", "conv.large_stride=skip"});
+  EXPECT_EQ(native["status"], "native");
+  EXPECT_EQ(native["lowerings"][0], "none");
+}
+
 TEST_F(Check, GoesOnPastANodeThatCannotBeBuilt) {
   const Call checked = call({"check", "--json", "--set", "limits.kernel=2",
                              network("[1, 2, 8, 8]",

@@ -51,6 +51,48 @@ TEST_F(CliSchedule, RefusesWhatItCannotHonour) {
   call({"compile", network_, "-o", program});
   expect_refusal({"run", program, "--schedule", saved_}, "--schedule");
   expect_refusal({"run", program, "--no-trials"}, "--no-trials");
+  expect_refusal({"run", program, "--objective", "energy"}, "--objective");
+  expect_refusal({"run", network_, "--objective", "watts"}, "energy");
+}
+
+TEST_F(CliSchedule, AProgramAndItsResultsNameTheirObjective) {
+  EXPECT_EQ(result_of({"run", network_})["objective"], "cycles");
+  const Json frugal = result_of({"run", network_, "--objective", "energy"});
+  EXPECT_EQ(frugal["objective"], "energy");
+  const std::string program = scratch_.path("net.asm");
+  EXPECT_EQ(result_of({"compile", network_, "--objective", "energy", "-o", program})["objective"],
+            "energy");
+  EXPECT_EQ(result_of({"run", program}), frugal);
+  const Json comparison = result_of({"compare", network_, "--objective", "energy"});
+  for (const Json& variant : comparison["variants"]) EXPECT_EQ(variant["objective"], "energy");
+}
+
+TEST_F(CliSchedule, AHopelessDesignIsRefusedWithTheKeyToRaise) {
+  // 256 × 256 × 64 results make 2¹⁹ tiles of 8 sums, or more if a tile's weights must be split.
+  const std::string wide = scratch_.write(
+      "wide.yaml",
+      "{inputs: {x: [1, 64, 256, 256]}, layers: [{op: Conv, filters: 64, kernel: 1}]}");
+  for (const char* command : {"run", "check"}) {
+    for (const std::string key : {"conv.accumulator_bytes", "sram.bytes"}) {
+      const Call refused = call(
+          {command, wide, "--timing-only", "--set", key + (key == "sram.bytes" ? "=640" : "=32")});
+      EXPECT_EQ(refused.status, 2);
+      EXPECT_THAT(refused.err, HasSubstr("is 500000; raise " + key));
+    }
+  }
+  EXPECT_EQ(call({"run", network_, "--set", "conv.accumulator_bytes=32"}).status, 0);
+}
+
+TEST_F(CliSchedule, TheLimitOnTilesGrowsWithTheNetwork) {
+  // 2²⁷ results make 2²⁰ tiles of 128 sums, and the limit is (2²⁷ + 2²⁷) / 64.
+  const std::string large = scratch_.write(
+      "large.yaml",
+      "{inputs: {x: [1, 8, 4096, 4096]}, layers: [{op: Conv, filters: 8, kernel: 1}]}");
+  const auto checked = [&](const std::string& bytes) {
+    return call({"check", large, "--set", "conv.accumulator_bytes=" + bytes});
+  };
+  EXPECT_EQ(checked("512").status, 0);
+  EXPECT_THAT(checked("128").err + checked("64").err, HasSubstr("is 4194305; raise"));
 }
 
 }  // namespace

@@ -72,12 +72,14 @@ def test_tensors_come_by_name_when_asked():
 @pytest.mark.parametrize("timing_only", [False, True])
 def test_the_result_is_that_of_the_command_line(timing_only):
     words = "run strided --json --hw edge --lowering slice --no-trials --set conv.rows=16"
+    words += " --objective energy"
     words += " --set sram.bytes=128KiB --set slice.enabled=false --set conv.types=[fp32,int8]"
     printed = json.loads(subprocess.check_output([stridesim.find_program(), *words.split()]))
     result = stridesim.run(
         "strided",
         hw="edge",
         lowering="slice",
+        objective="energy",
         trials=False,
         timing_only=timing_only,
         set={
@@ -88,6 +90,7 @@ def test_the_result_is_that_of_the_command_line(timing_only):
         },
     )
     assert result.data == printed
+    assert result.objective == "energy"
     assert result.cycles == printed["cycles"]
     assert len(result.outputs) == (0 if timing_only else 1)
 

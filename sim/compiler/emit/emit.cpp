@@ -8,6 +8,7 @@
 #include "compiler/emit/group.hpp"
 #include "compiler/emit/memory_map.hpp"
 #include "compiler/emit/step.hpp"
+#include "compiler/emit/tile_limit.hpp"
 #include "compiler/steps/kept_tensors.hpp"
 #include "isa/program/port.hpp"
 
@@ -198,6 +199,7 @@ class Emitter {
 isa::Program emit(const graph::Graph& lowered, const Outline& outline,
                   const schedule::Schedule& schedule, const isa::Hardware& hardware,
                   const PartSizes& sizes) {
+  require_tiles_within_limit(outline, schedule, hardware);
   ProgramWriter writer(sizes.whole_instructions);
   isa::Program program = Emitter(lowered, outline, hardware, writer).run(schedule);
   if (!writer.has_overflowed()) return program;

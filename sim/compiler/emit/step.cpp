@@ -4,27 +4,10 @@
 #include "compiler/emit/conv.hpp"
 #include "compiler/emit/conv_weights.hpp"
 #include "compiler/emit/streams.hpp"
+#include "compiler/emit/tile_limit.hpp"
 #include "compiler/steps/describe_conv.hpp"
-#include "compiler/steps/wrapped_tiles.hpp"
 
 namespace stridesim::compiler {
-namespace {
-
-/// A conv instruction for each tile, at the least.
-int64_t conv_instructions(const ConvProblem& problem, const ConvPlan& plan) {
-  const ConvTile whole =
-      band_tile(problem, wraps(plan, problem) ? PerPixelAxis<int64_t>{1, 1, 1, problem.pixels()}
-                                              : problem.outputs);
-  const auto sizes = [](const ConvTile& part) {
-    Shape all{part.columns.groups, part.columns.filters, part.reduction.channels};
-    all.insert(all.end(), part.pixels.begin(), part.pixels.end());
-    all.insert(all.end(), part.reduction.taps.begin(), part.reduction.taps.end());
-    return all;
-  };
-  return tile_count(sizes(whole), sizes(plan.tile));
-}
-
-}  // namespace
 
 StepEmitter::StepEmitter(Assembler& assembler, const Work& tiled, const schedule::Plan& plan,
                          int64_t regions)

@@ -75,6 +75,7 @@ void upgrade_activity(Json& run) {
 
 // Fields have only been added, so the schema is still 1, and an old run is one without the latest.
 void upgrade_run(Json& run) {
+  run.emplace("objective", "cycles");
   if (run.contains("useful_macs")) return;
   upgrade_sections(run.at("hardware"));
   add_later_counters(run);

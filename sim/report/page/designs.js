@@ -3,12 +3,14 @@
 
 const NO_DESIGN = "No design both passes the filters and runs every workload.";
 
-const OBJECTIVES = {
+const CRITERIA = {
   area: { word: "smallest", read: (design) => design.area_mm2 },
   watts: { word: "lowest-power", read: (design) => design.estimated_watts },
   energy: { word: "lowest-energy", read: (design) => design.energy_mj },
   time: { word: "fastest", read: (design) => design.time_ms },
 };
+
+const isForEnergy = (point) => point.objective === "energy";
 
 // Each is how many times too slow or too large the design is, and that in words.
 function missesOf(points, { min_fps = 0, max_watts = Infinity, max_area_mm2 = Infinity }) {
@@ -33,16 +35,17 @@ function designOf(points, goal) {
     fps: greatest(points, (point) => point.time_ms).fps,
     estimated_watts: Math.max(...points.map((point) => point.estimated_watts)),
     misses: missesOf(points, goal),
+    forEnergy: points.filter(isForEnergy).map((point) => point.workload),
     assumes: distinct(points.flatMap((point) => point.assumes ?? [])),
   };
 }
 
 const worstMiss = (design) => Math.max(1, ...design.misses.map(({ factor }) => factor));
 
-// By the worst miss, then the objective, the time and the area.
+// By the worst miss, then the criterion, the time and the area.
 function byRank(goal) {
   const rank = (design) => [worstMiss(design),
-    OBJECTIVES[goal.minimise].read(design), design.time_ms, design.area_mm2];
+    CRITERIA[goal.minimise].read(design), design.time_ms, design.area_mm2];
   return (a, b) => {
     const other = rank(b);
     return rank(a).map((value, index) => value - other[index]).find((gap) => gap !== 0) ?? 0;
@@ -93,15 +96,21 @@ function goalWords({ min_fps, max_watts, max_area_mm2 }, workloads) {
 const assumesSentence = ({ assumes = [] }) =>
   (assumes.length === 0 ? "" : ` That design assumes ${assumes.join(" and ")}, which timing takes on trust.`);
 
+function objectiveSentence({ forEnergy }, workloads) {
+  if (forEnergy.length === 0) return "";
+  const isAll = forEnergy.length > 1 && forEnergy.length === workloads.length;
+  return ` It runs ${isAll ? "every workload" : forEnergy.join(" and ")} with --objective energy.`;
+}
+
 function goalVerdict(designs, workloads, { goal, axes, hardware }) {
   if (designs.length === 0) return NO_DESIGN;
   const [best] = designs;
   const name = axes.map((key, index) => `${key} = ${best.values[index]}`).join(", ") || hardware;
   const words = goalWords(goal, workloads);
   const answer = best.misses.length === 0
-    ? `The ${OBJECTIVES[goal.minimise].word} design that ${words} is ${name}.`
+    ? `The ${CRITERIA[goal.minimise].word} design that ${words} is ${name}.`
     : `No design ${words}. The nearest is ${name}, but ${best.misses.map(({ text }) => text).join(", and ")}.`;
-  return answer + assumesSentence(best);
+  return answer + objectiveSentence(best, workloads) + assumesSentence(best);
 }
 
 function designTable(parent, designs, axes) {
@@ -115,6 +124,8 @@ function designTable(parent, designs, axes) {
     column("Watts, at most", (design) => design.estimated_watts, figure),
     ...axes,
     column("Misses", (design) => design.misses.map(({ text }) => text).join("; ")),
+    ...(designs.some(({ forEnergy }) => forEnergy.length > 0)
+      ? [column("Compiled for energy", (design) => design.forEnergy.join("; "))] : []),
     ...(designs.some(({ assumes }) => assumes.length > 0)
       ? [column("Assumes", (design) => design.assumes.join("; "))] : []),
   ], designs.map((design, index) => ({ ...design, rank: index + 1 })), 5);

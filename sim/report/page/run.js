@@ -8,9 +8,10 @@ const BOTTLENECKS = {
 
 const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;
 
-function runSubject({ workload, precision, hardware: { conv, sram, clock } }) {
+function runSubject({ workload, precision, objective, hardware: { conv, sram, clock } }) {
   return `${workload} in ${precision} · ${conv.rows}×${conv.cols} array, ` +
-    `${grouped(sram.bytes / 1024)} KiB of SRAM, ${grouped(clock.mhz)} MHz`;
+    `${grouped(sram.bytes / 1024)} KiB of SRAM, ${grouped(clock.mhz)} MHz` +
+    (objective === "energy" ? " · compiled for energy" : "");
 }
 
 function runDetails(parent, run, references) {

@@ -12,7 +12,8 @@ const METRICS = [
 const metric = (title) => METRICS.find((candidate) => candidate.title === title);
 const overheadOf = (point) => point.overhead_percent;
 const ran = (point) => point.status === "ok";
-const isUnfinished = (point) => ["crashed", "timed_out", "missing"].includes(point.status);
+const isUnfinished = (point) =>
+  point.lacks_energy_run || ["crashed", "timed_out", "missing"].includes(point.status);
 const valuesOf = (points, { read }) => distinct(points.map(read)).sort(ascending);
 const workloadsOf = (points) => distinct(points.map((point) => point.workload));
 const isAxis = ({ title }) => title !== "workload" && title !== "lowering";
@@ -112,6 +113,9 @@ function sweepNotes(parent, sweep, shown) {
   }
   const failed = shown.filter((point) => !ran(point)).length;
   if (failed > 0) add(parent, "p", `${counted(failed, "point")} did not run; the reasons are below.`);
+  if (!sweep.objective && points.some(isForEnergy)) {
+    add(parent, "p", "A point is compiled for cycles or for energy, whichever serves the goal better.", "note");
+  }
   if (reference) {
     add(parent, "p", "Overhead is a point's extra cycles, as a share of those of the untransformed " +
       `network on the same hardware with conv.large_stride = ${reference}.`, "note");
@@ -121,7 +125,8 @@ function sweepNotes(parent, sweep, shown) {
 function pointTables(parent, shown, { points }, dimensions, metrics) {
   const lost = shown.filter((point) => !ran(point));
   add(parent, "p", `${grouped(shown.length)} of ${counted(points.length, "point")} shown.`, "note");
-  table(parent, [...dimensions, ...metrics], shown.filter(ran), 30);
+  const objective = points.some(isForEnergy) ? [column("Compiled for", (point) => point.objective)] : [];
+  table(parent, [...dimensions, ...objective, ...metrics], shown.filter(ran), 30);
   if (lost.length === 0) return;
   add(parent, "h3", "Points that did not run");
   const why = [column("Status", (p) => p.status), column("Reason", (p) => p.reason)];
@@ -142,7 +147,7 @@ function sweepPage(parent, sweep) {
     const scope = shown.points.length < points.length ? `, filtered to ${grouped(shown.points.length)}` : "";
     const type = sweep.precision === "default" ? "" : ` in ${sweep.precision}`;
     heading(part, `a sweep of ${counted(points.length, "point")}${type} on the ${sweep.hardware} ` +
-      `hardware${scope}`, verdict);
+      `hardware${sweep.objective === "energy" ? ", compiled for energy" : ""}${scope}`, verdict);
     for (const other of others) add(part, "p", other, "verdict");
     sweepNotes(part, sweep, shown.points);
   });

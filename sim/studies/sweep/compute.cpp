@@ -10,6 +10,7 @@
 #include "runner/result_json.hpp"
 #include "studies/inputs.hpp"
 #include "studies/run.hpp"
+#include "studies/sweep/decision.hpp"
 
 namespace stridesim::studies::sweep {
 namespace {
@@ -17,22 +18,27 @@ namespace {
 // Points are set up this many at a time, since each holds a whole hardware description.
 constexpr std::size_t kBatchPoints = 512;
 
-/// Those of a point and its reference that the store lacks.
+/// What the store lacks of a point and its reference. Their results may call for further runs: one
+/// for energy, and then that one's reference.
 std::vector<Point> runs_needed(const Sweep& sweep, const Store& store, const Point& point) {
-  std::vector<Point> runs{point};
-  if (sweep.reference) runs.push_back(sweep.reference_for(point));
-  std::erase_if(runs, [&](const Point& run) { return store.find(run).is_final(); });
+  const Chosen chosen = choose_run(sweep, store, point);
+  std::vector<Point> runs;
+  if (!chosen.record.is_final()) runs.push_back(point);
+  if (chosen.lacking) runs.emplace_back(point).objective = Objective::energy;
+  if (sweep.reference) {
+    const Point reference = sweep.reference_for(chosen.point);
+    if (!store.find(reference).is_final()) runs.push_back(reference);
+  }
   return runs;
 }
 
-/// What some points need, with a reference that they share listed once.
-std::vector<Point> runs_needed(const Sweep& sweep, const Store& store,
-                               std::span<const int64_t> points) {
+/// What some points need and is not yet `tried`, which gains those runs' keys.
+std::vector<Point> runs_to_try(const Sweep& sweep, const Store& store,
+                               std::span<const int64_t> points, std::set<std::string>& tried) {
   std::vector<Point> runs;
-  std::set<std::string> keys;
   for (const int64_t index : points) {
     for (const Point& run : runs_needed(sweep, store, sweep.point(index))) {
-      if (keys.insert(store.key_of(run)).second) runs.push_back(run);
+      if (tried.insert(store.key_of(run)).second) runs.push_back(run);
     }
   }
   return runs;
@@ -49,7 +55,8 @@ runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const 
                 .lowering = point.lowering,
                 .precision = sweep.precision,
                 .warn = [&](const std::string& warning) { warnings.push_back(warning); },
-                .with_trials = sweep.with_trials});
+                .with_trials = sweep.with_trials,
+                .objective = point.objective});
   runner::Result result = runner::simulate_here(program, point.hardware, options);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   return result;
@@ -87,6 +94,21 @@ Record record_of(const runner::Outcome& outcome, const Sweep& sweep, const graph
           result.warnings};
 }
 
+void run_and_store(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
+                   const std::vector<Point>& runs, int64_t workers,
+                   const std::function<void()>& after_each) {
+  const auto network = [&](int64_t job) -> const graph::Graph& {
+    return workloads[runs[job].workload].network;
+  };
+  runner::run_in_processes(
+      std::ssize(runs), [&](int64_t job) { return simulate(sweep, network(job), runs[job]); },
+      [&](int64_t job, const runner::Outcome& outcome) {
+        store.save(runs[job], record_of(outcome, sweep, network(job), runs[job]));
+        after_each();
+      },
+      {workers, static_cast<double>(sweep.timeout_seconds)});
+}
+
 }  // namespace
 
 Census take_census(const Sweep& sweep, const Store& store, Shard shard) {
@@ -107,22 +129,20 @@ Census take_census(const Sweep& sweep, const Store& store, Shard shard) {
 void compute(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
              const Census& census, const ComputeOptions& options) {
   const std::span<const int64_t> points = census.unfinished;
-  double share_done = 0;
   for (std::size_t first = 0; first < points.size(); first += kBatchPoints) {
     const auto batch = points.subspan(first, std::min(kBatchPoints, points.size() - first));
-    const std::vector<Point> runs = runs_needed(sweep, store, batch);
-    const auto network = [&](int64_t job) -> const graph::Graph& {
-      return workloads[runs[job].workload].network;
-    };
-    runner::run_in_processes(
-        std::ssize(runs), [&](int64_t job) { return simulate(sweep, network(job), runs[job]); },
-        [&](int64_t job, const runner::Outcome& outcome) {
-          store.save(runs[job], record_of(outcome, sweep, network(job), runs[job]));
-          share_done +=
-              static_cast<double>(batch.size()) / static_cast<double>(runs.size() * points.size());
-          if (options.progress) options.progress(share_done);
-        },
-        {options.workers, static_cast<double>(sweep.timeout_seconds)});
+    auto done = static_cast<double>(first);
+    std::set<std::string> tried;
+    for (std::vector<Point> runs; !(runs = runs_to_try(sweep, store, batch, tried)).empty();) {
+      // Progress keeps half of what is left for the runs that these may call for.
+      const double left = static_cast<double>(first + batch.size()) - done;
+      const double step =
+          left / (sweep.chooses_objectives() ? 2 : 1) / static_cast<double>(runs.size());
+      run_and_store(sweep, workloads, store, runs, options.workers, [&] {
+        done += step;
+        if (options.progress) options.progress(done / static_cast<double>(points.size()));
+      });
+    }
   }
 }
 

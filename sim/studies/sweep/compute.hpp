@@ -30,7 +30,8 @@ struct ComputeOptions {
   std::function<void(double)> progress;
 };
 
-/// Runs and stores what the census found lacking, each run in a process of its own.
+/// Runs and stores what the census found lacking, and what its results call for, each run in a
+/// process of its own.
 void compute(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
              const Census& census, const ComputeOptions& options = {});
 

@@ -30,16 +30,44 @@ double worst_miss(const Design& design) {
   return factor;
 }
 
-/// The less the better: the objective, then the time and the area.
-std::array<double, 3> cost_of(const Design& design, Objective objective) {
-  PerEnum<Objective, double> figures;
-  figures[Objective::area] = design.area_mm2;
-  figures[Objective::watts] = design.most_watts();
+/// The less the better: the criterion, then the time and the area.
+std::array<double, 3> cost_of(const Design& design, Criterion criterion) {
+  PerEnum<Criterion, double> figures;
+  figures[Criterion::area] = design.area_mm2;
+  figures[Criterion::watts] = design.most_watts();
   for (const Performance& performance : design.workloads) {
-    figures[Objective::energy] += performance.energy_mj;
-    figures[Objective::time] += performance.time_ms;
+    figures[Criterion::energy] += performance.energy_mj;
+    figures[Criterion::time] += performance.time_ms;
   }
-  return {figures[objective], figures[Objective::time], design.area_mm2};
+  return {figures[criterion], figures[Criterion::time], design.area_mm2};
+}
+
+bool is_better(const Design& a, const Design& b, const Goal& goal) {
+  return std::pair(worst_miss(a), cost_of(a, goal.minimise)) <
+         std::pair(worst_miss(b), cost_of(b, goal.minimise));
+}
+
+/// One run as a design of its own, without the area, which no run changes.
+Design design_of(const Point& point, const Record& record, const Goal& goal) {
+  const runner::Rates rates = runner::rates_of(record.total, point.hardware);
+  const double energy_mj = runner::estimate_energy(record.total, point.hardware).total_pj() / 1e9;
+  Design alone{.workloads = {{point.lowering, point.objective, rates.time_ms, rates.fps,
+                              rates.watts, energy_mj, record.assumptions}}};
+  add_misses(alone, goal, alone.workloads[0], point.workload);
+  return alone;
+}
+
+/// A schedule for energy is no faster than `fastest` and has the same area. So it can help only if
+/// power is the worst miss, or if the goal ranks by what it may save and speed is to spare.
+bool energy_could_help(const Design& fastest, const Goal& goal, const isa::Hardware& hardware) {
+  PerEnum<Requirement, double> factors;
+  for (const Miss& miss : fastest.misses) factors[miss.requirement] = miss.factor();
+  const double area_factor =
+      goal.max_area_mm2 ? isa::estimate_area_mm2(hardware) / *goal.max_area_mm2 : 0;
+  if (factors[Requirement::max_watts] > std::max(factors[Requirement::min_fps], area_factor))
+    return true;
+  return (goal.minimise == Criterion::energy || goal.minimise == Criterion::watts) &&
+         factors[Requirement::min_fps] == 0;
 }
 
 class Judge {
@@ -67,10 +95,6 @@ class Judge {
  private:
   std::array<double, 3> cost(const Design& design) const { return cost_of(design, goal_.minimise); }
 
-  bool is_better(const Design& a, const Design& b) const {
-    return std::pair(worst_miss(a), cost(a)) < std::pair(worst_miss(b), cost(b));
-  }
-
   Point point_at(int64_t design, std::size_t workload, int64_t lowering) const {
     const int64_t designs_before = static_cast<int64_t>(workload) * decision_.designs + design;
     return sweep_.point(designs_before * std::ssize(sweep_.lowerings) + lowering);
@@ -80,17 +104,12 @@ class Judge {
   std::optional<Performance> best_performance(int64_t design, std::size_t workload) {
     std::optional<Design> best;
     for (int64_t lowering = 0; lowering < std::ssize(sweep_.lowerings); ++lowering) {
-      const Point point = point_at(design, workload, lowering);
-      const Record record = store_.find(point);
-      is_unfinished_ = is_unfinished_ || !record.is_final();
+      const auto [point, record, lacking] =
+          choose_run(sweep_, store_, point_at(design, workload, lowering));
+      is_unfinished_ = is_unfinished_ || !record.is_final() || lacking;
       if (record.status != Status::ok) continue;
-      const runner::Rates rates = runner::rates_of(record.total, point.hardware);
-      const double energy_mj =
-          runner::estimate_energy(record.total, point.hardware).total_pj() / 1e9;
-      Design alone{.workloads = {{point.lowering, rates.time_ms, rates.fps, rates.watts, energy_mj,
-                                  record.assumptions}}};
-      add_misses(alone, goal_, alone.workloads[0], workload);
-      if (!best || is_better(alone, *best)) best = std::move(alone);
+      Design alone = design_of(point, record, goal_);
+      if (!best || is_better(alone, *best, goal_)) best = std::move(alone);
     }
     return best ? std::optional(best->workloads[0]) : std::nullopt;
   }
@@ -117,7 +136,7 @@ class Judge {
     ++decision_.meeting;
     std::vector<Design>& leaders = decision_.leaders;
     const auto place = std::ranges::find_if(
-        leaders, [&](const Design& leader) { return is_better(design, leader); });
+        leaders, [&](const Design& leader) { return is_better(design, leader, goal_); });
     leaders.insert(place, std::move(design));
     if (leaders.size() > kMostLeaders) leaders.pop_back();
   }
@@ -160,6 +179,22 @@ std::vector<std::string> Design::assumptions() const {
     }
   }
   return all;
+}
+
+Chosen choose_run(const Sweep& sweep, const Store& store, const Point& point) {
+  Chosen chosen{point, store.find(point)};
+  if (!sweep.chooses_objectives() || chosen.record.status != Status::ok) return chosen;
+  const Goal& goal = sweep.goal.value();
+  const Design fastest = design_of(point, chosen.record, goal);
+  if (!energy_could_help(fastest, goal, point.hardware)) return chosen;
+
+  Chosen frugal{point};
+  frugal.point.objective = Objective::energy;
+  frugal.record = store.find(frugal.point);
+  if (!frugal.record.is_final()) chosen.lacking = frugal.record;
+  const bool wins = frugal.record.status == Status::ok &&
+                    is_better(design_of(frugal.point, frugal.record, goal), fastest, goal);
+  return wins ? frugal : chosen;
 }
 
 GoalDecision decide(const Sweep& sweep, const Store& store) { return Judge(sweep, store).run(); }

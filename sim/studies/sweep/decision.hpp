@@ -8,9 +8,10 @@
 // Which design of a sweep meets its goal. A design is one step of every axis.
 namespace stridesim::studies::sweep {
 
-/// How a design does on one workload, with the lowering that serves the goal best.
+/// How a design does on one workload, with the lowering and the objective that serve the goal best.
 struct Performance {
   Lowering lowering = Lowering::automatic;
+  Objective objective = Objective::cycles;
   double time_ms = 0;
   double fps = 0;
   double watts = 0;
@@ -55,6 +56,17 @@ struct GoalDecision {
   /// Empty if no design runs every workload.
   std::vector<Design> leaders;
 };
+
+/// The run whose figures stand for a point.
+struct Chosen {
+  Point point;  ///< With that run's objective.
+  Record record;
+  std::optional<Record> lacking;  ///< Of a run for energy that could do better, and has no result.
+};
+
+/// If the sweep chooses objectives, the run for energy where that serves the goal better. It is
+/// looked for only if it could, so the choice does not depend on what else the store holds.
+Chosen choose_run(const Sweep& sweep, const Store& store, const Point& point);
 
 /// The sweep must have a goal.
 GoalDecision decide(const Sweep& sweep, const Store& store);

@@ -101,8 +101,8 @@ Goal goal_of(const Field& field) {
   if (field.find("minimise") && field.find("minimize"))
     throw field.refusal("'minimise' is given twice");
   for (const char* key : {"minimise", "minimize"}) {
-    if (const auto objective = field.find(key))
-      goal.minimise = objective->parsed(parse_name<Objective>);
+    if (const auto criterion = field.find(key))
+      goal.minimise = criterion->parsed(parse_name<Criterion>);
   }
   return goal;
 }
@@ -116,6 +116,9 @@ void read_settings(const Field& root, Sweep& sweep) {
   }
   if (const auto precision = root.find("precision")) {
     sweep.precision = precision->parsed(parse_name<Precision>);
+  }
+  if (const auto objective = root.find("objective")) {
+    sweep.objective = objective->parsed(parse_name<Objective>);
   }
   if (const auto reference = root.find("reference")) {
     sweep.reference = reference->parsed(parse_name<isa::LargeStride>);
@@ -165,6 +168,7 @@ Point Sweep::point(int64_t index) const {
   int64_t span = point_count() / std::ssize(workloads);
   Point result{.workload = static_cast<std::size_t>(index / span),
                .lowering = lowerings[index % std::ssize(lowerings)],
+               .objective = objective.value_or(Objective::cycles),
                .hardware = hardware};
   for (const Axis& axis : axes) {
     span /= std::ssize(axis.steps);
@@ -194,7 +198,8 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
   const formats::Arguments none;
   const Field root(parse_yaml(text), "", none);
   root.allow_only({"version", "description", "workloads", "hardware", "lowerings", "precision",
-                   "reference", "values", "trials", "timeout_seconds", "axes", "goal"});
+                   "objective", "reference", "values", "trials", "timeout_seconds", "axes",
+                   "goal"});
   Sweep sweep;
   sweep.folder = folder;
   for (const Field& item : root.at("workloads").items()) {

@@ -22,20 +22,21 @@ struct Axis {
 struct Point {
   std::size_t workload = 0;
   Lowering lowering = Lowering::automatic;
+  Objective objective = Objective::cycles;
   std::vector<std::string> values;  ///< Of Sweep::keys(), as the hardware holds them.
   isa::Hardware hardware;
   std::string invalid;  ///< Why the hardware does not take those values; empty if it does.
 };
 
-enum class Objective { area, watts, energy, time };
-constexpr auto names_of(Objective /*tag*/) { return spelled("area", "watts", "energy", "time"); }
+enum class Criterion { area, watts, energy, time };
+constexpr auto names_of(Criterion /*tag*/) { return spelled("area", "watts", "energy", "time"); }
 
 /// What a design must do on every workload, and how those that do are ranked.
 struct Goal {
   std::optional<double> min_fps;
   std::optional<double> max_watts;
   std::optional<double> max_area_mm2;
-  Objective minimise = Objective::area;
+  Criterion minimise = Criterion::area;
 };
 
 struct Sweep {
@@ -46,6 +47,7 @@ struct Sweep {
   isa::Hardware hardware;
   std::vector<Lowering> lowerings{Lowering::automatic};
   Precision precision = Precision::standard;
+  std::optional<Objective> objective;
   std::vector<Axis> axes;
   std::optional<isa::LargeStride> reference;  ///< What overhead is measured against.
   std::optional<Goal> goal;
@@ -56,10 +58,14 @@ struct Sweep {
 
   std::vector<std::string> keys() const;
 
+  /// Whether each point takes the objective that serves the goal.
+  bool chooses_objectives() const { return goal && !objective; }
+
   /// Sticks at kLargest.
   int64_t point_count() const;
 
-  /// Workloads change slowest, then the axes in order, then lowerings.
+  /// Workloads change slowest, then the axes in order, then lowerings. A point has the sweep's
+  /// objective, or else `cycles`.
   Point point(int64_t index) const;
 
   /// The untransformed run on the point's hardware with native support.

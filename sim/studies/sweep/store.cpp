@@ -39,8 +39,8 @@ Store::Store(const Sweep& sweep, const std::vector<Workload>& workloads, const s
 }
 
 std::string Store::key_of(const Point& point) const {
-  std::string text =
-      fmt::format("{} {}", workload_hashes_[point.workload], name_of(point.lowering));
+  std::string text = fmt::format("{} {} {}", workload_hashes_[point.workload],
+                                 name_of(point.lowering), name_of(point.objective));
   for (const isa::HardwareKey& key : isa::hardware_keys()) {
     text += "\n" + isa::to_text(key.get(point.hardware));
   }

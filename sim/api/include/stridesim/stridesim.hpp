@@ -63,7 +63,7 @@ class LoweredNetwork {
   struct State;
   friend LoweredNetwork lower(const Network& network, const Hardware& hardware, Lowering lowering,
                               Precision precision);
-  friend Program compile(const LoweredNetwork& network);
+  friend Program compile(const LoweredNetwork& network, Objective objective);
 
   explicit LoweredNetwork(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
@@ -76,8 +76,8 @@ LoweredNetwork lower(const Network& network, const Hardware& hardware,
                      Precision precision = Precision::standard);
 
 /// Tiles, schedules and verifies. It makes no weights: those wait until a run has values.
-/// It simulates a few schedules in child processes, unless this one has a SystemC object already.
-Program compile(const LoweredNetwork& network);
+/// It may time a few schedules, as `simulate_timing` does.
+Program compile(const LoweredNetwork& network, Objective objective = Objective::cycles);
 
 /// The main figures of a layer or a run, as docs/results.md defines them.
 struct Counts {
@@ -99,13 +99,14 @@ struct Result : Counts {
   std::string json;             ///< Every figure, as `stridesim run --json` prints it.
 };
 
-// SystemC elaborates once in a process, so each of these runs in a forked child. Call them as often
-// as you like, but before making a thread or a SystemC object of your own.
+// SystemC elaborates once in a process, so each of these runs in a child process. Call them as
+// often as you like.
 
-/// Runs the program on one NPU and its memory, with a tensor for each input.
+/// Runs the program on one NPU and its memory, with a tensor for each input. Call it before
+/// making a thread or a SystemC object of your own.
 Result simulate(const Program& program, const std::vector<Tensor>& inputs);
 
-/// The same cycles, without values.
+/// The same cycles, without values, whatever this process has made.
 Result simulate_timing(const Program& program);
 
 }  // namespace stridesim
