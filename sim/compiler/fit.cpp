@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "compiler/decide/catalogue.hpp"
 #include "compiler/emit/memory_map.hpp"
 #include "compiler/emit/tile_limit.hpp"
@@ -11,29 +9,24 @@
 namespace stridesim::compiler {
 namespace {
 
-/// The fastest plan of the first fetch that has one.
-schedule::Plan plan_alone(const Work& work, Catalogue& catalogue) {
+/// The fastest that fits.
+schedule::Plan plan_alone(const Step& step, Catalogue& catalogue) {
   const isa::Hardware& hardware = catalogue.machine().hardware;
   const int64_t room_bytes = usable_sram_bytes(hardware);
-  const Work in_memory = with_homes(work, {});
-  int64_t least_bytes = kLargest;
-  for (const schedule::Fetch fetch : fetches_of(work, std::nullopt)) {
-    const Front& front = catalogue.front(in_memory, room_bytes, fetch);
-    const auto fitting = front.contenders(room_bytes);
-    if (!fitting.empty()) return fitting.front()->plan;
-    least_bytes = std::min(least_bytes, front.least_bytes());
-  }
+  const Front& front = catalogue.front(with_homes(step.work, {}), step.fetch, room_bytes);
+  const std::vector<const Option*> fitting = front.contenders(room_bytes);
+  if (!fitting.empty()) return fitting.front()->plan;
   throw Error("",
               fmt::format("its smallest tiles need {} bytes of SRAM, but sram.bytes is {}",
-                          least_bytes, hardware.sram_bytes),
+                          front.least_bytes(), hardware.sram_bytes),
               Grounds::hardware("sram.bytes"));
 }
 
 schedule::Group layer_alone(const OutlineLayer& layer, Catalogue& catalogue) {
   schedule::Layer alone{layer.name};
-  for (const Step& step : layer.ways.front().steps) {
+  for (const Step& step : layer.steps) {
     alone.steps.push_back(
-        {kind_of(step.work), schedule::Home::memory, plan_alone(step.work, catalogue)});
+        {kind_of(step.work), schedule::Home::memory, plan_alone(step, catalogue)});
   }
   return {.layers = {alone}};
 }

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
 #include "compiler/cost/flow.hpp"
+#include "compiler/steps/resample.hpp"
 #include "compiler/steps/stream_tile.hpp"
 #include "isa/cost/cost.hpp"
 
@@ -188,6 +189,54 @@ Stream stream_of(const SortWork& work, const StreamTiling& tiling, const Machine
   return stream;
 }
 
+/// Every tap is taken to have the stretches of the first, and to pay their start-ups.
+double stage_cycles(const ResampleWork& work, std::size_t stage, const StreamTile& tile,
+                    const isa::Hardware& hardware) {
+  const graph::Filter* filter = work.stages[stage].filter.get();
+  const auto partial = [&](std::size_t reader) {
+    return View::packed(isa::Space::sram, 0, work.partial_type(), source_shape(work, tile, reader),
+                        work.output.order());
+  };
+  StageTiles tiles{
+      stage == 0 ? tile_on_chip(work.input, source_shape(work, tile, 0)) : partial(stage),
+      work.stages[stage].weights};
+  tiles.sums = partial(stage + 1);
+  const bool is_last = stage + 1 == work.stages.size();
+  tiles.target = is_last ? tile_on_chip(work.output, tile.outputs) : tiles.sums;
+  const int64_t outputs = tile.outputs[filter->axis];
+  const std::vector<Stretch> stretches = stretches_of(*filter, {0, outputs}, 0, 0);
+  const Stretch longest = std::ranges::max(stretches, {}, &Stretch::count);
+  const double like_longest = share_of(outputs, longest.count);
+  const double start_ups = (static_cast<double>(stretches.size()) - like_longest) *
+                           static_cast<double>(hardware.vector_startup_cycles);
+  double cycles = 0;
+  for (int64_t tap = 0; tap < tile.taps[filter->axis]; ++tap) {
+    const isa::Demand demand = isa::demand(map_of(work, stage, tiles, tap, longest), hardware);
+    cycles += like_longest * unit_cycles(demand, hardware) + start_ups;
+  }
+  return cycles;
+}
+
+Stream stream_of(const ResampleWork& work, const StreamTiling& tiling, const Machine& machine) {
+  const StreamTile& tile = tiling.tile;
+  Stream stream{.first_share = share_of(1, tiling.output_tiles())};
+  if (!work.input.in_sram()) {
+    add_load(stream, {work.input, reads_of(source_shape(work, tile, 0))},
+             tiling.buffers[kResampleInput], machine);
+  }
+  for (std::size_t i = 0; i < work.stages.size(); ++i) {
+    stream.work_cycles += stage_cycles(work, i, tile, machine.hardware);
+    const std::optional<View>& weights = work.stages[i].weights;
+    if (!weights) continue;
+    const int64_t axis = work.stages[i].filter->axis;
+    const Shape part{tile.outputs[axis], tile.taps[axis]};
+    add_load(stream, {*weights, reads_of(part)}, tiling.buffers[weights_buffer(i)], machine);
+    if (part == weights->shape) stream.feeds.back().follows = Feed::Follows::rows;
+  }
+  add_store(stream, work.output, tile.outputs, tiling.buffers[kResampleOutput], machine);
+  return stream;
+}
+
 StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& machine) {
   const auto tiles = static_cast<double>(tiling.output_tiles());
   const auto instructions = static_cast<double>(tiling.tap_tiles());
@@ -217,6 +266,8 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
       .tiles = tiles, .instructions = instructions, .pace_cycles = pace, .store = store};
   const Timing timing = timing_of(nest, stream.feeds, machine);
   const TransferCost traffic = load * (tiles * instructions) + store * tiles;
+  // A busy unit reads a word and writes one in about every cycle.
+  const double unit_pj = 2 * machine.word_pj * work * tiles * instructions;
   const double first_move = std::min(stream.move_cycles, stream.work_cycles);
   return {.worker = stream.worker,
           .timing = timing,
@@ -226,14 +277,14 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
           .loads_input = load.cycles > 0,
           .first_input_cycles = load.cycles > 0 ? load.cycles + latency : first_move,
           .after_input_cycles = timing.unit_to_unit + first_move,
-          .first_share = stream.first_share,
+          .need = {stream.first_share},
           .last_share = stream.first_share < 1 ? 1 / tiles : 1,
-          .parts = tiles,
+          .writing = {.parts = tiles},
           .load_cycles_per_byte =
               load.cycles / static_cast<double>(std::max<int64_t>(stream.loaded_bytes, 1)),
           .unloaded_bytes = load.cycles > 0 ? 0 : total_bytes(tiling.buffers),
           .busy_bytes = total_bytes(tiling.buffers) / 2,
-          .effort = effort_of(tiles * instructions, traffic.requests, traffic.bus_cycles)};
+          .charge = charge_for(tiles * instructions, traffic, unit_pj, machine)};
 }
 
 template <class OneStream>
@@ -266,8 +317,8 @@ StreamCost cost_of(const CopyWork& work, int64_t buffer_bytes, const Machine& ma
     StepCost& step = all.step;
     step.timing = step.timing.then(one.timing);
     step.busy_cycles += one.busy_cycles;
-    step.effort += one.effort;
-    step.passes += 1;
+    step.charge = step.charge + one.charge;
+    step.writing.passes += 1;
     step.loads_input = step.loads_input || one.loads_input;
     step.load_cycles_per_byte = std::max(step.load_cycles_per_byte, one.load_cycles_per_byte);
   }

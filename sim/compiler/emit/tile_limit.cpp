@@ -54,7 +54,7 @@ TileTally tally_tiles(const Outline& outline, const schedule::Schedule& schedule
     layer = std::ranges::find(layer, outline.layers.end(), scheduled.name, &OutlineLayer::name);
     ensure(layer != outline.layers.end(), "a schedule is for another network");
     auto decided = scheduled.steps.begin();
-    for (const Step& step : layer->ways.front().steps) {
+    for (const Step& step : layer->steps) {
       ensure(decided != scheduled.steps.end(), "a schedule lacks a step");
       is_on_chip[step.result] = decided->result != schedule::Home::memory;
       tally.add(placed(step.work, place_of), (decided++)->plan);
@@ -86,13 +86,13 @@ void require_tiles_within_limit(const Outline& outline, const schedule::Schedule
   const bool has_few_sums =
       hardware.conv_accumulator_bytes <= kLeastElementsPerTile * bytes_of(ElementType::fp32);
   const std::string key = has_few_sums ? "conv.accumulator_bytes" : "sram.bytes";
-  throw Error("",
-              fmt::format("its tiles are so small that it needs {:.0f} of them, and the limit for "
-                          "a network of its size is {:.0f}; raise {}, which is {}, or enlarge any "
-                          "tiles that are pinned",
-                          tally.tiles, limit, key,
-                          has_few_sums ? hardware.conv_accumulator_bytes : hardware.sram_bytes),
-              Grounds::hardware(key));
+  throw Misfit("",
+               fmt::format("its tiles are so small that it needs {:.0f} of them, and the limit for "
+                           "a network of its size is {:.0f}; raise {}, which is {}, or enlarge any "
+                           "tiles that are pinned",
+                           tally.tiles, limit, key,
+                           has_few_sums ? hardware.conv_accumulator_bytes : hardware.sram_bytes),
+               Grounds::hardware(key));
 }
 
 }  // namespace stridesim::compiler
