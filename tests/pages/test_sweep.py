@@ -54,6 +54,19 @@ def test_it_names_the_same_nearest_design(reader, report):
     )
 
 
+def test_every_form_of_the_answer_names_a_schedule_for_energy(reader, report):
+    sweep = {"workloads": ["resnet18"], "hardware": "edge", "goal": {"minimise": "energy"}}
+    folder, result = report(sweep)
+    assert result["objectives"] == {"resnet18": "energy"}
+    with (folder / "sweep.csv").open() as table:
+        assert [row["objective"] for row in csv.DictReader(table)] == ["energy"]
+    reader.open(folder)
+    for answer in (result["verdict"], reader.find("h1").text):
+        assert answer.endswith(" It runs resnet18 with --objective energy.")
+    assert reader.column("Points", "Compiled for") == ["energy"]
+    assert reader.column("Designs against the goal", "Compiled for energy") == ["resnet18"]
+
+
 def test_a_filter_that_leaves_no_design_is_named_as_the_cause(reader, with_goal):
     reader.open(with_goal[0])
     reader.control("Area, mm² ≤").send_keys("0.001")
