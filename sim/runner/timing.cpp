@@ -93,7 +93,7 @@ class Timer {
   [[noreturn]] void refuse(int error_number) const {
     throw Error(path_,
                 fmt::format("cannot start it: {}. It must lie beside the library, which needs it "
-                            "once the process has a thread or a SystemC object",
+                            "once the process has a SystemC object",
                             std::strerror(error_number)),
                 {RefusalKind::host});
   }
@@ -135,7 +135,11 @@ std::string time_received_program(int64_t /*job*/) {
 
 Result simulate_timing(const isa::Program& program, const isa::Hardware& hardware,
                        const std::function<void(double)>& progress) {
-  const bool can_fork = __libc_single_threaded != 0 && can_simulate();
+  // The command has no timer beside it, and a thread in it can only be a profiler's or the like.
+  std::error_code unreadable;
+  const bool avoids_threads =
+      __libc_single_threaded == 0 && std::filesystem::exists(timer_path(), unreadable);
+  const bool can_fork = !avoids_threads && can_simulate();
   return can_fork ? simulate(program, hardware, {.progress = progress})
                   : simulate_in_timer(timer_path(), program, hardware);
 }
