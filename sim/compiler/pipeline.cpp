@@ -100,6 +100,7 @@ isa::Program program_of(const Candidate& candidate, const Request& request) {
   program.workload = lowered.origin;
   program.lowering = name_of(request.lowering);
   program.precision = name_of(leading_type(lowered));
+  program.objective = name_of(request.objective);
   program.check_constants = [narrowed = lowering::NarrowedConstants(lowered),
                              assumed = lowering::AssumedWeights(lowered, request.hardware)] {
     narrowed.require_range();

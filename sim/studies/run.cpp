@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "isa/verifier/verifier.hpp"
+#include "runner/timing.hpp"
 #include "studies/trials.hpp"
 
 namespace stridesim::studies {
@@ -21,7 +22,7 @@ void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
 
 runner::Result run_trial(const isa::Program& program, const Target& target) {
   try {
-    return runner::simulate(program, target.hardware, {.progress = target.progress});
+    return runner::simulate_timing(program, target.hardware, target.progress);
   } catch (const Error& fault) {
     if (fault.grounds().kind == RefusalKind::host) throw;
     throw InternalFault(std::string("a trial program faults: ") + fault.what());
@@ -30,7 +31,7 @@ runner::Result run_trial(const isa::Program& program, const Target& target) {
 
 Built best_built(const std::vector<compiler::Candidate>& candidates,
                  const compiler::Request& request, const Target& target) {
-  if (candidates.size() == 1 || !target.with_trials || !runner::can_simulate()) {
+  if (candidates.size() == 1 || !target.with_trials) {
     const compiler::Candidate& first =
         *std::ranges::min_element(candidates, {}, &compiler::Candidate::score);
     isa::Program program = compiler::program_of(first, request);

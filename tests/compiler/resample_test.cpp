@@ -67,9 +67,9 @@ TEST(Resample, JoinsGroupsByAnyFactorAndModeAndChangesNoValue) {
 }
 
 TEST(Resample, ReadsARegionBackwards) {
-  const graph::Graph network = resized_between_convs(
-      1, "[0.0, 0.0, 0.9, 1.0, 1.0, 1.0, 0.1, 0.0], [1.0, 1.0, 1.5, 1.5]",
-      "mode: linear, coordinate_transformation_mode: tf_crop_and_resize");
+  const graph::Graph network =
+      resized_between_convs(1, "[0.0, 0.0, 0.9, 1.0, 1.0, 1.0, 0.1, 0.0], [1.0, 1.0, 1.5, 1.5]",
+                            "mode: linear, coordinate_transformation_mode: tf_crop_and_resize");
   for (const int64_t kib : {8, 80}) {
     EXPECT_THAT(values_on(network, with_sram(kib << 10)),
                 test::are_near(evaluate(network, studies::make_inputs(network, {}, 1))[0].reals()));
@@ -78,9 +78,9 @@ TEST(Resample, ReadsARegionBackwards) {
 
 // Each output has 40 × 40 taps, which take 6,400 bytes.
 TEST(Resample, SplitsAFilterThatIsLargerThanTheSram) {
-  const graph::Graph network = test::network(
-      {1, 2, 50, 40},
-      {"op: Resize, constants: [[], [1.0, 1.0, 0.101, 0.101]], attributes: {mode: cubic, antialias: 1}"});
+  const graph::Graph network =
+      test::network({1, 2, 50, 40}, {"op: Resize, constants: [[], [1.0, 1.0, 0.101, 0.101]], "
+                                     "attributes: {mode: cubic, antialias: 1}"});
   const std::vector<double> expected =
       evaluate(network, studies::make_inputs(network, {}, 1))[0].reals();
   for (const int64_t bytes : {512, 1 << 10, 1 << 20})
