@@ -1,58 +1,19 @@
 #include "compiler/candidates.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "compiler/decide/energy_weights.hpp"
 #include "compiler/decide/graph_search.hpp"
-#include "isa/cost/cost.hpp"
 
 namespace stridesim::compiler {
 namespace {
 
 using graph::Graph;
 
-// The share of the cycles that a search gives up to save a like share of the energy. The first
-// only breaks ties. The second finds frugal schedules that may prove as fast in simulation.
-constexpr double kFastWeight = 0.05;
-constexpr double kFrugalWeight = 0.5;
-
-// With the energy objective, time is worth what leaks in it, but never less than this share.
-constexpr double kLeastTimeWeight = 0.01;
-
-/// Roughly the energy of a cycle, which sets the scale of the weights. It is the same whatever
-/// the lowering and the SRAM, so that those rank a step's plans alike.
-double typical_pj_per_cycle(const Graph& unlowered, const isa::Hardware& hardware) {
-  const auto bytes_in = [&](graph::ValueId id) {
-    const graph::Value& value = unlowered.values[id];
-    return as_real(element_count(value.shape)) * as_real(bytes_of(value.type));
-  };
-  double cycles = 0;
-  double energy_pj = 0;
-  double bytes = 0;
-  for (const graph::Node& node : unlowered.nodes) {
-    bytes += bytes_in(node.output);
-    if (!std::holds_alternative<graph::Conv>(node.primitive)) continue;
-    const graph::ValueId weights = node.inputs[graph::Conv::kWeights];
-    const Shape& shape = unlowered.values[weights].shape;
-    const double macs = as_real(element_count(unlowered.values[node.output].shape)) *
-                        as_real(element_count(shape) / shape.front());
-    bytes += bytes_in(weights);
-    cycles += macs / as_real(hardware.conv_rows * hardware.conv_cols);
-    energy_pj += macs * isa::mac_pj(unlowered.values[node.inputs[0]].type, hardware);
-  }
-  cycles += bytes / isa::memory_pace(hardware).bytes_per_cycle;
-  energy_pj += bytes * isa::Prices(hardware).dram_pj_per_byte;
-  return energy_pj > 0 ? energy_pj / cycles : kForever;
-}
-
-/// The cycles that a picojoule is worth, in each search. The first also ranks the steps' plans.
-std::array<double, 2> energy_weights(const Graph& unlowered, const Request& request) {
-  const double typical_pj = typical_pj_per_cycle(unlowered, request.hardware);
-  const double frugal = kFrugalWeight / typical_pj;
-  if (request.objective == Objective::cycles) return {kFastWeight / typical_pj, frugal};
-  const double leakage_pj = isa::Prices(request.hardware).leakage_pj_per_cycle;
-  return {1 / std::max(leakage_pj, kLeastTimeWeight * typical_pj), frugal};
-}
+// An estimate that may be off by this share of the network's time deserves a runner-up.
+constexpr double kLargeError = 0.008;
 
 /// Whether the engine alone takes longer than `best` does, in all and in each layer with a choice.
 bool is_hopeless(const Outline& outline, const Estimated& best, const isa::Hardware& hardware) {
@@ -71,13 +32,34 @@ bool is_hopeless(const Outline& outline, const Estimated& best, const isa::Hardw
   return all_cycles > best.cycles;
 }
 
+/// The group or layer whose estimate may be off by most; null if that is not large.
+const schedule::Group* least_sure(const Estimated& estimated) {
+  const std::vector<schedule::Group>& groups = estimated.decision.schedule.groups;
+  std::vector<double> errors(groups.size());
+  for (const LayerEstimate& layer : estimated.layers) errors[layer.group] += layer.error_cycles();
+  const auto most = std::ranges::max_element(errors);
+  return most != errors.end() && *most > kLargeError * estimated.cycles
+             ? &groups[most - errors.begin()]
+             : nullptr;
+}
+
+/// Whether to simulate both would tell nothing: they are the same, or sure estimates tie.
+bool are_alike(const Candidate& first, const Candidate& second) {
+  const Estimated& a = first.estimated;
+  const Estimated& b = second.estimated;
+  if (first.lowered != second.lowered || least_sure(a) != nullptr)
+    return a.decision.schedule == b.decision.schedule;
+  return std::abs(a.cycles - b.cycles) <= kTieShare * a.cycles &&
+         std::abs(a.energy_pj - b.energy_pj) <= kLeastSaving * a.energy_pj;
+}
+
 class CandidateSearch {
  public:
   CandidateSearch(const Graph& unlowered, const Pinned& pinned, const Request& request)
       : unlowered_(unlowered),
         pinned_(pinned),
-        weights_(energy_weights(unlowered, request)),
-        machine_(request.hardware, weights_.front()),
+        weights_(energy_weights(unlowered, request.hardware, request.objective)),
+        machine_(request.hardware, weights_.usual),
         catalogue_(machine_) {}
 
   /// `lowered` is the graph under `choices`, if it is at hand.
@@ -90,11 +72,16 @@ class CandidateSearch {
     }
   }
 
-  /// Gives each layer the choice under which it and the layers nearest to it did best.
-  StrideChoices best_mix() const {
+  /// Gives each layer the choice under which it and the layers nearest to it did best, if that
+  /// promises more than a tie.
+  void add_mix() {
     StrideChoices mix;
-    for (const auto& [source, best] : best_choices_) mix[source] = best.choice;
-    return mix;
+    double score = 0;
+    for (const auto& [source, best] : best_choices_) {
+      mix[source] = best.choice;
+      score += best.score;
+    }
+    if (!mix.empty() && score * (1 + kTieShare) < least_score_) add(mix);
   }
 
   std::vector<Candidate> in_order() && {
@@ -106,8 +93,6 @@ class CandidateSearch {
     return std::move(candidates_);
   }
 
-  bool has_candidates() const { return !candidates_.empty(); }
-
  private:
   struct ScoredChoice {
     StrideChoice choice;
@@ -118,30 +103,43 @@ class CandidateSearch {
     const auto lowered = std::make_shared<const Graph>(std::move(graph));
     const auto outline = std::make_shared<const Outline>(
         with_fetches(outline_of(*lowered, machine_.hardware), choices));
-    if (has_candidates() && is_hopeless(*outline, candidates_.front().estimated, machine_.hardware))
+    if (!candidates_.empty() &&
+        is_hopeless(*outline, candidates_.front().estimated, machine_.hardware))
       return;
     Groups groups(*outline, catalogue_, known_groups_);
-    for (const double weight : weights_) {
-      Estimated found = search_graph(*lowered, *outline, pinned_, catalogue_, groups, weight);
-      if (!choices.empty()) note_scores(choices, found);
-      const auto is_same = [&](const Candidate& other) {
-        return other.estimated.decision.schedule == found.decision.schedule;
-      };
-      const double score = found.cycles + weights_.front() * found.energy_pj;
-      if (std::ranges::none_of(candidates_, is_same))
-        candidates_.push_back({lowered, outline, std::move(found), score});
+    const auto search_with = [&](const Preferences& preferences) {
+      Estimated estimated =
+          search_graph(*lowered, *outline, pinned_, catalogue_, groups, preferences);
+      const double score = estimated.cycles + weights_.usual * estimated.energy_pj;
+      return Candidate{lowered, outline, std::move(estimated), score};
+    };
+    std::vector<Candidate> found;
+    found.push_back(search_with({weights_.usual}));
+    found.push_back(search_with({weights_.frugal}));
+    if (const schedule::Group* unsure = least_sure(found.front().estimated))
+      found.push_back(search_with({weights_.usual, unsure}));
+    if (!choices.empty()) note_scores(choices, found.front());
+    keep_distinct(std::move(found));
+  }
+
+  void keep_distinct(std::vector<Candidate> found) {
+    std::ranges::stable_sort(found, {}, &Candidate::score);
+    for (Candidate& candidate : found) {
+      const auto repeats = [&](const Candidate& other) { return are_alike(other, candidate); };
+      if (std::ranges::none_of(candidates_, repeats)) candidates_.push_back(std::move(candidate));
     }
   }
 
-  void note_scores(const StrideChoices& choices, const Estimated& found) {
+  void note_scores(const StrideChoices& choices, const Candidate& candidate) {
+    least_score_ = std::min(least_score_, candidate.score);
     std::map<int64_t, double> scores;
     auto nearest = choices.begin();
-    for (const LayerEstimate& layer : found.layers) {
+    for (const LayerEstimate& layer : candidate.estimated.layers) {
       const auto distance = [&](auto choice) { return std::abs(choice->first - layer.source); };
       while (std::next(nearest) != choices.end() &&
              distance(std::next(nearest)) < distance(nearest))
         ++nearest;
-      scores[nearest->first] += layer.cycles + weights_.front() * layer.energy_pj;
+      scores[nearest->first] += layer.cycles + weights_.usual * layer.energy_pj;
     }
     for (const auto& [source, choice] : choices) {
       ScoredChoice& best = best_choices_[source];
@@ -151,12 +149,13 @@ class CandidateSearch {
 
   const Graph& unlowered_;
   const Pinned& pinned_;
-  std::array<double, 2> weights_;
+  EnergyWeights weights_;
   Machine machine_;
   Catalogue catalogue_;
   KnownGroups known_groups_;
   std::vector<Candidate> candidates_;
   std::map<int64_t, ScoredChoice> best_choices_;  ///< By source.
+  double least_score_ = kForever;                 ///< Of a uniform choice.
   std::exception_ptr first_misfit_;
 };
 
@@ -168,8 +167,7 @@ std::vector<Candidate> search_candidates(const Graph& unlowered, Graph first,
   CandidateSearch search(unlowered, pinned, request);
   search.add(uniform.front(), std::move(first));
   for (const StrideChoices& choices : std::span(uniform).subspan(1)) search.add(choices);
-  const StrideChoices mix = search.best_mix();
-  if (search.has_candidates() && std::ranges::count(uniform, mix) == 0) search.add(mix);
+  search.add_mix();
   return std::move(search).in_order();
 }
 

@@ -6,8 +6,8 @@
 namespace stridesim::compiler {
 
 /// Schedules a network under each of the `uniform` choices that might pay, and under the best mix
-/// of them. `first` is the graph under the first. A choice gets the same schedules as it would if
-/// it were the only one, so `auto` has all the candidates of each lowering that it could take.
+/// of them. `first` is the graph under the first. Each choice is searched as if it had been asked
+/// for, so `auto` has the candidates of every lowering that it could take.
 std::vector<Candidate> search_candidates(const graph::Graph& unlowered, graph::Graph first,
                                          const std::vector<StrideChoices>& uniform,
                                          const Pinned& pinned, const Request& request);

@@ -17,6 +17,12 @@ struct Request {
   Objective objective = Objective::cycles;
 };
 
+/// Cycles this close are a tie.
+inline constexpr double kTieShare = 0.003;
+
+/// The least share of the energy that the estimate can be trusted to save.
+inline constexpr double kLeastSaving = 0.015;
+
 struct Outline;
 
 /// A lowered network with a finished schedule.

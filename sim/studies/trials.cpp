@@ -11,16 +11,13 @@ namespace stridesim::studies {
 namespace {
 
 using compiler::Candidate;
+using compiler::kLeastSaving;
+using compiler::kTieShare;
 using compiler::LayerEstimate;
 
-// Cycles this close to the least are a tie.
-constexpr double kTieShare = 0.003;
-
-// The engine's own time is known well. This share of the rest of an estimate may prove hidden.
-constexpr double kUnsureShare = 0.2;
-
-// A schedule that can only tie is simulated if it promises to save this share of the energy.
-constexpr double kLeastSaving = 0.015;
+// A wait ends early or late by chance, as it meets a refresh or another stream. That adds up like
+// a random walk: this many cycles squared for each cycle of waiting.
+constexpr double kWaitVariance = 128;
 
 struct Figures {
   double cycles = 0;
@@ -48,58 +45,47 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
         own.decision.schedule.groups[layer.group] == tried.decision.schedule.groups[twin->group]) {
       shared_error += as_real(trial.result.layers[twin->position].counters.cycles) - twin->cycles;
     } else {
-      unsure_cycles += std::max(0.0, layer.cycles - layer.engine_cycles);
+      unsure_cycles += layer.error_cycles();
     }
   }
   const Figures measured = figures_of(trial.result);
+  const double waits = measured.cycles - as_real(trial.result.total.compute_cycles);
+  const double chance_cycles = std::sqrt(kWaitVariance * waits);
   const double error = std::min(shared_error, measured.cycles - tried.cycles);
-  return {own.cycles + error - kUnsureShare * unsure_cycles,
+  return {own.cycles + error - unsure_cycles - chance_cycles,
           own.energy_pj + measured.energy_pj - tried.energy_pj};
 }
 
-/// A trial of both would only fish for luck.
-bool are_alike(const Candidate& a, const Candidate& b) {
-  return a.lowered == b.lowered &&
-         std::abs(a.estimated.cycles - b.estimated.cycles) <= kTieShare * b.estimated.cycles &&
-         std::abs(a.estimated.energy_pj - b.estimated.energy_pj) <=
-             kLeastSaving * b.estimated.energy_pj;
-}
-
+/// The trials that could still be the best, of least energy first.
 class Trials {
  public:
   explicit Trials(Objective objective) : objective_(objective) {}
 
   bool might_win(const Candidate& candidate) const {
-    if (std::ranges::any_of(
-            trials_, [&](const Trial& trial) { return are_alike(candidate, *trial.candidate); }))
-      return false;
     if (objective_ == Objective::energy) return true;
-    const Figures best = figures_of(trials_[best_].result);
-    const Figures bound = best_case(candidate, trials_[best_]);
+    const Figures best = figures_of(trials_.front().result);
+    const Figures bound = best_case(candidate, trials_.front());
     if (bound.cycles * (1 + kTieShare) < best.cycles) return true;
-    return ties(bound) && bound.energy_pj < (1 - kLeastSaving) * best.energy_pj;
+    return ties(bound.cycles) && bound.energy_pj < (1 - kLeastSaving) * best.energy_pj;
   }
 
   void add(Trial trial) {
     least_cycles_ = std::min(least_cycles_, trial.result.total.cycles);
     trials_.push_back(std::move(trial));
-    const auto rank = [&](const Trial& each) {
-      const Figures figures = figures_of(each.result);
-      return std::pair(objective_ == Objective::cycles && !ties(figures), figures.energy_pj);
-    };
-    best_ = std::ranges::min_element(trials_, {}, rank) - trials_.begin();
+    std::ranges::stable_sort(trials_, {},
+                             [](const Trial& each) { return figures_of(each.result).energy_pj; });
+    std::erase_if(trials_, [&](const Trial& each) {
+      return objective_ == Objective::cycles && !ties(as_real(each.result.total.cycles));
+    });
   }
 
-  Trial best() && { return std::move(trials_[best_]); }
+  Trial best() && { return std::move(trials_.front()); }
 
  private:
-  bool ties(const Figures& figures) const {
-    return figures.cycles <= (1 + kTieShare) * as_real(least_cycles_);
-  }
+  bool ties(double cycles) const { return cycles <= (1 + kTieShare) * as_real(least_cycles_); }
 
   Objective objective_;
   std::vector<Trial> trials_;
-  std::size_t best_ = 0;
   int64_t least_cycles_ = kLargest;
 };
 

@@ -78,8 +78,7 @@ TEST(Causes, TellTheDecoderFromTheMemory) {
 TEST(Causes, CallNoCopyPadding) {
   const runner::Result result =
       timed_on(test::network({1, 16, 16, 16}, {"op: Conv, filters: 16, kernel: 1",
-                                               "op: Resize, constants: [[], [1.0, 1.0, 2.0, 2.0]], "
-                                               "attributes: {mode: linear}",
+                                               "op: Tile, constants: [[1, 1, 2, 2]]",
                                                "op: Conv, filters: 16, kernel: 1"}),
                {});
   EXPECT_GT(result.total.cycle_causes[Cause::copy], 0);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runner/energy.hpp"
 #include "studies/compare.hpp"
 #include "studies/noise.hpp"
 #include "studies/verdict.hpp"
@@ -76,11 +77,9 @@ TEST(SlowOrders, BetterHardwareIsNoSlower) {
     const int64_t weak_cycles = simulated(graph, target);
     isa::apply_setting(target.hardware, strong);
     const double loss = excess(simulated(graph, target), weak_cycles);
-    EXPECT_LE(loss, 0.03) << "case " << index << ", " << strong;
+    EXPECT_LE(loss, 0.01) << "case " << index << ", " << strong;
     losses.add(std::max(loss, 0.0));
   }
-  // About one case in a hundred passes 1%.
-  EXPECT_LE(losses.at(98), 0.01);
   expect_in_manual("steady", losses.row("Better hardware is slower by"));
 }
 
@@ -150,6 +149,30 @@ TEST(SlowOrders, AVerdictMovesByLessThanTheNoise) {
   expect_in_manual("noise",
                    usual.cycles.row("Cycles") + quick.cycles.row("Cycles with `--no-trials`") +
                        usual.energy.row("Energy") + quick.energy.row("Energy with `--no-trials`"));
+}
+
+double energy_pj(const runner::Result& result) {
+  return runner::estimate_energy(result.total, result.hardware).total_pj();
+}
+
+TEST(SlowOrders, NoFrugalScheduleIsAsFastAndTheEnergyObjectiveTakesLeast) {
+  Spread missed;
+  Spread least;
+  for (int64_t index = 0; index < 40; ++index) {
+    Dice dice(25, index);
+    const graph::Graph graph = random_network(dice);
+    studies::Target target = random_target(dice);
+    const runner::Result fast = studies::run(graph, target, {});
+    target.objective = Objective::energy;
+    const runner::Result frugal = studies::run(graph, target, {});
+    const double saving = excess(energy_pj(fast), energy_pj(frugal));
+    missed.add(frugal.total.cycles <= fast.total.cycles ? std::max(saving, 0.0) : 0);
+    least.add(std::max(-saving, 0.0));
+    ASSERT_LE(missed.at(100), 0.03) << "case " << index;
+    ASSERT_LE(least.at(100), 0.02) << "case " << index;
+  }
+  expect_in_manual("energy", missed.row("`--objective energy` is as fast, and saves") +
+                                 least.row("`--objective energy` takes more energy by"));
 }
 
 TEST(SlowEstimate, IsNearTheSimulation) {

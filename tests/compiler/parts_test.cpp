@@ -4,6 +4,7 @@
 #include "compiler/emit/synchronise.hpp"
 #include "compiler/steps/kept_tensors.hpp"
 #include "compiler/steps/view.hpp"
+#include "studies/regress/dice.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -37,15 +38,63 @@ TEST(KeptTensors, GatherAtTheEndsWhateverTheSramsSize) {
   EXPECT_THAT(kept.ends(), FieldsAre(100, 400));
 }
 
+/// The addresses of the slots of each request, for a step that has 1,000 bytes.
+std::vector<std::vector<int64_t>> placed_by(BufferAllocator& buffers,
+                                            const std::vector<SlotRequest>& requests,
+                                            Range preferred = {0, 1000}) {
+  buffers.begin_step({0, 1000}, preferred, {});
+  std::vector<std::vector<int64_t>> addresses;
+  for (TileSlots& buffer : buffers.place(requests)) {
+    addresses.emplace_back(buffer.slots().size());
+    for (int64_t& address : addresses.back()) address = buffer.next();
+  }
+  return addresses;
+}
+
 TEST(BufferAllocator, AStepsBuffersAvoidThoseOfTheStepBefore) {
   BufferAllocator buffers;
-  const auto place = [&] {
-    buffers.begin_step({0, 1000}, {0, 1000}, {});
-    return buffers.place(std::array{SlotRequest{400, 1}})[0].next();
-  };
-  EXPECT_EQ(place(), 0);
-  EXPECT_EQ(place(), 400);
-  EXPECT_EQ(place(), 0);
+  EXPECT_EQ(placed_by(buffers, {{400, 1}})[0][0], 0);
+  EXPECT_EQ(placed_by(buffers, {{400, 1}})[0][0], 600);
+  EXPECT_EQ(placed_by(buffers, {{400, 1}})[0][0], 0);
+}
+
+TEST(BufferAllocator, LoadsGetTheOldestSramInThePiecesThatItComesIn) {
+  BufferAllocator buffers;
+  placed_by(buffers, {{400, 1}}, {300, 400});
+  // Neither of the two unused ends holds both buffers.
+  EXPECT_THAT(placed_by(buffers, {{200, 1}, {240, 1}}),
+              ElementsAre(ElementsAre(0), ElementsAre(760)));
+}
+
+TEST(BufferAllocator, ResultsLeaveTheOldestSramToLoads) {
+  BufferAllocator buffers;
+  for (const int64_t first : {0, 400, 700})
+    placed_by(buffers, {{first == 0 ? 400 : 300, 1}}, {first, first == 0 ? 400 : 300});
+  // The result takes the bytes of the last step but one, and the load those of the first.
+  EXPECT_THAT(placed_by(buffers, {{400, 1}, {300, 1, /*is_loaded=*/false}}),
+              ElementsAre(ElementsAre(0), ElementsAre(400)));
+}
+
+TEST(BufferAllocator, AnyBuffersThatFitArePlacedApart) {
+  studies::regress::Dice dice(9, 0);
+  BufferAllocator buffers;
+  for (int step = 0; step < 2000; ++step) {
+    std::vector<SlotRequest> requests;
+    for (int64_t left = 1000; left >= 4 && !dice.one_in(8); left -= requests.back().bytes()) {
+      const int64_t bytes = 4 * dice.between(1, std::min<int64_t>(left / 4, 60));
+      const int64_t count = dice.between(1, left / bytes);
+      requests.push_back({bytes, count, dice.one_in(2)});
+    }
+    const std::vector<std::vector<int64_t>> addresses = placed_by(buffers, requests);
+    std::vector<int> users(1000);
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      ASSERT_EQ(std::ssize(addresses[i]), requests[i].count);
+      for (const int64_t address : addresses[i]) {
+        for (int64_t byte = 0; byte < requests[i].tile_bytes; ++byte)
+          ASSERT_EQ(++users.at(address + byte), 1) << "step " << step;
+      }
+    }
+  }
 }
 
 TEST(TileSlots, ATileIsLoadedAgainOnlyAfterItsSlotWasTaken) {

@@ -33,7 +33,7 @@ double best_score(const ConvProblem& problem, const isa::Hardware& hardware) {
   const Machine machine(hardware);
   Front front(hardware.sram_bytes, hardware.sram_bytes);
   search_conv(problem, schedule::Fetch::taps, machine, front);
-  return front.contenders(hardware.sram_bytes).at(0)->cost.score();
+  return front.contenders(hardware.sram_bytes).at(0)->score;
 }
 
 template <class Items>
@@ -104,14 +104,12 @@ TEST(Search, NoPlanScoresBelowItsFloor) {
         .slots = {dice.between(1, 9), dice.between(1, 9), 0, dice.between(1, 4), 0,
                   dice.between(1, 4)}};
     const TileCost tiles = tile_cost(problem, plan, machine);
-    const double score = conv_step_cost(tiles, plan.outer, plan.slots, machine).score();
+    const double score = conv_step_cost(tiles, plan.outer, plan.slots, machine).score(machine);
     ASSERT_LE(ScoreFloor(tiles, plan.slots.sums, machine).with({}), score * 1.001) << index;
   }
 }
 
-Option option_of(int64_t bytes, double cycles) {
-  return {.bytes = bytes, .cost = {.timing = {.unit_to_unit = cycles}, .busy_cycles = cycles}};
-}
+Option option_of(int64_t bytes, double cycles) { return {.bytes = bytes, .score = cycles}; }
 
 std::vector<int64_t> sizes_for(const Front& front, int64_t room_bytes) {
   std::vector<int64_t> sizes;
@@ -123,7 +121,7 @@ TEST(Front, KeepsAPlanOnlyIfItBeatsAllSmallerOnes) {
   Front front(1'000'000, 1'000'000);
   front.add(option_of(300'000, 1040));
   front.add(option_of(400'000, 1050));
-  front.add(option_of(100'000, 1150));
+  front.add(option_of(100'000, 1080));
   front.add(option_of(200'000, 1030));
   front.add(option_of(500'000, 1000));
   EXPECT_THAT(sizes_for(front, 1'000'000), ElementsAre(500'000, 200'000));

@@ -44,7 +44,7 @@ TEST(ProgramText, EveryFieldRoundTrips) {
   using enum ElementType;
   const Operand operand{8, int8, {3, 0}, Quantization{0.1F, -3}};
   const ConvAxis axis{2, 3, 4, 5, 6};
-  ProgramFile file{{"net", "fused", "int8", 99}, {}};
+  ProgramFile file{{"net", "fused", "int8", "energy", 99}, {}};
   Program& program = file.program;
   program.inputs = {{"a \"b\" \\ #\n\x1b é", {1, 2}, fp64, uint8, 3, {4, 5}}};
   program.outputs = {{}};

@@ -133,8 +133,12 @@ double unpadded_share(const ConvProblem& problem, const ConvTile& tile, std::siz
 
 MovedTiles padded_tiles(const ConvProblem& problem, const ConvTile& tile) {
   double inner_rows = 1;
-  for (std::size_t axis = 0; axis + 1 < kPixelAxes; ++axis)
+  double rows = 1;
+  for (std::size_t axis = 0; axis + 1 < kPixelAxes; ++axis) {
     inner_rows *= unpadded_share(problem, tile, axis);
+    rows *= pieces(problem.outputs[axis], tile.pixels[axis]);
+  }
+  inner_rows *= std::max(0.0, 1 - problem.padded_ends / rows);
   return {1 - inner_rows, 1 - unpadded_share(problem, tile, kPixelAxes - 1)};
 }
 

@@ -114,6 +114,7 @@ void add_bands(StepCost& cost, const TileCost& tiles, const Machine& machine) {
   const Timing stage{wait, wait, load.cycles, load.cycles};
   cost.timing = stage.then(cost.timing).repeated(tiles.bands);
   cost.busy_cycles *= tiles.bands;
+  cost.sure_cycles *= tiles.bands;
   cost.charge = (cost.charge + charge_for(1, load, 0, machine)) * tiles.bands;
   cost.need = {};
   cost.last_share = 1;
@@ -161,6 +162,8 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
   StepCost cost{
       .timing = timing_of(nest, feeds, machine),
       .busy_cycles = nest.pace_cycles * tiles.instructions(),
+      .sure_cycles = std::max(tiles.array.cycles,
+                              feeds[kWeightsFeed].tiles(nest) * tiles.weights.transfer.bus_cycles),
       // The pace of the last tile already has the longer of its product and its drain.
       .tail_cycles = (slots.sums > 1 ? std::min(drain, array) : 0) +
                      (stores ? tiles.output.transfer.cycles + machine.latency_cycles : 0),

@@ -10,6 +10,8 @@ namespace {
 // The units wait for each other's buffers and ports, so the second busiest is not hidden wholly:
 // this share of its time shows when it is as busy as the first.
 constexpr double kFriction = 0.1;
+
+// A long transfer shares the memory with the engine's tiles, so they lose this share of its time.
 constexpr double kBurstShare = 0.5;
 
 constexpr std::size_t kMemoryLoad = kCount<Worker>;
@@ -70,17 +72,19 @@ class RoundClock {
   std::vector<Change> changes_;
 };
 
-/// A unit's time for one stripe, after `before`.
-double stripe_cycles(const MemberCost& member, const StepCost* before) {
+/// A unit's time for one stripe, after `before`. Between two of the member's stripes the unit works
+/// for `other_cycles`.
+double stripe_cycles(const MemberCost& member, const StepCost* before, double other_cycles) {
   const StepCost& stripe = *member.stripe;
-  // A copy loads straight into a rolling buffer, which has no room to load ahead into.
-  if (stripe.worker == Worker::mover && member.streams)
-    return std::max(stripe.timing.unit_to_unit, stripe.timing.memory_to_unit);
-  if (!member.reads_latest || before == nullptr) return stripe.timing.unit_to_unit;
-  // It idles until its first tile has its input.
-  const double slack = before->writing.left_after(stripe.need) * before->busy_cycles;
-  return stripe.timing.unit_to_unit +
-         std::max(0.0, before->tail_cycles + stripe.first_input_cycles - slack);
+  // The unit idles until the first tile has its input. A lone tile has but one slot for that.
+  double idle_cycles = 0;
+  if (stripe.worker == Worker::engine && stripe.writing.tiles() == 1)
+    idle_cycles = stripe.first_input_cycles - other_cycles;
+  if (member.reads_latest && before != nullptr) {
+    const double slack = before->writing.left_after(stripe.need) * before->busy_cycles;
+    idle_cycles = std::max(idle_cycles, before->tail_cycles + stripe.first_input_cycles - slack);
+  }
+  return stripe.timing.unit_to_unit + std::max(0.0, idle_cycles);
 }
 
 /// The engine's tiles come through the move queue or from the memory, and wait there behind the
@@ -89,26 +93,8 @@ class Backlog {
  public:
   /// For how long the engine waits before a member, which must be the next of a round.
   double wait_before(const MemberCost& member) {
-    const StepCost& stripe = *member.stripe;
-    const double cycles = member.stripes * stripe.busy_cycles;
-    double wait = 0;
-    if (stripe.worker == Worker::mover) {
-      if (member.streams) {
-        // What it moves shares rows with what it loads, and so follows that.
-        memory_cycles_ += member.stripes * stripe.timing.memory_to_memory;
-        if (stripe.writing.passes > 1) move_cycles_ = std::max(move_cycles_, memory_cycles_);
-      }
-      move_cycles_ += cycles;
-    } else if (stripe.worker == Worker::engine) {
-      // A queue that it uses is free again when it begins its last tile.
-      const double tile_cycles = cycles / (stripe.writing.parts * stripe.writing.passes);
-      const auto pass = [&](double& backlog, bool uses) {
-        return std::max(0.0, std::exchange(backlog, uses ? -tile_cycles : backlog - cycles)) *
-               (uses ? 1 : 0);
-      };
-      wait = pass(move_cycles_, stripe.first_input_cycles > 0 && !stripe.loads_input) +
-             kBurstShare * pass(memory_cycles_, member.streams);
-    }
+    const double wait = member.stripe->worker == Worker::engine ? run_on_engine(member) : 0;
+    if (member.stripe->worker == Worker::mover) add_copy(member);
     // A rolling buffer's rows are stored all at once, and only when they are made.
     if (member.ring_store.cycles > 0)
       memory_cycles_ = std::max(memory_cycles_, 0.0) + member.ring_store.cycles;
@@ -116,6 +102,29 @@ class Backlog {
   }
 
  private:
+  void add_copy(const MemberCost& member) {
+    const StepCost& stripe = *member.stripe;
+    if (member.streams) {
+      memory_cycles_ += member.stripes * stripe.timing.memory_to_memory;
+      // The pieces that it moves share rows with those that it loads, and so follow them.
+      if (stripe.writing.passes > 1) move_cycles_ = std::max(move_cycles_, memory_cycles_);
+    }
+    move_cycles_ += member.stripes * stripe.busy_cycles;
+  }
+
+  double run_on_engine(const MemberCost& member) {
+    const StepCost& stripe = *member.stripe;
+    const double cycles = member.stripes * stripe.busy_cycles;
+    const auto wait_for = [&](double& backlog, bool is_needed) {
+      const double wait = is_needed ? std::max(backlog, 0.0) : 0;
+      // A queue that it needs is free again when it begins its last tile.
+      backlog = is_needed ? -cycles / stripe.writing.tiles() : backlog - cycles;
+      return wait;
+    };
+    return wait_for(move_cycles_, stripe.first_input_cycles > 0 && !stripe.loads_input) +
+           kBurstShare * wait_for(memory_cycles_, member.streams);
+  }
+
   // Negative while the engine has work for which it does not need them.
   double move_cycles_ = 0;
   double memory_cycles_ = 0;
@@ -127,7 +136,10 @@ class GroupEstimate {
       : members_(members), machine_(machine), clock_(members.size()) {
     unit_cycles_.reserve(members.size());
     // A round inherits the backlog of the round before.
-    for (const MemberCost& member : members) backlog_.wait_before(member);
+    for (const MemberCost& member : members) {
+      busy_[member.stripe->worker] += member.stripes * member.stripe->busy_cycles;
+      backlog_.wait_before(member);
+    }
     PerEnum<Worker, const StepCost*> latest{};
     for (const MemberCost& member : members)
       add(member, std::exchange(latest[member.stripe->worker], member.stripe));
@@ -136,8 +148,6 @@ class GroupEstimate {
       weights_ = weights_load_cost(
           weights_bytes_, static_cast<double>(weights_bytes_) / stored_weights_bytes_, machine);
   }
-
-  double engine_cycles() const { return busy_[Worker::engine]; }
 
   std::vector<double> shares() const {
     std::vector<double> shares = unit_cycles_;
@@ -158,6 +168,7 @@ class GroupEstimate {
         .timing = {cycles, wait_for_weights() + machine_.latency_cycles + first_input + cycles,
                    end_of_streams(), weights_.cycles + memory_cycles_},
         .busy_cycles = cycles,
+        .sure_cycles = sure_cycles_,
         .tail_cycles = last.stripe->tail_cycles +
                        (last.ring_store.cycles > 0 ? memory_cycles_ / last.stripes : 0),
         .stores =
@@ -173,6 +184,7 @@ class GroupEstimate {
         .writing = {.parts = last.stripes},
         .load_cycles_per_byte = load_cycles(1),
         .buffer_bytes = buffer_bytes,
+        .slot_bytes = std::ranges::max(members_, {}, &MemberCost::slot_bytes).slot_bytes,
         .unloaded_bytes = buffer_bytes - weights_bytes_,
         .busy_bytes = buffer_bytes,
         .charge = charge_ + charge_for(0, weights_, 0, machine_)};
@@ -182,8 +194,10 @@ class GroupEstimate {
   void add(const MemberCost& member, const StepCost* before) {
     const StepCost& stripe = *member.stripe;
     const TransferCost& store = member.ring_store;
-    const double unit = unit_cycles_.emplace_back(member.stripes * stripe_cycles(member, before) +
-                                                  backlog_.wait_before(member));
+    const double other_cycles = busy_[stripe.worker] / member.stripes - stripe.busy_cycles;
+    const double unit =
+        unit_cycles_.emplace_back(member.stripes * stripe_cycles(member, before, other_cycles) +
+                                  backlog_.wait_before(member));
     const double memory =
         (member.streams ? member.stripes : 1) * stripe.timing.memory_to_memory + store.bus_cycles;
     Loads loads{};
@@ -191,7 +205,7 @@ class GroupEstimate {
     loads[kMemoryLoad] = memory;
     loads[kStoreLoad] = member.stripes * stripe.store_cycles + store.cycles;
     clock_.add(member.rounds, loads);
-    busy_[stripe.worker] += member.stripes * stripe.busy_cycles;
+    sure_cycles_ += member.stripes * stripe.sure_cycles;
     memory_cycles_ += memory;
     weights_bytes_ += member.weights_bytes;
     stored_weights_bytes_ += static_cast<double>(member.weights_bytes) / member.compression;
@@ -233,6 +247,7 @@ class GroupEstimate {
   std::vector<double> unit_cycles_;  ///< By member.
   PerEnum<Worker, double> busy_;
   double memory_cycles_ = 0;
+  double sure_cycles_ = 0;
   Charge charge_;
   int64_t weights_bytes_ = 0;
   double stored_weights_bytes_ = 0;
@@ -244,7 +259,7 @@ class GroupEstimate {
 GroupCost group_cost(std::span<const MemberCost> members, int64_t buffer_bytes,
                      const Machine& machine) {
   const GroupEstimate estimate(members, machine);
-  return {estimate.as_step(buffer_bytes), estimate.shares(), estimate.engine_cycles()};
+  return {estimate.as_step(buffer_bytes), estimate.shares()};
 }
 
 }  // namespace stridesim::compiler

@@ -15,6 +15,7 @@ struct MemberCost {
   bool reads_latest = false;  ///< The result of the step before it on its unit.
   bool streams = false;  ///< Its stripes load or store. Otherwise any loads are made just once.
   int64_t weights_bytes = 0;
+  int64_t slot_bytes = 0;   ///< Of one tile of those.
   double compression = 1;   ///< Of those.
   TransferCost ring_store;  ///< Of all its rows, from its rolling buffer.
 
@@ -24,7 +25,6 @@ struct MemberCost {
 struct GroupCost {
   StepCost step;               ///< The group as one step among the others.
   std::vector<double> shares;  ///< Of its time, by member.
-  double engine_cycles = 0;
 };
 
 /// `buffer_bytes` has the weights and the rolling buffers too.

@@ -15,6 +15,7 @@ Machine::Machine(const isa::Hardware& keys, double energy_weight)
       shares_bus(isa::memory_pace(keys).shared),
       latency_cycles(isa::memory_pace(keys).latency_cycles),
       cycles_per_byte(1 / isa::memory_pace(keys).bytes_per_cycle),
+      fill_cycles(as_real(keys.sram_bytes) * cycles_per_byte),
       link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle) {
   if (shares_bus) {
     queue_cycles = static_cast<double>(keys.dma_requests_in_flight * keys.dma_burst_bytes) /

@@ -19,6 +19,7 @@ struct Machine {
   bool shares_bus = true;      ///< Between reads and writes.
   double latency_cycles = 0;   ///< Of one line from an open row.
   double cycles_per_byte = 0;  ///< Of an unhindered stream.
+  double fill_cycles = 0;      ///< For it to fill the SRAM.
   double link_line_cycles = 0;
   double queue_cycles =
       0;  ///< The mean wait behind a load channel with all its requests in flight.

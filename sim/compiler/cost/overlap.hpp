@@ -18,6 +18,8 @@ struct Writing {
   double parts = 1;
   double parts_across = 1;  ///< Of those, side by side.
 
+  double tiles() const { return passes * parts; }
+
   /// The share of the step's work that is left once `need` is met.
   double left_after(const FirstNeed& need) const {
     const double parts_down = parts / parts_across;

@@ -53,7 +53,8 @@ double ScoreFloor::score(Reloads reloads, double wait_cycles) const {
       std::max({busy_cycles_ + wait_cycles + head_cycles_,
                 traffic.load_cycles + machine_.latency_cycles + busy_cycles_ / all,
                 machine_.shares_bus ? traffic.bus_cycles : 0});
-  return std::max(tiles_.bands, 1.0) * ((busy_cycles_ + cold_cycles) / 2 + traffic.penalty) +
+  const double warm_cycles = std::max(busy_cycles_, cold_cycles - machine_.fill_cycles);
+  return std::max(tiles_.bands, 1.0) * ((warm_cycles + cold_cycles) / 2 + traffic.penalty) +
          tail_cycles_ / 2;
 }
 

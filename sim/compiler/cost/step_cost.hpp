@@ -36,6 +36,7 @@ struct StepCost {
   Worker worker = Worker::engine;
   Timing timing;
   double busy_cycles = 0;  ///< Of its unit, if it never waited for a load.
+  double sure_cycles = 0;  ///< The engine's, or those of loading each weight once if more.
   double tail_cycles = 0;  ///< From the end of its work until its result is in place.
   bool stores = false;
   double store_cycles = 0;  ///< Of the store queue, with its waits for answers.
@@ -59,12 +60,13 @@ struct StepCost {
 
   Charge charge;
 
-  /// For ranking plans without knowing their neighbours: midway between the time with every load
-  /// hidden and the time with none. Slots to load ahead into earn nothing here, because any plan
-  /// can be given those afterwards.
-  double score() const {
+  /// For ranking plans without knowing their neighbours: midway between the time with no load made
+  /// early and the time with a whole SRAM of them. Slots to load ahead into earn nothing here,
+  /// because any plan can be given those afterwards.
+  double score(const Machine& machine) const {
     const double cold = std::max({timing.unit_to_unit, timing.memory_to_unit, after_input_cycles});
-    return (busy_cycles + cold + tail_cycles) / 2 + charge.penalty;
+    const double warm = std::max(busy_cycles, cold - machine.fill_cycles);
+    return (warm + cold + tail_cycles) / 2 + charge.penalty;
   }
 };
 

@@ -264,7 +264,12 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
   }
   const Nest nest{
       .tiles = tiles, .instructions = instructions, .pace_cycles = pace, .store = store};
-  const Timing timing = timing_of(nest, stream.feeds, machine);
+  Timing timing = timing_of(nest, stream.feeds, machine);
+  // A copy that loads straight into its result has no slots to load ahead into.
+  if (stream.worker == Worker::mover && load.cycles > 0 && total_bytes(tiling.buffers) == 0) {
+    timing.unit_to_unit = std::max(timing.unit_to_unit, timing.memory_to_unit);
+    timing.unit_to_memory = timing.memory_to_memory;
+  }
   const TransferCost traffic = load * (tiles * instructions) + store * tiles;
   // A busy unit reads a word and writes one in about every cycle.
   const double unit_pj = 2 * machine.word_pj * work * tiles * instructions;

@@ -1,5 +1,7 @@
 #include "compiler/decide/catalogue.hpp"
 
+#include <bit>
+
 #include "base/overloaded.hpp"
 #include "compiler/cost/stream_cost.hpp"
 #include "compiler/decide/conv_search.hpp"
@@ -17,7 +19,10 @@ class Form {
     for_each_view(work, [&](const View& view) { add(view); });
     std::visit(
         Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
-                   [&](const PoolWork& pool) { add_each(pool.pool.windows); },
+                   [&](const PoolWork& pool) {
+                     add_each(pool.pool.windows);
+                     add(bytes_of(pool.partial_type()));
+                   },
                    [&](const CopyWork& copy) { add_each(copy.windows); },
                    [&](const ResampleWork& resample) { add_each(resample.stages); },
                    [&](const LookupWork& lookup) { add(static_cast<int64_t>(lookup.axis)); },
@@ -56,6 +61,7 @@ class Form {
   void add(const ConvProblem& problem) {
     add_each(problem.windows);
     add_each(problem.keep_every);
+    add(std::bit_cast<int64_t>(problem.padded_ends));
     add_each(std::initializer_list<int64_t>{
         problem.groups, static_cast<int64_t>(problem.sampling), problem.bias ? 1 : 0,
         problem.scales ? 1 : 0, problem.table ? 1 : 0, problem.keeps_weights ? 1 : 0,
@@ -71,8 +77,8 @@ void search_stream(const Work& work, const Machine& machine, Front& front) {
   for (int64_t budget = kAmpleBufferBytes; budget >= kSramAlignment; budget /= 2) {
     const schedule::StreamPlan plan{budget};
     const StreamCost cost = stream_cost(work, plan, machine);
-    if (front.admits(cost.buffer_bytes)) front.add({plan, cost.buffer_bytes, cost.step});
-    const double score = cost.step.score();
+    const double score = cost.step.score(machine);
+    if (front.admits(cost.buffer_bytes)) front.add({plan, cost.buffer_bytes, cost.step, score});
     const bool is_small = std::max(cost.buffer_bytes, budget / 4) <= front.small_bytes();
     if (cost.buffer_bytes > budget || (is_small && score >= last_score)) return;
     last_score = score;

@@ -254,8 +254,9 @@ class TileSearch {
     }
     if (const double least = exact_floor_->with(order.reloads()); least >= bar) return least;
     const StepCost cost = conv_step_cost(cost_, plan_.outer, plan_.slots, machine_);
-    if (cost.score() < bar) front_.add({plan_, bytes, cost, cost_});
-    return cost.score();
+    const double score = cost.score(machine_);
+    if (score < bar) front_.add({plan_, bytes, cost, score, cost_});
+    return score;
   }
 
   const ConvProblem& problem_;

@@ -14,10 +14,10 @@ constexpr int64_t kSmallBytes = 16 << 10;
 constexpr double kLeastGain = 1.0 / 1024;
 
 // A plan that is this much slower than the best that fits cannot win by the room that it leaves.
-constexpr double kHopeless = 1.12;
+constexpr double kHopeless = 1.06;
 
 // A front has slower plans than that too, so that it can serve somewhat smaller rooms.
-constexpr double kReach = 1.08;
+constexpr double kReach = 1.04;
 
 }  // namespace
 
@@ -37,7 +37,7 @@ double Front::bar(int64_t bytes) const {
 }
 
 void Front::add(const Option& option) {
-  const double score = option.cost.score();
+  const double score = option.score;
   ensure(score < kForever, "a plan has no estimate");
   if (score >= bar(option.bytes)) return;
   Point point{std::max(option.bytes, small_bytes_), score * (1 - kLeastGain),
@@ -65,7 +65,7 @@ std::vector<const Option*> Front::contenders(int64_t room_bytes) const {
   for (std::size_t i = points_.size(); i-- > 0;) {
     const Option& option = *points_[i].option;
     if (option.bytes > room_bytes) continue;
-    if (!options.empty() && option.cost.score() > kHopeless * options[0]->cost.score()) break;
+    if (!options.empty() && option.score > kHopeless * options[0]->score) break;
     options.push_back(&option);
   }
   return options;

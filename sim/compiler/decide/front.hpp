@@ -21,6 +21,7 @@ struct Option {
   schedule::Plan plan;
   int64_t bytes = 0;  ///< Of its buffers.
   StepCost cost;
+  double score = 0;
 
   /// For a Conv that may take more slots where SRAM is left over.
   std::optional<TileCost> tiles;

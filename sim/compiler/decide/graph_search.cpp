@@ -16,6 +16,9 @@ using schedule::Home;
 // The estimate of a group is less sure, so it must win by this share of its time.
 constexpr double kGroupHandicap = 0.01;
 
+// Any runner-up that is within this share of what is avoided takes its place.
+constexpr double kAvoidedHandicap = 0.1;
+
 // A group that is behind the best by this share of its score is not made longer.
 constexpr double kFarBehind = 0.5;
 
@@ -29,6 +32,7 @@ struct Move {
   KeptTensors kept;          ///< During the step.
   int64_t tensor_bytes = 0;  ///< What those take at the two ends of the SRAM.
   Handover handover;
+  double penalty = 0;  ///< Whatever the plan.
 };
 
 /// The states before a recent layer, from which a group may start.
@@ -40,14 +44,14 @@ struct Start {
 class GraphSearch {
  public:
   GraphSearch(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-              Catalogue& catalogue, Groups& groups, double cycles_per_pj)
+              Catalogue& catalogue, Groups& groups, const Preferences& preferences)
       : graph_(graph),
         outline_(outline),
         pinned_(pinned),
         catalogue_(catalogue),
         groups_(groups),
         machine_(catalogue.machine()),
-        cycles_per_pj_(cycles_per_pj),
+        preferences_(preferences),
         sram_bytes_(usable_sram_bytes(machine_.hardware)) {}
 
   Estimated run() {
@@ -66,6 +70,8 @@ class GraphSearch {
   std::vector<State> after_layer(const std::vector<State>& before, std::size_t index) {
     const OutlineLayer& layer = outline_.layers[index];
     const schedule::Layer* pin = pinned_.layer(layer.source);
+    const schedule::Group* avoided = preferences_.avoided;
+    avoided_ = avoided != nullptr && avoided->layers.back().name == layer.name ? avoided : nullptr;
     const bool pins_steps = pin != nullptr && !pin->steps.empty();
     misfit_ = pins_steps ? steps_differ(pin->steps, layer) : std::nullopt;
     if (misfit_) pinned_.refuse(layer.source, *misfit_);
@@ -102,8 +108,8 @@ class GraphSearch {
     const LayerSpan layers{start.layer, last};
     const double least_cycles = start.states.empty() ? kForever : groups_.least_cycles(layers);
     if (least_cycles == kForever) return true;
-    const double least_score =
-        (1 + kGroupHandicap) * least_cycles + cycles_per_pj_ * groups_.least_energy_pj(layers);
+    const double least_score = (1 + kGroupHandicap) * least_cycles +
+                               preferences_.cycles_per_pj * groups_.least_energy_pj(layers);
     const double bar = best_score(after);
     double score = kForever;
     for (const State& from : start.states) {
@@ -131,16 +137,18 @@ class GraphSearch {
         .may_replace_input = from.freed_sram,
         .spare_bytes = sram_bytes_ - std::max(tensor_bytes, from.tensor_bytes)};
     State& target = state_after(kept, steps, after);
-    Choice choice{.engine_cycles = option.cost.engine_cycles,
+    Choice choice{.sure_cycles = option.cost.step.sure_cycles,
                   .energy_pj = option.cost.step.charge.energy_pj,
                   .sram_bytes = kept.bytes() + option.bytes,
                   .group = &option};
+    const double handicap = is_avoided(option) ? kAvoidedHandicap : kGroupHandicap;
     double score = kForever;
     for (const Path& path : from.paths) {
       if (!path.exists()) continue;
-      Progress progress = advanced(path, option.cost.step, handover);
+      Progress progress = path.progress.after(option.cost.step, handover, machine_);
       progress.worker_free.values.fill(progress.worked);
-      progress.penalty += kGroupHandicap * (progress.done - path.progress.done);
+      progress.penalty +=
+          surcharge(option.cost.step) + handicap * (progress.done - path.progress.done);
       choice.previous = path.end;
       choice.done = progress.done;
       target.offer(progress, choice,
@@ -150,11 +158,23 @@ class GraphSearch {
     return score;
   }
 
-  /// A step's own penalty has the catalogue's weight of energy.
-  Progress advanced(const Path& path, const StepCost& step, const Handover& handover) const {
-    Progress progress = path.progress.after(step, handover, machine_);
-    progress.penalty += (cycles_per_pj_ - machine_.cycles_per_pj) * step.charge.energy_pj;
-    return progress;
+  bool is_avoided(const GroupOption& option) const {
+    if (avoided_ == nullptr || avoided_->stripes != option.stripes) return false;
+    std::size_t steps = 0;
+    for (const schedule::Layer& layer : avoided_->layers) steps += layer.steps.size();
+    return steps == option.steps.size();
+  }
+
+  bool is_avoided(const Option& option) const {
+    if (avoided_ == nullptr || avoided_->stripes > 1) return false;
+    const auto* plan = std::get_if<ConvPlan>(&option.plan);
+    const auto* earlier = std::get_if<ConvPlan>(&avoided_->layers.back().steps.back().plan);
+    return plan != nullptr && earlier != nullptr && plan->tile == earlier->tile;
+  }
+
+  /// A step's own penalty has the catalogue's weight of energy, and this adds the rest.
+  double surcharge(const StepCost& step) const {
+    return (preferences_.cycles_per_pj - machine_.cycles_per_pj) * step.charge.energy_pj;
   }
 
   /// Moves `index` on to the group's last layer.
@@ -238,14 +258,15 @@ class GraphSearch {
     try_option(move, option, state_after(move.kept, std::array{&step}, after));
   }
 
-  void try_front(const Move& move, const Step& step, std::uint64_t form,
-                 std::vector<State>& after) {
+  void try_front(Move move, const Step& step, std::uint64_t form, std::vector<State>& after) {
     const int64_t room_bytes = sram_bytes_ - move.tensor_bytes;
     if (room_bytes < 0) return;
     const Front& front = catalogue_.front(step, form, move.kept, room_bytes);
     const std::vector<const Option*> options = front.contenders(room_bytes);
     if (options.empty())
       return note_no_room("smallest tiles", front.least_bytes(), move.tensor_bytes);
+    // Every search ranks the plans alike, so that its schedule differs only where a home does.
+    move.penalty = surcharge(options.front()->cost);
     State& target = state_after(move.kept, std::array{&step}, after);
     for (const Option* option : options) try_option(move, *option, target);
   }
@@ -268,15 +289,18 @@ class GraphSearch {
     choice.plan = &option.plan;
     choice.slots = filled.slots;
     choice.sram_bytes += filled.bytes;
-    choice.engine_cycles = filled.cost.worker == Worker::engine ? filled.cost.busy_cycles : 0;
+    choice.sure_cycles = filled.cost.sure_cycles;
     choice.energy_pj = filled.cost.charge.energy_pj;
     const int64_t idle_bytes = sram_bytes_ - target.tensor_bytes - filled.cost.busy_bytes;
     for (const Path& path : move.from.paths) {
       if (!path.exists()) continue;
-      const Progress progress = advanced(path, filled.cost, move.handover);
+      Progress progress = path.progress.after(filled.cost, move.handover, machine_);
+      progress.penalty += move.penalty;
+      if (is_avoided(option))
+        progress.penalty += kAvoidedHandicap * (progress.done - path.progress.done);
       choice.previous = path.end;
       choice.done = progress.done;
-      target.offer(progress, choice, static_cast<double>(idle_bytes) * machine_.cycles_per_byte);
+      target.offer(progress, choice, as_real(idle_bytes) * machine_.cycles_per_byte);
     }
   }
 
@@ -300,8 +324,9 @@ class GraphSearch {
   Catalogue& catalogue_;
   Groups& groups_;
   const Machine& machine_;
-  double cycles_per_pj_;
+  Preferences preferences_;
   int64_t sram_bytes_;
+  const schedule::Group* avoided_ = nullptr;  ///< If it ends with the current layer.
   Trail trail_;
   std::deque<Start> starts_;
   std::deque<Option> pinned_options_;
@@ -312,8 +337,8 @@ class GraphSearch {
 }  // namespace
 
 Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-                       Catalogue& catalogue, Groups& groups, double cycles_per_pj) {
-  return GraphSearch(graph, outline, pinned, catalogue, groups, cycles_per_pj).run();
+                       Catalogue& catalogue, Groups& groups, const Preferences& preferences) {
+  return GraphSearch(graph, outline, pinned, catalogue, groups, preferences).run();
 }
 
 }  // namespace stridesim::compiler

@@ -6,10 +6,17 @@
 
 namespace stridesim::compiler {
 
+/// What a search holds against a schedule, besides its cycles.
+struct Preferences {
+  double cycles_per_pj = 0;
+
+  /// A group or a layer of an earlier schedule, to which a runner-up is wanted.
+  const schedule::Group* avoided = nullptr;
+};
+
 /// Picks every step's plan, every result's home and the groups together, by dynamic programming
-/// over the steps in order. It minimises the cycles plus `cycles_per_pj` times the energy. The
-/// plans were chosen by the catalogue's own weight. Throws a Misfit for a layer that cannot fit.
+/// over the steps in order. Throws a Misfit for a layer that cannot fit.
 Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-                       Catalogue& catalogue, Groups& groups, double cycles_per_pj);
+                       Catalogue& catalogue, Groups& groups, const Preferences& preferences);
 
 }  // namespace stridesim::compiler

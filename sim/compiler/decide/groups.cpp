@@ -21,7 +21,7 @@ constexpr int64_t kMostStripes = 2048;
 constexpr int64_t kFewestStripes = 3;
 
 // Stripes that are this much slower than thicker ones only get worse by thinning.
-constexpr double kFarSlower = 1.02;
+constexpr double kFarSlower = 1.06;
 
 // The most that one step's slots may take, beside its weights.
 constexpr int64_t kMostSlotBytes = 256 << 10;
@@ -65,6 +65,19 @@ std::uint64_t wiring_of(const Step& step, const Outline& outline) {
   return hash;
 }
 
+/// Whether a layer begins with a map that frees more than it makes, as the product of a SiLU does.
+/// A group would then do better to begin or end after it than before.
+bool shrinks(const OutlineLayer& layer, const Outline& outline) {
+  if (layer.steps.empty() || !std::holds_alternative<MapWork>(layer.steps.front().work))
+    return false;
+  const Step& map = layer.steps.front();
+  int64_t freed_bytes = 0;
+  for (const StorageId id : map.frees) {
+    if (outline.storages[id].may_keep) freed_bytes += outline.storages[id].bytes;
+  }
+  return freed_bytes >= 2 * outline.storages[map.result].bytes;
+}
+
 /// Whether each layer passes something on to a later one of them.
 bool hang_together(std::span<const Step* const> steps) {
   for (std::size_t reached = steps.size() - 1, reader = reached; reached > 0; --reader) {
@@ -104,7 +117,9 @@ Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
       known_(known),
       before_(1) {
   for (const OutlineLayer& layer : outline.layers) {
+    before_.back().is_poor_cut = shrinks(layer, outline);
     Sums sums = before_.back();
+    sums.is_poor_cut = false;
     for (const Step& step : layer.steps) {
       steps_.push_back(&step);
       forms_.push_back(form_of(step.work, step.fetch));
@@ -135,8 +150,9 @@ bool Groups::is_too_long(LayerSpan layers) const {
 double Groups::least_cycles(LayerSpan layers) {
   const Sums& from = before_[layers.first];
   const Sums& to = before_[layers.last + 1];
-  if (to.steps - from.steps < 2 || leading_rows(layers) < kFewestStripes ||
-      cut(to.steps - 1).rows() == 1 || !hang_together(steps_of(layers)))
+  if (from.is_poor_cut || to.is_poor_cut || to.steps - from.steps < 2 ||
+      leading_rows(layers) < kFewestStripes || cut(to.steps - 1).rows() == 1 ||
+      !hang_together(steps_of(layers)))
     return kForever;
   return std::max(to.cycles[Worker::engine] - from.cycles[Worker::engine],
                   to.cycles[Worker::vector] - from.cycles[Worker::vector]);
@@ -254,7 +270,12 @@ Groups::StripePlan Groups::plan_of(const Work& stripe, const Option& option) con
   const ConvPlan plan = holding_weights(conv->problem, std::get<ConvPlan>(option.plan));
   const int64_t bytes =
       total_bytes(buffers_of(with_fetch(conv->problem, plan.fetch), plan, machine_.hardware));
-  return {plan, &option.cost, bytes, bytes - option.bytes, conv->problem.compression};
+  return {plan,
+          &option.cost,
+          bytes,
+          bytes - option.bytes,
+          weights_tile_bytes(conv->problem, plan.tile),
+          conv->problem.compression};
 }
 
 const Groups::StripePlan& Groups::choose(const Draft& draft, std::size_t member,
@@ -277,7 +298,7 @@ bool Groups::choose_plans(Draft& draft, int64_t room_bytes) {
       room_bytes - (before_[layers.last + 1].weights_bytes - before_[layers.first].weights_bytes);
   const int64_t least_budget = Front(usable_sram_bytes(machine_.hardware), 0).small_bytes();
   if (slot_bytes <= 0) return false;
-  for (int64_t budget = kMostSlotBytes; budget >= least_budget / 2 + 1; budget /= 2) {
+  for (int64_t budget = kMostSlotBytes; budget > least_budget / 2; budget /= 2) {
     if (budget > slot_bytes && budget > least_budget) continue;
     int64_t bytes = 0;
     for (std::size_t i = 0; i < draft.plans.size() && bytes <= room_bytes; ++i) {
@@ -300,6 +321,7 @@ GroupOption Groups::priced(Draft& draft) const {
     cost.stripes = draft.rounds->stripes_of(i);
     cost.rounds = draft.rounds->rounds_of(i);
     cost.weights_bytes = plan.weights_bytes;
+    cost.slot_bytes = plan.slot_bytes;
     cost.compression = plan.compression;
   }
   option.cost = group_cost(draft.costs, option.bytes, machine_);
@@ -331,9 +353,9 @@ std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& k
     last_bytes = group.ring_bytes;
     if (!choose_plans(group, room_bytes)) continue;
     GroupOption option = priced(group);
-    if (best && option.cost.step.score() > kFarSlower * best->cost.step.score()) break;
-    if (best && option.cost.step.score() >= best->cost.step.score()) continue;
-    add_steps(group, best.emplace(std::move(option)));
+    const double bar = best ? best->cost.step.score(machine_) : kForever;
+    if (option.cost.step.score(machine_) > kFarSlower * bar) break;
+    if (option.cost.step.score(machine_) < bar) add_steps(group, best.emplace(std::move(option)));
   }
   return best;
 }

@@ -41,6 +41,7 @@ struct KnownGroups {
     const StepCost* cost = nullptr;  ///< Null if there is no plan.
     int64_t bytes = 0;
     int64_t weights_bytes = 0;  ///< Among those.
+    int64_t slot_bytes = 0;     ///< Of one tile of weights.
     double compression = 1;
   };
 
@@ -131,6 +132,7 @@ class Groups {
     int64_t weights_bytes = 0;
     PerEnum<Worker, double> cycles;
     double energy_pj = 0;
+    bool is_poor_cut = false;  ///< No group begins or ends here.
   };
   std::vector<Sums> before_;
 

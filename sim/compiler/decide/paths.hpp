@@ -23,7 +23,7 @@ struct Choice {
   schedule::Slots slots;
   schedule::Home home = schedule::Home::memory;
   double done = 0;
-  double engine_cycles = 0;
+  double sure_cycles = 0;
   double energy_pj = 0;
   int64_t sram_bytes = 0;
   const GroupOption* group = nullptr;  ///< If it stands for all the steps of one.

@@ -50,7 +50,7 @@ class PathReader {
         {rounded(done) - rounded(result_.cycles), choice.sram_bytes});
     LayerEstimate& estimate = result_.layers.back();
     estimate.cycles += done - result_.cycles;
-    estimate.engine_cycles += share * choice.engine_cycles;
+    estimate.sure_cycles += share * choice.sure_cycles;
     estimate.energy_pj += share * choice.energy_pj;
     result_.cycles = done;
     result_.energy_pj += share * choice.energy_pj;

@@ -54,6 +54,7 @@ struct ConvProblem {
   Sampling sampling = Sampling::none;
   bool fetches_whole_rows = false;  ///< Although a `skip` engine could skip within them.
   bool keeps_weights = false;       ///< They stay on chip from stripe to stripe, as the lists do.
+  double padded_ends = 0;  ///< For a stripe: those of its image, divided by the number of stripes.
   float fill = 0;
   int64_t input_zero_point = 0;
   int64_t output_zero_point = 0;

@@ -206,9 +206,13 @@ void shorten(View& view, const Cut& cut, int64_t positions) {
 void shorten(ConvProblem& problem, const Cut& cut, int64_t rows) {
   const std::size_t axis = cut.axis.value();
   if (cut.image_axis) problem.outputs[*cut.image_axis] = 1;
+  Window& window = problem.windows[axis];
+  const bool pads_end =
+      window.span(problem.outputs[axis]) > window.pad_before + problem.input.shape[axis];
+  problem.padded_ends = as_real(((window.pad_before > 0 ? 1 : 0) + (pads_end ? 1 : 0)) * rows) /
+                        as_real(cut.image_rows);
   problem.outputs[axis] = std::min(problem.outputs[axis], rows * cut.outputs_per_row);
   // Most stripes reach no padding, so the one that stands for all begins inside the input.
-  Window& window = problem.windows[axis];
   window.pad_after += std::exchange(window.pad_before, 0);
   shorten(problem.input, cut, window.span(problem.outputs[axis]));
   shorten(problem.output, cut, rows);
