@@ -116,8 +116,12 @@ class CandidateSearch {
     std::vector<Candidate> found;
     found.push_back(search_with({weights_.usual}));
     found.push_back(search_with({weights_.frugal}));
-    if (const schedule::Group* unsure = least_sure(found.front().estimated))
-      found.push_back(search_with({weights_.usual, unsure}));
+    if (const schedule::Group* unsure = least_sure(found.front().estimated)) {
+      // One that takes more energy might win by a hair, and so by luck, at a high price.
+      const double most_pj = (1 + kLeastSaving) * found.front().estimated.energy_pj;
+      Candidate runner_up = search_with({weights_.usual, unsure});
+      if (runner_up.estimated.energy_pj <= most_pj) found.push_back(std::move(runner_up));
+    }
     if (!choices.empty()) note_scores(choices, found.front());
     keep_distinct(std::move(found));
   }

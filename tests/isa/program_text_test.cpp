@@ -78,7 +78,8 @@ TEST(ProgramText, EveryFieldRoundTrips) {
   EXPECT_EQ(read.program.outputs, program.outputs);
   EXPECT_THAT(
       print_program(read),
-      testing::HasSubstr(R"(workload="net" lowering="fused" precision="int8" memory_bytes=99)"));
+      testing::HasSubstr(
+          R"(workload="net" lowering="fused" precision="int8" objective="energy" memory_bytes=99)"));
 }
 
 TEST(ProgramText, FloatsKeepTheirBits) {
