@@ -12,24 +12,29 @@ namespace {
 
 using graph::Graph;
 
-// An estimate that may be off by this share of the network's time deserves a runner-up.
+// An error of this share of the network's time is large: well past a tie.
 constexpr double kLargeError = 0.008;
 
-/// Whether the engine alone takes longer than `best` does, in all and in each layer with a choice.
-bool is_hopeless(const Outline& outline, const Estimated& best, const isa::Hardware& hardware) {
+/// Whether the engine alone takes longer than `best` does in each layer with a choice, and by more
+/// than the rest of the network could make up for.
+bool is_hopeless(const Outline& outline, const Estimated& best, const Machine& machine) {
   std::map<int64_t, double> best_cycles;
   for (const LayerEstimate& layer : best.layers) best_cycles[layer.source] = layer.cycles;
   double all_cycles = 0;
+  double lost_cycles = 0;
   for (const OutlineLayer& layer : outline.layers) {
     double cycles = 0;
     for (const Step& step : layer.steps) {
       if (const auto* conv = std::get_if<ConvWork>(&step.work))
-        cycles += least_engine_cycles(conv->problem, hardware);
+        cycles += least_engine_cycles(conv->problem, machine.hardware);
     }
-    if (layer.lowering && cycles < best_cycles[layer.source]) return false;
     all_cycles += cycles;
+    if (!layer.lowering) continue;
+    if (cycles < best_cycles[layer.source]) return false;
+    // Meanwhile, later layers can load at most an SRAM of weights.
+    lost_cycles += std::max(0.0, cycles - best_cycles[layer.source] - machine.fill_cycles);
   }
-  return all_cycles > best.cycles;
+  return all_cycles > best.cycles || lost_cycles > kLargeError * best.cycles;
 }
 
 /// The group or layer whose estimate may be off by most; null if that is not large.
@@ -58,6 +63,7 @@ class CandidateSearch {
   CandidateSearch(const Graph& unlowered, const Pinned& pinned, const Request& request)
       : unlowered_(unlowered),
         pinned_(pinned),
+        objective_(request.objective),
         weights_(energy_weights(unlowered, request.hardware, request.objective)),
         machine_(request.hardware, weights_.usual),
         catalogue_(machine_) {}
@@ -103,8 +109,8 @@ class CandidateSearch {
     const auto lowered = std::make_shared<const Graph>(std::move(graph));
     const auto outline = std::make_shared<const Outline>(
         with_fetches(outline_of(*lowered, machine_.hardware), choices));
-    if (!candidates_.empty() &&
-        is_hopeless(*outline, candidates_.front().estimated, machine_.hardware))
+    if (objective_ == Objective::cycles && !candidates_.empty() &&
+        is_hopeless(*outline, candidates_.front().estimated, machine_))
       return;
     Groups groups(*outline, catalogue_, known_groups_);
     const auto search_with = [&](const Preferences& preferences) {
@@ -153,6 +159,7 @@ class CandidateSearch {
 
   const Graph& unlowered_;
   const Pinned& pinned_;
+  Objective objective_;
   EnergyWeights weights_;
   Machine machine_;
   Catalogue catalogue_;

@@ -29,18 +29,18 @@ runner::Result run_trial(const isa::Program& program, const Target& target) {
   }
 }
 
-Built best_built(const std::vector<compiler::Candidate>& candidates,
-                 const compiler::Request& request, const Target& target) {
-  if (candidates.size() == 1 || !target.with_trials) {
-    const compiler::Candidate& first =
-        *std::ranges::min_element(candidates, {}, &compiler::Candidate::score);
-    isa::Program program = compiler::program_of(first, request);
-    return {*first.lowered, first.estimated.decision, std::move(program)};
-  }
-  Trial best = best_of(candidates, request,
-                       [&](const isa::Program& program) { return run_trial(program, target); });
-  return {*best.candidate->lowered, best.candidate->estimated.decision, std::move(best.program),
-          std::move(best.result)};
+Built best_built(std::vector<compiler::Candidate> candidates, const compiler::Request& request,
+                 const Target& target) {
+  const bool has_trials = candidates.size() > 1 && target.with_trials;
+  std::function<runner::Result(const isa::Program&)> simulate;
+  if (has_trials)
+    simulate = [&](const isa::Program& program) { return run_trial(program, target); };
+  if (!has_trials) std::ranges::stable_sort(candidates, {}, &compiler::Candidate::score);
+  Trial best = best_of(candidates, request, simulate);
+  Built built{*best.candidate->lowered, best.candidate->estimated.decision,
+              std::move(best.program)};
+  if (has_trials) built.timing = std::move(best.result);
+  return built;
 }
 
 }  // namespace
@@ -48,12 +48,13 @@ Built best_built(const std::vector<compiler::Candidate>& candidates,
 Built build(const graph::Graph& source, const Target& target) {
   const compiler::Request request{target.hardware, target.lowering, target.precision,
                                   target.pins.get(), target.objective};
-  const std::vector<compiler::Candidate> candidates =
+  std::vector<compiler::Candidate> candidates =
       target.lower
           ? compiler::candidates_for_lowered(
                 target.lower(source, target.hardware, target.lowering, target.precision), request)
           : compiler::candidates_for(source, request);
-  Built built = within(source.origin, [&] { return best_built(candidates, request, target); });
+  Built built =
+      within(source.origin, [&] { return best_built(std::move(candidates), request, target); });
   pass_on_warnings(source, built.lowered, target);
   try {
     isa::verify(built.program, target.hardware);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/steps/outline.hpp"
+#include "isa/cost/prices.hpp"
 #include "runner/energy.hpp"
 
 namespace stridesim::studies {
@@ -18,6 +19,9 @@ using compiler::LayerEstimate;
 // A wait ends early or late by chance, as it meets a refresh or another stream. That adds up like
 // a random walk: this many cycles squared for each cycle of waiting.
 constexpr double kWaitVariance = 128;
+
+// The share by which the estimate of one schedule's energy beside another's may be too high.
+constexpr double kEnergyError = 0.03;
 
 struct Figures {
   double cycles = 0;
@@ -52,40 +56,54 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
   const double waits = measured.cycles - as_real(trial.result.total.compute_cycles);
   const double chance_cycles = std::sqrt(kWaitVariance * waits);
   const double error = std::min(shared_error, measured.cycles - tried.cycles);
-  return {own.cycles + error - unsure_cycles - chance_cycles,
-          own.energy_pj + measured.energy_pj - tried.energy_pj};
+  const double cycles = own.cycles + error - unsure_cycles - chance_cycles;
+  const double leakage_pj =
+      (cycles - measured.cycles) * isa::Prices(trial.result.hardware).leakage_pj_per_cycle;
+  return {cycles, measured.energy_pj + own.energy_pj - tried.energy_pj + leakage_pj};
 }
 
-/// The trials that could still be the best, of least energy first.
 class Trials {
  public:
   explicit Trials(Objective objective) : objective_(objective) {}
 
+  bool empty() const { return trials_.empty(); }
+
+  /// Only if it might by every trial so far. The one that is most like it says most.
   bool might_win(const Candidate& candidate) const {
-    if (objective_ == Objective::energy) return true;
-    const Figures best = figures_of(trials_.front().result);
-    const Figures bound = best_case(candidate, trials_.front());
-    if (bound.cycles * (1 + kTieShare) < best.cycles) return true;
-    return ties(bound.cycles) && bound.energy_pj < (1 - kLeastSaving) * best.energy_pj;
+    return std::ranges::all_of(
+        trials_, [&](const Trial& trial) { return would_win(best_case(candidate, trial)); });
   }
 
   void add(Trial trial) {
     least_cycles_ = std::min(least_cycles_, trial.result.total.cycles);
     trials_.push_back(std::move(trial));
-    std::ranges::stable_sort(trials_, {},
-                             [](const Trial& each) { return figures_of(each.result).energy_pj; });
-    std::erase_if(trials_, [&](const Trial& each) {
-      return objective_ == Objective::cycles && !ties(as_real(each.result.total.cycles));
+    std::ranges::stable_sort(trials_, {}, [&](const Trial& each) {
+      const Figures figures = figures_of(each.result);
+      return std::pair(!is_eligible(figures), figures.energy_pj);
     });
+    for (Trial& each : trials_) {
+      if (!is_eligible(figures_of(each.result))) each.program = {};
+    }
   }
 
   Trial best() && { return std::move(trials_.front()); }
 
  private:
-  bool ties(double cycles) const { return cycles <= (1 + kTieShare) * as_real(least_cycles_); }
+  bool is_eligible(const Figures& figures) const {
+    return objective_ == Objective::energy ||
+           figures.cycles <= (1 + kTieShare) * as_real(least_cycles_);
+  }
+
+  bool would_win(const Figures& figures) const {
+    const Figures best = figures_of(trials_.front().result);
+    if (objective_ == Objective::energy)
+      return (1 - kEnergyError) * figures.energy_pj < best.energy_pj;
+    return figures.cycles * (1 + kTieShare) < best.cycles ||
+           (is_eligible(figures) && figures.energy_pj < (1 - kLeastSaving) * best.energy_pj);
+  }
 
   Objective objective_;
-  std::vector<Trial> trials_;
+  std::vector<Trial> trials_;  ///< The best first.
   int64_t least_cycles_ = kLargest;
 };
 
@@ -94,19 +112,22 @@ class Trials {
 Trial best_of(std::span<const Candidate> candidates, const compiler::Request& request,
               const std::function<runner::Result(const isa::Program&)>& simulate) {
   Trials trials(request.objective);
+  std::exception_ptr first_misfit;
   for (const Candidate& candidate : candidates) {
-    const bool is_first = &candidate == candidates.data();
-    if (!is_first && !trials.might_win(candidate)) continue;
+    if (!trials.might_win(candidate)) continue;
     Trial trial{&candidate};
     try {
       trial.program = compiler::program_of(candidate, request);
-    } catch (const compiler::Misfit&) {
-      if (is_first) throw;
-      continue;  // It passes the limit of memory or of instructions, which the first does not.
+    } catch (
+        const compiler::Misfit&) {  // It passes a limit on memory or tiles, which others may not.
+      if (!first_misfit) first_misfit = std::current_exception();
+      continue;
     }
+    if (!simulate) return trial;
     trial.result = simulate(trial.program);
     trials.add(std::move(trial));
   }
+  if (trials.empty()) std::rethrow_exception(first_misfit);
   return std::move(trials).best();
 }
 

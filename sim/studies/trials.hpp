@@ -18,6 +18,7 @@ struct Trial {
 /// Simulates the first candidate, and then each other that might displace the best so far. For the
 /// cycles objective, the best is the one of least energy among those that tie with the fastest. For
 /// the energy objective, it is the one of least energy.
+/// With an empty `simulate`, it is the first that fits.
 Trial best_of(std::span<const compiler::Candidate> candidates, const compiler::Request& request,
               const std::function<runner::Result(const isa::Program&)>& simulate);
 

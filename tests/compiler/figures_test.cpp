@@ -78,7 +78,7 @@ TEST(Causes, TellTheDecoderFromTheMemory) {
 TEST(Causes, CallNoCopyPadding) {
   const runner::Result result =
       timed_on(test::network({1, 16, 16, 16}, {"name: a, op: Conv, filters: 16, kernel: 1",
-                                               "op: Concat, input: [a, a], axis: 1",
+                                               "op: Concat, input: [a, a], attributes: {axis: 1}",
                                                "op: Conv, filters: 16, kernel: 1"}),
                {});
   EXPECT_GT(result.total.cycle_causes[Cause::copy], 0);

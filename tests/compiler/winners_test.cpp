@@ -12,7 +12,7 @@
 namespace stridesim::compiler {
 namespace {
 
-struct Contest {
+struct Example {
   Shape input;
   std::string conv;
   std::vector<std::string> settings;
@@ -27,25 +27,25 @@ isa::Hardware hardware_set_to(const std::vector<std::string>& settings) {
   return hardware;
 }
 
-studies::Comparison compared(const Contest& contest) {
-  return studies::compare(test::network(contest.input, {"op: Conv, " + contest.conv}),
-                          {hardware_set_to(contest.settings)}, studies::rewriting_lowerings(), {});
+studies::Comparison compared(const Example& example) {
+  return studies::compare(test::network(example.input, {"op: Conv, " + example.conv}),
+                          {hardware_set_to(example.settings)}, studies::rewriting_lowerings(), {});
 }
 
-std::string row_of(const Contest& contest, const studies::Comparison& comparison) {
-  std::string row = fmt::format("| {} | {} | {} |", describe(contest.input), contest.conv,
-                                joined(contest.settings, ", "));
+std::string row_of(const Example& example, const studies::Comparison& comparison) {
+  std::string row = fmt::format("| {} | {} | {} |", describe(example.input), example.conv,
+                                joined(example.settings, ", "));
   for (const char* name : {"reference", "slice", "fused", "inflate", "subsample"}) {
     const auto variant = std::ranges::find(comparison.variants, name, &studies::Variant::name);
     const bool ran = variant != comparison.variants.end();
     row += fmt::format(" {1}{0}{1} |", ran ? report::grouped(cycles_of(*variant)) : "–",
-                       contest.winner == name ? "**" : "");
+                       example.winner == name ? "**" : "");
   }
   return row + "\n";
 }
 
 TEST(SlowLowerings, EachWinsWhereTheManualSaysAndAutoFindsIt) {
-  const std::vector<Contest> contests{
+  const std::vector<Example> examples{
       {{1, 256, 56, 56}, "filters: 512, kernel: 1, stride: 2", {}, "fused"},
       {{1, 4, 224, 224},
        "filters: 512, kernel: 3, stride: 8",
@@ -59,11 +59,11 @@ TEST(SlowLowerings, EachWinsWhereTheManualSaysAndAutoFindsIt) {
   std::string table =
       "| Input | Conv | `--set` | reference | slice | fused | inflate | subsample |\n"
       "| --- | --- | --- | ---: | ---: | ---: | ---: | ---: |\n";
-  for (const Contest& contest : contests) {
-    const studies::Comparison comparison = compared(contest);
-    EXPECT_EQ(std::ranges::min(comparison.lowered(), {}, cycles_of).name, contest.winner);
-    EXPECT_EQ(comparison.variants.back().result.layers[0].layer.lowering, contest.winner);
-    table += row_of(contest, comparison);
+  for (const Example& example : examples) {
+    const studies::Comparison comparison = compared(example);
+    EXPECT_EQ(std::ranges::min(comparison.lowered(), {}, cycles_of).name, example.winner);
+    EXPECT_EQ(comparison.variants.back().result.layers[0].layer.lowering, example.winner);
+    table += row_of(example, comparison);
   }
   test::expect_generated_section("docs/transform.md", "winners", table);
 }

@@ -24,21 +24,27 @@ Feeds feeds_of(const TileCost& tiles, Outer outer, const Slots& slots) {
            {Follows::both, false, static_cast<double>(slots.residual), tiles.residual.transfer}}};
 }
 
+double port_cycles(const TileCost& tiles, const Nest& nest, const Feeds& feeds,
+                   const isa::Hardware& hardware) {
+  const double input_loads = feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
+  const double words = tiles.array.words + tiles.output_words + input_loads * tiles.input.words +
+                       feeds[kWeightsFeed].loads(nest) * tiles.weights.words +
+                       nest.output_tiles() * (tiles.residual.words + tiles.output.words);
+  return words / as_real(hardware.sram_banks * hardware.sram_ports);
+}
+
 /// The engine's time for all the tiles. The DMA and the moves come first at the SRAM's ports.
 double engine_cycles(const TileCost& tiles, const Nest& nest, const Feeds& feeds,
                      const isa::Hardware& hardware) {
   const auto ports = static_cast<double>(hardware.sram_banks * hardware.sram_ports);
   const double input_loads = feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
-  const double words = tiles.array.words + tiles.output_words + input_loads * tiles.input.words +
-                       feeds[kWeightsFeed].loads(nest) * tiles.weights.words +
-                       nest.output_tiles() * (tiles.residual.words + tiles.output.words);
   double cycles = tiles.array.cycles;
   if (tiles.input.move_cycles > 0) {
     const double ports_left = ports - tiles.input.words / tiles.input.move_cycles;
     const double speed = std::clamp(ports_left * cycles / tiles.array.words, 0.0, 1.0);
     cycles += (1 - speed) * std::min(cycles, input_loads * tiles.input.move_cycles);
   }
-  return std::max(cycles, words / ports);
+  return cycles;
 }
 
 /// With two slots, the input of an output tile's first instruction is fetched during the last
@@ -148,7 +154,8 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
   const Feeds feeds = feeds_of(tiles, outer, slots);
   TransferCost loads;
   for (const Feed& feed : feeds) loads = loads + feed.cost * feed.loads(nest);
-  const double engine = engine_cycles(tiles, nest, feeds, machine.hardware) +
+  const double ports = port_cycles(tiles, nest, feeds, machine.hardware);
+  const double engine = std::max(engine_cycles(tiles, nest, feeds, machine.hardware), ports) +
                         short_tile_stall_cycles(tiles, nest, feeds[kInputFeed], machine);
   nest.pace_cycles =
       output_tile_cycles(tiles, engine, loads.bus_cycles, slots, machine) / nest.instructions;
@@ -164,6 +171,7 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
       .busy_cycles = nest.pace_cycles * tiles.instructions(),
       .sure_cycles = std::max(tiles.array.cycles,
                               feeds[kWeightsFeed].tiles(nest) * tiles.weights.transfer.bus_cycles),
+      .port_cycles = ports,
       // The pace of the last tile already has the longer of its product and its drain.
       .tail_cycles = (slots.sums > 1 ? std::min(drain, array) : 0) +
                      (stores ? tiles.output.transfer.cycles + machine.latency_cycles : 0),

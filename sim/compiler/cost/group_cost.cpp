@@ -16,15 +16,18 @@ constexpr double kBurstShare = 0.5;
 
 constexpr std::size_t kMemoryLoad = kCount<Worker>;
 constexpr std::size_t kStoreLoad = kMemoryLoad + 1;
+constexpr std::size_t kPortLoad = kStoreLoad + 1;
 
-/// The time for which each unit, the memory and the store queue are busy in one round.
-using Loads = std::array<double, kStoreLoad + 1>;
+/// The time for which each unit, the memory, the store queue and the SRAM are busy in one round.
+using Loads = std::array<double, kPortLoad + 1>;
 
 double pace_of(Loads loads) {
   // Stores count in both, so those two do not hinder each other.
   loads[kMemoryLoad] = std::max(loads[kMemoryLoad], std::exchange(loads[kStoreLoad], 0));
+  const double port_cycles = std::exchange(loads[kPortLoad], 0);
   std::ranges::sort(loads, std::ranges::greater{});
-  return loads[0] <= 0 ? 0 : loads[0] + kFriction * loads[1] * std::pow(loads[1] / loads[0], 2);
+  if (loads[0] <= 0) return 0;
+  return std::max(loads[0] + kFriction * loads[1] * std::pow(loads[1] / loads[0], 2), port_cycles);
 }
 
 /// The time of a group's rounds, each as long as its busiest unit takes.
@@ -138,6 +141,8 @@ class GroupEstimate {
     // A round inherits the backlog of the round before.
     for (const MemberCost& member : members) {
       busy_[member.stripe->worker] += member.stripes * member.stripe->busy_cycles;
+      if (member.stripe->worker == Worker::engine)
+        engine_port_cycles_ += member.stripes * member.stripe->port_cycles;
       backlog_.wait_before(member);
     }
     PerEnum<Worker, const StepCost*> latest{};
@@ -202,14 +207,25 @@ class GroupEstimate {
         (member.streams ? member.stripes : 1) * stripe.timing.memory_to_memory + store.bus_cycles;
     Loads loads{};
     loads.at(static_cast<std::size_t>(stripe.worker)) = unit;
+    if (stripe.worker == Worker::mover)
+      loads[static_cast<std::size_t>(Worker::engine)] = member.stripes * starved_cycles(stripe);
     loads[kMemoryLoad] = memory;
     loads[kStoreLoad] = member.stripes * stripe.store_cycles + store.cycles;
+    loads[kPortLoad] = member.stripes * stripe.port_cycles;
     clock_.add(member.rounds, loads);
     sure_cycles_ += member.stripes * stripe.sure_cycles;
     memory_cycles_ += memory;
     weights_bytes_ += member.weights_bytes;
     stored_weights_bytes_ += static_cast<double>(member.weights_bytes) / member.compression;
     charge_ = charge_ + stripe.charge * member.stripes + charge_for(0, store, 0, machine_);
+  }
+
+  /// A move comes first at the SRAM's ports, so the engine slows if the two need more than all.
+  double starved_cycles(const StepCost& move) const {
+    if (engine_port_cycles_ == 0) return 0;
+    const double ports_left = 1 - std::min(1.0, move.port_cycles / move.busy_cycles);
+    const double speed = std::min(1.0, ports_left * busy_[Worker::engine] / engine_port_cycles_);
+    return (1 - speed) * move.busy_cycles;
   }
 
   double load_cycles(int64_t weights_bytes) const {
@@ -247,6 +263,7 @@ class GroupEstimate {
   std::vector<double> unit_cycles_;  ///< By member.
   PerEnum<Worker, double> busy_;
   double memory_cycles_ = 0;
+  double engine_port_cycles_ = 0;
   double sure_cycles_ = 0;
   Charge charge_;
   int64_t weights_bytes_ = 0;

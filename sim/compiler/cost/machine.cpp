@@ -18,8 +18,10 @@ Machine::Machine(const isa::Hardware& keys, double energy_weight)
       fill_cycles(as_real(keys.sram_bytes) * cycles_per_byte),
       link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle) {
   if (shares_bus) {
-    queue_cycles = static_cast<double>(keys.dma_requests_in_flight * keys.dma_burst_bytes) /
-                   isa::memory_pace(keys).bytes_per_cycle / 2;
+    // Loads are under way only to slots, and not to those that a unit is reading.
+    const int64_t queued_bytes =
+        std::min(keys.dma_requests_in_flight * keys.dma_burst_bytes, keys.sram_bytes / 2);
+    queue_cycles = as_real(queued_bytes) * cycles_per_byte / 2;
   }
   if (!keys.memory_device) return;
   const isa::DramDevice& dram = *keys.memory_device;

@@ -37,6 +37,7 @@ struct StepCost {
   Timing timing;
   double busy_cycles = 0;  ///< Of its unit, if it never waited for a load.
   double sure_cycles = 0;  ///< The engine's, or those of loading each weight once if more.
+  double port_cycles = 0;  ///< For which it keeps all the SRAM's ports busy.
   double tail_cycles = 0;  ///< From the end of its work until its result is in place.
   bool stores = false;
   double store_cycles = 0;  ///< Of the store queue, with its waits for answers.

@@ -333,10 +333,20 @@ StreamCost cost_of(const CopyWork& work, int64_t buffer_bytes, const Machine& ma
 }  // namespace
 
 StreamCost stream_cost(const Work& work, const schedule::StreamPlan& plan, const Machine& machine) {
-  return std::visit(
+  StreamCost cost = std::visit(
       Overloaded{[](const ConvWork&) -> StreamCost { throw InternalFault("a Conv is no stream"); },
                  [&](const auto& stream) { return cost_of(stream, plan.buffer_bytes, machine); }},
       work);
+  // Each element passes a port at least once.
+  const isa::Hardware& hardware = machine.hardware;
+  const double port_bytes =
+      as_real(hardware.sram_banks * hardware.sram_ports * hardware.sram_word_bytes);
+  for_each_view(work, [&](const View& view) {
+    if (view.in_sram())
+      cost.step.port_cycles +=
+          as_real(element_count(view.shape)) * as_real(bytes_of(view.type)) / port_bytes;
+  });
+  return cost;
 }
 
 }  // namespace stridesim::compiler

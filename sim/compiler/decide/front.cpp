@@ -22,9 +22,9 @@ constexpr double kReach = 1.04;
 }  // namespace
 
 Front::Front(int64_t sram_bytes, int64_t room_bytes)
-    : sram_bytes_(sram_bytes),
-      room_bytes_(room_bytes),
-      small_bytes_(std::min(kSmallBytes, sram_bytes / 4)) {}
+    : sram_bytes_(sram_bytes), room_bytes_(room_bytes), small_bytes_(small_bytes(sram_bytes)) {}
+
+int64_t Front::small_bytes(int64_t sram_bytes) { return std::min(kSmallBytes, sram_bytes / 4); }
 
 double Front::bar(int64_t bytes) const {
   bytes = std::max(bytes, small_bytes_);

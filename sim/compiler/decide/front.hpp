@@ -53,6 +53,7 @@ class Front {
   std::vector<const Option*> contenders(int64_t room_bytes) const;
 
   /// Smaller plans all count as this size: a few more bytes help no neighbour.
+  static int64_t small_bytes(int64_t sram_bytes);
   int64_t small_bytes() const { return small_bytes_; }
 
   /// What the smallest plan needs, even if that is too much; kLargest if none was tried.

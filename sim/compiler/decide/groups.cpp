@@ -173,7 +173,7 @@ std::uint64_t Groups::content_of(LayerSpan layers, const KeptTensors& kept) cons
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Storage& result = outline_.storages[steps[i]->result];
     std::uint64_t facts = steps[i]->result - steps.front()->result;
-    const auto note = [&](bool fact) { facts = 3 * facts + (fact ? 1 : 0); };
+    const auto note = [&](bool fact) { facts = std::rotl(facts, 1) ^ (fact ? 1 : 0); };
     note(is_inside(result, *steps.front(), *steps.back()));
     note(result.last_write <= steps.back()->time);
     note(kept.holds(steps[i]->result));
@@ -296,7 +296,7 @@ bool Groups::choose_plans(Draft& draft, int64_t room_bytes) {
   room_bytes -= draft.ring_bytes;
   const int64_t slot_bytes =
       room_bytes - (before_[layers.last + 1].weights_bytes - before_[layers.first].weights_bytes);
-  const int64_t least_budget = Front(usable_sram_bytes(machine_.hardware), 0).small_bytes();
+  const int64_t least_budget = Front::small_bytes(usable_sram_bytes(machine_.hardware));
   if (slot_bytes <= 0) return false;
   for (int64_t budget = kMostSlotBytes; budget > least_budget / 2; budget /= 2) {
     if (budget > slot_bytes && budget > least_budget) continue;
@@ -345,7 +345,8 @@ std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& k
   std::optional<GroupOption> best;
   for (int64_t last_bytes = kLargest; each > 0 && ceil_div(rows, each) <= kMostStripes; each /= 2) {
     set_stripes(group, ceil_div(rows, each));
-    // The rings shrink by at most as much again as they just did.
+    // The rings shrink by about as much again as they just did, and rounding may double that. With
+    // only a few stripes, a ring may still be its whole tensor, which says nothing.
     if (last_bytes < kLargest &&
         group.ring_bytes - 2 * (last_bytes - group.ring_bytes) > room_bytes &&
         ceil_div(rows, each) > 4 * kFewestStripes)
