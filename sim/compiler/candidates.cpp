@@ -15,6 +15,10 @@ using graph::Graph;
 // An error of this share of the network's time is large: well past a tie.
 constexpr double kLargeError = 0.008;
 
+// A runner-up that takes more energy than this might win by a hair, and so by luck, at a high
+// price.
+constexpr double kMostExtraEnergy = 0.03;
+
 /// Whether the engine alone takes longer than `best` does in each layer with a choice, and by more
 /// than the rest of the network could make up for.
 bool is_hopeless(const Outline& outline, const Estimated& best, const Machine& machine) {
@@ -123,8 +127,7 @@ class CandidateSearch {
     found.push_back(search_with({weights_.usual}));
     found.push_back(search_with({weights_.frugal}));
     if (const schedule::Group* unsure = least_sure(found.front().estimated)) {
-      // One that takes more energy might win by a hair, and so by luck, at a high price.
-      const double most_pj = (1 + kLeastSaving) * found.front().estimated.energy_pj;
+      const double most_pj = (1 + kMostExtraEnergy) * found.front().estimated.energy_pj;
       Candidate runner_up = search_with({weights_.usual, unsure});
       if (runner_up.estimated.energy_pj <= most_pj) found.push_back(std::move(runner_up));
     }
