@@ -149,17 +149,17 @@ void upgrade_pins(studies::Target& target, const graph::Graph& source) {
   const auto lowered = [&] {
     return compiler::try_lower(source, target.hardware, Lowering::none, target.precision).graph;
   };
-  const auto accepts = [&](const schedule::Pins& pins) {
+  const auto refusal = [&](const schedule::Pins& pins) -> std::optional<Grounds> {
     try {
       compiler::candidates_for(source, {target.hardware, target.lowering, target.precision, &pins});
-      return true;
-    } catch (const Error&) {
-      return false;
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error.grounds();
     }
   };
   schedule::Pins pins = *target.pins;
   std::ranges::for_each(
-      formats::migrations::upgrade_schedule(pins, {lowered, compiler::layer_names, accepts}), warn);
+      formats::migrations::upgrade_schedule(pins, {lowered, compiler::layer_names, refusal}), warn);
   target.pins = std::make_shared<schedule::Pins>(std::move(pins));
 }
 

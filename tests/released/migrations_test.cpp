@@ -187,6 +187,55 @@ TEST(OldSchedules, LoseOnlyTheGroupsThatNoLongerFit) {
   EXPECT_THAT(old.after, testing::IsSupersetOf({old.before[0], old.before[3]}));
 }
 
+Call run_pinned(const std::string& network, const std::string& pins, const std::string& hardware) {
+  const test::Scratch scratch;
+  return call({"run", scratch.write("n.yaml", network), "--hw", hardware, "--timing-only",
+               "--schedule", scratch.write("s.yaml", "version: 1\nlayers:" + pins)});
+}
+
+constexpr const char* kHalvedColumns = R"(
+inputs: {x: [1, 8, 16, 28]}
+layers:
+  - {name: c, op: Conv, filters: 8, kernel: 1, stride: 2}
+  - {name: r, op: Resize, constants: [[], [1.0, 1.0, 2.0, 0.5]],
+     attributes: {mode: nearest, coordinate_transformation_mode: asymmetric}})";
+
+// The Resize reads every other column, and `c` no longer makes the last of its 14.
+TEST(OldSchedules, ReleaseAProducerThatMakesOtherPixels) {
+  const Call done = run_pinned(kHalvedColumns, R"(
+  - name: c
+    lowering: inflate
+    steps:
+      - {kind: conv, tile: {pixels: [8, 14], filters: 8, channels: 8, taps: [2, 2]}, outer: pixels,
+         slots: {weights: 1, input: 1, lists: 1, sums: 4}, result: sram}
+  - {name: r, steps: [{kind: copy, buffer_bytes: 256KiB, result: memory}]})",
+                               "server");
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.err, HasSubstr("layer 'c' is left to the compiler"));
+}
+
+// The result of `c` now lies in planes, where a tile cannot run on from one image into the next.
+TEST(OldSchedules, ReleaseAProducerWithAnotherLayout) {
+  const Call done = run_pinned(R"(
+inputs: {x: [2, 8, 11, 6]}
+layers:
+  - {name: c, op: Conv, filters: 16, kernel: 1}
+  - {name: r, op: Resize, constants: [[], [1.0, 1.0, 1.5, 1.5]], attributes: {mode: nearest}})",
+                               R"(
+  - name: c
+    steps:
+      - {kind: conv, tile: {pixels: [1, 8], filters: 16, channels: 8}, outer: pixels,
+         slots: {weights: 1, output: 2, lists: 1, sums: 2}, band: [2, 1, 11, 6], result: memory})",
+                               "nvdla-small");
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.err, HasSubstr("layer 'c' is left to the compiler"));
+}
+
+TEST(OldSchedules, AreStillRefusedForAnotherNetwork) {
+  const char* pins = " [{name: other, steps: [{kind: map, buffer_bytes: 4KiB, result: memory}]}]";
+  EXPECT_THAT(run_pinned(kHalvedColumns, pins, "server").err, HasSubstr("no layer of that name"));
+}
+
 TEST(OldSchedules, AreStillRefusedOnHardwareThatTheyDoNotFit) {
   expect_refusal({"run", "tests/released/upsampler.yaml", "--set", "sram.bytes=4KiB", "--schedule",
                   "tests/released/upsampler_10KiB.schedule.yaml"},

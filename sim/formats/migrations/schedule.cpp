@@ -1,5 +1,6 @@
 // In version 1 a Resize had a copy and a map for each tap of each axis, and a quantised Relu or
-// Clip after an element-wise step had a map of its own.
+// Clip after an element-wise step had a map of its own. Any other layer may have changed with
+// them, before or after: in the pixels that it makes, in its layouts, or in the SRAM left to it.
 
 #include "formats/migrations/schedule.hpp"
 
@@ -8,10 +9,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "base/text.hpp"
-#include "graph/quantization.hpp"
 
 namespace stridesim::formats::migrations {
 namespace {
@@ -23,32 +24,41 @@ using schedule::Layer;
 struct ChangedLayers {
   std::map<std::string, std::size_t> resizes;  ///< The number of steps that each has today.
   std::map<std::string, std::string> folded;   ///< The layer that does the work of each.
-  std::set<std::string> affected;              ///< The layers that changed, and their readers.
-
-  bool affects(const Group& group) const {
-    return std::ranges::any_of(group.layers,
-                               [&](const Layer& layer) { return affected.contains(layer.name); });
-  }
+  std::set<std::string> all;
+  std::set<std::string> same_size;  ///< The first layers, which need the SRAM that they needed.
 };
 
+bool lies_in(const Group& group, const std::set<std::string>& names) {
+  return std::ranges::all_of(group.layers,
+                             [&](const Layer& layer) { return names.contains(layer.name); });
+}
+
+/// Whether a Resize may leave pixels unread, which the layers before it then need not make.
+bool skips_pixels(const graph::Graph& graph) {
+  std::set<int64_t> slicing;
+  for (const graph::Node& node : graph.nodes) {
+    if (std::holds_alternative<graph::Slice>(node.primitive)) slicing.insert(node.source);
+    const auto* resample = std::get_if<graph::Resample>(&node.primitive);
+    if (resample == nullptr) continue;
+    const auto shrinks = [](const auto& filter) { return filter->outputs() <= filter->length; };
+    if (slicing.contains(node.source) || std::ranges::any_of(resample->filters, shrinks))
+      return true;
+  }
+  return false;
+}
+
 ChangedLayers changes_in(const graph::Graph& graph, const std::vector<std::string>& names) {
-  ChangedLayers changed;
+  ChangedLayers changed{.all = {names.begin(), names.end()}};
   std::set<int64_t> clamping;
-  std::set<graph::ValueId> results;  // Of those layers, also under another shape or in a Concat.
   for (const graph::Node& node : graph.nodes) {
     const std::string& name = names[node.source];
     const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
     if (step != nullptr && step->clamp != Clamp{}) clamping.insert(node.source);
     if (std::holds_alternative<graph::Resample>(node.primitive) || changed.resizes.contains(name))
       ++changed.resizes[name];
-    const bool has_changed = clamping.contains(node.source) || changed.resizes.contains(name);
-    const bool reads =
-        std::ranges::any_of(node.inputs, [&](graph::ValueId id) { return results.contains(id); });
-    const bool passes_on =
-        graph::only_moves(node.primitive) || std::holds_alternative<graph::Concat>(node.primitive);
-    if (has_changed || reads) changed.affected.insert(name);
-    if (has_changed || (reads && passes_on)) results.insert(node.output);
+    if (clamping.empty() && changed.resizes.empty()) changed.same_size.insert(name);
   }
+  if (skips_pixels(graph)) changed.same_size.clear();
   for (std::size_t id = 0; id < names.size(); ++id) {
     const std::optional<int64_t> into = graph.sources[id].folded_into;
     if (into && clamping.contains(*into)) changed.folded[names[id]] = names[*into];
@@ -65,9 +75,8 @@ class ScheduleUpgrade {
     merge_clamps();
     for (Group& group : groups_) replace_resizes(group);
     std::erase_if(groups_, [](const Group& group) { return group.layers.empty(); });
-    const auto is_affected = [&](const Group& group) { return changed_.affects(group); };
-    if (std::ranges::any_of(groups_, is_affected) && !compiler.accepts(pins_))
-      release_misfits(compiler);
+    const bool has_changed = !changed_.resizes.empty() || !changed_.folded.empty();
+    if (has_changed && compiler.refusal(pins_)) release_misfits(compiler);
     return std::move(warnings_);
   }
 
@@ -134,22 +143,38 @@ class ScheduleUpgrade {
     return rest;
   }
 
-  /// Releases every group that the changes affect, and then takes back each one that still fits.
+  std::set<const Group*> groups_outside(const std::set<std::string>& names) const {
+    std::set<const Group*> outside;
+    for (const Group& group : groups_) {
+      if (!lies_in(group, names)) outside.insert(&group);
+    }
+    return outside;
+  }
+
+  /// Releases every group, and then takes back each one that still fits. A schedule for another
+  /// network or a larger SRAM stays as it is, for the compiler to refuse.
   void release_misfits(const CompilerQueries& compiler) {
-    std::set<const Group*> released;
-    for (const Group& group : groups_) {
-      if (changed_.affects(group)) released.insert(&group);
-    }
-    // The fault then lies elsewhere, and the compiler is to name it.
-    const bool is_to_blame = compiler.accepts(without(released));
-    for (const Group& group : groups_) {
-      if (!is_to_blame || released.erase(&group) == 0 || compiler.accepts(without(released)))
-        continue;
-      released.insert(&group);
-      for (const Layer& layer : group.layers)
-        warn(layer, "is left to the compiler, since its pin does not suit the new steps near it");
-    }
+    if (!groups_outside(changed_.all).empty()) return;
+    const std::optional<Grounds> early =
+        compiler.refusal(without(groups_outside(changed_.same_size)));
+    std::set<const Group*> released = groups_outside({});
+    if (early == Grounds::hardware("sram.bytes") || compiler.refusal(without(released))) return;
+    take_back(groups_, released, compiler);
     pins_ = without(released);
+  }
+
+  /// By halves, since each question costs a search and most groups fit.
+  void take_back(std::span<const Group> groups, std::set<const Group*>& released,
+                 const CompilerQueries& compiler) {
+    for (const Group& group : groups) released.erase(&group);
+    if (!compiler.refusal(without(released))) return;
+    for (const Group& group : groups) released.insert(&group);
+    if (groups.size() > 1) {
+      take_back(groups.first(groups.size() / 2), released, compiler);
+      return take_back(groups.subspan(groups.size() / 2), released, compiler);
+    }
+    for (const Layer& layer : groups.front().layers)
+      warn(layer, "is left to the compiler, since its pin does not suit the network's new steps");
   }
 
   schedule::Pins& pins_;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "graph/graph.hpp"
 #include "schedule/schedule.hpp"
 
@@ -13,7 +15,7 @@ namespace stridesim::formats::migrations {
 struct CompilerQueries {
   std::function<graph::Graph()> lowered;
   std::function<std::vector<std::string>(const graph::Graph&)> layer_names;  ///< By source.
-  std::function<bool(const schedule::Pins&)> accepts;
+  std::function<std::optional<Grounds>(const schedule::Pins&)> refusal;      ///< None if they fit.
 };
 
 /// Turns pins of version 1 into those of version 2, and leaves any others as they are. Returns a
