@@ -149,12 +149,12 @@ void upgrade_pins(studies::Target& target, const graph::Graph& source) {
   const auto lowered = [&] {
     return compiler::try_lower(source, target.hardware, Lowering::none, target.precision).graph;
   };
-  const auto refusal = [&](const schedule::Pins& pins) -> std::optional<Grounds> {
+  const auto refusal = [&](const schedule::Pins& pins) -> std::optional<Error> {
     try {
       compiler::candidates_for(source, {target.hardware, target.lowering, target.precision, &pins});
       return std::nullopt;
     } catch (const Error& error) {
-      return error.grounds();
+      return error;
     }
   };
   schedule::Pins pins = *target.pins;

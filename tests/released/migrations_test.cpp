@@ -220,7 +220,7 @@ TEST(OldSchedules, ReleaseAProducerWithAnotherLayout) {
 inputs: {x: [2, 8, 11, 6]}
 layers:
   - {name: c, op: Conv, filters: 16, kernel: 1}
-  - {name: r, op: Resize, constants: [[], [1.0, 1.0, 1.5, 1.5]], attributes: {mode: nearest}})",
+  - {name: r, op: Resize, constants: [[], [1.0, 1.0, 1.5, 1.5]], attributes: {mode: linear}})",
                                R"(
   - name: c
     steps:
@@ -229,6 +229,19 @@ layers:
                                "nvdla-small");
   EXPECT_EQ(done.status, 0) << done.err;
   EXPECT_THAT(done.err, HasSubstr("layer 'c' is left to the compiler"));
+}
+
+// The result of `m` takes all of the 256 KiB but 256 bytes, which is too little for the new step.
+TEST(OldSchedules, ReleaseAProducerWhoseResultLeavesNoRoom) {
+  const Call done =
+      run_pinned(R"(
+inputs: {x: [1, 4, 31, 1056]}
+layers:
+  - {name: m, op: Abs}
+  - {name: r, op: Resize, constants: [[], [1.0, 1.0, 1.1, 1.01]], attributes: {mode: linear}})",
+                 " [{name: m, steps: [{kind: map, buffer_bytes: 256, result: sram}]}]", "edge");
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.err, HasSubstr("layer 'm' is left to the compiler"));
 }
 
 TEST(OldSchedules, AreStillRefusedForAnotherNetwork) {

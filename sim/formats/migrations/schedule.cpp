@@ -151,14 +151,23 @@ class ScheduleUpgrade {
     return outside;
   }
 
+  /// Whether a pin that no change can have enlarged is itself refused for want of SRAM.
+  bool needs_larger_sram(const CompilerQueries& compiler) const {
+    const std::optional<Error> error =
+        compiler.refusal(without(groups_outside(changed_.same_size)));
+    if (!error || error->grounds() != Grounds::hardware("sram.bytes")) return false;
+    const std::string_view text = error->what();
+    return std::ranges::any_of(changed_.same_size, [&](const std::string& name) {
+      return text.find(fmt::format("layer '{}'", name)) != std::string_view::npos;
+    });
+  }
+
   /// Releases every group, and then takes back each one that still fits. A schedule for another
   /// network or a larger SRAM stays as it is, for the compiler to refuse.
   void release_misfits(const CompilerQueries& compiler) {
     if (!groups_outside(changed_.all).empty()) return;
-    const std::optional<Grounds> early =
-        compiler.refusal(without(groups_outside(changed_.same_size)));
     std::set<const Group*> released = groups_outside({});
-    if (early == Grounds::hardware("sram.bytes") || compiler.refusal(without(released))) return;
+    if (needs_larger_sram(compiler) || compiler.refusal(without(released))) return;
     take_back(groups_, released, compiler);
     pins_ = without(released);
   }

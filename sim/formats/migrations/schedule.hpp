@@ -15,7 +15,7 @@ namespace stridesim::formats::migrations {
 struct CompilerQueries {
   std::function<graph::Graph()> lowered;
   std::function<std::vector<std::string>(const graph::Graph&)> layer_names;  ///< By source.
-  std::function<std::optional<Grounds>(const schedule::Pins&)> refusal;      ///< None if they fit.
+  std::function<std::optional<Error>(const schedule::Pins&)> refusal;        ///< None if they fit.
 };
 
 /// Turns pins of version 1 into those of version 2, and leaves any others as they are. Returns a
