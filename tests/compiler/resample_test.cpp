@@ -66,6 +66,32 @@ TEST(Resample, JoinsGroupsByAnyFactorAndModeAndChangesNoValue) {
   }
 }
 
+TEST(Resample, PicksPixelsWithMovesWhereTheVectorUnitIsNarrow) {
+  const graph::Graph network =
+      resized_between_convs(1, "[], [1.0, 1.0, 1.5, 1.5]", "mode: nearest");
+  studies::Target narrow = with_sram(40 << 10);
+  narrow.hardware.vector_lanes = 1;
+  studies::Target wide = narrow;
+  wide.hardware.vector_lanes = 64;
+  EXPECT_EQ(studies::build(network, narrow).decision.schedule.groups.size(), 1);
+  EXPECT_EQ(values_on(network, narrow), values_on(network, wide));
+  // One lane would take a cycle for each of the Resize's outputs.
+  EXPECT_LT(studies::run(network, narrow, {}).total.cycles, 16 * 90 * 21);
+}
+
+TEST(Resample, LoadsOnlyTheRowsThatItPicks) {
+  for (const char* columns : {"1.0", "0.7"}) {
+    const graph::Graph network = test::network(
+        {1, 4, 40, 20}, {fmt::format("op: Resize, constants: [[], [1.0, 1.0, 0.3, {}]]", columns)});
+    const std::vector<double> expected =
+        evaluate(network, studies::make_inputs(network, {}, 1))[0].reals();
+    for (const int64_t bytes : {512, 1 << 20})
+      EXPECT_EQ(values_on(network, with_sram(bytes)), expected) << bytes;
+    // At a byte a cycle, the whole input would take 12,800, and 12 rows in and out take 7,680.
+    EXPECT_LT(studies::run(network, with_sram(1 << 20), {}).total.cycles, 12'800);
+  }
+}
+
 TEST(Resample, ReadsARegionBackwards) {
   const graph::Graph network =
       resized_between_convs(1, "[0.0, 0.0, 0.9, 1.0, 1.0, 1.0, 0.1, 0.0], [1.0, 1.0, 1.5, 1.5]",

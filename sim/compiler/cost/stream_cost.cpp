@@ -20,6 +20,7 @@ struct Stream {
   TransferCost store;
   double output_slots = 1;
   double first_share = 1;
+  bool has_input_slots = false;  ///< For a mover, which otherwise loads into its result's tile.
 };
 
 std::vector<AxisRead> reads_of(const Shape& tile) {
@@ -189,6 +190,12 @@ Stream stream_of(const SortWork& work, const StreamTiling& tiling, const Machine
   return stream;
 }
 
+double move_cycles(const StretchViews& views, const isa::Hardware& hardware) {
+  const std::vector<AxisRead> reads = reads_of(views.result.shape);
+  return std::max(TransferEstimate(views.terms, reads).move_cycles(0, hardware),
+                  TransferEstimate(views.result, reads).move_cycles(0, hardware));
+}
+
 /// Every tap is taken to have the stretches of the first, and to pay their start-ups.
 double stage_cycles(const ResampleWork& work, std::size_t stage, const StreamTile& tile,
                     const isa::Hardware& hardware) {
@@ -207,6 +214,10 @@ double stage_cycles(const ResampleWork& work, std::size_t stage, const StreamTil
   const std::vector<Stretch> stretches = stretches_of(*filter, {0, outputs}, 0, 0);
   const Stretch longest = std::ranges::max(stretches, {}, &Stretch::count);
   const double like_longest = share_of(outputs, longest.count);
+  if (work.moves) {
+    return like_longest * move_cycles(views_of(*filter, tiles, 0, longest), hardware) +
+           as_real(std::ssize(stretches) * hardware.dma_descriptor_cycles);
+  }
   const double start_ups = (static_cast<double>(stretches.size()) - like_longest) *
                            static_cast<double>(hardware.vector_startup_cycles);
   double cycles = 0;
@@ -217,14 +228,29 @@ double stage_cycles(const ResampleWork& work, std::size_t stage, const StreamTil
   return cycles;
 }
 
+/// The positions are taken to be evenly spaced.
+void add_picking_loads(Stream& stream, const ResampleWork& work, const StreamTiling& tiling,
+                       const Machine& machine) {
+  const ResampleWork::Stage& first = work.stages[0];
+  std::vector<AxisRead> reads = reads_of(source_shape(work, tiling.tile, 1));
+  reads[first.filter->axis].stride = static_cast<int64_t>(first.slope) + 1;
+  stream.has_input_slots = work.stages.size() > 1;
+  if (!stream.has_input_slots) stream.worker = Worker::mover;
+  add_load(stream, {work.input, reads}, tiling.buffers[sums_buffer(0)], machine);
+}
+
 Stream stream_of(const ResampleWork& work, const StreamTiling& tiling, const Machine& machine) {
   const StreamTile& tile = tiling.tile;
-  Stream stream{.first_share = share_of(1, tiling.output_tiles())};
-  if (!work.input.in_sram()) {
+  Stream stream{.worker = work.moves ? Worker::mover : Worker::vector,
+                .first_share = share_of(1, tiling.output_tiles()),
+                .has_input_slots = true};
+  if (work.picks_in_loads()) {
+    add_picking_loads(stream, work, tiling, machine);
+  } else if (!work.input.in_sram()) {
     add_load(stream, {work.input, reads_of(source_shape(work, tile, 0))},
              tiling.buffers[kResampleInput], machine);
   }
-  for (std::size_t i = 0; i < work.stages.size(); ++i) {
+  for (std::size_t i = work.picks_in_loads() ? 1 : 0; i < work.stages.size(); ++i) {
     stream.work_cycles += stage_cycles(work, i, tile, machine.hardware);
     const std::optional<View>& weights = work.stages[i].weights;
     if (!weights) continue;
@@ -252,11 +278,12 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
   const TransferCost store = stream.store * output_share;
   const double work = std::max(1.0, std::max(stream.work_cycles, stream.move_cycles) * share);
   const double latency = machine.latency_cycles;
+  const bool loads_result =
+      stream.worker == Worker::mover && !stream.has_input_slots && load.cycles > 0;
   double pace = work;
   if (store.cycles > 0) {
     // A copy's tile has one slot from its load to its store.
-    const double wait =
-        stream.worker == Worker::mover && load.cycles > 0 ? load.cycles + latency : 0;
+    const double wait = loads_result ? load.cycles + latency : 0;
     const double load_share = std::min(1.0, load.bus_cycles / work);
     const double tile_cycles =
         store_pace(store, wait + work, stream.output_slots, load_share, machine);
@@ -266,7 +293,7 @@ StepCost step_cost(Stream stream, const StreamTiling& tiling, const Machine& mac
       .tiles = tiles, .instructions = instructions, .pace_cycles = pace, .store = store};
   Timing timing = timing_of(nest, stream.feeds, machine);
   // A copy that loads straight into its result has no slots to load ahead into.
-  if (stream.worker == Worker::mover && load.cycles > 0 && total_bytes(tiling.buffers) == 0) {
+  if (loads_result && total_bytes(tiling.buffers) == 0) {
     timing.unit_to_unit = std::max(timing.unit_to_unit, timing.memory_to_unit);
     timing.unit_to_memory = timing.memory_to_memory;
   }

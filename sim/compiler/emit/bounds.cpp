@@ -237,6 +237,7 @@ class Survey {
       const Shape& input = shape(node.inputs[0]);
       layer.work.vector_elements += element_count(input) - outputs / sort->ranking.keep;
     } else if (const auto* resample = std::get_if<graph::Resample>(&node.primitive)) {
+      if (!resample->interpolates()) return;  // The DMA can pick pixels too.
       Shape made = shape_read(*resample, shape(node.inputs[0]));
       for (const auto& filter : resample->filters) {
         made[filter->axis] = filter->outputs();

@@ -46,9 +46,17 @@ class ResampleEmitter {
       }
       for (int64_t tap = taps.first; tap < taps.end(); ++tap) {
         for (const Stretch& stretch : stretches_of(filter, outputs, tap, read[filter.axis].first))
-          assembler_.emit(map_of(work_, stage, tiles, tap, stretch));
+          emit_stretch(stage, tiles, tap, stretch);
       }
     }
+  }
+
+  void emit_stretch(std::size_t stage, const StageTiles& tiles, int64_t tap,
+                    const Stretch& stretch) {
+    const bool loads = stage == 0 && work_.picks_in_loads();
+    if (!work_.moves && !loads) return assembler_.emit(map_of(work_, stage, tiles, tap, stretch));
+    const auto [terms, result] = views_of(*work_.stages[stage].filter, tiles, tap, stretch);
+    assembler_.fetch(terms, TileRead::whole(terms.shape), result, isa::Role::input);
   }
 
   View source_of(std::size_t stage, const std::vector<Range>& box) {
@@ -57,7 +65,7 @@ class ResampleEmitter {
       apply(stage - 1, box, made);
       return made;
     }
-    if (work_.input.in_sram()) return work_.input.part(box);
+    if (work_.input.in_sram() || work_.picks_in_loads()) return work_.input.part(box);
     View tile = work_.input.buffered_at(slots_[kResampleInput].next(), shape_of(box));
     assembler_.fetch(work_.input, TileRead::of(box), tile, isa::Role::input);
     return tile;

@@ -79,6 +79,8 @@ class StepMaker {
     const View output = work.output = tensors_.result(node, work.input.order());
     for (const auto& filter : resample.filters)
       work.stages.push_back(stage_of(filter, tensors_.list(filter->weights, ElementType::fp32)));
+    work.skips = skips_lines(work, hardware_);
+    work.moves = prefers_moves(work, hardware_);
     steps_.push_back({std::move(work), output.storage});
   }
 

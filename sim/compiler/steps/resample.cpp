@@ -4,6 +4,17 @@
 #include <utility>
 
 namespace stridesim::compiler {
+namespace {
+
+bool only_picks(const ResampleWork& work) {
+  return !work.stages[0].weights && work.input.type == work.output.type;
+}
+
+bool reorders(const ResampleWork& work) {
+  return innermost_axis(work.input) != innermost_axis(work.output);
+}
+
+}  // namespace
 
 ResampleWork::Stage stage_of(std::shared_ptr<const graph::Filter> filter,
                              const std::optional<View>& weights) {
@@ -22,6 +33,32 @@ ResampleWork::Stage stage_of(std::shared_ptr<const graph::Filter> filter,
   const Shape shape{filter->outputs(), filter->taps};
   return {std::move(filter), weights ? weights->reshaped(shape) : std::nullopt, std::abs(slope),
           high - low + kRoundoff};
+}
+
+bool skips_lines(const ResampleWork& work, const isa::Hardware& hardware) {
+  const ResampleWork::Stage& first = work.stages[0];
+  return only_picks(work) && !reorders(work) && first.slope > 1 &&
+         work.input.pitches[first.filter->axis] >= hardware.line_bytes();
+}
+
+bool prefers_moves(const ResampleWork& work, const isa::Hardware& hardware) {
+  if (!only_picks(work)) return false;
+  const AxisOrder order = work.output.order();
+  Shape made = work.input.shape;
+  double move_cycles = 0;
+  double vector_cycles = 0;
+  for (const ResampleWork::Stage& stage : work.stages) {
+    made[stage.filter->axis] = stage.filter->outputs();
+    int64_t run = 1;
+    for (auto axis = order.rbegin(); *axis != stage.filter->axis; ++axis) run *= made[*axis];
+    if (reorders(work) && &stage == &work.stages.front()) run = 1;
+    const double elements = as_real(element_count(made));
+    move_cycles +=
+        std::max(elements * as_real(bytes_of(work.input.type)) / hardware.pad_bytes_per_cycle,
+                 elements / as_real(run) / as_real(hardware.dma_runs_per_cycle));
+    vector_cycles += elements / as_real(hardware.vector_lanes);
+  }
+  return move_cycles <= vector_cycles;
 }
 
 Range positions_under(const graph::Filter& filter, Range outputs, Range taps) {
@@ -53,6 +90,13 @@ std::vector<Stretch> stretches_of(const graph::Filter& filter, Range outputs, in
   return stretches_of(positions);
 }
 
+StretchViews views_of(const graph::Filter& filter, const StageTiles& tiles, int64_t tap,
+                      const Stretch& stretch) {
+  const View& result = tap + 1 == filter.taps ? tiles.target : tiles.sums;
+  return {tiles.source.every(filter.axis, stretch.input_first, stretch.input_step, stretch.count),
+          result.every(filter.axis, stretch.first, stretch.step, stretch.count)};
+}
+
 isa::Map map_of(const ResampleWork& work, std::size_t stage, const StageTiles& tiles, int64_t tap,
                 const Stretch& stretch) {
   const graph::Filter& filter = *work.stages[stage].filter;
@@ -61,9 +105,7 @@ isa::Map map_of(const ResampleWork& work, std::size_t stage, const StageTiles& t
     return view.every(filter.axis, stretch.first, stretch.step, stretch.count);
   };
   const bool is_last = tap + 1 == filter.taps;
-  const View result = outputs_in(is_last ? tiles.target : tiles.sums);
-  const View terms =
-      tiles.source.every(filter.axis, stretch.input_first, stretch.input_step, stretch.count);
+  const auto [terms, result] = views_of(filter, tiles, tap, stretch);
   isa::Map map{.shape = permuted(result.shape, loops),
                .inputs = {terms.operand(loops)},
                .output = result.operand(loops)};

@@ -4,11 +4,16 @@
 #include "compiler/steps/stream_tile.hpp"
 
 // The geometry and the instructions of a resample step, which its cost and its emitter share. A tap
-// of a filter takes one map for each stretch of outputs whose positions are evenly spaced.
+// of a filter takes one map or move for each stretch of outputs whose positions are evenly spaced.
 namespace stridesim::compiler {
 
 ResampleWork::Stage stage_of(std::shared_ptr<const graph::Filter> filter,
                              const std::optional<View>& weights);
+
+bool skips_lines(const ResampleWork& work, const isa::Hardware& hardware);
+
+/// Whether the step only picks pixels, and the DMA copies them as fast as the vector unit does.
+bool prefers_moves(const ResampleWork& work, const isa::Hardware& hardware);
 
 /// From the first position that some taps of some outputs read to the last.
 Range positions_under(const graph::Filter& filter, Range outputs, Range taps);
@@ -28,6 +33,15 @@ struct StageTiles {
   View sums;
   View target;  ///< For the last tap.
 };
+
+/// What one instruction reads and writes.
+struct StretchViews {
+  View terms;
+  View result;
+};
+
+StretchViews views_of(const graph::Filter& filter, const StageTiles& tiles, int64_t tap,
+                      const Stretch& stretch);
 
 isa::Map map_of(const ResampleWork& work, std::size_t stage, const StageTiles& tiles, int64_t tap,
                 const Stretch& stretch);

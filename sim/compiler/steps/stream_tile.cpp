@@ -197,6 +197,11 @@ StreamTiling tiling_of(const ResampleWork& work, int64_t buffer_bytes) {
       requests.push_back(
           {bytes_before(i + 1, work.partial_type()), weighs || i + 1 < stages ? 1 : 0});
     }
+    if (work.picks_in_loads()) {
+      requests[kResampleInput].count = 0;
+      if (stages > 1) requests[sums_buffer(0)].count = kMapSlots;
+      if (stages == 1 && !work.output.in_sram()) requests[kResampleOutput].count = kCopySlots;
+    }
     return requests;
   };
   return largest_tiles(shape, buffer_bytes);

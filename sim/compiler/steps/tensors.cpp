@@ -23,7 +23,9 @@ bool keeps_channels_whole(const graph::Node& node) {
                  [&](const graph::Pool& pool) { return passes_channels(pool); },
                  [&](const graph::StrideSlice& slice) { return passes_channels(slice); },
                  [](const graph::Resample& resample) {
-                   return std::ranges::none_of(resample.filters,
+                   // One that only picks pixels is a copy, like a Gather.
+                   return resample.interpolates() &&
+                          std::ranges::none_of(resample.filters,
                                                [](const auto& each) { return each->axis == 1; });
                  },
                  [](const graph::Pad& pad) {

@@ -52,6 +52,8 @@ void visit_views(AnyWork& work, Visit visit) {
 
 Worker worker_of(const Work& work) {
   if (std::holds_alternative<ConvWork>(work)) return Worker::engine;
+  if (const auto* resample = std::get_if<ResampleWork>(&work))
+    return resample->moves ? Worker::mover : Worker::vector;
   const bool moves =
       std::holds_alternative<CopyWork>(work) || std::holds_alternative<LookupWork>(work);
   return moves ? Worker::mover : Worker::vector;

@@ -87,6 +87,11 @@ struct ResampleWork {
   graph::QuantizedOperands quantized;
   View input;
   View output;
+  bool moves = false;  ///< It only picks pixels, and the DMA does that for the vector unit.
+  bool skips = false;  ///< The first stage picks from its input, and leaves out whole memory lines.
+
+  /// Whether the loads do the first stage, so as not to fetch what it leaves out.
+  bool picks_in_loads() const { return skips && !input.in_sram(); }
 
   /// Of the sums, and of what one stage hands to the next.
   ElementType partial_type() const { return stages[0].weights ? ElementType::fp32 : input.type; }
