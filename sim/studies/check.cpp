@@ -116,12 +116,6 @@ void check_with_pins(SupportCheck& check, const Graph& source, const Graph& lowe
   }
 }
 
-void warn_of_passes(const Graph& source, const Graph& lowered, const Target& target) {
-  for (const std::string& warning : lowered.warnings) {
-    if (target.warn && std::ranges::count(source.warnings, warning) == 0) target.warn(warning);
-  }
-}
-
 }  // namespace
 
 int64_t SupportCheck::count(Support status) const {
@@ -149,7 +143,7 @@ SupportCheck check_support(const graph::Draft& draft, const Target& target) {
   if (std::string advice = cut_advice(draft); !advice.empty())
     check.problems.push_back(std::move(advice));
   if (!check.runs()) return check;
-  warn_of_passes(draft.graph, attempt.graph, target);
+  pass_on_warnings(draft.graph, attempt.graph, target);
   if (target.pins) {
     check_with_pins(check, draft.graph, attempt.graph, target);
   } else {

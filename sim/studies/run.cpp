@@ -11,15 +11,6 @@
 namespace stridesim::studies {
 namespace {
 
-void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
-                      const Target& target) {
-  if (!target.warn) return;
-  const std::set<std::string> known(source.warnings.begin(), source.warnings.end());
-  for (const std::string& warning : lowered.warnings) {
-    if (!known.contains(warning)) target.warn(warning);
-  }
-}
-
 runner::Result run_trial(const isa::Program& program, const Target& target) {
   try {
     return runner::simulate_timing(program, target.hardware, target.progress);
@@ -44,6 +35,15 @@ Built best_built(const std::vector<compiler::Candidate>& candidates,
 }
 
 }  // namespace
+
+void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
+                      const Target& target) {
+  if (!target.warn) return;
+  const std::set<std::string> known(source.warnings.begin(), source.warnings.end());
+  for (const std::string& warning : lowered.warnings) {
+    if (!known.contains(warning)) target.warn(warning);
+  }
+}
 
 Built build(const graph::Graph& source, const Target& target) {
   const compiler::Request request{target.hardware, target.lowering, target.precision,

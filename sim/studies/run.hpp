@@ -38,6 +38,10 @@ struct Built {
   std::optional<runner::Result> timing;  ///< The program's trial, if it had one.
 };
 
+/// Tells `target.warn` the warnings that `lowered` has and `source` has not.
+void pass_on_warnings(const graph::Graph& source, const graph::Graph& lowered,
+                      const Target& target);
+
 /// Lowers, schedules, emits and verifies. A program that fails verification is an InternalFault.
 Built build(const graph::Graph& source, const Target& target);
 
