@@ -30,10 +30,12 @@ struct SweepObjectives : testing::Test {
   }
 
   /// Stores a run of about these rates. Leakage and the rest add less than 1 W.
+  /// Its lower bound allows 1.25 times the speed.
   void save(Objective objective, int64_t fps, double watts) const {
     const double dram_pj = isa::Prices(sweep.hardware).dram_pj_per_byte;
     Record record{Status::ok, ""};
     record.total.cycles = 1'000'000'000 / fps;
+    record.lower_bound_cycles = 800'000'000 / fps;
     record.total.dram_read_bytes = std::llround(watts / as_real(fps) * 1e12 / dram_pj);
     store.save(point_for(objective), record);
   }
@@ -56,12 +58,43 @@ TEST_F(SweepObjectives, TheSecondScheduleIsMadeOnlyWhereItCouldHelp) {
   EXPECT_FALSE(needs_a_run("goal: {min_fps: 500, max_watts: 50}, objective: cycles"));
   EXPECT_TRUE(needs_a_run("goal: {minimise: energy}"));
   EXPECT_TRUE(needs_a_run("goal: {minimise: watts}"));
+  EXPECT_TRUE(needs_a_run("goal: {minimise: time}"));
   EXPECT_FALSE(needs_a_run("goal: {min_fps: 2000, minimise: energy}"));
   // It misses either way, but may come nearer if power is its worst miss.
   EXPECT_TRUE(needs_a_run("goal: {min_fps: 1500, max_watts: 50}"));
   EXPECT_FALSE(needs_a_run("goal: {min_fps: 3000, max_watts: 50}"));
   EXPECT_FALSE(needs_a_run("goal: {max_area_mm2: 0.001, max_watts: 50}"));
   EXPECT_TRUE(needs_a_run("objective: energy"));
+}
+
+TEST_F(SweepObjectives, AMissOfSpeedGetsASecondScheduleUnlessTheLowerBoundRulesItOut) {
+  save(Objective::cycles, 1000, 100);
+  EXPECT_TRUE(needs_a_run("goal: {min_fps: 1250}"));
+  EXPECT_FALSE(needs_a_run("goal: {min_fps: 1251}"));
+  EXPECT_TRUE(needs_a_run("goal: {min_fps: 1200, max_watts: 95}"));
+  EXPECT_FALSE(needs_a_run("goal: {min_fps: 1200, max_area_mm2: 0.001}"));
+
+  save(Objective::energy, 1100, 100);
+  EXPECT_EQ(chosen("min_fps: 1050"), Objective::energy);
+  EXPECT_EQ(decide(sweep, store).meeting, 1);
+  EXPECT_EQ(chosen("minimise: time"), Objective::energy);
+}
+
+TEST_F(SweepObjectives, TheLowerBoundHoldsForEveryLoweringThatIsOpen) {
+  // On 32 × 32 cells, a layer of 32 channels and filters takes a cycle for each tap of each pixel.
+  // Both layers make 8 × 8 pixels. The second has 3 × 3 taps, and the first has 2 × 2 if inflated.
+  scratch.write("net.yaml",
+                "{inputs: {x: [1, 32, 16, 16]}, layers: [{op: Conv, filters: 32, kernel: 1, "
+                "stride: 2}, {op: Conv, filters: 32, kernel: 3, pad: 1}]}");
+  const auto bound_under = [&](const std::string& lowering) {
+    ask("lowerings: [" + lowering + "], axes: {memory.channels: [16]}");
+    const std::vector<Workload> workloads = load_workloads(sweep);
+    const Store own(sweep, workloads, scratch.path("own"));
+    compute(sweep, workloads, own, take_census(sweep, own));
+    return own.find(sweep.point(0)).lower_bound_cycles;
+  };
+  EXPECT_EQ(bound_under("inflate"), 64 * (4 + 9));
+  EXPECT_EQ(bound_under("auto"), 64 * 9);
 }
 
 TEST_F(SweepObjectives, ADesignIsJudgedByTheScheduleThatServesTheGoal) {

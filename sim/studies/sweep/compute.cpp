@@ -8,6 +8,7 @@
 #include "base/reads.hpp"
 #include "runner/processes.hpp"
 #include "runner/result_json.hpp"
+#include "runner/yardsticks.hpp"
 #include "studies/inputs.hpp"
 #include "studies/run.hpp"
 #include "studies/sweep/decision.hpp"
@@ -44,6 +45,21 @@ std::vector<Point> runs_to_try(const Sweep& sweep, const Store& store,
   return runs;
 }
 
+/// A program's own bound holds only for its lowerings. Under `auto` another schedule may take
+/// others, so the layers that have that choice count nothing.
+int64_t lower_bound_of_any_schedule(const isa::Program& program, const Point& point) {
+  if (point.lowering != Lowering::automatic)
+    return runner::lower_bound_of(program, point.hardware).cycles;
+  isa::Program common;
+  for (const isa::Layer& layer : program.layers) {
+    if (!layer.lowering.empty()) continue;
+    common.layers.push_back(layer);
+    common.traffic.read_bytes += layer.work.compulsory.read_bytes;
+    common.traffic.write_bytes += layer.work.compulsory.write_bytes;
+  }
+  return runner::lower_bound_of(common, point.hardware).cycles;
+}
+
 runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const Point& point) {
   runner::RunOptions options;
   if (sweep.with_values && compiler::has_values(network, point.hardware, sweep.precision)) {
@@ -61,6 +77,7 @@ runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const 
                               ? *built.timing
                               : runner::simulate_here(built.program, point.hardware, options);
   result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
+  result.lower_bound_cycles = lower_bound_of_any_schedule(built.program, point);
   return result;
 }
 
@@ -73,6 +90,7 @@ std::string simulate(const Sweep& sweep, const graph::Graph& network, const Poin
     const runner::Result result = result_at(sweep, network, point);
     kept.total = result.total;
     kept.warnings = result.warnings;
+    kept.lower_bound_cycles = result.lower_bound_cycles;
   });
   return runner::serialise(kept);
 }
@@ -92,8 +110,9 @@ Record record_of(const runner::Outcome& outcome, const Sweep& sweep, const graph
   const Status status = status_of(outcome);
   if (status != Status::ok) return {status, outcome.text};
   const runner::Result result = runner::deserialise(outcome.text);
-  return {status, "", result.total, assumptions_of(network, point.hardware, sweep.precision),
-          result.warnings};
+  return {status,          "",
+          result.total,    assumptions_of(network, point.hardware, sweep.precision),
+          result.warnings, result.lower_bound_cycles};
 }
 
 void run_and_store(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,

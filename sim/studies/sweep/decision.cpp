@@ -57,17 +57,25 @@ Design design_of(const Point& point, const Record& record, const Goal& goal) {
   return alone;
 }
 
-/// A schedule for energy is no faster than `fastest` and has the same area. So it can help only if
-/// power is the worst miss, or if the goal ranks by what it may save and speed is to spare.
-bool energy_could_help(const Design& fastest, const Goal& goal, const isa::Hardware& hardware) {
+/// Whether the lower bound leaves room for a schedule that reaches `min_fps`.
+bool could_reach(double min_fps, const Record& record, const isa::Hardware& hardware) {
+  return as_real(record.lower_bound_cycles) * min_fps <= hardware.clock_mhz * 1e6;
+}
+
+/// A schedule for energy has the same area as the one `for_cycles`, and any other figure may be
+/// better: even its speed, since the compiler's estimate errs.
+bool energy_could_help(const Chosen& for_cycles, const Goal& goal) {
+  const isa::Hardware& hardware = for_cycles.point.hardware;
   PerEnum<Requirement, double> factors;
-  for (const Miss& miss : fastest.misses) factors[miss.requirement] = miss.factor();
+  for (const Miss& miss : design_of(for_cycles.point, for_cycles.record, goal).misses)
+    factors[miss.requirement] = miss.factor();
+  const double speed_factor = factors[Requirement::min_fps];
   const double area_factor =
       goal.max_area_mm2 ? isa::estimate_area_mm2(hardware) / *goal.max_area_mm2 : 0;
-  if (factors[Requirement::max_watts] > std::max(factors[Requirement::min_fps], area_factor))
-    return true;
-  return (goal.minimise == Criterion::energy || goal.minimise == Criterion::watts) &&
-         factors[Requirement::min_fps] == 0;
+  if (factors[Requirement::max_watts] > std::max(speed_factor, area_factor)) return true;
+  if (speed_factor == 0) return goal.minimise != Criterion::area;
+  return speed_factor > area_factor &&
+         could_reach(goal.min_fps.value(), for_cycles.record, hardware);
 }
 
 class Judge {
@@ -185,15 +193,15 @@ Chosen choose_run(const Sweep& sweep, const Store& store, const Point& point) {
   Chosen chosen{point, store.find(point)};
   if (!sweep.chooses_objectives() || chosen.record.status != Status::ok) return chosen;
   const Goal& goal = sweep.goal.value();
-  const Design fastest = design_of(point, chosen.record, goal);
-  if (!energy_could_help(fastest, goal, point.hardware)) return chosen;
+  if (!energy_could_help(chosen, goal)) return chosen;
 
   Chosen frugal{point};
   frugal.point.objective = Objective::energy;
   frugal.record = store.find(frugal.point);
   if (!frugal.record.is_final()) chosen.lacking = frugal.record;
-  const bool wins = frugal.record.status == Status::ok &&
-                    is_better(design_of(frugal.point, frugal.record, goal), fastest, goal);
+  const bool wins =
+      frugal.record.status == Status::ok && is_better(design_of(frugal.point, frugal.record, goal),
+                                                      design_of(point, chosen.record, goal), goal);
   return wins ? frugal : chosen;
 }
 

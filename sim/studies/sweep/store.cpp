@@ -58,6 +58,7 @@ Record Store::find(const Point& point) const {
     json.at("cycle_causes").get_to(record.total.cycle_causes.values);
     json.at("assumptions").get_to(record.assumptions);
     json.at("warnings").get_to(record.warnings);
+    json.at("lower_bound_cycles").get_to(record.lower_bound_cycles);
     return record;
   } catch (const Error&) {
     return {};
@@ -71,6 +72,7 @@ void Store::save(const Point& point, const Record& record) const {
                          {"reason", record.reason},
                          {"assumptions", record.assumptions},
                          {"warnings", record.warnings},
+                         {"lower_bound_cycles", record.lower_bound_cycles},
                          {"cycle_causes", record.total.cycle_causes.values}};
   for (const runner::CounterField& field : runner::kCounterFields) {
     json[std::string(field.name)] = record.total.*field.member;

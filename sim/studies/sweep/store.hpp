@@ -21,6 +21,7 @@ struct Record {
   runner::Counters total;
   std::vector<std::string> assumptions;  ///< What the figures take on trust.
   std::vector<std::string> warnings;
+  int64_t lower_bound_cycles = 0;  ///< No schedule that is open to the point is faster.
 
   /// Whether running the point again would end the same way.
   bool is_final() const { return status <= Status::infeasible; }
