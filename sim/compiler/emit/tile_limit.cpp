@@ -11,8 +11,8 @@
 namespace stridesim::compiler {
 namespace {
 
-// This many tiles are emitted and simulated in a few seconds.
-constexpr double kTilesAlwaysAllowed = 500'000;
+// A tile takes 3 to 10 µs to emit and simulate, so this many take 10 to 30 seconds.
+constexpr double kTilesAlwaysAllowed = 3'000'000;
 
 // The smallest real design that we know, nvdla-small, has twice this in a tile's results alone.
 constexpr int64_t kLeastElementsPerTile = 64;
