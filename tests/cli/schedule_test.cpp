@@ -74,29 +74,32 @@ TEST_F(CliSchedule, AHopelessDesignIsRefusedWithTheKeyToRaise) {
       "{inputs: {x: [1, 64, 1024, 1024]}, layers: [{op: Conv, filters: 64, kernel: 1}]}");
   for (const char* command : {"run", "check"}) {
     for (const std::string key : {"conv.accumulator_bytes", "sram.bytes"}) {
-      const Call refused = call(
-          {command, wide, "--timing-only", "--set", key + (key == "sram.bytes" ? "=640" : "=32")});
+      const bool is_sram = key == "sram.bytes";
+      const Call refused =
+          call({command, wide, "--timing-only", "--set", key + (is_sram ? "=640" : "=32")});
       EXPECT_EQ(refused.status, 2);
-      EXPECT_THAT(refused.err, HasSubstr("is 3000000; raise " + key));
+      EXPECT_THAT(refused.err,
+                  HasSubstr((is_sram ? "is 3000000; raise " : "is 5000000; raise ") + key));
     }
   }
   EXPECT_EQ(call({"run", network_, "--set", "conv.accumulator_bytes=32"}).status, 0);
 }
 
-TEST_F(CliSchedule, AFewKibOfSramStayWithinTheLimitOnTiles) {
+TEST_F(CliSchedule, DesignsThatTakeSecondsStayWithinTheLimitOnTiles) {
   EXPECT_EQ(call({"check", "resnet18", "--set", "sram.bytes=2048"}).status, 0);
   EXPECT_EQ(call({"check", "r3d_18", "--set", "sram.bytes=4096"}).status, 0);
+  EXPECT_EQ(call({"check", "unet", "--set", "conv.accumulator_bytes=32"}).status, 0);
 }
 
 TEST_F(CliSchedule, TheLimitOnTilesGrowsWithTheNetwork) {
-  // 2²⁹ results make 2²² tiles of 128 sums, and the limit is (2²⁹ + 2²⁹) / 64.
+  // 2²⁹ results make 2²³ tiles of 64 sums, and the limit is (2²⁹ + 2²⁹) / 64.
   const std::string large = scratch_.write(
       "large.yaml",
       "{inputs: {x: [1, 8, 8192, 8192]}, layers: [{op: Conv, filters: 8, kernel: 1}]}");
   const auto checked = [&](const std::string& bytes) {
     return call({"check", large, "--set", "conv.accumulator_bytes=" + bytes});
   };
-  EXPECT_EQ(checked("512").status, 0);
+  EXPECT_EQ(checked("256").status, 0);
   EXPECT_THAT(checked("128").err + checked("64").err, HasSubstr("is 16777217; raise"));
 }
 

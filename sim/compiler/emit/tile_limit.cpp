@@ -11,8 +11,12 @@
 namespace stridesim::compiler {
 namespace {
 
-// A tile takes 3 to 10 µs to emit and simulate, so this many take 10 to 30 seconds.
+// A tile that loads its operands takes about 10 µs to emit and simulate.
 constexpr double kTilesAlwaysAllowed = 3'000'000;
+
+// With this much SRAM only the accumulators make tiles tiny. Most then load nothing, and take 3 µs.
+constexpr int64_t kAmpleSramBytes = int64_t{64} * 1024;
+constexpr double kTilesAllowedWithAmpleSram = 5'000'000;
 
 // The smallest real design that we know, nvdla-small, has twice this in a tile's results alone.
 constexpr int64_t kLeastElementsPerTile = 64;
@@ -81,7 +85,9 @@ int64_t conv_instructions(const ConvProblem& problem, const ConvPlan& plan) {
 void require_tiles_within_limit(const Outline& outline, const schedule::Schedule& schedule,
                                 const isa::Hardware& hardware) {
   const TileTally tally = tally_tiles(outline, schedule);
-  const double limit = std::max(kTilesAlwaysAllowed, tally.elements / kLeastElementsPerTile);
+  const double allowed =
+      hardware.sram_bytes < kAmpleSramBytes ? kTilesAlwaysAllowed : kTilesAllowedWithAmpleSram;
+  const double limit = std::max(allowed, tally.elements / kLeastElementsPerTile);
   if (tally.tiles <= limit) return;
   const bool has_few_sums =
       hardware.conv_accumulator_bytes <= kLeastElementsPerTile * bytes_of(ElementType::fp32);
