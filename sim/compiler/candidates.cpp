@@ -15,10 +15,6 @@ using graph::Graph;
 // An error of this share of the network's time is large: well past a tie.
 constexpr double kLargeError = 0.008;
 
-// A runner-up that takes more energy than this might win by a hair, and so by luck, at a high
-// price.
-constexpr double kMostExtraEnergy = 0.03;
-
 /// Whether the engine alone takes longer than `best` does in each layer with a choice, and by more
 /// than the rest of the network could make up for.
 bool is_hopeless(const Outline& outline, const Estimated& best, const Machine& machine) {
@@ -127,9 +123,10 @@ class CandidateSearch {
     found.push_back(search_with({weights_.usual}));
     found.push_back(search_with({weights_.frugal}));
     if (const schedule::Group* unsure = least_sure(found.front().estimated)) {
-      const double most_pj = (1 + kMostExtraEnergy) * found.front().estimated.energy_pj;
-      Candidate runner_up = search_with({weights_.usual, unsure});
-      if (runner_up.estimated.energy_pj <= most_pj) found.push_back(std::move(runner_up));
+      found.push_back(search_with({weights_.usual, unsure}));
+      const double extra_pj =
+          found.back().estimated.energy_pj - (1 + kLeastSaving) * found.front().estimated.energy_pj;
+      found.back().handicap_cycles = weights_.frugal * std::max(extra_pj, 0.0);
     }
     if (!choices.empty()) note_scores(choices, found.front());
     keep_distinct(std::move(found));

@@ -31,6 +31,10 @@ struct Candidate {
   std::shared_ptr<const Outline> outline;
   Estimated estimated;
   double score = 0;  ///< By the estimate and the objective. Lower is better.
+
+  /// A runner-up that takes more energy must not win by a hair, and so by luck. Its trial counts as
+  /// slower by this.
+  double handicap_cycles = 0;
 };
 
 /// Lowers a network and schedules it in a few ways. Those under the preferred lowering come first,

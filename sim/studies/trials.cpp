@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "compiler/steps/outline.hpp"
@@ -28,8 +29,9 @@ struct Figures {
   double energy_pj = 0;
 };
 
-Figures figures_of(const runner::Result& result) {
-  return {as_real(result.total.cycles),
+Figures figures_of(const Trial& trial) {
+  const runner::Result& result = trial.result;
+  return {as_real(result.total.cycles) + trial.candidate->handicap_cycles,
           runner::estimate_energy(result.total, result.hardware).total_pj()};
 }
 
@@ -52,14 +54,14 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
       unsure_cycles += layer.error_cycles();
     }
   }
-  const Figures measured = figures_of(trial.result);
-  const double waits = measured.cycles - as_real(trial.result.total.compute_cycles);
-  const double chance_cycles = std::sqrt(kWaitVariance * waits);
-  const double error = std::min(shared_error, measured.cycles - tried.cycles);
-  const double cycles = own.cycles + error - unsure_cycles - chance_cycles;
+  const auto measured = as_real(trial.result.total.cycles);
+  const double waits = measured - as_real(trial.result.total.compute_cycles);
+  const double error = std::min(shared_error, measured - tried.cycles);
+  const double cycles = own.cycles + error - unsure_cycles - std::sqrt(kWaitVariance * waits);
   const double leakage_pj =
-      (cycles - measured.cycles) * isa::Prices(trial.result.hardware).leakage_pj_per_cycle;
-  return {cycles, measured.energy_pj + own.energy_pj - tried.energy_pj + leakage_pj};
+      (cycles - measured) * isa::Prices(trial.result.hardware).leakage_pj_per_cycle;
+  return {cycles + candidate.handicap_cycles,
+          figures_of(trial).energy_pj + own.energy_pj - tried.energy_pj + leakage_pj};
 }
 
 class Trials {
@@ -75,14 +77,14 @@ class Trials {
   }
 
   void add(Trial trial) {
-    least_cycles_ = std::min(least_cycles_, trial.result.total.cycles);
+    least_cycles_ = std::min(least_cycles_, figures_of(trial).cycles);
     trials_.push_back(std::move(trial));
     std::ranges::stable_sort(trials_, {}, [&](const Trial& each) {
-      const Figures figures = figures_of(each.result);
+      const Figures figures = figures_of(each);
       return std::pair(!is_eligible(figures), figures.energy_pj);
     });
     for (Trial& each : trials_) {
-      if (!is_eligible(figures_of(each.result))) each.program = {};
+      if (!is_eligible(figures_of(each))) each.program = {};
     }
   }
 
@@ -90,12 +92,11 @@ class Trials {
 
  private:
   bool is_eligible(const Figures& figures) const {
-    return objective_ == Objective::energy ||
-           figures.cycles <= (1 + kTieShare) * as_real(least_cycles_);
+    return objective_ == Objective::energy || figures.cycles <= (1 + kTieShare) * least_cycles_;
   }
 
   bool would_win(const Figures& figures) const {
-    const Figures best = figures_of(trials_.front().result);
+    const Figures best = figures_of(trials_.front());
     if (objective_ == Objective::energy)
       return (1 - kEnergyError) * figures.energy_pj < best.energy_pj;
     return figures.cycles * (1 + kTieShare) < best.cycles ||
@@ -104,7 +105,7 @@ class Trials {
 
   Objective objective_;
   std::vector<Trial> trials_;  ///< The best first.
-  int64_t least_cycles_ = kLargest;
+  double least_cycles_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
