@@ -87,12 +87,13 @@ Program installed(const isa::Program& program, const isa::Hardware& hardware) {
 Result result_of(const isa::Program& program, const isa::Hardware& hardware,
                  std::vector<LayerResult> layers) {
   const LowerBound bound = lower_bound_of(program, hardware);
+  const Counters total = total_of(layers);
   return {.workload = program.workload,
           .lowering = program.lowering,
           .precision = program.precision,
           .hardware = hardware,
           .objective = program.objective,
-          .total = total_of(layers),
+          .total = total,
           .layers = std::move(layers),
           .lower_bound_cycles = bound.cycles,
           .lower_bound_by = bound.set_by};
