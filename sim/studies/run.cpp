@@ -68,6 +68,12 @@ isa::Program build_program(const graph::Graph& source, const Target& target) {
   return build(source, target).program;
 }
 
+runner::Result simulate_here(const Built& built, const isa::Hardware& hardware,
+                             const runner::RunOptions& options) {
+  if (built.timing && options.asks_only_timing()) return *built.timing;
+  return runner::simulate_here(built.program, hardware, options);
+}
+
 runner::Result run(const graph::Graph& source, const Target& target,
                    const runner::RunOptions& options) {
   Built built = build(source, target);

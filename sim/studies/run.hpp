@@ -47,6 +47,10 @@ Built build(const graph::Graph& source, const Target& target);
 
 isa::Program build_program(const graph::Graph& source, const Target& target);
 
+/// As runner::simulate_here, unless the program's trial has the answer already.
+runner::Result simulate_here(const Built& built, const isa::Hardware& hardware,
+                             const runner::RunOptions& options);
+
 /// Builds the program and simulates it in a child process.
 runner::Result run(const graph::Graph& source, const Target& target,
                    const runner::RunOptions& options);

@@ -24,9 +24,14 @@ Feeds feeds_of(const TileCost& tiles, Outer outer, const Slots& slots) {
            {Follows::both, false, static_cast<double>(slots.residual), tiles.residual.transfer}}};
 }
 
+/// The input tiles that are loaded or moved, with the repeats.
+double input_fetches(const TileCost& tiles, const Nest& nest, const Feeds& feeds) {
+  return feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
+}
+
 double port_cycles(const TileCost& tiles, const Nest& nest, const Feeds& feeds,
                    const isa::Hardware& hardware) {
-  const double input_loads = feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
+  const double input_loads = input_fetches(tiles, nest, feeds);
   const double words = tiles.array.words + tiles.output_words + input_loads * tiles.input.words +
                        feeds[kWeightsFeed].loads(nest) * tiles.weights.words +
                        nest.output_tiles() * (tiles.residual.words + tiles.output.words);
@@ -37,7 +42,7 @@ double port_cycles(const TileCost& tiles, const Nest& nest, const Feeds& feeds,
 double engine_cycles(const TileCost& tiles, const Nest& nest, const Feeds& feeds,
                      const isa::Hardware& hardware) {
   const auto ports = static_cast<double>(hardware.sram_banks * hardware.sram_ports);
-  const double input_loads = feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
+  const double input_loads = input_fetches(tiles, nest, feeds);
   double cycles = tiles.array.cycles;
   if (tiles.input.move_cycles > 0) {
     const double ports_left = ports - tiles.input.words / tiles.input.move_cycles;
@@ -195,7 +200,7 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
                static_cast<double>(tiles.weights.bytes + (loads_input ? tiles.input.bytes : 0)));
 
   const TransferCost traffic = loads + tiles.output.transfer * nest.output_tiles();
-  const double moves = loads_input ? 0 : feeds[kInputFeed].loads(nest) * tiles.input.moved.share();
+  const double moves = loads_input ? 0 : input_fetches(tiles, nest, feeds);
   const double move_pj = 2 * as_real(tiles.input.bytes) * machine.prices.sram_pj_per_byte;
   cost.charge =
       charge_for(tiles.instructions(), traffic, tiles.unit_pj(machine) + moves * move_pj, machine);

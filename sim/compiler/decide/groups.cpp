@@ -115,11 +115,11 @@ Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
       catalogue_(catalogue),
       machine_(catalogue.machine()),
       known_(known),
-      before_(1) {
+      before_(1),
+      is_poor_cut_(outline.layers.size() + 1) {
   for (const OutlineLayer& layer : outline.layers) {
-    before_.back().is_poor_cut = shrinks(layer, outline);
+    is_poor_cut_[before_.size() - 1] = shrinks(layer, outline);
     Sums sums = before_.back();
-    sums.is_poor_cut = false;
     for (const Step& step : layer.steps) {
       steps_.push_back(&step);
       forms_.push_back(form_of(step.work, step.fetch));
@@ -150,7 +150,7 @@ bool Groups::is_too_long(LayerSpan layers) const {
 double Groups::least_cycles(LayerSpan layers) {
   const Sums& from = before_[layers.first];
   const Sums& to = before_[layers.last + 1];
-  if (from.is_poor_cut || to.is_poor_cut || to.steps - from.steps < 2 ||
+  if (is_poor_cut_[layers.first] || is_poor_cut_[layers.last + 1] || to.steps - from.steps < 2 ||
       leading_rows(layers) < kFewestStripes || cut(to.steps - 1).rows() == 1 ||
       !hang_together(steps_of(layers)))
     return kForever;
@@ -355,8 +355,9 @@ std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& k
     if (!choose_plans(group, room_bytes)) continue;
     GroupOption option = priced(group);
     const double bar = best ? best->cost.step.score(machine_) : kForever;
-    if (option.cost.step.score(machine_) > kFarSlower * bar) break;
-    if (option.cost.step.score(machine_) < bar) add_steps(group, best.emplace(std::move(option)));
+    const double score = option.cost.step.score(machine_);
+    if (score > kFarSlower * bar) break;
+    if (score < bar) add_steps(group, best.emplace(std::move(option)));
   }
   return best;
 }

@@ -132,9 +132,9 @@ class Groups {
     int64_t weights_bytes = 0;
     PerEnum<Worker, double> cycles;
     double energy_pj = 0;
-    bool is_poor_cut = false;  ///< No group begins or ends here.
   };
   std::vector<Sums> before_;
+  std::vector<bool> is_poor_cut_;  ///< Likewise: no group begins or ends just before that layer.
 
   std::vector<std::optional<Cut>> cuts_;
   std::map<std::pair<std::size_t, int64_t>, Rounds> rounds_;  ///< By first layer and stripes.

@@ -79,13 +79,14 @@ void check_pin(const Pinned& pinned, int64_t source, bool has_large_stride, Lowe
 
 std::vector<StrideChoices> uniform_choices(const Graph& unlowered, const isa::Hardware& hardware,
                                            Lowering asked, const Pinned& pinned) {
-  Graph scratch = asked == Lowering::automatic ? unlowered : Graph();
+  Graph scratch;
   std::map<int64_t, std::vector<Lowering>> open;
   for (const std::span<const Node> nodes : nodes_by_layer(unlowered)) {
     const int64_t source = nodes.front().source;
     const bool has_large_stride = std::ranges::any_of(nodes, lowering::has_large_stride);
     check_pin(pinned, source, has_large_stride, asked);
     if (!has_large_stride) continue;
+    if (asked == Lowering::automatic && open.empty()) scratch = unlowered;
     open[source] = asked == Lowering::automatic ? open_lowerings(nodes, scratch, hardware, pinned)
                                                 : std::vector{asked};
   }

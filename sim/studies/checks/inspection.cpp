@@ -28,15 +28,11 @@ Inspection inspect(const graph::Graph& source, const Built& compiled, const isa:
                    runner::RunOptions options, const Questions& questions) {
   Inspection inspection;
   inspection.has_groups = has_stripes(compiled.decision.schedule);
-  if (compiled.timing && options.asks_only_timing()) {
-    inspection.result = *compiled.timing;
-    return inspection;
-  }
   options.on_tensors = [&](const runner::SimulatedTensors& tensors) {
     answer({source, compiled.lowered, tensors}, questions, inspection);
   };
   try {
-    inspection.result = runner::simulate_here(compiled.program, hardware, options);
+    inspection.result = simulate_here(compiled, hardware, options);
   } catch (const Error& fault) {
     // An index outside its table, or a file that changed.
     if (fault.grounds().kind == RefusalKind::input) throw;

@@ -73,10 +73,7 @@ runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const 
                       .warn = [&](const std::string& warning) { warnings.push_back(warning); },
                       .with_trials = sweep.with_trials,
                       .objective = point.objective});
-  runner::Result result = built.timing && options.asks_only_timing()
-                              ? *built.timing
-                              : runner::simulate_here(built.program, point.hardware, options);
-  result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
+  runner::Result result = simulate_here(built, point.hardware, options);
   result.lower_bound_cycles = lower_bound_of_any_schedule(built.program, point);
   return result;
 }
