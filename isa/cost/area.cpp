@@ -148,6 +148,9 @@ Area estimate_area(const Hardware& hardware) {
   area[Block::slice] = gate_mm2 * gates.slice;
   area[Block::pad] = gate_mm2 * gates.pad;
   area[Block::addresses] = gate_mm2 * (gates.addresses + gates.skip_fetch);
+  if (hardware.streams_lines())
+    area[Block::lines] =
+        hardware.area_mm2_per_buffer_kib * in_kib(as_real(hardware.conv_line_bytes));
   area[Block::decoder] = gate_mm2 * gates.decoder;
   area[Block::memory] = memory_interface_mm2(hardware);
   const double scale = area_scale(hardware);

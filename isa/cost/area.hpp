@@ -16,12 +16,13 @@ enum class Block {
   slice,
   pad,
   addresses,
+  lines,
   decoder,
   memory
 };
 constexpr auto names_of(Block /*tag*/) {
   return spelled("base", "array", "accumulators", "output_stage", "vector", "sram", "dma", "slice",
-                 "pad", "addresses", "decoder", "memory");
+                 "pad", "addresses", "lines", "decoder", "memory");
 }
 
 using Area = PerEnum<Block, double>;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "isa/cost/cost.hpp"
+#include "isa/cost/lines.hpp"
 
 namespace stridesim::isa {
 namespace {
@@ -28,6 +29,13 @@ struct Array {
   /// From the first operand entering one corner of a systolic array to its reaching the other.
   int64_t skew_cycles() const { return hardware.conv_rows + hardware.conv_cols - 2; }
 
+  /// For a pass that holds weights. A systolic array shifts them in first, one row a cycle.
+  int64_t pass_cycles(int64_t streaming_cycles) const {
+    const bool is_systolic = hardware.conv_array == ArrayKind::weight_stationary;
+    return std::max(streaming_cycles + (is_systolic ? hardware.conv_rows + skew_cycles() : 0),
+                    hardware.conv_weight_load_cycles);
+  }
+
   int64_t words(int64_t elements, ElementType type) const {
     return ceil_div(elements * bytes_of(type), hardware.sram_word_bytes);
   }
@@ -46,27 +54,33 @@ struct Passes {
   int64_t count() const { return reduction * columns; }
 };
 
-int64_t packed_taps(const Conv& conv, TapPacking packing) {
+int64_t packed_taps(const Conv& conv, const Hardware& hardware) {
+  // For a `lines` engine this gives only a bound, since it packs at most a plane of the kernel.
+  const TapPacking packing = hardware.streams_lines() ? TapPacking::all : hardware.conv_tap_packing;
   const ConvAxis& width = conv.axes[2];
   if (packing == TapPacking::all) return conv.taps();
   return packing == TapPacking::width && width.dilation == 1 ? width.kernel : 1;
 }
 
-Passes passes_with(const Conv& conv, int64_t taps_together, const Array& array) {
+/// Groups that each need so many rows share the array along its diagonal, if several fit.
+int64_t column_passes(const Conv& conv, int64_t group_rows, const Array& array) {
   const Hardware& hardware = array.hardware;
-  const int64_t depth = conv.channels * taps_together;
-  const int64_t groups_together =
+  const int64_t together =
       conv.groups == 1 || !hardware.conv_group_packing
           ? 1
-          : std::min(array.rows / array.skipping.kept_of(depth), hardware.conv_cols / conv.filters);
-  const int64_t columns = groups_together > 1
-                              ? ceil_div(conv.groups, groups_together)
-                              : conv.groups * ceil_div(conv.filters, hardware.conv_cols);
-  return {conv.taps() / taps_together * array.folds(depth), columns};
+          : std::min(array.rows / group_rows, hardware.conv_cols / conv.filters);
+  return together > 1 ? ceil_div(conv.groups, together)
+                      : conv.groups * ceil_div(conv.filters, hardware.conv_cols);
+}
+
+Passes passes_with(const Conv& conv, int64_t taps_together, const Array& array) {
+  const int64_t depth = conv.channels * taps_together;
+  return {conv.taps() / taps_together * array.folds(depth),
+          column_passes(conv, array.skipping.kept_of(depth), array)};
 }
 
 Passes tap_packed_passes(const Conv& conv, const Array& array) {
-  return passes_with(conv, packed_taps(conv, array.hardware.conv_tap_packing), array);
+  return passes_with(conv, packed_taps(conv, array.hardware), array);
 }
 
 // Spare rows go to more taps or to more groups, whichever saves more.
@@ -78,13 +92,12 @@ Passes passes_of(const Conv& conv, const Array& array) {
 }
 
 /// Each pass holds a block of weights, and every pixel streams through it.
-Demand holding_weights(const Conv& conv, int64_t cycles_between_passes, const Array& array) {
+Demand holding_weights(const Conv& conv, const Array& array) {
   const Hardware& hardware = array.hardware;
   const int64_t count = passes_of(conv, array).count();
   const int64_t products = conv.taps() * conv.channels * conv.groups;
   const int64_t rows_fed = ceil_div(products * ceil_div(conv.filters, hardware.conv_cols), count);
-  const int64_t pass_cycles = std::max(array.cycles(conv.pixels()) + cycles_between_passes,
-                                       hardware.conv_weight_load_cycles);
+  const int64_t pass_cycles = array.pass_cycles(array.cycles(conv.pixels()));
   return {.cycles = count * pass_cycles,
           .sram_words = count * conv.pixels() * array.words(rows_fed, conv.input_type) +
                         array.words(products * conv.filters, conv.weight_type)};
@@ -118,14 +131,9 @@ Demand holding_inputs(const Conv& conv, const Array& array) {
 }
 
 Demand array_demand(const Conv& conv, const Array& array) {
-  switch (array.hardware.conv_array) {
-    case ArrayKind::weight_stationary:  // The weights shift in first, one row a cycle.
-      return holding_weights(conv, array.hardware.conv_rows + array.skew_cycles(), array);
-    case ArrayKind::output_stationary: return holding_outputs(conv, array);
-    case ArrayKind::input_stationary: return holding_inputs(conv, array);
-    case ArrayKind::dot_product: break;
-  }
-  return holding_weights(conv, 0, array);
+  if (array.hardware.holds_weights()) return holding_weights(conv, array);
+  return array.hardware.conv_array == ArrayKind::output_stationary ? holding_outputs(conv, array)
+                                                                   : holding_inputs(conv, array);
 }
 
 bool suits_depthwise_mode(const Conv& conv, const Hardware& hardware) {
@@ -133,40 +141,108 @@ bool suits_depthwise_mode(const Conv& conv, const Hardware& hardware) {
 }
 
 /// A lane has one output channel, and several of its taps.
-Passes depthwise_passes(const Conv& conv, const Hardware& hardware) {
-  const int64_t lanes = std::min(hardware.conv_depthwise_macs, hardware.conv_cols);
-  return {ceil_div(conv.taps(), hardware.conv_depthwise_macs / lanes),
-          ceil_div(conv.groups * conv.filters, lanes)};
+struct Lanes {
+  Lanes(const Conv& conv, const Hardware& hardware)
+      : count(std::min(hardware.conv_depthwise_macs, hardware.conv_cols)),
+        taps(hardware.conv_depthwise_macs / count),
+        passes(ceil_div(conv.groups * conv.filters, count)),
+        pixel_cycles(cycles_at(conv.pixels(), std::min(hardware.rate_of(conv.input_type), 1.0))) {}
+
+  int64_t count;
+  int64_t taps;
+  int64_t passes;        ///< That cover the output channels.
+  int64_t pixel_cycles;  ///< For all the pixels of one pass.
+};
+
+int64_t weight_words(const Conv& conv, const Array& array) {
+  return array.words(conv.taps() * conv.channels * conv.groups * conv.filters, conv.weight_type);
+}
+
+/// One way in which the engine can run an instruction.
+struct Mode {
+  Demand demand;
+  int64_t updates = 1;  ///< Of each sum in the accumulators.
+  bool is_depthwise = false;
+};
+
+Mode array_mode(const Conv& conv, const Array& array) {
+  const ArrayKind kind = array.hardware.conv_array;
+  const int64_t updates = kind == ArrayKind::output_stationary ? 1
+                          : kind == ArrayKind::input_stationary
+                              ? tap_packed_passes(conv, array).reduction
+                              : passes_of(conv, array).reduction;
+  return {array_demand(conv, array), updates};
 }
 
 /// The window slides along a row in registers, so each pixel reads only the taps that are new.
-Demand depthwise_demand(const Conv& conv, const Hardware& hardware, const Array& array) {
-  const Passes passes = depthwise_passes(conv, hardware);
+Mode depthwise_mode(const Conv& conv, const Array& array) {
+  const Hardware& hardware = array.hardware;
+  const Lanes lanes(conv, hardware);
+  const int64_t updates = ceil_div(conv.taps(), lanes.taps);
   const ConvAxis& width = conv.axes[2];
   const int64_t new_columns =
       width.dilation == 1 ? std::min(width.stride, width.kernel) : width.kernel;
-  const int64_t new_taps = std::max(conv.taps() / width.kernel * new_columns, passes.reduction);
-  const int64_t tap_words = array.words(ceil_div(conv.groups, passes.columns), conv.input_type);
-  const double pixels_per_cycle = std::min(hardware.rate_of(conv.input_type), 1.0);
-  const int64_t pass_cycles =
-      std::max(cycles_at(conv.pixels(), pixels_per_cycle), hardware.conv_weight_load_cycles);
-  return {.cycles = passes.count() * pass_cycles,
-          .sram_words = passes.columns * conv.pixels() * new_taps * tap_words +
-                        array.words(conv.taps() * conv.groups * conv.filters, conv.weight_type)};
+  const int64_t new_taps = std::max(conv.taps() / width.kernel * new_columns, updates);
+  const int64_t tap_words = array.words(ceil_div(conv.groups, lanes.passes), conv.input_type);
+  const int64_t pass_cycles = std::max(lanes.pixel_cycles, hardware.conv_weight_load_cycles);
+  return {{.cycles = updates * lanes.passes * pass_cycles,
+           .sram_words =
+               lanes.passes * conv.pixels() * new_taps * tap_words + weight_words(conv, array)},
+          updates,
+          /*is_depthwise=*/true};
 }
 
-bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware, const Array& array) {
-  return suits_depthwise_mode(conv, hardware) &&
-         depthwise_demand(conv, hardware, array).cycles < array_demand(conv, array).cycles;
+/// Passes that each stream so many channels, of which the array takes `window_cycles` to multiply
+/// the windows. The cycles are those of one pass.
+Demand streamed(const Conv& conv, const HeldWindow& window, int64_t passes, int64_t channels,
+                int64_t window_cycles, const Array& array) {
+  const LineStream stream =
+      stream_of(conv, window, channels * bytes_of(conv.input_type), passes == 1, array.hardware);
+  return {.cycles = std::max(stream.window_row_cycles, window_cycles) + stream.other_row_cycles,
+          .sram_words = passes * stream.pixels * array.words(channels, conv.input_type) +
+                        weight_words(conv, array),
+          .line_buffer_bytes = passes * stream.buffer_bytes};
+}
+
+/// A pass of a `lines` engine holds as many channels of the whole window as the rows take.
+Mode streamed_array_mode(const Conv& conv, const Array& array) {
+  const HeldWindow window = held_window(conv, array.rows);
+  const int64_t folds = ceil_div(array.skipping.kept_of(conv.channels), array.rows / window.taps());
+  const int64_t columns =
+      column_passes(conv, window.taps() * array.skipping.kept_of(conv.channels), array);
+  const int64_t passes = window.pieces * folds * columns;
+  const int64_t channels = ceil_div(conv.channels, folds) * ceil_div(conv.groups, columns);
+  Demand demand = streamed(conv, window, passes, channels, array.cycles(conv.pixels()), array);
+  demand.cycles = passes * array.pass_cycles(demand.cycles);
+  return {demand, window.pieces * folds};
+}
+
+Mode streamed_depthwise_mode(const Conv& conv, const Array& array) {
+  const Lanes lanes(conv, array.hardware);
+  const HeldWindow window = held_window(conv, lanes.taps);
+  const int64_t passes = window.pieces * lanes.passes;
+  Demand demand = streamed(conv, window, passes, ceil_div(conv.groups, lanes.passes),
+                           lanes.pixel_cycles, array);
+  demand.cycles = passes * std::max(demand.cycles, array.hardware.conv_weight_load_cycles);
+  return {demand, window.pieces, /*is_depthwise=*/true};
+}
+
+/// The engine takes the quicker of its two modes.
+Mode mode_of(const Conv& conv, const Hardware& hardware) {
+  const Array array(conv, hardware);
+  const bool streams = hardware.streams_lines();
+  const Mode usual = streams ? streamed_array_mode(conv, array) : array_mode(conv, array);
+  if (!suits_depthwise_mode(conv, hardware)) return usual;
+  const Mode depthwise =
+      streams ? streamed_depthwise_mode(conv, array) : depthwise_mode(conv, array);
+  return depthwise.demand.cycles < usual.demand.cycles ? depthwise : usual;
 }
 
 /// Whether any tile could share the array among groups. The thinnest is a last, short block.
 bool may_pack_groups(const Conv& conv, const Array& array) {
   const Hardware& hardware = array.hardware;
-  const bool holds_weights = hardware.conv_array == ArrayKind::dot_product ||
-                             hardware.conv_array == ArrayKind::weight_stationary;
   const int64_t thinnest = array.skipping.kept_of((conv.channels - 1) % hardware.conv_rows + 1);
-  return holds_weights && hardware.conv_group_packing && conv.groups > 1 &&
+  return hardware.holds_weights() && hardware.conv_group_packing && conv.groups > 1 &&
          2 * thinnest <= array.rows && 2 * conv.filters <= hardware.conv_cols;
 }
 
@@ -193,14 +269,11 @@ int64_t executed_macs(const Conv& conv, const Hardware& hardware) {
 }
 
 bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware) {
-  return takes_depthwise_mode(conv, hardware, Array(conv, hardware));
+  return suits_depthwise_mode(conv, hardware) && mode_of(conv, hardware).is_depthwise;
 }
 
 [[gnu::flatten]] Demand demand(const Conv& conv, const Hardware& hardware) {
-  const Array array(conv, hardware);
-  Demand result = takes_depthwise_mode(conv, hardware, array)
-                      ? depthwise_demand(conv, hardware, array)
-                      : array_demand(conv, array);
+  Demand result = mode_of(conv, hardware).demand;
   result.cycles += hardware.conv_startup_cycles;
   return result;
 }
@@ -212,7 +285,7 @@ int64_t least_cycles(const Conv& conv, const Hardware& hardware) {
   if (!may_pack_groups(conv, array)) return untiled;
   // Parts of the reduction can pack more groups than the whole does, but none overfills a pass.
   const int64_t groups = std::min(conv.groups, hardware.conv_cols / conv.filters);
-  const int64_t depth = conv.channels * packed_taps(conv, hardware.conv_tap_packing);
+  const int64_t depth = conv.channels * packed_taps(conv, hardware);
   const int64_t full_passes =
       ceil_div(conv.groups * array.skipping.kept_of(conv.channels * conv.taps()),
                std::min(array.rows, groups * depth));
@@ -221,13 +294,7 @@ int64_t least_cycles(const Conv& conv, const Hardware& hardware) {
 
 // Each pass along the reduction reads and writes every sum, except that a new chain reads nothing.
 [[gnu::flatten]] int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
-  const Array array(conv, hardware);
-  int64_t updates = passes_of(conv, array).reduction;
-  if (hardware.conv_array == ArrayKind::output_stationary) updates = 1;
-  if (hardware.conv_array == ArrayKind::input_stationary)
-    updates = tap_packed_passes(conv, array).reduction;
-  if (takes_depthwise_mode(conv, hardware, array))
-    updates = depthwise_passes(conv, hardware).reduction;
+  const int64_t updates = mode_of(conv, hardware).updates;
   return conv.pixels() * conv.groups * conv.filters * (2 * updates - (conv.accumulate ? 0 : 1));
 }
 

@@ -8,8 +8,9 @@
 namespace stridesim::isa {
 
 struct Demand {
-  int64_t cycles = 0;      ///< The unit's own time.
-  int64_t sram_words = 0;  ///< Port accesses spread over that time.
+  int64_t cycles = 0;             ///< The unit's own time.
+  int64_t sram_words = 0;         ///< Port accesses spread over that time.
+  int64_t line_buffer_bytes = 0;  ///< Read and written by a `lines` engine.
 };
 
 Demand demand(const Conv& conv, const Hardware& hardware);

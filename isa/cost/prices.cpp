@@ -46,6 +46,7 @@ Prices::Prices(const Hardware& hardware)
       // Each column of the array has its own bank of the accumulators.
       accumulator_pj_per_byte(bank_pj_per_byte(
           as_real(hardware.conv_accumulator_bytes) / as_real(hardware.conv_cols), hardware)),
+      line_buffer_pj_per_byte(bank_pj_per_byte(as_real(hardware.conv_line_bytes), hardware)),
       dram_pj_per_byte(8 * hardware.energy_dram_pj_per_bit),
       vector_pj(energy_scale(hardware) * hardware.energy_vector_pj),
       gate_pj(energy_scale(hardware) * hardware.energy_gate_pj),

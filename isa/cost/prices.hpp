@@ -11,6 +11,7 @@ struct Prices {
 
   double sram_pj_per_byte;
   double accumulator_pj_per_byte;
+  double line_buffer_pj_per_byte;
   double dram_pj_per_byte;
   double vector_pj;  ///< For one element.
   double gate_pj;    ///< For one gate of a busy unit, in one cycle.

@@ -18,6 +18,9 @@ constexpr auto names_of(ArrayKind /*tag*/) {
   return spelled("dot-product", "weight-stationary", "output-stationary", "input-stationary");
 }
 
+enum class InputKind { taps, lines };
+constexpr auto names_of(InputKind /*tag*/) { return spelled("taps", "lines"); }
+
 enum class LargeStride { none, dense, skip };
 constexpr auto names_of(LargeStride /*tag*/) { return spelled("none", "dense", "skip"); }
 
@@ -81,6 +84,12 @@ struct Hardware {
            output_delivery_pixels * conv_cols * bytes_of(ElementType::fp32);
   }
 
+  bool streams_lines() const { return conv_input == InputKind::lines; }
+
+  bool holds_weights() const {
+    return conv_array == ArrayKind::dot_product || conv_array == ArrayKind::weight_stationary;
+  }
+
   bool decodes_weights() const {
     return weights_compression > 1 || weights_bits || !weights_sparsity.is_dense() ||
            conv_sparse_speedup > 1;
@@ -100,5 +109,8 @@ struct Hardware {
 
   bool operator==(const Hardware&) const = default;
 };
+
+/// Throws an Error if keys that are each in range describe no design together.
+void require_consistent(const Hardware& hardware);
 
 }  // namespace stridesim::isa

@@ -108,6 +108,9 @@ struct ConvAxis {
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t pitch = 0;  ///< Between input pixels.
+  /// For a `lines` engine that goes on from an earlier tile: the pixels between the two, which it
+  /// streams too, or minus the rows that its line buffers still hold. It changes no value.
+  int64_t lead = 0;
 
   bool operator==(const ConvAxis&) const = default;
 };

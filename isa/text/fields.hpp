@@ -67,6 +67,7 @@ void fields(Of<ConvAxis> /*tag*/, auto& field) {
   field("stride", &ConvAxis::stride);
   field("dilation", &ConvAxis::dilation);
   field("pitch", &ConvAxis::pitch);
+  field("lead", &ConvAxis::lead);
 }
 
 void fields(Of<Sparsity> /*tag*/, auto& field) {

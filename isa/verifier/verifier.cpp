@@ -134,6 +134,9 @@ class Verifier {
 
 }  // namespace
 
-void verify(const Program& program, const Hardware& hardware) { Verifier(program, hardware).run(); }
+void verify(const Program& program, const Hardware& hardware) {
+  require_consistent(hardware);
+  Verifier(program, hardware).run();
+}
 
 }  // namespace stridesim::isa

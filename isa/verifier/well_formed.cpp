@@ -179,9 +179,20 @@ int64_t check_axis(const ConvAxis& axis) {
   check_count("stride", axis.stride);
   check_count("dilation", axis.dilation);
   check_offset("pitch", axis.pitch);
+  check_range("lead", axis.lead, -kFieldLimit, kFieldLimit);
   reach(reach(axis.outputs, axis.stride) + reach(axis.kernel, axis.dilation), axis.pitch);
   const int64_t span = (axis.outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
   return std::min(span, saturating_mul(axis.outputs, axis.kernel));
+}
+
+/// More than a `lines` engine streams in all its passes, counting the pixels between the windows.
+int64_t most_streamed_elements(const Conv& conv) {
+  int64_t elements = conv.batch * conv.taps() * conv.groups * conv.channels * conv.filters;
+  for (const ConvAxis& axis : conv.axes) {
+    const int64_t step = std::max(axis.stride + std::abs(axis.lead), axis.kernel);
+    elements = saturating_mul(elements, saturating_mul(axis.outputs, step));
+  }
+  return elements;
 }
 
 Effort check(const Conv& conv, const Hardware& hardware) {
@@ -216,6 +227,8 @@ Effort check(const Conv& conv, const Hardware& hardware) {
               std::max(hardware.sram_bytes, kRepeatedInputLimit));
   check_sparsity(conv.sparsity);
   check_range("the number of products or elements", macs, 1, kWorkLimit);
+  if (hardware.streams_lines())
+    check_range("the number of streamed elements", most_streamed_elements(conv), 1, kStreamLimit);
   check_range("pixel_count", conv.pixels(), 1, conv.box_pixels());
   check_range("first_pixel", conv.first_pixel, 0, conv.box_pixels() - conv.pixels());
   return {.work = conv.macs()};

@@ -36,6 +36,7 @@ ElementType leading_type(const Graph& graph) {
 
 /// Every pass before the strides are rewritten.
 Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision precision) {
+  isa::require_consistent(hardware);
   const std::vector<std::function<void(Graph&)>> passes{
       [&](Graph& graph) {
         if (lowering::float_type(graph, hardware, precision) == ElementType::fp16) {

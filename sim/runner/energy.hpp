@@ -14,12 +14,13 @@ enum class Component {
   slice,
   pad,
   addresses,
+  lines,
   decoder,
   leakage
 };
 constexpr auto names_of(Component /*tag*/) {
   return spelled("array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses",
-                 "decoder", "leakage");
+                 "lines", "decoder", "leakage");
 }
 
 struct Energy {

@@ -20,8 +20,9 @@ int64_t sram_bytes(const isa::Transfer& transfer) {
 void count_events(const isa::Operation& operation, const isa::Hardware& hardware,
                   Counters& counters) {
   const auto count_words = [&](const auto& computation) {
-    counters.sram_access_bytes +=
-        isa::demand(computation, hardware).sram_words * hardware.sram_word_bytes;
+    const isa::Demand demand = isa::demand(computation, hardware);
+    counters.sram_access_bytes += demand.sram_words * hardware.sram_word_bytes;
+    counters.line_buffer_access_bytes += demand.line_buffer_bytes;
   };
   std::visit(
       Overloaded{[&](const isa::Transfer& transfer) {

@@ -70,6 +70,7 @@ struct Counters {
   int64_t vector_operations = 0;
   int64_t accumulator_access_bytes = 0;
   int64_t sram_access_bytes = 0;
+  int64_t line_buffer_access_bytes = 0;
   int64_t decoded_bytes = 0;  ///< That the weight decoder gives.
 
   // The transfers. A unit is stalled while it has a transfer but waits for the memory or the port.
@@ -129,6 +130,7 @@ inline constexpr std::array kCounterFields = {
     CounterField{"vector_operations", &Counters::vector_operations},
     CounterField{"accumulator_access_bytes", &Counters::accumulator_access_bytes},
     CounterField{"sram_access_bytes", &Counters::sram_access_bytes},
+    CounterField{"line_buffer_access_bytes", &Counters::line_buffer_access_bytes},
     CounterField{"decoded_bytes", &Counters::decoded_bytes},
     CounterField{"runs", &Counters::runs},
     CounterField{"useful_read_bytes", &Counters::useful_read_bytes},

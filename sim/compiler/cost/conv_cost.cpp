@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "compiler/steps/wrapped_tiles.hpp"
 #include "isa/cost/cost.hpp"
@@ -203,57 +202,6 @@ FirstNeed first_need(const ConvProblem& problem, const ConvTile& tile) {
   return {rows.value_or(1)};
 }
 
-/// The instruction for one full tile, as far as its time depends on it.
-isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
-                    const isa::Hardware& hardware) {
-  isa::Conv conv{.input_type = problem.input.type,
-                 .weight_type = problem.weight_type,
-                 .batch = tile.pixels[0],
-                 .groups = tile.columns.groups,
-                 .channels = tile.reduction.channels,
-                 .filters = tile.columns.filters,
-                 .sparsity = problem.sparsity};
-  for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
-    const int64_t dilation = problem.windows[axis].dilation;
-    const bool dilated = dilation > 1 && !sliced_axes(problem, tile, hardware)[axis];
-    conv.axes[axis - 1] = {.outputs = tile.pixels[axis],
-                           .kernel = tile.reduction.taps[axis],
-                           .dilation = dilated ? dilation : 1};
-  }
-  return conv;
-}
-
-/// One size of a conv instruction, and the total that its tiles cover.
-struct Extent {
-  int64_t* size = nullptr;
-  int64_t total = 0;
-};
-
-/// Sums over every combination of full and last tiles. The extents point into `conv`.
-ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
-                        const isa::Hardware& hardware) {
-  while (!extents.empty() && *extents.front().size == extents.front().total) {
-    extents = extents.subspan(1);
-  }
-  if (extents.empty()) {
-    const isa::Demand demand = isa::demand(conv, hardware);
-    return {
-        std::max(static_cast<double>(demand.cycles), ratio(demand.sram_words, hardware.sram_banks)),
-        static_cast<double>(demand.sram_words)};
-  }
-  const Extent& extent = extents.front();
-  const int64_t full = *extent.size;
-  const int64_t full_tiles = extent.total / full;
-  ArrayCost cost = cost_of_tiles(conv, extents.subspan(1), hardware);
-  cost = {cost.cycles * static_cast<double>(full_tiles),
-          cost.words * static_cast<double>(full_tiles)};
-  if (extent.total % full == 0) return cost;
-  *extent.size = extent.total % full;
-  const ArrayCost last = cost_of_tiles(conv, extents.subspan(1), hardware);
-  *extent.size = full;
-  return {cost.cycles + last.cycles, cost.words + last.words};
-}
-
 }  // namespace
 
 TileCost tile_cost(const ConvProblem& problem, const ConvPlan& plan, const Machine& machine) {
@@ -359,35 +307,6 @@ double reduction_tiles(const ConvProblem& problem, const ReductionTile& tile) {
 
 double last_channels_share(const ConvProblem& problem, const ReductionTile& tile) {
   return ratio((problem.channels - 1) % tile.channels + 1, tile.channels);
-}
-
-ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
-                     const isa::Hardware& hardware) {
-  isa::Conv conv = full_tile(problem, tile, hardware);
-  const std::array<Extent, 10> extents{{{&conv.batch, problem.outputs[0]},
-                                        {&conv.axes[0].outputs, problem.outputs[1]},
-                                        {&conv.axes[1].outputs, problem.outputs[2]},
-                                        {&conv.axes[2].outputs, problem.outputs[3]},
-                                        {&conv.axes[0].kernel, problem.windows[1].kernel},
-                                        {&conv.axes[1].kernel, problem.windows[2].kernel},
-                                        {&conv.axes[2].kernel, problem.windows[3].kernel},
-                                        {&conv.groups, problem.groups},
-                                        {&conv.channels, problem.channels},
-                                        {&conv.filters, problem.filters}}};
-  return cost_of_tiles(conv, extents, hardware);
-}
-
-double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware) {
-  const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
-  return static_cast<double>(isa::least_cycles(whole, hardware));
-}
-
-double arithmetic_pj(const ConvProblem& problem, const Machine& machine) {
-  const isa::Hardware& hardware = machine.hardware;
-  const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
-  return as_real(isa::executed_macs(whole, hardware)) * isa::mac_pj(whole.input_type, hardware) +
-         as_real(isa::accumulator_accesses(whole, hardware) * bytes_of(ElementType::fp32)) *
-             machine.prices.accumulator_pj_per_byte;
 }
 
 }  // namespace stridesim::compiler

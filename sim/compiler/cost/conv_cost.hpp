@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/cost/array_cost.hpp"
 #include "compiler/cost/overlap.hpp"
 #include "compiler/cost/transfer_estimate.hpp"
 #include "compiler/steps/conv_tile.hpp"
@@ -23,12 +24,6 @@ struct OperandCost {
   double move_cycles = 0;  ///< Instead, if it is on chip but must be padded or sliced.
   double words = 0;        ///< At the SRAM's ports, for that transfer or move.
   MovedTiles moved;
-};
-
-/// The engine's work, by the rule that the model of it uses.
-struct ArrayCost {
-  double cycles = 0;
-  double words = 0;
 };
 
 struct TileCost {
@@ -63,7 +58,7 @@ struct TileCost {
 
   /// Of the engine and the output stage.
   double unit_pj(const Machine& machine) const {
-    return arithmetic_pj + (array.words + output_words) * machine.word_pj;
+    return arithmetic_pj + array.access_pj(machine) + output_words * machine.word_pj;
   }
 };
 
@@ -84,15 +79,5 @@ OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const M
 
 double reduction_tiles(const ConvProblem& problem, const ReductionTile& tile);
 double last_channels_share(const ConvProblem& problem, const ReductionTile& tile);
-
-/// For all the tiles.
-ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
-                     const isa::Hardware& hardware);
-
-/// No tiling keeps the engine busy for less.
-double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware);
-
-/// The energy of the products and their sums, which tiles hardly change.
-double arithmetic_pj(const ConvProblem& problem, const Machine& machine);
 
 }  // namespace stridesim::compiler

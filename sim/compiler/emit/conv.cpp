@@ -141,8 +141,22 @@ class TileEmitter {
       conv.axes[axis - 1] = {pixels[axis].count, taps[axis].count, tile.along(axis).stride,
                              tile.along(axis).dilation, input.pitches[axis]};
     }
+    if (assembler_.hardware().streams_lines()) set_leads(conv, at);
     if (step == 0 && waits_for_filters()) return assembler_.emit_after_weights(conv);
     assembler_.emit(conv);
+  }
+
+  void set_leads(isa::Conv& conv, const Position& at) const {
+    const Box& pixels = pixels_[at.pixel];
+    const bool is_next = filters_.count() == 1 || plan_.outer == schedule::Outer::filters;
+    const bool follows = is_next && at.pixel > 0 &&
+                         pixels_[at.pixel - 1][kHeightAxis].end() == pixels[kHeightAxis].first &&
+                         tiles_one_strip(problem_, plan_.tile);
+    for (const std::size_t axis : {kHeightAxis, kWidthAxis}) {
+      if (pixels[axis].first + problem_.origin[axis] == 0) continue;
+      conv.axes[axis - 1].lead =
+          lead_along(problem_, plan_.tile, axis, follows, assembler_.hardware());
+    }
   }
 
   InputLayout place_input(const InputTile& tile, int64_t number) {

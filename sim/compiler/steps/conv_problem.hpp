@@ -12,6 +12,8 @@ using schedule::kPixelAxes;
 using schedule::PerPixelAxis;
 
 /// Every Conv is compiled over batch, depth, height and width, with the channel axis after them.
+inline constexpr std::size_t kHeightAxis = kPixelAxes - 2;
+inline constexpr std::size_t kWidthAxis = kPixelAxes - 1;
 inline constexpr std::size_t kChannelAxis = kPixelAxes;
 
 inline const AxisOrder& pixels_then_channels() {

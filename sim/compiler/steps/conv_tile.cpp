@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/cost/lines.hpp"
+
 namespace stridesim::compiler {
 namespace {
 
@@ -37,6 +39,24 @@ PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
     }
   }
   return sliced;
+}
+
+bool tiles_one_strip(const ConvProblem& problem, const ConvTile& tile) {
+  return tile.pixels[kWidthAxis] >= problem.outputs[kWidthAxis] &&
+         tile.reduction == band_tile(problem, problem.outputs).reduction;
+}
+
+int64_t lead_along(const ConvProblem& problem, const ConvTile& tile, std::size_t axis, bool follows,
+                   const isa::Hardware& hardware) {
+  if (!hardware.streams_lines() || axis < kHeightAxis) return 0;
+  const Window& window = problem.windows[axis];
+  // As its DMA fetches the pixels between its tiles, so a `dense` engine streams them.
+  const bool streams_gap = window.has_large_stride() && !problem.samples(axis) &&
+                           hardware.conv_large_stride == isa::LargeStride::dense;
+  const bool keeps_rows = follows && axis == kHeightAxis && !window.has_large_stride();
+  const int64_t lead = isa::lead_between_tiles(
+      {.kernel = tile.reduction.taps[axis], .stride = window.stride, .dilation = window.dilation});
+  return (lead > 0 ? streams_gap : keeps_rows) ? lead : 0;
 }
 
 int64_t input_tile_bytes(const ConvProblem& problem, const ConvTile& tile,

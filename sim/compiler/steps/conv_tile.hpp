@@ -20,6 +20,15 @@ inline int64_t product(const PerPixelAxis<int64_t>& sizes) {
 PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
                                const isa::Hardware& hardware);
 
+/// Whether line buffers can keep their rows from each tile to the one below, if nothing runs
+/// between.
+bool tiles_one_strip(const ConvProblem& problem, const ConvTile& tile);
+
+/// The `lead` of a tile's instruction along an axis on which it is not the first. `follows` says
+/// that the tile above it is of the same strip, and has just run.
+int64_t lead_along(const ConvProblem& problem, const ConvTile& tile, std::size_t axis, bool follows,
+                   const isa::Hardware& hardware);
+
 // The size of one slot; 0 for an operand that is used where it lies.
 int64_t input_tile_bytes(const ConvProblem& problem, const ConvTile& tile,
                          const isa::Hardware& hardware);

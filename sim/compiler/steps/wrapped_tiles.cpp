@@ -3,8 +3,6 @@
 namespace stridesim::compiler {
 namespace {
 
-constexpr std::size_t kWidthAxis = kPixelAxes - 1;
-
 bool has_even_pixels(const View& result, const ConvProblem& part) {
   int64_t pitch = result.pitches[kWidthAxis];
   for (std::size_t axis = kPixelAxes; axis-- > 0; pitch *= part.outputs[axis]) {
@@ -23,8 +21,9 @@ void line_up(View& result, const ConvProblem& part) {
 }  // namespace
 
 bool may_wrap(const ConvProblem& part, const isa::Hardware& hardware) {
-  return hardware.conv_tiles_cross_rows && !part.keeps_weights && part.outputs.back() > 1 &&
-         part.pixels() > part.outputs.back() && product(part.keep_every) == 1 &&
+  return hardware.conv_tiles_cross_rows && !hardware.streams_lines() && !part.keeps_weights &&
+         part.outputs.back() > 1 && part.pixels() > part.outputs.back() &&
+         product(part.keep_every) == 1 &&
          input_tile_bytes(part, band_tile(part, part.outputs), hardware) == 0 &&
          has_even_pixels(part.output, part) &&
          (!part.residual || has_even_pixels(*part.residual, part));

@@ -17,6 +17,15 @@ std::string setting_text(const Json& value) {
 }
 
 /// A key that came later has its default, which is the behaviour from before it.
+void add_missing_keys(Json& sections, const isa::Hardware& hardware) {
+  for (const isa::HardwareKey& key : isa::hardware_keys()) {
+    const std::size_t dot = key.name.find('.');
+    Json& section = sections[key.name.substr(0, dot)];
+    std::visit([&](const auto& value) { section.emplace(key.name.substr(dot + 1), value); },
+               key.get(hardware));
+  }
+}
+
 void upgrade_sections(Json& sections) {
   isa::Hardware hardware;
   RemovedKeys removed;
@@ -29,11 +38,7 @@ void upgrade_sections(Json& sections) {
   }
   upgrade_hardware(hardware, removed);
   sections = Json::object();
-  for (const isa::HardwareKey& key : isa::hardware_keys()) {
-    const std::size_t dot = key.name.find('.');
-    Json& place = sections[key.name.substr(0, dot)][key.name.substr(dot + 1)];
-    std::visit([&](const auto& value) { place = value; }, key.get(hardware));
-  }
+  add_missing_keys(sections, hardware);
 }
 
 void add_later_counters(Json& counters) {
@@ -73,10 +78,7 @@ void upgrade_activity(Json& run) {
     run["activity_idle_cycles"].emplace(unit.key(), std::vector<int>(unit.value().size()));
 }
 
-// Fields have only been added, so the schema is still 1, and an old run is one without the latest.
-void upgrade_run(Json& run) {
-  run.emplace("objective", "cycles");
-  if (run.contains("useful_macs")) return;
+void upgrade_first_release(Json& run) {
   upgrade_sections(run.at("hardware"));
   add_later_counters(run);
   std::uint64_t useful_macs = 0;
@@ -84,6 +86,16 @@ void upgrade_run(Json& run) {
   run["useful_macs"] = useful_macs;
   run.emplace("lower_bound_by", "none");
   if (run.contains("activity")) upgrade_activity(run);
+}
+
+// Fields have only been added, so the schema is still 1, and an old run is one without the latest.
+void upgrade_run(Json& run) {
+  if (run.contains("line_buffer_access_bytes")) return;
+  if (!run.contains("useful_macs")) upgrade_first_release(run);
+  run.emplace("objective", "cycles");
+  add_missing_keys(run.at("hardware"), isa::Hardware());
+  run["line_buffer_access_bytes"] = 0;
+  for (Json& layer : run.at("layers")) layer.emplace("line_buffer_access_bytes", 0);
 }
 
 void upgrade_variants(Json& comparison) {

@@ -195,6 +195,10 @@ void choose_features(Dice& dice, Case& test) {
   vary("conv.sparse_speedup", {"2"});
   vary("weights.sparsity", {"2:4", "1:2"});
   vary("weights.compression", {"1.7", "40"});
+  if (!hardware_of(test).holds_weights() || !dice.one_in(3)) return;
+  set(test, "conv.input", "lines");
+  vary("conv.line_bytes", {"1", "64", "512"});
+  vary("conv.pixels_per_cycle", {"2", "3"});
 }
 
 }  // namespace

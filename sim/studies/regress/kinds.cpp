@@ -70,6 +70,7 @@ Kinds hardware_kinds(const Case& test) {
       {"Hardware", "int8, weight zero points by channel", int8.weight_offsets.size() > 1},
       {"Hardware", "one row or column", hardware.conv_rows == 1 || hardware.conv_cols == 1},
       {"Hardware", "SRAM under 1 KiB", hardware.sram_bytes < 1024},
+      {"Hardware", "line buffers", hardware.streams_lines()},
       {"Hardware", "no slice unit", !hardware.slice_enabled},
       {"Hardware", "waits for input", hardware.conv_wait_for_input},
       {"Hardware", "keeps no tensors", !hardware.sram_keeps_tensors},

@@ -1,0 +1,114 @@
+#include "compiler/cost/array_cost.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "isa/cost/cost.hpp"
+
+namespace stridesim::compiler {
+namespace {
+
+/// The instruction for one full tile, as far as its time depends on it.
+isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
+                    const isa::Hardware& hardware) {
+  isa::Conv conv{.input_type = problem.input.type,
+                 .weight_type = problem.weight_type,
+                 .batch = tile.pixels[0],
+                 .groups = tile.columns.groups,
+                 .channels = tile.reduction.channels,
+                 .filters = tile.columns.filters,
+                 .sparsity = problem.sparsity};
+  for (std::size_t axis = 1; axis < kPixelAxes; ++axis) {
+    const Window& window = problem.windows[axis];
+    isa::ConvAxis& along = conv.axes[axis - 1];
+    along = {.outputs = tile.pixels[axis], .kernel = tile.reduction.taps[axis]};
+    if (window.dilation == 1 && !hardware.streams_lines()) continue;  // Its stride costs nothing.
+    const bool is_sliced = sliced_axes(problem, tile, hardware)[axis];
+    along.stride = is_sliced ? along.kernel : window.stride;
+    along.dilation = is_sliced ? 1 : window.dilation;
+  }
+  return conv;
+}
+
+/// One size of a conv instruction, and the total that its tiles cover.
+struct Extent {
+  int64_t* size = nullptr;
+  int64_t total = 0;
+  int64_t* lead = nullptr;
+  int64_t later_lead = 0;  ///< That of each tile after the first.
+};
+
+/// Sums over every combination of first, full and last tiles. The extents point into `conv`.
+ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
+                        const isa::Hardware& hardware) {
+  while (!extents.empty() && *extents.front().size == extents.front().total) {
+    extents = extents.subspan(1);
+  }
+  if (extents.empty()) {
+    const isa::Demand demand = isa::demand(conv, hardware);
+    const double words = as_real(demand.sram_words);
+    return {std::max(as_real(demand.cycles), words / as_real(hardware.sram_banks)), words,
+            as_real(demand.line_buffer_bytes)};
+  }
+  const Extent& extent = extents.front();
+  ArrayCost sum;
+  const auto add = [&](int64_t tiles, int64_t size) {
+    if (tiles == 0 || size == 0) return;
+    *extent.size = size;
+    const ArrayCost each = cost_of_tiles(conv, extents.subspan(1), hardware);
+    sum.cycles += each.cycles * as_real(tiles);
+    sum.words += each.words * as_real(tiles);
+    sum.line_buffer_bytes += each.line_buffer_bytes * as_real(tiles);
+  };
+  const int64_t full = *extent.size;
+  const int64_t apart = extent.later_lead != 0 && full < extent.total ? 1 : 0;
+  add(apart, full);
+  if (apart > 0) *extent.lead = extent.later_lead;
+  add(extent.total / full - apart, full);
+  add(1, extent.total % full);
+  if (apart > 0) *extent.lead = 0;
+  *extent.size = full;
+  return sum;
+}
+
+}  // namespace
+
+ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
+                     const isa::Hardware& hardware) {
+  isa::Conv conv = full_tile(problem, tile, hardware);
+  auto& [depth, height, width] = conv.axes;
+  const auto along = [&](isa::ConvAxis& field, std::size_t axis) {
+    Extent extent{&field.outputs, problem.outputs[axis], &field.lead};
+    if (!hardware.streams_lines()) return extent;
+    // With several tiles of filters, it depends on the order of the loops, so it is not counted on.
+    const bool follows = tile.columns.filters == problem.filters && tiles_one_strip(problem, tile);
+    extent.later_lead = lead_along(problem, tile, axis, follows, hardware);
+    return extent;
+  };
+  const std::array<Extent, 10> extents{{{&conv.batch, problem.outputs[0]},
+                                        {&depth.outputs, problem.outputs[1]},
+                                        along(height, kHeightAxis),
+                                        along(width, kWidthAxis),
+                                        {&depth.kernel, problem.windows[1].kernel},
+                                        {&height.kernel, problem.windows[2].kernel},
+                                        {&width.kernel, problem.windows[3].kernel},
+                                        {&conv.groups, problem.groups},
+                                        {&conv.channels, problem.channels},
+                                        {&conv.filters, problem.filters}}};
+  return cost_of_tiles(conv, extents, hardware);
+}
+
+double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware) {
+  const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
+  return static_cast<double>(isa::least_cycles(whole, hardware));
+}
+
+double arithmetic_pj(const ConvProblem& problem, const Machine& machine) {
+  const isa::Hardware& hardware = machine.hardware;
+  const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
+  return as_real(isa::executed_macs(whole, hardware)) * isa::mac_pj(whole.input_type, hardware) +
+         as_real(isa::accumulator_accesses(whole, hardware) * bytes_of(ElementType::fp32)) *
+             machine.prices.accumulator_pj_per_byte;
+}
+
+}  // namespace stridesim::compiler

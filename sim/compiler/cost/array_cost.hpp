@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compiler/cost/machine.hpp"
+#include "compiler/steps/conv_tile.hpp"
+
+// What a Conv asks of the engine, by the rules that the model of it uses.
+namespace stridesim::compiler {
+
+struct ArrayCost {
+  double cycles = 0;
+  double words = 0;
+  double line_buffer_bytes = 0;
+
+  double access_pj(const Machine& machine) const {
+    return words * machine.word_pj + line_buffer_bytes * machine.prices.line_buffer_pj_per_byte;
+  }
+};
+
+/// For all the tiles.
+ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
+                     const isa::Hardware& hardware);
+
+/// No tiling keeps the engine busy for less.
+double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware);
+
+/// The energy of the products and their sums, which tiles hardly change.
+double arithmetic_pj(const ConvProblem& problem, const Machine& machine);
+
+}  // namespace stridesim::compiler
