@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "isa/cost/cost.hpp"
 
@@ -63,10 +64,10 @@ ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
   const int64_t full = *extent.size;
   const int64_t apart = extent.later_lead != 0 && full < extent.total ? 1 : 0;
   add(apart, full);
-  if (apart > 0) *extent.lead = extent.later_lead;
+  const int64_t first_lead = apart > 0 ? std::exchange(*extent.lead, extent.later_lead) : 0;
   add(extent.total / full - apart, full);
   add(1, extent.total % full);
-  if (apart > 0) *extent.lead = 0;
+  if (apart > 0) *extent.lead = first_lead;
   *extent.size = full;
   return sum;
 }
@@ -77,6 +78,9 @@ ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
                      const isa::Hardware& hardware) {
   isa::Conv conv = full_tile(problem, tile, hardware);
   auto& [depth, height, width] = conv.axes;
+  // A stripe goes on from the one before it, though other layers have used the line buffers since.
+  if (problem.keeps_weights)
+    height.lead = lead_along(problem, tile, kHeightAxis, /*follows=*/false, hardware);
   const auto along = [&](isa::ConvAxis& field, std::size_t axis) {
     Extent extent{&field.outputs, problem.outputs[axis], &field.lead};
     if (!hardware.streams_lines()) return extent;
