@@ -69,7 +69,7 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
 
 std::string silicon_remark(ComparisonSet comparisons, const std::string& lowering) {
   const std::string names = workloads_where(comparisons, [&](const studies::Comparison& each) {
-    return each.variant(lowering).result.hardware.slice_enabled;
+    return is_needed(each.variant(lowering).needs.slice_unit);
   });
   if (names.empty()) return fmt::format("In silicon, {} needs no slice unit.", lowering);
   return fmt::format("In silicon, {} needs a slice unit for {}.", lowering, names);
@@ -89,6 +89,12 @@ std::vector<std::string> set_remarks(ComparisonSet comparisons,
     if (!names.empty()) remarks.push_back(fmt::format("{}: {}.", what, names));
   };
   if (!verdict.best.empty() && !verdict.rewritten.empty()) {
+    remark("Faster than reference, which takes in the skipped pixels too",
+           [&](const studies::Comparison& each) {
+             const studies::Verdict own = studies::verdict_of(each);
+             return !own.rewritten_layers.empty() &&
+                    own.standings.at(verdict.best).reference.cycles.is_gain();
+           });
     remarks.push_back(silicon_remark(comparisons, verdict.best));
     remark("Nothing to rewrite, so not in the mean", [](const studies::Comparison& each) {
       return studies::verdict_of(each).rewritten_layers.empty();

@@ -58,7 +58,7 @@ void add_block(Table& table, const Block& block, const Comparison& comparison,
   const Cost dense = cost_of(block, comparison.reference().result);
   const Cost skip = cost_of(block, comparison.reference_skip().result);
   table.add({fitted(block.title, kPageWidth)});
-  for (const auto& [name, result] : comparison.variants) {
+  for (const auto& [name, result, needs] : comparison.variants) {
     const Cost cost = cost_of(block, result);
     const auto cycles_against = [&](const Standing& standing, const Cost& base) {
       return block.judged != nullptr ? change_cell(standing.*block.judged)

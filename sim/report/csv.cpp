@@ -64,7 +64,7 @@ std::string layers_csv(const runner::Result& result) { return header() + rows(re
 
 std::string layers_csv(const studies::Comparison& comparison) {
   std::string lines = "variant," + header();
-  for (const auto& [name, result] : comparison.variants)
+  for (const auto& [name, result, needs] : comparison.variants)
     lines += rows(result, csv_text(name) + ',');
   return lines;
 }
@@ -72,7 +72,7 @@ std::string layers_csv(const studies::Comparison& comparison) {
 std::string layers_csv(std::span<const studies::Comparison> comparisons) {
   std::string lines = "workload,variant," + header();
   for (const studies::Comparison& comparison : comparisons) {
-    for (const auto& [name, result] : comparison.variants)
+    for (const auto& [name, result, needs] : comparison.variants)
       lines += rows(result, csv_text(result.workload) + ',' + csv_text(name) + ',');
   }
   return lines;

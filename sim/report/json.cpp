@@ -28,6 +28,12 @@ Json values_json(const studies::ValueCheck& check) {
           {"mismatches", mismatches}};
 }
 
+Json removal_json(const std::optional<studies::Removal>& removal) {
+  return {{"needed", is_needed(removal)},
+          {"cycles_as_described", removal ? Json(removal->described_cycles) : Json()},
+          {"cycles_without", removal && removal->cycles ? Json(*removal->cycles) : Json()}};
+}
+
 }  // namespace
 
 Json run_json(const runner::Result& result) {
@@ -59,13 +65,15 @@ Json comparison_json(const studies::Comparison& comparison) {
   for (const studies::Refusal& refusal : comparison.refusals) {
     json["refused"][refusal.variant] = refusal.reason;
   }
-  for (const auto& [name, result] : comparison.lowered()) {
+  for (const auto& [name, result, needs] : comparison.lowered()) {
+    json["needs"][name] = {{"slice_unit", removal_json(needs.slice_unit)},
+                           {"native_strides", removal_json(needs.native_strides)}};
     for (const studies::Variant* native : {&comparison.reference(), &comparison.reference_skip()}) {
       json["break_even_area_share"][name][native->name] =
           runner::break_even_area_share(result.total.cycles, native->result.total.cycles);
     }
   }
-  for (const auto& [name, result] : comparison.variants) {
+  for (const auto& [name, result, needs] : comparison.variants) {
     json["variants"][name] = run_json(result);
     json["stride_logic"][name] = stride_hardware(result.hardware);
   }

@@ -28,7 +28,7 @@ std::string power_text(const runner::Result& result) {
 std::string rates_table(const studies::Comparison& comparison) {
   Table table(1);
   table.add({"", "Frames/s", "Watts", "TOPS", "TOPS/W", "DRAM GB/s"});
-  for (const auto& [name, result] : comparison.variants) {
+  for (const auto& [name, result, needs] : comparison.variants) {
     const runner::Rates rates = runner::rates_of(result.total, result.hardware);
     table.add({name, figure_text(rates.fps), figure_text(rates.watts), figure_text(rates.tops),
                figure_text(rates.tops_per_watt), figure_text(rates.dram_gb_per_s)});

@@ -11,12 +11,30 @@
 namespace stridesim::report {
 namespace {
 
-std::string_view needs_of(const isa::Hardware& hardware) {
-  if (hardware.conv_large_stride != isa::LargeStride::none) {
-    return hardware.slice_enabled ? "native strides and a slice unit" : "native strides";
+/// Below this share, a difference in area is no reason to choose a design.
+constexpr double kSlightAreaShare = 0.001;
+
+std::string_view needs_of(const studies::Needs& needs) {
+  const bool slices = is_needed(needs.slice_unit);
+  if (is_needed(needs.native_strides)) {
+    return slices ? "native strides and a slice unit" : "native strides but no slice unit";
   }
-  return hardware.slice_enabled ? "a slice unit in place of native strides"
-                                : "neither native strides nor a slice unit";
+  return slices ? "a slice unit in place of native strides"
+                : "neither native strides nor a slice unit";
+}
+
+/// The run that shows whether `logic` is needed, after a space.
+std::string evidence_on(std::string_view logic, const std::optional<studies::Removal>& removal,
+                        bool is_priced) {
+  if (!removal) return "";
+  if (!removal->cycles) return fmt::format(" It cannot run without {}.", logic);
+  if (*removal->cycles == removal->described_cycles)
+    return fmt::format(" A run without {} takes exactly the same cycles.", logic);
+  return fmt::format(" A run without {} takes {}, against {} on the hardware as described{}.",
+                     logic, counted(*removal->cycles, "cycle"), grouped(removal->described_cycles),
+                     is_priced && !removal->is_needed()
+                         ? fmt::format("; the other figures here still include {}", logic)
+                         : "");
 }
 
 /// "0.52% more energy".
@@ -26,12 +44,28 @@ std::string more_or_less(const studies::Change<double>& figure, std::string_view
                      noun);
 }
 
+double percent_change(const studies::Change<double>& area) {
+  return 100 * area.difference() / area.baseline;
+}
+
+std::string area_phrase(const studies::Change<double>& area) {
+  if (!area.is_significant) return "the same area";
+  const double mm2 = std::abs(area.difference());
+  if (mm2 >= kSlightAreaShare * area.baseline)
+    return fmt::format("{} ({:.4f} mm²)", more_or_less(area, "area"), mm2);
+  return fmt::format("nearly the same area ({} µm² {}, or {:.3f}%)",
+                     grouped(std::llround(1e6 * mm2)), area.difference() > 0 ? "more" : "less",
+                     std::abs(percent_change(area)));
+}
+
+/// With one more digit than other changes, since stride logic is a tiny part of a design.
+std::string area_cell(const studies::Change<double>& area) {
+  return area.is_significant ? fmt::format("{:+.3f}%", percent_change(area)) : change_cell(area);
+}
+
 std::string trade_against(const studies::Standing& standing) {
-  const studies::Change<double>& area = standing.area_mm2;
-  return fmt::format(
-      "Against {}, that means {}{} and {}.", standing.baseline, more_or_less(area, "area"),
-      area.is_significant ? fmt::format(" ({:.4f} mm²)", std::abs(area.difference())) : "",
-      more_or_less(standing.energy_pj, "energy"));
+  return fmt::format("Against {}, it has {} and {}.", standing.baseline,
+                     area_phrase(standing.area_mm2), more_or_less(standing.energy_pj, "energy"));
 }
 
 }  // namespace
@@ -48,25 +82,25 @@ std::string silicon_table(const studies::Comparison& comparison, const studies::
   Table table(2);
   table.add({"", "", "", "Energy vs", "", "Area vs"});
   table.add({"", "Stride logic", "Energy, mJ", "reference-skip", "Area, mm²", "reference-skip"});
-  for (const auto& [name, result] : comparison.variants) {
+  for (const auto& [name, result, needs] : comparison.variants) {
     const studies::Standing& standing = verdict.standings.at(name).reference_skip;
     table.add({name, stride_hardware(result.hardware),
                fmt::format("{:#.4g}", standing.energy_pj.value / 1e9),
                change_cell(standing.energy_pj), fmt::format("{:.4f}", standing.area_mm2.value),
-               change_cell(standing.area_mm2)});
+               area_cell(standing.area_mm2)});
   }
   return table.text();
 }
 
 std::string silicon_verdict(const studies::Comparison& comparison,
                             const studies::Verdict& verdict) {
-  const isa::Hardware& hardware = comparison.variant(verdict.best()).result.hardware;
-  const auto& [dense, skip] = verdict.standings.at(verdict.best());
-  return fmt::format("In silicon, {} needs {}. {} {}{}", verdict.best(), needs_of(hardware),
-                     trade_against(dense), trade_against(skip),
-                     hardware.slice_enabled
-                         ? " To try it without a slice unit, add --set slice.enabled=false."
-                         : "");
+  const auto& [name, result, needs] = comparison.variant(verdict.best());
+  const auto& [dense, skip] = verdict.standings.at(name);
+  return fmt::format("In silicon, {} needs {}.{}{} {} {}", name, needs_of(needs),
+                     evidence_on("the slice unit", needs.slice_unit, result.hardware.slice_enabled),
+                     evidence_on("native strides", needs.native_strides,
+                                 result.hardware.conv_large_stride != isa::LargeStride::none),
+                     trade_against(dense), trade_against(skip));
 }
 
 }  // namespace stridesim::report

@@ -8,12 +8,13 @@
 // What each variant of a comparison costs in hardware, energy and area.
 namespace stridesim::report {
 
-/// Its stride hardware, in a few words.
+/// The stride logic that it has, in a few words.
 std::string stride_hardware(const isa::Hardware& hardware);
 
 std::string silicon_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
-/// The hardware that the best lowering needs, and its area and energy against each reference.
+/// The stride logic that the best lowering needs, the runs that show it, and its area and energy
+/// against each reference. No other sentence says what it needs.
 std::string silicon_verdict(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
 }  // namespace stridesim::report

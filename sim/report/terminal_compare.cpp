@@ -17,6 +17,7 @@ std::string cost_lines(const CostText& cost) {
 
 std::string verdict_lines(const VerdictText& verdict) {
   std::string text = paragraph(verdict.headline);
+  if (!verdict.reason.empty()) text += paragraph(verdict.reason);
   // Not wrapped, so that a command can be copied.
   for (const std::string& mismatch : verdict.mismatches) text += printable(mismatch) + '\n';
   text += paragraph(verdict.values) + '\n';
@@ -39,8 +40,7 @@ std::string terminal_text(const studies::Comparison& comparison) {
   text += "In the tables, = is exactly equal, and \"no diff.\" is within the noise.\n";
   text += network_cost_table(comparison, verdict) + '\n';
   text +=
-      "Each variant is priced for the hardware that it needs. Energy, power and area are "
-      "estimates.\n";
+      "Each variant is priced with the stride logic shown. Energy, power and area are estimates.\n";
   text += silicon_table(comparison, verdict) + '\n' + rates_table(comparison);
   if (verdict.rewritten_layers.size() > 1) text += '\n' + layer_cost_table(comparison, verdict);
   return text;

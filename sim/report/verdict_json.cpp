@@ -33,10 +33,15 @@ Json words_json(const VerdictText& text) {
     for (const auto& [layers, cost] : against.parts) parts[layers] = cost;
     costs.push_back({{"title", against.title}, {"parts", parts}});
   }
-  return {{"headline", text.headline}, {"mismatches", text.mismatches},
-          {"values", text.values},     {"choice", text.choice},
-          {"refusals", text.refusals}, {"costs", costs},
-          {"silicon", text.silicon},   {"noise", text.noise}};
+  return {{"headline", text.headline},
+          {"reason", text.reason},
+          {"mismatches", text.mismatches},
+          {"values", text.values},
+          {"choice", text.choice},
+          {"refusals", text.refusals},
+          {"costs", costs},
+          {"silicon", text.silicon},
+          {"noise", text.noise}};
 }
 
 }  // namespace

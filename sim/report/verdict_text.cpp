@@ -9,6 +9,7 @@
 #include "report/change_text.hpp"
 #include "report/layout.hpp"
 #include "report/mismatch.hpp"
+#include "report/reason_text.hpp"
 #include "report/silicon.hpp"
 #include "studies/noise.hpp"
 
@@ -33,7 +34,7 @@ std::string in_prose(std::vector<std::string> names) {
 const Standing& against_faster_reference(const Verdict& verdict) {
   const Change<int64_t>& dense = verdict.standings.at("reference").reference_skip.cycles;
   const Standings& best = verdict.standings.at(verdict.best());
-  return dense.is_significant && dense.difference() < 0 ? best.reference : best.reference_skip;
+  return dense.is_gain() ? best.reference : best.reference_skip;
 }
 
 std::string verdict_headline(const Comparison& comparison, const Verdict& verdict) {
@@ -101,11 +102,15 @@ std::string ranking_sentence(const Comparison& comparison, const Verdict& verdic
 }
 
 /// `auto` leaves a layer as it is if the hardware has native strides and they are the faster.
-std::string choice_sentences(const Comparison& comparison, const Verdict& verdict) {
-  const int64_t layers = std::ssize(verdict.rewritten_layers);
-  const int64_t native = std::ranges::count_if(
+int64_t native_layers(const Comparison& comparison, const Verdict& verdict) {
+  return std::ranges::count_if(
       comparison.variant(verdict.best()).result.layers,
       [](const runner::LayerResult& ran) { return ran.layer.lowering == name_of(Lowering::none); });
+}
+
+std::string choice_sentences(const Comparison& comparison, const Verdict& verdict) {
+  const int64_t layers = std::ssize(verdict.rewritten_layers);
+  const int64_t native = native_layers(comparison, verdict);
   std::string text =
       fmt::format("{} {} a stride larger than the kernel. {}", counted(layers, "layer"),
                   layers == 1 ? "has" : "have", ranking_sentence(comparison, verdict));
@@ -123,12 +128,12 @@ std::string cycles_phrase(const Change<int64_t>& cycles, std::string_view baseli
                      grouped(cycles.baseline), baseline);
 }
 
-CostText cost_text(std::string_view best, const Standing& standing, std::string_view fetches) {
+CostText cost_text(std::string_view best, const Standing& standing, std::string_view habit) {
   const std::string& baseline = standing.baseline;
-  CostText text{fmt::format("{} against {} (no rewrite: native strides, fetching {}):", best,
-                            baseline, fetches),
-                {{"Whole network", cycles_phrase(standing.cycles, baseline)},
-                 {"Rewritten layers", cycles_phrase(standing.rewritten_cycles, baseline)}}};
+  CostText text{
+      fmt::format("{} against {} (no rewrite: native strides, {}):", best, baseline, habit),
+      {{"Whole network", cycles_phrase(standing.cycles, baseline)},
+       {"Rewritten layers", cycles_phrase(standing.rewritten_cycles, baseline)}}};
   if (standing.other_cycles.baseline > 0) {
     text.parts.push_back({"Other layers", cycles_phrase(standing.other_cycles, baseline)});
   }
@@ -157,9 +162,13 @@ VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
         fmt::format("{} cannot run: {}", variant, joined(split(reason, '\n'), " ")));
   }
   if (verdict.rewritten_layers.empty()) return text;
+  if (!comparison.has_mismatch() && native_layers(comparison, verdict) == 0)
+    text.reason = reason_sentence(comparison, verdict, against_faster_reference(verdict));
   text.choice = choice_sentences(comparison, verdict);
-  text.costs = {cost_text(verdict.best(), best.reference, "the skipped pixels too"),
-                cost_text(verdict.best(), best.reference_skip, "only the pixels used")};
+  const std::string takes =
+      comparison.reference().result.hardware.streams_lines() ? "streaming" : "fetching";
+  text.costs = {cost_text(verdict.best(), best.reference, takes + " the skipped pixels too"),
+                cost_text(verdict.best(), best.reference_skip, takes + " only the pixels used")};
   text.silicon = silicon_verdict(comparison, verdict);
   return text;
 }

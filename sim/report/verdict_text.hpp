@@ -23,6 +23,7 @@ struct CostText {
 /// In reading order. If nothing was rewritten, `choice`, `costs` and `silicon` are empty.
 struct VerdictText {
   std::string headline;
+  std::string reason;  ///< Why the rewrite wins or is free, if it does or is.
   std::vector<std::string> mismatches;
   std::string values;
   std::string choice;

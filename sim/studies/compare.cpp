@@ -1,6 +1,8 @@
 #include "studies/compare.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <type_traits>
 
 #include "base/error.hpp"
 #include "graph/evaluator.hpp"
@@ -15,6 +17,21 @@ namespace {
 // The last byte of a job's answer says what the rest is.
 constexpr char kResult = 'r';
 constexpr char kRefusal = 'x';
+
+// A result starts with the bytes of its Needs.
+static_assert(std::is_trivially_copyable_v<Needs>);
+
+std::string bytes_of_needs(const Needs& needs) {
+  std::string bytes(sizeof needs, 0);
+  std::memcpy(bytes.data(), &needs, sizeof needs);
+  return bytes;
+}
+
+Needs needs_in(std::string_view answer) {
+  Needs needs;
+  std::memcpy(&needs, answer.data(), sizeof needs);
+  return needs;
+}
 
 bool builds_without_pins(const graph::Graph& source, Target target) {
   target.pins = nullptr;
@@ -32,7 +49,7 @@ bool builds_without_pins(const graph::Graph& source, Target target) {
 std::string run_variant(const graph::Graph& source, const Plan& plan,
                         const runner::RunOptions& options, bool with_figures) {
   const bool is_reference = plan.name == "reference";
-  const Target& target = plan.target;
+  Target target = plan.target;
   Built compiled;
   try {
     compiled = build(source, target);
@@ -43,11 +60,11 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
     if (target.lowering == Lowering::none) throw;
     return runner::serialise(refusal) + kRefusal;
   }
+  const Needs needs = with_figures ? shed_stride_logic(source, target, compiled) : Needs();
   if (!is_reference) compiled.program.check_constants = nullptr;  // Their constants are the same.
-  Inspection inspection = inspect(source, compiled, target.hardware, options,
-                                  {.layers = is_reference, .digests = true});
-  if (with_figures) drop_idle_logic(source, target, compiled, inspection.result);
-  return serialise(inspection, with_figures) + kResult;
+  const Inspection inspection = inspect(source, compiled, target.hardware, options,
+                                        {.layers = is_reference, .digests = true});
+  return bytes_of_needs(needs) + serialise(inspection, with_figures) + kResult;
 }
 
 /// An answer for each plan and then, if there are inputs, the evaluator's.
@@ -132,9 +149,12 @@ Comparison compare(const graph::Graph& source, const Target& target,
   for (std::size_t i = 0; i < plans.size(); ++i) {
     const std::string_view content(answers[i].data(), answers[i].size() - 1);
     if (answers[i].back() == kResult) {
-      runs.push_back({plans[i], deserialise_inspection(content)});
-      comparison.variants.push_back({plans[i].name, runs.back().inspection.result});
-      comparison.has_groups = comparison.has_groups || runs.back().inspection.has_groups;
+      runs.push_back({plans[i], deserialise_inspection(content.substr(sizeof(Needs)))});
+      auto& [plan, inspection] = runs.back();
+      // A mismatch is traced on the design that ran.
+      if (how.with_figures) plan.target.hardware = inspection.result.hardware;
+      comparison.variants.push_back({plan.name, inspection.result, needs_in(content)});
+      comparison.has_groups = comparison.has_groups || inspection.has_groups;
     } else {
       const Error refusal = runner::deserialise_refusal(content);
       comparison.refusals.push_back({plans[i].name, refusal.what(), refusal.grounds()});

@@ -10,7 +10,8 @@ namespace stridesim::studies {
 struct CompareOptions {
   int64_t workers = 0;              ///< 0 for all cores.
   std::optional<double> tolerance;  ///< A limit on ValueCheck::error.
-  /// If not, a variant's result has only its outputs. That nearly halves a tiny network's time.
+  /// If not, a variant's result has only its outputs, and its needs are not sought. That more than
+  /// halves a tiny network's time.
   bool with_figures = true;
 };
 
@@ -18,9 +19,9 @@ struct CompareOptions {
 std::vector<Lowering> rewriting_lowerings();
 
 /// Runs the untransformed network on both kinds of native hardware, and each of `lowerings` (in
-/// place of the target's own) on the target's, on all cores, less the stride hardware that each has
-/// no use for. Given inputs, it checks the values. Refuses the request if the hardware refuses a
-/// reference or every lowering.
+/// place of the target's own) on the target's, on all cores, less the stride logic that makes no
+/// difference to each. Given inputs, it checks the values. Refuses the request if the hardware
+/// refuses a reference or every lowering.
 Comparison compare(const graph::Graph& source, const Target& target,
                    const std::vector<Lowering>& lowerings, const runner::RunOptions& options,
                    const CompareOptions& how = {});

@@ -10,12 +10,14 @@
 #include "runner/result.hpp"
 #include "stridesim/error.hpp"
 #include "studies/checks/mismatch.hpp"
+#include "studies/needs.hpp"
 
 namespace stridesim::studies {
 
 struct Variant {
   std::string name;
   runner::Result result;
+  Needs needs;  ///< Empty for a baseline.
 };
 
 /// A lowering that cannot run the network on this hardware.

@@ -68,6 +68,11 @@ isa::Program build_program(const graph::Graph& source, const Target& target) {
   return build(source, target).program;
 }
 
+int64_t timed_cycles(Built& built, const Target& target) {
+  if (!built.timing) built.timing = run_trial(built.program, target);
+  return built.timing->total.cycles;
+}
+
 runner::Result simulate_here(const Built& built, const isa::Hardware& hardware,
                              const runner::RunOptions& options) {
   if (built.timing && options.asks_only_timing()) return *built.timing;

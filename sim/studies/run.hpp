@@ -47,6 +47,9 @@ Built build(const graph::Graph& source, const Target& target);
 
 isa::Program build_program(const graph::Graph& source, const Target& target);
 
+/// The cycles of the program's trial, which is run now if it had none.
+int64_t timed_cycles(Built& built, const Target& target);
+
 /// As runner::simulate_here, unless the program's trial has the answer already.
 runner::Result simulate_here(const Built& built, const isa::Hardware& hardware,
                              const runner::RunOptions& options);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <set>
 #include <utility>
 
@@ -29,27 +30,22 @@ std::shared_ptr<const schedule::Pins> pins_for(const Target& variant, const Targ
       schedule::Pins{user.pins->origin, without_other_lowerings(user.pins->schedule, own)});
 }
 
-/// Whether `smaller` hardware can run the very program, and the logic that it lacks did not steer
-/// the schedule either, as a slow slice unit does by being avoided.
-bool compiles_alike(const graph::Graph& source, Target target, const isa::Hardware& smaller,
-                    const Built& compiled) {
+/// None if it is refused.
+std::optional<Built> built_again(const graph::Graph& source, Target target) {
   target.warn = nullptr;
-  target.with_trials = false;
   try {
-    const schedule::Schedule first_choice =
-        compiled.timing ? build(source, target).decision.schedule : compiled.decision.schedule;
-    target.hardware = smaller;
-    Built without = build(source, target);
-    if (without.decision.schedule != first_choice) return false;
-    if (compiled.timing) {
-      target.pins =
-          std::make_shared<schedule::Pins>(schedule::Pins{"", compiled.decision.schedule});
-      without = build(source, target);
-    }
-    return without.program.instructions == compiled.program.instructions;
-  } catch (const Error&) {
-    return false;
+    return build(source, target);
+  } catch (const Error& refusal) {
+    if (refusal.grounds().kind == RefusalKind::host) throw;
+    return std::nullopt;
   }
+}
+
+/// Whether the smaller design can stand for the one described. It cannot if it is much faster, as
+/// that would hide what a narrow slice unit costs. `auto` must keep the very cycles of `run`.
+bool can_stand_in(int64_t cycles, int64_t described_cycles, Lowering lowering) {
+  const int64_t slack = lowering == Lowering::automatic ? 0 : noise_cycles(described_cycles);
+  return std::abs(cycles - described_cycles) <= slack;
 }
 
 }  // namespace
@@ -90,17 +86,28 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
   return plans;
 }
 
-void drop_idle_logic(const graph::Graph& source, const Target& target, const Built& compiled,
-                     runner::Result& result) {
-  const auto try_without = [&](auto member, auto absent) {
-    isa::Hardware smaller = result.hardware;
-    if (std::exchange(smaller.*member, absent) == absent) return;
-    if (compiles_alike(source, target, smaller, compiled)) result.hardware = smaller;
+Needs shed_stride_logic(const graph::Graph& source, Target& target, Built& built) {
+  if (target.lowering == Lowering::none) return {};
+  isa::Hardware needed = target.hardware;
+  std::optional<int64_t> described_cycles;
+  const auto remove = [&](auto member, auto absent) -> std::optional<Removal> {
+    Target smaller = target;
+    smaller.hardware = needed;
+    if (std::exchange(smaller.hardware.*member, absent) == absent) return std::nullopt;
+    if (!described_cycles) described_cycles = timed_cycles(built, target);
+    std::optional<Built> without = built_again(source, smaller);
+    if (!without) return Removal{*described_cycles};
+    const int64_t cycles = timed_cycles(*without, smaller);
+    const Removal removal{*described_cycles, cycles};
+    if (!removal.is_needed()) needed = smaller.hardware;
+    if (can_stand_in(cycles, *described_cycles, target.lowering)) {
+      target = std::move(smaller);
+      built = *std::move(without);
+    }
+    return removal;
   };
-  if (result.total.slice_busy_cycles == 0) try_without(&isa::Hardware::slice_enabled, false);
-  if (target.lowering == Lowering::automatic && result.total.skip_busy_cycles == 0) {
-    try_without(&isa::Hardware::conv_large_stride, isa::LargeStride::none);
-  }
+  return {.slice_unit = remove(&isa::Hardware::slice_enabled, false),
+          .native_strides = remove(&isa::Hardware::conv_large_stride, isa::LargeStride::none)};
 }
 
 }  // namespace stridesim::studies

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "studies/needs.hpp"
 #include "studies/run.hpp"
 
 // The variants that a comparison sets side by side, and the hardware and pins of each.
@@ -17,9 +18,8 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
 /// Refuses a pinned layer that is not in the network, and warns of one that no variant takes.
 void check_pins(const graph::Graph& source, const Target& user, const std::vector<Plan>& plans);
 
-/// Takes from the result's hardware the stride logic that was idle, provided that the network
-/// compiles alike without it. The cycles are then those of the smaller design too.
-void drop_idle_logic(const graph::Graph& source, const Target& target, const Built& compiled,
-                     runner::Result& result);
+/// Builds and times the variant again without its slice unit, and then without its native strides.
+/// If that ties with the hardware as described, `target` and `built` become the smaller design's.
+Needs shed_stride_logic(const graph::Graph& source, Target& target, Built& built);
 
 }  // namespace stridesim::studies

@@ -11,8 +11,8 @@
 namespace stridesim::studies {
 namespace {
 
-/// Area has no noise, but a smaller share than this would be printed as 0.00%.
-constexpr double kLeastAreaShare = 0.00005;
+/// Area has no noise, but a smaller share than this would be printed as 0.000%.
+constexpr double kLeastAreaShare = 0.000005;
 
 template <typename Number>
 Change<Number> change_beyond(Number threshold, Number value, Number baseline) {
@@ -96,7 +96,7 @@ Verdict verdict_of(const Comparison& comparison) {
                   .fastest = fastest_of(contenders_of(comparison))};
   const std::set<std::string> rewritten(verdict.rewritten_layers.begin(),
                                         verdict.rewritten_layers.end());
-  for (const auto& [name, result] : comparison.variants) {
+  for (const auto& [name, result, needs] : comparison.variants) {
     verdict.standings[name] = {standing_of(result, comparison.reference(), rewritten),
                                standing_of(result, comparison.reference_skip(), rewritten)};
   }

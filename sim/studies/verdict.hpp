@@ -17,6 +17,7 @@ struct Change {
   bool is_significant = false;  ///< If not, it is called no difference.
 
   Number difference() const { return value - baseline; }
+  bool is_gain() const { return is_significant && value < baseline; }
 };
 
 /// One variant against one reference.

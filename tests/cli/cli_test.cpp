@@ -66,8 +66,9 @@ TEST_F(Cli, CompareNarrowsToOneLoweringAndAgreesWithRun) {
   const Json comparison = result_of({"compare", network_, "--lowering", "fused", "--timing-only"});
   EXPECT_TRUE(comparison.at("outputs_match").is_null());
   EXPECT_EQ(comparison.at("variants").size(), 3);
-  EXPECT_EQ(comparison.at("variants").at("fused"),
-            result_of({"run", network_, "--lowering", "fused"}));
+  const Json& fused = comparison.at("variants").at("fused");
+  EXPECT_EQ(fused, result_of({"run", network_, "--lowering", "fused", "--set",
+                              "slice.enabled=" + fused["hardware"]["slice"]["enabled"].dump()}));
 }
 
 TEST_F(Cli, SettingsApplyInOrderOnEitherSideOfTheWorkload) {

@@ -148,7 +148,7 @@ TEST(Savings, EveryVariantThatCanMakesOnlyThePixelsThatAreRead) {
                      "name: a, op: Conv, filters: 2, kernel: 1, stride: 2",
                      "name: b, input: point, op: Conv, filters: 2, kernel: 1, stride: 2",
                      "op: Sub, input: [a, b]"}));
-  for (const auto& [name, result] : comparison.variants) {
+  for (const auto& [name, result, needs] : comparison.variants) {
     const int64_t pixels = name == "inflate" ? 81 : 25;  // It multiplies the others by zero.
     EXPECT_EQ(result.layers[0].counters.fp16_macs, pixels * 8 * 4 * 9) << name;
     EXPECT_EQ(result.layers[1].counters.dram_write_bytes, 2 * pixels * 8) << name;

@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "report/layout.hpp"
-#include "runner/figures.hpp"
 #include "studies/compare.hpp"
 #include "tests/support/generated_docs.hpp"
 #include "tests/support/networks.hpp"
@@ -66,33 +65,6 @@ TEST(SlowLowerings, EachWinsWhereTheManualSaysAndAutoFindsIt) {
     table += row_of(example, comparison);
   }
   test::expect_generated_section("docs/transform.md", "winners", table);
-}
-
-TEST(SlowLowerings, TheManualsFindingIsCurrent) {
-  std::string table =
-      "| Network | `--set` | `fused` needs | Cycles | Energy | Area |\n"
-      "| --- | --- | --- | ---: | ---: | ---: |\n";
-  const std::vector<std::vector<std::string>> designs{
-      {}, {"slice.enabled=false"}, {"slice.enabled=false", "dma.descriptor_rank=1"}};
-  for (const char* network : {"resnet50", "regnet_x_400mf", "strided"}) {
-    for (const std::vector<std::string>& settings : designs) {
-      const studies::Comparison comparison = studies::compare(
-          formats::load_workload(network), {hardware_set_to(settings)}, {Lowering::fused}, {});
-      const runner::Result& fused = comparison.lowered().front().result;
-      const auto percent = [&](auto figure) {
-        return 100 * (figure(fused) / figure(comparison.reference_skip().result) - 1);
-      };
-      table += fmt::format(
-          "| `{}` | {} | {} | {:+.2f}% | {:+.2f}% | {:+.2f}% |\n", network, joined(settings, ", "),
-          fused.hardware.slice_enabled ? "the slice unit" : "nothing",
-          percent([](const runner::Result& run) { return static_cast<double>(run.total.cycles); }),
-          percent([](const runner::Result& run) {
-            return estimate_energy(run.total, run.hardware).total_pj();
-          }),
-          percent([](const runner::Result& run) { return isa::estimate_area_mm2(run.hardware); }));
-    }
-  }
-  test::expect_generated_section("docs/transform.md", "finding", table);
 }
 
 }  // namespace

@@ -70,9 +70,13 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
 
 TEST(Terminal, OpensWithTheVerdict) {
   const std::string text = words_of(terminal_text(example()));
-  EXPECT_THAT(text, StartsWith("With the auto lowering, net computes the same values and takes "
-                               "6.67% more cycles than the original on the best engine with native "
-                               "strides (reference-skip). The values match"));
+  EXPECT_THAT(
+      text,
+      StartsWith(
+          "With the auto lowering, net computes the same values and takes "
+          "6.67% more cycles than the original on the best engine with native "
+          "strides (reference-skip). Against reference the rewrite wins, with 20.00% fewer cycles, "
+          "because that engine fetches the skipped pixels from memory. The values match"));
   EXPECT_THAT(text, HasSubstr("that ran, auto is the fastest."));
   EXPECT_THAT(text, HasSubstr("Whole network 400 cycles fewer (20.00% of the 2,000 that reference "
                               "takes) Rewritten layers 400 cycles fewer (40.00% of the 1,000 that "
@@ -122,7 +126,7 @@ TEST(Terminal, SaysWhenALoneAutoKeepsNativeStrides) {
 
 TEST(Terminal, ListsOnlyTheSlowestOfManyRewrittenLayers) {
   studies::Comparison comparison = example();
-  for (auto& [name, result] : comparison.variants) {
+  for (auto& [name, result, needs] : comparison.variants) {
     for (int64_t i = 1; i <= 20; ++i) {
       result.layers.push_back({{"conv" + grouped(i), "Conv", 0, result.lowering}, {.cycles = i}});
       result.total.cycles += i;
@@ -146,8 +150,60 @@ TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
       words_of(terminal_text(comparison)),
       HasSubstr(
           "In silicon, auto needs neither native strides nor a slice unit. Against reference, "
-          "that means 12.50% more area (0.5000 mm²) and 38.10% less energy. Against "
-          "reference-skip, that means 10.00% less area (0.5000 mm²) and 18.18% more energy."));
+          "it has 12.50% more area (0.5000 mm²) and 38.10% less energy. Against "
+          "reference-skip, it has 10.00% less area (0.5000 mm²) and 18.18% more energy."));
+}
+
+TEST(Terminal, GivesATinyDifferenceInAreaWithoutMakingMuchOfIt) {
+  studies::Comparison comparison = example();
+  for (auto& [name, result, needs] : comparison.variants) {
+    result.hardware.area_base_mm2 = 0;
+    result.hardware.area_base_mm2 =
+        (name == "reference-skip" ? 20.002 : 20) - isa::estimate_area_mm2(result.hardware);
+  }
+  EXPECT_THAT(words_of(terminal_text(comparison)),
+              testing::AllOf(HasSubstr("Against reference, it has the same area and"),
+                             HasSubstr("nearly the same area (2,000 µm² less, or 0.010%)"),
+                             HasSubstr("20.0000 -0.010%")));
+}
+
+TEST(Terminal, SaysWhatIsNeededFromTheRunWithoutIt) {
+  const auto text_for = [](std::optional<int64_t> without, bool is_priced) {
+    studies::Comparison comparison = example();
+    comparison.variants.back().needs.slice_unit = studies::Removal{1600, without};
+    comparison.variants.back().result.hardware.slice_enabled = is_priced;
+    return words_of(terminal_text(comparison) + json_text(comparison));
+  };
+  const std::string needs = "needs a slice unit in place of native strides. ";
+  const std::string spares = "needs neither native strides nor a slice unit. ";
+  const std::string run = "A run without the slice unit takes ";
+  EXPECT_THAT(text_for(1600, false), HasSubstr(spares + run + "exactly the same cycles."));
+  // The noise is 8 cycles.
+  EXPECT_THAT(text_for(1608, false), HasSubstr(spares + run + "1,608 cycles, against 1,600"));
+  EXPECT_THAT(text_for(1609, true), HasSubstr(needs + run + "1,609 cycles, against 1,600"));
+  EXPECT_THAT(text_for(1609, true),
+              HasSubstr(R"("needed": true, "cycles_as_described": 1600, "cycles_without": 1609)"));
+  EXPECT_THAT(text_for(1000, true),
+              testing::AllOf(HasSubstr(spares), HasSubstr("still include the slice unit")));
+  EXPECT_THAT(text_for({}, true), HasSubstr(needs + "It cannot run without the slice unit."));
+}
+
+TEST(Terminal, SaysWhyTheRewriteWinsOrIsFree) {
+  studies::Comparison comparison = example();
+  runner::Result& dense = comparison.variants[0].result;
+  dense.hardware.conv_input = isa::InputKind::lines;
+  const auto text = [&] { return words_of(terminal_text(comparison)); };
+  EXPECT_THAT(text(), HasSubstr("fetches the skipped pixels from memory"));
+  dense.total.compute_cycles = 400;  // All that auto gains.
+  EXPECT_THAT(text(), HasSubstr("20.00% fewer cycles, because that engine spends time streaming"));
+
+  runner::Result& best = comparison.variants.back().result;
+  dense = best = result_of("fused", 500);
+  EXPECT_THAT(text(), HasSubstr("The rewrite is free because"));
+  best.total.fp16_macs = 1;
+  EXPECT_THAT(text(), HasSubstr("The rewrite adds arithmetic, but"));
+  best.total.cycles += 100;
+  EXPECT_THAT(text(), Not(HasSubstr("he rewrite ")));
 }
 
 TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {

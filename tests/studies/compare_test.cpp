@@ -29,6 +29,10 @@ graph::Graph strided_conv() {
   return std::move(builder).finish();
 }
 
+graph::Graph two_taps_of_four() {
+  return test::network({1, 16, 128, 128}, {"op: Conv, filters: 32, kernel: 2, stride: 4"});
+}
+
 /// Compares with `fault` applied to the graphs that the lowerings in `faulty` make.
 Comparison compare_with(const std::vector<Lowering>& faulty,
                         const std::function<void(graph::Graph&)>& fault) {
@@ -115,9 +119,11 @@ TEST(Compare, EveryLoweringMatchesBothReferences) {
   }
 }
 
-TEST(Compare, GivesEachVariantOnlyTheStrideHardwareThatItUses) {
-  const auto hardware_in = [](const graph::Graph& network) {
-    const Target target{{.conv_large_stride = isa::LargeStride::skip}};
+TEST(Compare, GivesEachVariantOnlyTheStrideHardwareThatItNeeds) {
+  const auto hardware_in = [](int64_t dma_levels) {
+    const graph::Graph network = two_taps_of_four();
+    const Target target{
+        {.conv_large_stride = isa::LargeStride::skip, .dma_descriptor_rank = dma_levels}};
     std::vector<std::pair<std::string_view, bool>> parts;
     for (const Variant& variant :
          compare(network, target, {Lowering::fused, Lowering::inflate}, {}).variants) {
@@ -127,12 +133,60 @@ TEST(Compare, GivesEachVariantOnlyTheStrideHardwareThatItUses) {
     return parts;
   };
   using testing::Pair;
-  EXPECT_THAT(hardware_in(strided_conv()), ElementsAre(Pair("dense", false), Pair("skip", false),
-                                                       Pair("none", true), Pair("none", false)));
-  EXPECT_THAT(
-      hardware_in(test::network({1, 4, 8, 8}, {"op: Conv, filters: 4, kernel: 1, stride: 2"}))
-          .at(2),
-      Pair("none", false));
+  EXPECT_THAT(hardware_in(1), ElementsAre(Pair("dense", false), Pair("skip", false),
+                                          Pair("none", true), Pair("none", false)));
+  EXPECT_THAT(hardware_in(4).at(2), Pair("none", false));
+}
+
+TEST(Compare, WhatAVariantNeedsComesFromARunWithoutIt) {
+  // The DMA's levels and the unit's width, under which the unit helps, ties and hinders.
+  const std::vector<std::tuple<int64_t, double, bool, bool>> cases{
+      {1, 64, true, true}, {4, 64, false, false}, {4, 1, false, true}};
+  for (const auto& [levels, width, needed, priced] : cases) {
+    Target target{{.dma_descriptor_rank = levels, .slice_bytes_per_cycle = width}, Lowering::fused};
+    const Variant fused =
+        compare(two_taps_of_four(), target, {Lowering::fused}, {}).variant("fused");
+    const int64_t with = run(two_taps_of_four(), target, {}).total.cycles;
+    target.hardware.slice_enabled = false;
+    const int64_t without = run(two_taps_of_four(), target, {}).total.cycles;
+    EXPECT_THAT(fused.needs.slice_unit, testing::Optional(testing::FieldsAre(with, without)));
+    EXPECT_EQ(is_needed(fused.needs.slice_unit), needed) << levels << ", " << width;
+    EXPECT_EQ(fused.result.hardware.slice_enabled, priced) << levels << ", " << width;
+    EXPECT_EQ(fused.result.total.cycles, priced ? with : without);
+  }
+}
+
+TEST(Compare, AutoKeepsTheCyclesOfARunOnTheHardwareAsDescribed) {
+  const graph::Graph network = formats::load_workload("strided");
+  const Target target{test::hardware_with(
+      {"sram.bytes=64KiB", "dma.requests_in_flight=8", "conv.large_stride=dense"})};
+  EXPECT_EQ(compare(network, target, {Lowering::automatic}, {}).variant("auto").result.total.cycles,
+            run(network, target, {}).total.cycles);
+}
+
+TEST(Compare, AVariantNeedsWhatItIsRefusedWithout) {
+  const auto lower = [](const graph::Graph& source, const isa::Hardware& hardware,
+                        Lowering lowering, Precision precision) {
+    graph::Graph lowered = compiler::lower(source, hardware, lowering, precision);
+    if (lowering == Lowering::fused && !hardware.slice_enabled) refuse(lowered);
+    return lowered;
+  };
+  const Variant fused =
+      compare(strided_conv(), {.lower = lower}, {Lowering::fused}, {}).variant("fused");
+  EXPECT_TRUE(fused.result.hardware.slice_enabled);
+  EXPECT_TRUE(is_needed(fused.needs.slice_unit));
+  EXPECT_EQ(fused.needs.slice_unit.value().cycles, std::nullopt);
+}
+
+TEST(Compare, APinnedNativeLayerNeedsNativeStrides) {
+  Target target{{.conv_large_stride = isa::LargeStride::dense}, Lowering::none};
+  target.pins = std::make_shared<schedule::Pins>(
+      schedule::Pins{"pins.yaml", build(strided_conv(), target).decision.schedule});
+  target.lowering = Lowering::automatic;
+  const Variant pinned = compare(strided_conv(), target, {Lowering::automatic}, {}).variant("auto");
+  EXPECT_TRUE(is_needed(pinned.needs.native_strides));
+  EXPECT_FALSE(is_needed(pinned.needs.slice_unit));
+  EXPECT_EQ(pinned.result.hardware.conv_large_stride, isa::LargeStride::dense);
 }
 
 TEST(SlowCompare, EachVariantsCyclesAreThoseOfTheHardwareThatItIsPricedFor) {
@@ -140,7 +194,7 @@ TEST(SlowCompare, EachVariantsCyclesAreThoseOfTheHardwareThatItIsPricedFor) {
   for (const double width : {1, 8, 64}) {
     const Target target{
         {.conv_large_stride = isa::LargeStride::dense, .slice_bytes_per_cycle = width}};
-    for (const auto& [name, result] :
+    for (const auto& [name, result, needs] :
          compare(network, target, rewriting_lowerings(), {}).variants) {
       const Target priced{result.hardware, parse_name<Lowering>(result.lowering)};
       EXPECT_EQ(run(network, priced, {}).total, result.total) << name << " at " << width;
@@ -153,8 +207,8 @@ TEST(Compare, TimingOnlyChecksNoValuesAndAgreesWithOneRun) {
   EXPECT_FALSE(comparison.values);
   ASSERT_THAT(comparison.variants,
               ElementsAre(named("reference"), named("reference-skip"), named("slice")));
-  EXPECT_EQ(comparison.variants[2].result.total,
-            run(strided_conv(), {.lowering = Lowering::slice}, {}).total);
+  const runner::Result& result = comparison.variants[2].result;
+  EXPECT_EQ(result.total, run(strided_conv(), {result.hardware, Lowering::slice}, {}).total);
 }
 
 TEST(Compare, CatchesASliceThatIsOffByOnePixel) {

@@ -2,7 +2,7 @@
 
 const PALETTE = [
   "#2667b5", "#e08a1e", "#2a9d8f", "#8e5fb5", "#c8453b", "#7a8794", "#8c6d3f", "#9cc2ec",
-  "#d48fb3", "#3d4450",
+  "#d48fb3", "#3d4450", "#a8b545",
 ];
 const CAUSE_COLOURS = {
   compute: "#2667b5", array_underuse: "#9cc2ec", sram_conflict: "#8c6d3f",

@@ -6,6 +6,7 @@ const warningsOf = ({ variants }) => Object.values(variants).flatMap((run) => ru
 
 // The words come with the result, so that the page and the terminal say the same.
 function verdictParagraphs(parent, text) {
+  if (text.reason) add(parent, "p", text.reason);
   for (const mismatch of text.mismatches) add(parent, "p", mismatch, "failure");
   add(parent, "p", text.values);
   if (text.choice) add(parent, "p", text.choice);
@@ -25,13 +26,13 @@ function verdictParagraphs(parent, text) {
 }
 
 // A column of how one of the variants' figures stands to that of a reference.
-function changeColumn(standings, title, figure, base) {
+function changeColumn(standings, title, figure, base, format = change) {
   const share = (name) => {
     const { value, baseline, significant } = standings[name][base][figure];
     if (name === base || baseline === 0) return undefined;
     return significant ? value / baseline - 1 : 0;
   };
-  return column(`${title} vs ${base}`, share, (value) => (value ? change(value) : "no difference"));
+  return column(`${title} vs ${base}`, share, (value) => (value ? format(value) : "no difference"));
 }
 
 function cycleColumns(standings, title, figure) {
@@ -55,8 +56,8 @@ function rewrittenAndOther(parent, { standings, rewritten_layers }) {
 function variantsSideBySide(parent, { variants, stride_logic, summary: { standings } }) {
   const node = section(parent, "Variants", "Both baselines run the network untransformed, on " +
     "an engine that takes any stride: reference also fetches the pixels that the stride skips, " +
-    "and reference-skip does not. Each variant is priced for the hardware that it needs. Energy " +
-    "and area are estimates.");
+    "and streams them if it has line buffers, while reference-skip does not. Each variant is " +
+    "priced with the stride logic shown. Energy and area are estimates.");
   const names = Object.keys(variants);
   const runs = Object.values(variants);
   stackedBars(node, "Cycles by cause", names, causeDatasets(runs));
@@ -70,7 +71,8 @@ function variantsSideBySide(parent, { variants, stride_logic, summary: { standin
     ofRun("Energy, mJ", energyMj, rounded),
     changeColumn(standings, "Energy", "energy_pj", "reference-skip"),
     ofRun("Area, mm²", (run) => run.estimated_area_mm2, (area) => area.toFixed(4)),
-    changeColumn(standings, "Area", "area_mm2", "reference-skip"),
+    changeColumn(standings, "Area", "area_mm2", "reference-skip",
+      (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(3)}%`),
   ], names);
   table(node, [
     column("Variant", (name) => name),
@@ -105,7 +107,6 @@ function layerDifferences(parent, run, references) {
 function comparisonDetails(parent, comparison) {
   const { variants, summary, best_lowering: best } = comparison;
   const names = Object.keys(variants);
-  verdictParagraphs(parent, summary.text);
   variantsSideBySide(parent, comparison);
   rewrittenAndOther(parent, summary);
   trafficAndEnergy(parent, "Traffic and energy", Object.entries(variants));
@@ -120,6 +121,7 @@ function comparisonPage(parent, comparison) {
   heading(parent, runSubject(comparison.variants.reference), comparison.summary.text.headline);
   if (comparison.outputs_match === false) parent.querySelector("h1").className = "failure";
   warnings(parent, warningsOf(comparison));
+  verdictParagraphs(parent, comparison.summary.text);
   comparisonDetails(parent, comparison);
 }
 
@@ -146,6 +148,8 @@ function setPage(parent, { comparisons, verdict, remarks, cycle_ratios, noise_sh
     const comparison = comparisons[shown.selectedIndex];
     add(part, "p", runSubject(comparison.variants.reference), "note");
     add(part, "p", comparison.summary.text.headline, "verdict");
+    // The remarks above have said what is needed in silicon.
+    verdictParagraphs(part, { ...comparison.summary.text, silicon: "" });
     comparisonDetails(part, comparison);
   });
 }

@@ -73,7 +73,7 @@ function trafficAndEnergy(parent, title, entries) {
   const bars = (unit, parts, read) =>
     stackedBars(add(pair, "div"), unit, entries.map(([label]) => shortened(label)),
       parts.map((part, index) => ({
-        label: spaced(part),
+        label: part === "lines" ? "line buffers" : spaced(part),
         data: entries.map(([, counters]) => read(counters, part)),
         backgroundColor: colour(index),
       })));

@@ -9,7 +9,8 @@ const BOTTLENECKS = {
 const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;
 
 function runSubject({ workload, precision, objective, hardware: { conv, sram, clock } }) {
-  return `${workload} in ${precision} · ${conv.rows}×${conv.cols} array, ` +
+  return `${workload} in ${precision} · ${conv.rows}×${conv.cols} array` +
+    `${conv.input === "lines" ? " with line buffers" : ""}, ` +
     `${grouped(sram.bytes / 1024)} KiB of SRAM, ${grouped(clock.mhz)} MHz` +
     (objective === "energy" ? " · compiled for energy" : "");
 }

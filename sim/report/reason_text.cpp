@@ -1,0 +1,51 @@
+#include "report/reason_text.hpp"
+
+#include <fmt/core.h>
+
+#include "report/change_text.hpp"
+#include "studies/noise.hpp"
+
+namespace stridesim::report {
+namespace {
+
+std::string_view why_dense_loses(const runner::Result& best, const runner::Result& dense) {
+  const int64_t gain = dense.total.cycles - best.total.cycles;
+  const int64_t engine_gain = dense.total.compute_cycles - best.total.compute_cycles;
+  if (dense.hardware.streams_lines() && 2 * engine_gain >= gain)
+    return ", because that engine spends time streaming the skipped pixels through its line "
+           "buffers";
+  if (dense.total.dram_read_bytes > best.total.dram_read_bytes)
+    return ", because that engine fetches the skipped pixels from memory";
+  return "";
+}
+
+std::string why_it_is_free(const runner::Counters& best, const runner::Counters& native) {
+  const auto adds = [&](auto count) {
+    return as_real(count(best)) > (1 + studies::kNoiseShare) * as_real(count(native));
+  };
+  const bool adds_arithmetic = adds([](const auto& total) { return total.executed_macs(); });
+  const bool adds_traffic =
+      adds([](const auto& total) { return total.dram_read_bytes + total.dram_write_bytes; });
+  if (!adds_arithmetic && !adds_traffic)
+    return "The rewrite is free because it adds next to no arithmetic or memory traffic.";
+  return fmt::format("The rewrite adds {}, but too little to show or hidden behind other work.",
+                     !adds_traffic     ? "arithmetic"
+                     : adds_arithmetic ? "arithmetic and traffic"
+                                       : "memory traffic");
+}
+
+}  // namespace
+
+std::string reason_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict,
+                            const studies::Standing& standing) {
+  const runner::Result& best = comparison.variant(verdict.best()).result;
+  const studies::Change<int64_t>& dense = verdict.standings.at(verdict.best()).reference.cycles;
+  if (dense.is_gain()) {
+    return fmt::format("Against reference the rewrite wins, with {} fewer cycles{}.",
+                       percent_apart(dense), why_dense_loses(best, comparison.reference().result));
+  }
+  if (standing.cycles.is_significant) return "";
+  return why_it_is_free(best.total, comparison.variant(standing.baseline).result.total);
+}
+
+}  // namespace stridesim::report
