@@ -8,15 +8,18 @@
 namespace stridesim::report {
 namespace {
 
-std::string_view why_dense_loses(const runner::Result& best, const runner::Result& dense) {
-  const int64_t gain = dense.total.cycles - best.total.cycles;
-  const int64_t engine_gain = dense.total.compute_cycles - best.total.compute_cycles;
-  if (dense.hardware.streams_lines() && 2 * engine_gain >= gain)
-    return ", because that engine spends time streaming the skipped pixels through its line "
-           "buffers";
+/// A clause, or nothing if the results show no cause.
+std::string why_dense_loses(const runner::Result& best, const runner::Result& dense) {
+  // A rewrite that multiplies more has taken in the skipped pixels too.
+  if (best.total.executed_macs() > dense.total.executed_macs()) return "";
+  const std::string streams =
+      "because that engine spends time streaming the skipped pixels through its line buffers";
+  const int64_t streaming_cycles =
+      dense.hardware.streams_lines() ? dense.total.compute_cycles - best.total.compute_cycles : 0;
+  if (2 * streaming_cycles >= dense.total.cycles - best.total.cycles) return ", " + streams;
   if (dense.total.dram_read_bytes > best.total.dram_read_bytes)
     return ", because that engine fetches the skipped pixels from memory";
-  return "";
+  return streaming_cycles > studies::noise_cycles(dense.total.cycles) ? ", partly " + streams : "";
 }
 
 std::string why_it_is_free(const runner::Counters& best, const runner::Counters& native) {

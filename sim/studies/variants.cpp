@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <set>
 #include <utility>
 
@@ -41,11 +40,12 @@ std::optional<Built> built_again(const graph::Graph& source, Target target) {
   }
 }
 
-/// Whether the smaller design can stand for the one described. It cannot if it is much faster, as
-/// that would hide what a narrow slice unit costs. `auto` must keep the very cycles of `run`.
+/// Whether the smaller design can stand for the one described. `auto` must keep the very cycles of
+/// `run`. A design that is faster beyond a tie would pass `auto`, and hide what a narrow unit
+/// costs.
 bool can_stand_in(int64_t cycles, int64_t described_cycles, Lowering lowering) {
-  const int64_t slack = lowering == Lowering::automatic ? 0 : noise_cycles(described_cycles);
-  return std::abs(cycles - described_cycles) <= slack;
+  if (lowering == Lowering::automatic) return cycles == described_cycles;
+  return as_real(cycles) * (1 + compiler::kTieShare) >= as_real(described_cycles);
 }
 
 }  // namespace
@@ -99,7 +99,8 @@ Needs shed_stride_logic(const graph::Graph& source, Target& target, Built& built
     if (!without) return Removal{*described_cycles};
     const int64_t cycles = timed_cycles(*without, smaller);
     const Removal removal{*described_cycles, cycles};
-    if (!removal.is_needed()) needed = smaller.hardware;
+    if (removal.is_needed()) return removal;
+    needed = smaller.hardware;
     if (can_stand_in(cycles, *described_cycles, target.lowering)) {
       target = std::move(smaller);
       built = *std::move(without);

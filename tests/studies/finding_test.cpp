@@ -55,17 +55,21 @@ TEST(CentralFinding, WithAOneLevelDmaTheSliceUnitPays) {
 
 TEST(CentralFinding, OnLineBuffersSlicingBeatsDenseByTheShareOfSkippedPixels) {
   constexpr int64_t kOutputs = 40;
-  for (const auto& [kernel, stride] : {std::pair(3, 4), std::pair(2, 3), std::pair(2, 4)}) {
+  const std::vector<std::pair<int64_t, int64_t>> shapes{{3, 4}, {2, 3}, {2, 4}};
+  for (const auto& [kernel, stride] : shapes) {
     SCOPED_TRACE(fmt::format("kernel {}, stride {}", kernel, stride));
     const Comparison comparison = fused_on(line_buffer(), one_conv(8, kOutputs, kernel, stride));
+    const runner::Counters& fused = comparison.variant("fused").result.total;
+    const runner::Counters& skip = comparison.reference_skip().result.total;
     // On each axis the windows hold 40·k of the 39·s + k pixels.
     const double kept = as_real(kOutputs * kernel) / as_real((kOutputs - 1) * stride + kernel);
-    EXPECT_NEAR(as_real(comparison.variant("fused").result.total.compute_cycles) /
-                    as_real(comparison.reference().result.total.compute_cycles),
-                kept * kept, 0.03);
-    const Standings standings = verdict_of(comparison).standings.at("fused");
-    EXPECT_TRUE(standings.reference.cycles.is_gain());
-    EXPECT_FALSE(standings.reference_skip.cycles.is_significant);
+    EXPECT_NEAR(
+        as_real(fused.compute_cycles) / as_real(comparison.reference().result.total.compute_cycles),
+        kept * kept, 0.03);
+    EXPECT_TRUE(verdict_of(comparison).standings.at("fused").reference.cycles.is_gain());
+    // `skip` streams the same pixels. It may fetch others, which gains a little on a short layer.
+    EXPECT_EQ(fused.compute_cycles, skip.compute_cycles);
+    EXPECT_NEAR(as_real(fused.cycles) / as_real(skip.cycles), 1, 0.01);
   }
 }
 
