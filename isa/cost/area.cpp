@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "isa/cost/scaling.hpp"
+#include "isa/cost/stream.hpp"
 #include "isa/program/instruction.hpp"
 
 namespace stridesim::isa {
@@ -14,10 +15,11 @@ constexpr double kBitsInByte = 8;
 // The DMA, the moves, the engine, the output stage and the vector unit.
 constexpr double kSramClients = 5;
 
-// A request's slot holds its SRAM address and its length. A descriptor's level holds a count and
-// two pitches.
+// A request's slot holds its SRAM address and its length.
 constexpr double kSlotBits = 32 + 16;
-constexpr double kLevelBits = 16 + 2 * 32;
+
+// The levels of the DMA whose windows gates.slice and gates.skip_fetch price.
+constexpr int64_t kWindowLevels = 5;
 
 double in_kib(double bytes) { return bytes / 1024; }
 
@@ -80,12 +82,22 @@ double sram_mm2(const Hardware& hardware) {
          hardware.area_mm2_per_gate * gates;
 }
 
+/// The most that the DMA's realigner passes in a cycle: the least of its two sides and a request.
+double dma_width_bytes(const Hardware& hardware) {
+  return std::min({link_width_bytes(hardware),
+                   as_real(hardware.dma_port_words() * hardware.sram_word_bytes),
+                   as_real(hardware.dma_burst_bytes)});
+}
+
+/// The store channel is priced as a load channel without a FIFO.
 double dma_mm2(const Hardware& hardware) {
   const double load_channels = hardware.dma_weight_channel ? 2 : 1;
-  const double bits = as_real(hardware.dma_requests_in_flight) * kSlotBits +
-                      as_real(hardware.dma_descriptor_rank) * kLevelBits;
-  const double gates = bits * as_real(hardware.gates_flip_flop) +
-                       as_real((hardware.dma_runs_per_cycle - 1) * hardware.gates_run_generator);
+  const double gates =
+      as_real(hardware.gates_dma) +
+      as_real(hardware.gates_dma_per_byte) * dma_width_bytes(hardware) +
+      as_real((hardware.dma_descriptor_rank - 1) * hardware.gates_dma_level) +
+      as_real((hardware.dma_runs_per_cycle - 1) * hardware.gates_run_generator) +
+      as_real(hardware.dma_requests_in_flight * hardware.gates_flip_flop) * kSlotBits;
   // An unlimited FIFO holds all that is in flight.
   const double fifo_kib = in_kib(as_real(hardware.dma_fifo_bytes.value_or(
       hardware.dma_requests_in_flight * hardware.dma_burst_bytes)));
@@ -101,6 +113,56 @@ double sparse_selector_gates(const Hardware& hardware) {
   return bits * as_real((hardware.conv_sparse_speedup - 1) * hardware.gates_multiplexer);
 }
 
+/// No unit can use more than the longest request, or than all the SRAM's banks give.
+double usable_bytes(double width_bytes, const Hardware& hardware) {
+  return std::min(width_bytes, as_real(std::max(hardware.dma_burst_bytes,
+                                                hardware.sram_banks * hardware.sram_word_bytes)));
+}
+
+/// Windows take a transfer in one descriptor, so they bring the levels that the DMA lacks.
+double missing_level_gates(const Hardware& hardware) {
+  return as_real(std::max<int64_t>(kWindowLevels - hardware.dma_descriptor_rank, 0) *
+                 hardware.gates_dma_level);
+}
+
+/// It shares the DMA's realigner, and widens that if it is the wider.
+double slice_gates(const Hardware& hardware) {
+  const double further_bytes = std::max(
+      usable_bytes(hardware.slice_bytes_per_cycle, hardware) - dma_width_bytes(hardware), 0.0);
+  return as_real(hardware.gates_slice) + missing_level_gates(hardware) +
+         as_real(hardware.gates_slice_per_byte) * further_bytes;
+}
+
+double skip_fetch_gates(const Hardware& hardware) {
+  return as_real(hardware.gates_skip_fetch) +
+         (hardware.slice_enabled ? 0 : missing_level_gates(hardware));
+}
+
+int64_t address_gates(const Hardware& hardware) {
+  const LargeStride stride = hardware.conv_large_stride;
+  if (!hardware.streams_lines())
+    return stride == LargeStride::none ? hardware.gates_addresses : hardware.gates_native_addresses;
+  switch (stride) {
+    case LargeStride::dense: return hardware.gates_line_dense_addresses;
+    case LargeStride::skip: return hardware.gates_line_skip_addresses;
+    default: return hardware.gates_line_addresses;
+  }
+}
+
+/// The window register holds all that the array chooses its operands from in a step, in the type
+/// and mode where that is most.
+double window_gates(const Hardware& hardware) {
+  double bytes = 0;
+  for (const ElementType type : hardware.conv_types) {
+    const double elements = std::max(as_real(hardware.conv_rows * hardware.conv_sparse_speedup) *
+                                         std::ceil(hardware.rate_of(type)),
+                                     as_real(hardware.conv_depthwise_macs));
+    bytes = std::max(bytes, elements * as_real(bytes_of(type)));
+  }
+  return bytes * as_real(hardware.gates_window_per_byte + (hardware.conv_pixels_per_cycle - 1) *
+                                                              hardware.gates_window_shift_per_byte);
+}
+
 }  // namespace
 
 double cell_growth(const Hardware& hardware) {
@@ -108,27 +170,18 @@ double cell_growth(const Hardware& hardware) {
 }
 
 Gates gates_of(const Hardware& hardware) {
-  // No unit can use more than the longest request, or than all the SRAM's banks give.
-  const double widest_bytes =
-      as_real(std::max(hardware.dma_burst_bytes, hardware.sram_banks * hardware.sram_word_bytes));
-  const auto unit = [&](int64_t gates, int64_t gates_per_byte, double width_bytes) {
-    return as_real(gates) + as_real(gates_per_byte) * std::min(width_bytes, widest_bytes);
-  };
-  const bool is_native = hardware.conv_large_stride != LargeStride::none;
   Gates gates{
-      .pad = unit(hardware.gates_pad, hardware.gates_pad_per_byte, hardware.pad_bytes_per_cycle),
-      .addresses = as_real(is_native ? hardware.gates_native_addresses : hardware.gates_addresses),
+      .pad = as_real(hardware.gates_pad) + as_real(hardware.gates_pad_per_byte) *
+                                               usable_bytes(hardware.pad_bytes_per_cycle, hardware),
+      .addresses = as_real(address_gates(hardware)),
       .sparse_selectors = sparse_selector_gates(hardware)};
-  if (hardware.slice_enabled) {
-    gates.slice =
-        unit(hardware.gates_slice, hardware.gates_slice_per_byte, hardware.slice_bytes_per_cycle);
-  }
+  if (hardware.slice_enabled) gates.slice = slice_gates(hardware);
   if (hardware.conv_large_stride == LargeStride::skip)
-    gates.skip_fetch = as_real(hardware.gates_skip_fetch);
-  // Like the slice unit, it shifts pieces of any length into whole words.
+    gates.skip_fetch = skip_fetch_gates(hardware);
+  if (hardware.streams_lines()) gates.window = window_gates(hardware);
   if (hardware.decodes_weights()) {
-    gates.decoder = as_real(hardware.gates_slice) + as_real(hardware.gates_slice_per_byte) *
-                                                        hardware.weights_decoder_bytes_per_cycle;
+    gates.decoder = as_real(hardware.gates_decoder) + as_real(hardware.gates_decoder_per_byte) *
+                                                          hardware.weights_decoder_bytes_per_cycle;
   }
   return gates;
 }
@@ -148,9 +201,11 @@ Area estimate_area(const Hardware& hardware) {
   area[Block::slice] = gate_mm2 * gates.slice;
   area[Block::pad] = gate_mm2 * gates.pad;
   area[Block::addresses] = gate_mm2 * (gates.addresses + gates.skip_fetch);
-  if (hardware.streams_lines())
+  if (hardware.streams_lines()) {
     area[Block::lines] =
-        hardware.area_mm2_per_buffer_kib * in_kib(as_real(hardware.conv_line_bytes));
+        hardware.area_mm2_per_buffer_kib * in_kib(as_real(hardware.conv_line_bytes)) +
+        gate_mm2 * gates.window;
+  }
   area[Block::decoder] = gate_mm2 * gates.decoder;
   area[Block::memory] = memory_interface_mm2(hardware);
   const double scale = area_scale(hardware);

@@ -33,10 +33,11 @@ double estimate_area_mm2(const Hardware& hardware);
 
 /// The logic that is counted in NAND2 equivalents; 0 for a block that is absent.
 struct Gates {
-  double slice = 0;
+  double slice = 0;  ///< What it adds to the DMA.
   double pad = 0;
   double addresses = 0;
-  double skip_fetch = 0;
+  double skip_fetch = 0;  ///< What it adds to the DMA.
+  double window = 0;
   double decoder = 0;
   double sparse_selectors = 0;
 };

@@ -1,6 +1,8 @@
 #include "isa/cost/stream.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 namespace stridesim::isa {
 
@@ -13,6 +15,11 @@ Walker walker_for(const Movement& movement, const Hardware& hardware) {
   if (hardware.slice_enabled && (movement.keeps_taps || unit_is_quicker)) return Walker::slice_unit;
   const bool skips = hardware.conv_large_stride == LargeStride::skip;
   return skips && movement.descriptors > 1 ? Walker::engine : Walker::dma;
+}
+
+double link_width_bytes(const Hardware& hardware) {
+  const auto rate = static_cast<std::uint64_t>(std::ceil(hardware.memory_bytes_per_cycle));
+  return static_cast<double>(std::max<std::uint64_t>(std::bit_ceil(rate), hardware.line_bytes()));
 }
 
 double gathering_cycles_per_byte(int64_t planes, int64_t row_bytes, const Hardware& hardware) {

@@ -23,6 +23,9 @@ struct Movement {
 
 Walker walker_for(const Movement& movement, const Hardware& hardware);
 
+/// A load that passes the slice unit by is read from the FIFO as widely as the link can fill that.
+double link_width_bytes(const Hardware& hardware);
+
 /// The least time for each byte of a load that gathers its pixels from several planes. It is 0 if
 /// nothing stalls. `row_bytes` are those of one row in one plane.
 double gathering_cycles_per_byte(int64_t planes, int64_t row_bytes, const Hardware& hardware);

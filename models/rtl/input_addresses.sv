@@ -1,54 +1,42 @@
 // The conv engine's input address generator: the SRAM address of one pixel's channels each cycle.
-// The compiler works out each loop's jump, so no stride or dilation needs a multiplier here.
+// The compiler works out each loop's jump, so no stride or dilation needs any logic here.
+//
+// The loops of a `taps` engine, from the innermost, are the output's width, height, depth and
+// batch, then the kernel's width, height and depth, then the blocks of channels.
 module input_addresses #(
-    parameter bit LargeStrides = 0  // Without them, a stride above its kernel is a fault.
+    parameter int Loops = 8,
+    parameter logic [Loops-1:0] Built = {Loops{1'b1}}
 ) (
     input logic clock,
     input logic reset,
 
-    // The sender holds the instruction until its last address is taken, or it faults. Its loops,
-    // from the innermost, are the output's width, height, depth and batch, then the kernel's
-    // width, height and depth, then the blocks of channels.
-    input  logic conv_valid,
-    output logic conv_ready,
-    input  logic [stream_pkg::SramBits-1:0] first_address,
-    input  logic [stream_pkg::EngineLoops*stream_pkg::CountBits-1:0] last_turns,
-    input  logic [stream_pkg::EngineLoops*stream_pkg::SramBits-1:0] jumps,
-    input  logic [stream_pkg::SpatialAxes*stream_pkg::CountBits-1:0] strides_less_one,
-    output logic fault,
+    // The sender holds the walk until its last address is taken.
+    input  logic                                   walk_valid,
+    output logic                                   walk_ready,
+    input  logic [       stream_pkg::SramBits-1:0] first_address,
+    input  logic [Loops*stream_pkg::CountBits-1:0] last_turns,
+    input  logic [ Loops*stream_pkg::SramBits-1:0] jumps,
 
     output logic                            valid,
     input  logic                            ready,
-    output logic [stream_pkg::SramBits-1:0] address
+    output logic [stream_pkg::SramBits-1:0] address,
+    output logic [               Loops-1:0] wraps     // The loops that end with this address.
 );
-  localparam int C = stream_pkg::CountBits;
-  localparam int Loops = stream_pkg::EngineLoops;
-  localparam int FirstKernelLoop = stream_pkg::SpatialAxes + 1;
-
-  logic [stream_pkg::SpatialAxes-1:0] is_large;
-
-  for (genvar a = 0; a < stream_pkg::SpatialAxes; a++) begin : axes
-    assign is_large[a] = strides_less_one[a*C+:C] > last_turns[(FirstKernelLoop+a)*C+:C];
-  end
-
   logic start, step;
   logic [Loops-1:0] advances;
-  // verilator lint_off UNUSED
-  logic [Loops-1:0] wraps;
-  // verilator lint_on UNUSED
 
-  loop_nest #(.Loops(Loops)) nest (.clock, .start, .step, .last_turns, .advances, .wraps);
+  loop_nest #(.Loops(Loops), .Built(Built)) nest (
+      .clock, .start, .step, .last_turns, .advances, .wraps);
 
   address_walker #(.Loops(Loops), .Bits(stream_pkg::SramBits)) walker (
       .clock, .start, .step, .advances, .first(first_address), .jumps, .address);
 
-  assign start = conv_valid && !valid;
+  assign start = walk_valid && !valid;
   assign step = valid && ready;
-  assign fault = !LargeStrides && conv_valid && is_large != 0;
-  assign conv_ready = fault || (step && wraps[Loops-1]);
+  assign walk_ready = step && wraps[Loops-1];
 
   always_ff @(posedge clock) begin
-    if (reset || conv_ready) valid <= 0;
+    if (reset || walk_ready) valid <= 0;
     else if (start) valid <= 1;
   end
 endmodule

@@ -1,6 +1,7 @@
 // The counters of nested loops, with loop 0 innermost.
 module loop_nest #(
-    parameter int Loops = 2
+    parameter int Loops = 2,
+    parameter logic [Loops-1:0] Built = {Loops{1'b1}}  // The others have one turn, and no logic.
 ) (
     input logic clock,
     input logic start,
@@ -18,7 +19,7 @@ module loop_nest #(
     localparam logic [Loops-1:0] Inner = Loops'((1 << i) - 1);
     logic [C-1:0] turn;
 
-    assign at_last[i]  = turn == last_turns[i*C+:C];
+    assign at_last[i]  = !Built[i] || turn == last_turns[i*C+:C];
     assign advances[i] = (at_last & Inner) == Inner && !at_last[i];
     assign wraps[i]    = (at_last & Inner) == Inner && at_last[i];
 

@@ -3,6 +3,8 @@
 module merged_runs #(
     parameter int BeatBytes  = 64,
     parameter int BurstBytes = 1024,
+    parameter int Levels     = 5,
+    parameter bit Windows    = 1,
     parameter bit Merges     = 1
 ) (
     input logic clock,
@@ -34,7 +36,7 @@ module merged_runs #(
   logic [S-1:0] next_target, next_bytes;
   logic [stream_pkg::FillBits-1:0] next_fill;
 
-  run_generator #(.BurstBytes(BurstBytes)) generator (
+  run_generator #(.BurstBytes(BurstBytes), .Levels(Levels), .Windows(Windows)) generator (
       .clock, .reset, .descriptor_valid, .descriptor_ready, .descriptor,
       .valid(next_valid), .ready(next_ready), .source(next_source), .target(next_target),
       .bytes(next_bytes), .pads(next_pads), .fill(next_fill), .last(next_last));

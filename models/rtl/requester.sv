@@ -3,6 +3,8 @@
 module requester #(
     parameter int BeatBytes  = 64,
     parameter int BurstBytes = 1024,
+    parameter int Levels     = 5,
+    parameter bit Windows    = 1,
     parameter bit Merges     = 1,
     parameter int InFlight   = 32,
     parameter int FifoBeats  = 16     // At least a burst.
@@ -33,7 +35,10 @@ module requester #(
   // verilator lint_on UNUSED
 
   // verilator lint_off PINCONNECTEMPTY
-  merged_runs #(.BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Merges(Merges)) runs (
+  merged_runs #(
+      .BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Levels(Levels), .Windows(Windows),
+      .Merges(Merges)
+  ) runs (
       .clock, .reset, .descriptor_valid, .descriptor_ready, .descriptor,
       .valid, .ready, .source, .bytes, .pads, .ends_request,
       .target(), .fill(), .last(), .shares_beat());

@@ -1,7 +1,12 @@
-// Walks a transfer's windows, and gives one run a cycle in the target's order. A run is all
-// padding or all source bytes, and those never cross a multiple of BurstBytes.
+// Walks a transfer, and gives one run a cycle in the target's order. A run is all padding or all
+// source bytes, and those never cross a multiple of BurstBytes.
+//
+// A plain DMA has one loop for each outer axis. Windows add a loop of taps to each, and a loop of
+// windows to the innermost axis. The descriptor's fields for what is not built are ignored.
 module run_generator #(
-    parameter int BurstBytes = 1024
+    parameter int BurstBytes = 1024,
+    parameter int Levels     = 5,     // The axes, with the innermost.
+    parameter bit Windows    = 1
 ) (
     input logic clock,
     input logic reset,
@@ -26,6 +31,8 @@ module run_generator #(
   localparam int Axes = stream_pkg::Axes;
   localparam int Loops = stream_pkg::Loops;
   localparam int BurstBits = $clog2(BurstBytes);
+  localparam logic [Loops-1:0] Built =
+      {{Axes{1'b1, Windows}}, Windows} & Loops'((1 << (2 * Levels - 1)) - 1);
 
   logic [A-1:0] first_source;
   logic [S-1:0] first_target, window_bytes, first_byte, size_bytes, stride_bytes;
@@ -44,7 +51,8 @@ module run_generator #(
   logic [A-1:0] window_source;
   logic [S-1:0] window_target;
 
-  loop_nest #(.Loops(Loops)) nest (.clock, .start, .step, .last_turns, .advances, .wraps);
+  loop_nest #(.Loops(Loops), .Built(Built)) nest (
+      .clock, .start, .step, .last_turns, .advances, .wraps);
 
   address_walker #(.Loops(Loops), .Bits(A)) sources (
       .clock, .start, .step, .advances,
@@ -61,8 +69,8 @@ module run_generator #(
     logic [C-1:0] position;
     logic [C-1:0] jump;
 
-    assign jump = advances[2*a+1] ? tap_jumps[a*C+:C] : window_jumps[a*C+:C];
-    assign in_source[a] = position < sizes[a*C+:C];
+    assign jump = !Windows ? 1 : advances[2*a+1] ? tap_jumps[a*C+:C] : window_jumps[a*C+:C];
+    assign in_source[a] = !Built[2*a+2] || position < sizes[a*C+:C];
 
     always_ff @(posedge clock) begin
       if (start || (step && wraps[2*a+2])) position <= firsts[a*C+:C];
@@ -74,7 +82,7 @@ module run_generator #(
   logic [S-1:0] window_position, offset, position, to_edge, to_burst, to_end, reach;
   logic before_source, after_source, ends_window;
 
-  assign position = window_position + offset;
+  assign position = (Windows ? window_position : first_byte) + offset;
   assign before_source = position[S-1];
   assign after_source = !(&in_source) || (!before_source && position >= size_bytes);
   assign pads = before_source || after_source;

@@ -14,8 +14,9 @@ package stream_pkg;
   localparam int DescriptorBits = FillBits + AddressBits + 5 * SramBits +
       Loops * (CountBits + AddressBits + SramBits) + Axes * 4 * CountBits;
 
-  // The engine's loops: batch, three axes of outputs, three of taps, and blocks of channels.
-  localparam int EngineLoops = 8;
-  localparam int SpatialAxes = 3;
+  // The loops of a `lines` engine, from the innermost: the taps and pixels of a row, the taps and
+  // rows of an image, then depth, batch, strips, two axes of phases, three of pieces of the kernel,
+  // and blocks of channels. Only `skip` has the two loops of taps.
+  localparam int LineLoops = 13;
 endpackage
 // verilator lint_on UNUSEDPARAM

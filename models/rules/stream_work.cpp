@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/cost/cost.hpp"
+#include "isa/cost/stream.hpp"
 
 namespace stridesim::models {
 namespace {
@@ -17,12 +18,6 @@ int64_t cycles_for(int64_t amount, int64_t per_cycle) {
 
 int shift_of(std::uint64_t width) {
   return std::has_single_bit(width) ? std::countr_zero(width) : -1;
-}
-
-/// A load that passes the slice unit by is read from the FIFO as widely as the link can fill that.
-double link_width_bytes(const isa::Hardware& hardware) {
-  const auto rate = static_cast<std::uint64_t>(std::ceil(hardware.memory_bytes_per_cycle));
-  return static_cast<double>(std::max<std::uint64_t>(std::bit_ceil(rate), hardware.line_bytes()));
 }
 
 }  // namespace
@@ -44,7 +39,7 @@ int64_t BeatCounter::take_cycles(int64_t runs_per_cycle) {
 WorkMeter::WorkMeter(const isa::Hardware& hardware)
     : runs_per_cycle_(hardware.dma_runs_per_cycle),
       port_words_(hardware.dma_port_words()),
-      link_reads_(link_width_bytes(hardware)),
+      link_reads_(isa::link_width_bytes(hardware)),
       slice_reads_(hardware.slice_bytes_per_cycle),
       slice_writes_(hardware.slice_bytes_per_cycle),
       pad_writes_(hardware.pad_bytes_per_cycle),

@@ -31,7 +31,8 @@ Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) 
   energy.pj[Component::addresses] = busy(engine_cycles, gates.addresses) +
                                     busy(as_real(counters.skip_busy_cycles), gates.skip_fetch);
   energy.pj[Component::lines] =
-      as_real(counters.line_buffer_access_bytes) * prices.line_buffer_pj_per_byte;
+      as_real(counters.line_buffer_access_bytes) * prices.line_buffer_pj_per_byte +
+      busy(engine_cycles, gates.window);
   energy.pj[Component::decoder] = busy(
       as_real(counters.decoded_bytes) / hardware.weights_decoder_bytes_per_cycle, gates.decoder);
   energy.pj[Component::leakage] = as_real(counters.cycles) * prices.leakage_pj_per_cycle;

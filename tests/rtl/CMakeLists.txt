@@ -23,6 +23,10 @@ stridesim_verilate(Narrow load_stream BeatBytes=8 BurstBytes=64 Merges=1 InFligh
 stridesim_verilate(Unmerged load_stream BeatBytes=16 BurstBytes=256 Merges=0 InFlight=16 FifoBeats=64)
 stridesim_verilate(Wide load_stream BeatBytes=64 BurstBytes=1024 Merges=1 InFlight=32 FifoBeats=512)
 
-stridesim_verilate(NoLargeStride engine_input)
-stridesim_verilate(Dense engine_input "LargeStrides=1'b1")
-stridesim_verilate(Skip engine_input "LargeStrides=1'b1" "Skips=1'b1")
+stridesim_verilate(PlainRuns run_generator "Windows=1'b0")
+stridesim_verilate(WindowRuns run_generator)
+stridesim_verilate(Addresses input_addresses)
+
+stridesim_verilate(LinesNone window_generator Rows=18)
+stridesim_verilate(LinesDense window_generator Rows=18 "LargeStrides=1'b1")
+stridesim_verilate(LinesSkip window_generator Rows=18 "Skips=1'b1")

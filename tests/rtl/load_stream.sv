@@ -1,4 +1,4 @@
-// The slice unit in front of the pad unit, as they stand on the load stream.
+// The load path, with windows, in front of the pad unit, as they stand on the load stream.
 module load_stream #(
     parameter int BeatBytes  = 64,
     parameter int BurstBytes = 1024,
@@ -33,10 +33,10 @@ module load_stream #(
   logic [8*BeatBytes-1:0] word;
   logic [BeatBytes-1:0] strobes;
 
-  slice_unit #(
+  load_path #(
       .BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Merges(Merges != 0),
       .InFlight(InFlight), .FifoBeats(FifoBeats), .Descriptors(3)
-  ) slice (.*);
+  ) path (.*);
 
   pad_unit #(.BeatBytes(BeatBytes)) pad (.*);
 

@@ -16,6 +16,7 @@ inline constexpr int kSramBits = 24;
 inline constexpr int kCountBits = 16;
 inline constexpr int kFillBits = 32;
 inline constexpr std::size_t kAxes = 4;
+inline constexpr std::size_t kLineLoops = 13;
 
 /// A wide port's value, built from its lowest bit up.
 class Bits {
@@ -73,7 +74,6 @@ template <class Module>
 void reset(Module& module) {
   module.clock = 0;
   module.reset = 1;
-  module.descriptor_valid = 0;
   module.eval();
   tick(module);
   module.reset = 0;

@@ -29,7 +29,7 @@ TEST(Energy, IsEventsTimesTheTable) {
   // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20.
   EXPECT_THAT(estimate_energy(counters, priced({"process.nm=45", "sram.banks=32"})).pj.values,
               testing::Pointwise(testing::DoubleNear(1e-9),
-                                 {566.0, 20.0, 60.0, 9.0, 256.0, 0.0, 0.0, 0.0, 0.0, 0.0}));
+                                 {566.0, 20.0, 60.0, 9.0, 256.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0}));
   // √18 is halfway from √8 to √32.
   const isa::Hardware small_banks = priced({"process.nm=45", "sram.bytes=288KiB"});
   EXPECT_NEAR(estimate_energy(counters, small_banks).pj[Component::sram], 3 * 15, 1e-9);
@@ -74,7 +74,9 @@ TEST(Area, EveryResourceCostsSome) {
       {"dma.weight_channel=false", "dma.weight_channel=true"},
       {"weights.compression=1", "weights.compression=2"},
       {"weights.bits=unlimited", "weights.bits=4"},
-      {"slice.bytes_per_cycle=8", "slice.bytes_per_cycle=9"},
+      {"slice.bytes_per_cycle=512", "slice.bytes_per_cycle=513"},  // The DMA's width.
+      {"dma.words_per_cycle=1", "dma.words_per_cycle=2"},
+      {"conv.input=taps", "conv.input=lines"},
       {"pad.bytes_per_cycle=8", "pad.bytes_per_cycle=9"},
       {"output.elements_per_cycle=32", "output.elements_per_cycle=64"},
       {"dma.fifo_bytes=1KiB", "dma.fifo_bytes=unlimited"},
@@ -94,21 +96,80 @@ TEST(Area, OfTheSramIsItsCellsAndItsPorts) {
 }
 
 TEST(Gates, PriceOnlyTheBlocksThatAreThere) {
-  isa::Hardware hardware = priced(
-      {"process.nm=45", "slice.bytes_per_cycle=8", "pad.bytes_per_cycle=4", "energy.gate_pj=0.5",
-       "gates.slice=1000", "gates.slice_per_byte=100", "gates.pad=50", "gates.pad_per_byte=10",
-       "gates.addresses=7", "gates.native_addresses=5", "gates.skip_fetch=300"});
+  isa::Hardware hardware =
+      priced({"process.nm=45", "slice.bytes_per_cycle=8", "pad.bytes_per_cycle=4",
+              "energy.gate_pj=0.5", "gates.slice=1000", "gates.slice_per_byte=100", "gates.pad=50",
+              "gates.pad_per_byte=10", "gates.addresses=7", "gates.native_addresses=5",
+              "gates.skip_fetch=300", "dma.descriptor_rank=5"});
   const Counters counters{
       .compute_cycles = 10, .slice_busy_cycles = 2, .pad_busy_cycles = 4, .skip_busy_cycles = 1};
   EXPECT_EQ(gates_of(hardware).addresses, 7);
   EXPECT_EQ(gates_of(hardware).decoder, 0);
-  EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::slice], 1800);
+  EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::slice], 1000);
   EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::pad], 180);
 
   hardware.slice_enabled = false;
   hardware.conv_large_stride = isa::LargeStride::skip;
   EXPECT_EQ(estimate_area(hardware)[Block::slice], 0);
   EXPECT_EQ(estimate_energy(counters, hardware).pj[Component::addresses], 25 + 150);
+}
+
+TEST(Area, OfTheDmaIsALoadPathForEachChannel) {
+  isa::Hardware hardware =
+      priced({"area.mm2_per_gate=1", "area.mm2_per_buffer_kib=0", "gates.dma=1000",
+              "gates.dma_per_byte=10", "gates.dma_level=100", "gates.run_generator=7",
+              "dma.descriptor_rank=3", "dma.runs_per_cycle=2", "dma.requests_in_flight=1",
+              "dma.words_per_cycle=1"});
+  // Its port is one word of 32 bytes, and a slot is 48 flip-flops of 4 gates.
+  EXPECT_DOUBLE_EQ(estimate_area(hardware)[Block::dma], 2 * (1000 + 320 + 200 + 7 + 192));
+
+  // Now the link is the narrower side, at one line of 64 bytes.
+  hardware.dma_words_per_cycle.reset();
+  hardware.memory_bytes_per_cycle = 20;
+  EXPECT_DOUBLE_EQ(estimate_area(hardware)[Block::dma], 2 * (1000 + 640 + 200 + 7 + 192));
+}
+
+TEST(Gates, WindowsAreChargedWhatTheyAddToTheDma) {
+  isa::Hardware hardware =
+      priced({"gates.slice=1000", "gates.slice_per_byte=10", "gates.skip_fetch=2000",
+              "gates.dma_level=100", "dma.descriptor_rank=2", "dma.words_per_cycle=1",
+              "slice.bytes_per_cycle=40", "conv.large_stride=skip"});
+  // The DMA lacks three levels, which are bought once, and 8 of the slice unit's 40 bytes.
+  EXPECT_EQ(gates_of(hardware).slice, 1000 + 300 + 80);
+  EXPECT_EQ(gates_of(hardware).skip_fetch, 2000);
+  hardware.slice_enabled = false;
+  EXPECT_EQ(gates_of(hardware).skip_fetch, 2000 + 300);
+}
+
+TEST(Gates, TheDecoderHasItsOwnPrice) {
+  EXPECT_EQ(gates_of(priced({"weights.compression=2", "weights.decoder_bytes_per_cycle=8",
+                             "gates.decoder=100", "gates.decoder_per_byte=3"}))
+                .decoder,
+            124);
+}
+
+TEST(Gates, TheWindowRegisterHoldsTheWidestOperands) {
+  isa::Hardware hardware =
+      priced({"process.nm=45", "energy.gate_pj=0.5", "conv.input=lines", "conv.rows=9",
+              "conv.types=int8,fp16", "gates.window_per_byte=10", "gates.window_shift_per_byte=7"});
+  EXPECT_EQ(gates_of(hardware).window, 9 * 2 * 10);
+  EXPECT_EQ(estimate_energy({.compute_cycles = 4}, hardware).pj[Component::lines], 2 * 180);
+  hardware.conv_int8_rate = 4;
+  hardware.conv_pixels_per_cycle = 3;
+  EXPECT_EQ(gates_of(hardware).window, 9 * 4 * (10 + 2 * 7));
+}
+
+TEST(Area, NativeStridesNeverSaveAnyAndSlicingCostsNoMoreThanSkipping) {
+  for (const std::string_view input : {"conv.input=taps", "conv.input=lines"}) {
+    const auto area = [&](std::string_view option) {
+      return estimate_area_mm2(priced({input, "slice.enabled=false", option}));
+    };
+    const double none = area("conv.large_stride=none");
+    EXPECT_LE(none, area("conv.large_stride=dense")) << input;
+    EXPECT_LT(area("conv.large_stride=dense"), area("conv.large_stride=skip")) << input;
+    EXPECT_LT(none, area("slice.enabled=true")) << input;
+    EXPECT_LE(area("slice.enabled=true"), area("conv.large_stride=skip") + 1e-12) << input;
+  }
 }
 
 }  // namespace

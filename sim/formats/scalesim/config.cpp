@@ -104,6 +104,7 @@ isa::Hardware bare_array() {
   hardware.weights_decoder_bytes_per_cycle = kAnyRate;
   // Those sizes stand for "no limit", so they have no price.
   hardware.gates_slice_per_byte = hardware.gates_pad_per_byte = hardware.gates_run_generator = 0;
+  hardware.gates_dma_per_byte = hardware.gates_dma_level = hardware.gates_decoder_per_byte = 0;
   hardware.gates_flip_flop = hardware.gates_multiplexer = 0;
   hardware.area_mm2_per_buffer_kib = hardware.area_mm2_per_output_lane = hardware.area_port_share =
       0;

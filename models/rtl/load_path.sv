@@ -1,12 +1,15 @@
-// Fetches a transfer's windows from the memory, and gives them to the pad unit as aligned words.
+// The DMA's load channel: fetches a transfer from the memory, and gives it to the pad unit as
+// aligned words. The slice unit, and the fetch logic of a `skip` engine, are what Windows adds.
 //
 //   descriptor ─┬─▶ requester ═══ memory ═══▶ FIFO ─▶ realigner ─▶ pad unit
 //               └─▶ queue ─▶ the same runs again ────────┘
 //
 // Walking the runs twice is smaller than remembering every run that is in flight.
-module slice_unit #(
+module load_path #(
     parameter int BeatBytes   = 64,
     parameter int BurstBytes  = 1024,
+    parameter int Levels      = 5,
+    parameter bit Windows     = 1,
     parameter bit Merges      = 1,
     parameter int InFlight    = 32,
     parameter int FifoBeats   = 16,    // At least a burst.
@@ -51,8 +54,8 @@ module slice_unit #(
       .full(queue_full), .pop(replayed), .out(oldest), .empty(queue_empty));
 
   requester #(
-      .BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Merges(Merges),
-      .InFlight(InFlight), .FifoBeats(FifoBeats)
+      .BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Levels(Levels), .Windows(Windows),
+      .Merges(Merges), .InFlight(InFlight), .FifoBeats(FifoBeats)
   ) requests (
       .clock, .reset, .descriptor_valid(descriptor_valid && (is_queued || !queue_full)),
       .descriptor_ready, .descriptor,
@@ -74,7 +77,10 @@ module slice_unit #(
   logic [stream_pkg::AddressBits-1:0] run_source;
   // verilator lint_on UNUSED
 
-  merged_runs #(.BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Merges(Merges)) replay (
+  merged_runs #(
+      .BeatBytes(BeatBytes), .BurstBytes(BurstBytes), .Levels(Levels), .Windows(Windows),
+      .Merges(Merges)
+  ) replay (
       .clock, .reset,
       .descriptor_valid(!queue_empty), .descriptor_ready(replayed), .descriptor(oldest),
       .valid(run_valid), .ready(run_ready), .source(run_source), .target(run_target),
