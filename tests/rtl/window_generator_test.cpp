@@ -222,7 +222,9 @@ isa::ConvAxis random_conv_axis(std::mt19937& random, LargeStride large_stride) {
   axis.stride = is_large ? axis.kernel + gap : between(random, 1, axis.kernel);
   if (between(random, 0, 2) == 0) axis.dilation = between(random, 2, 4);
   const int64_t lead = isa::lead_between_tiles(axis);
-  const bool may_resume = lead > 0 ? large_stride == LargeStride::dense : !is_large;
+  // The rows that a lone output finds in the lines may be another phase's.
+  const bool may_keep = !is_large && (axis.outputs > 1 || axis.stride % axis.dilation == 0);
+  const bool may_resume = lead > 0 ? large_stride == LargeStride::dense : may_keep;
   if (may_resume && between(random, 0, 1) == 1) axis.lead = lead;
   return axis;
 }
