@@ -17,6 +17,7 @@ struct StreamedAxis {
       const int64_t common = std::gcd(axis.stride, axis.dilation);
       step /= common;
       phases = std::min(outputs, axis.dilation / common);
+      has_one_phase = axis.dilation == common;
     }
   }
 
@@ -39,7 +40,8 @@ struct StreamedAxis {
   int64_t taps;
   int64_t step;
   int64_t lead;
-  int64_t phases = 1;
+  int64_t phases = 1;         ///< In this tile.
+  bool has_one_phase = true;  ///< In the whole layer.
 };
 
 }  // namespace
@@ -64,7 +66,8 @@ LineStream stream_of(const Conv& conv, const HeldWindow& window, int64_t pixel_b
   const int64_t strips = across.strips(line_pixels);
   const int64_t row_pixels = across.pixels(strips);
 
-  const bool keeps_rows = is_only_pass && planes * down.phases * strips == 1;
+  const bool keeps_rows = is_only_pass && planes == 1 && down.has_one_phase && across.phases == 1 &&
+                          row_pixels <= line_pixels;
   const int64_t kept_rows = keeps_rows ? std::clamp<int64_t>(-down.lead, 0, window.height - 1) : 0;
   const int64_t rows = planes * (down.pixels(down.phases) - kept_rows);
   const int64_t window_rows = planes * down.outputs;

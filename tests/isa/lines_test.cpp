@@ -103,6 +103,14 @@ TEST(LineBuffers, KeepRowsOnlyForASinglePassOverOneStrip) {
   EXPECT_EQ(streaming_cycles(conv, {"conv.rows=36"}), 2 * 32 * 32);
   conv.axes[1].lead = -100;
   EXPECT_EQ(streaming_cycles(conv), 30 * 32);
+  // The row above a dilated one is another phase's.
+  conv.axes[1] = {.kernel = 3, .dilation = 2, .lead = -2};
+  EXPECT_EQ(streaming_cycles(conv), 3 * 32);
+  // Without a halo strips cost nothing, but they still overwrite each other's rows.
+  conv.axes[1].dilation = 1;
+  conv.axes[2].stride = 3;
+  EXPECT_EQ(streaming_cycles(conv), 90);
+  EXPECT_EQ(streaming_cycles(conv, {"conv.line_bytes=384"}), 3 * 90);
 }
 
 TEST(LineBuffers, WidenTheStreamButNotTheArray) {

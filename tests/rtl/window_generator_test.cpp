@@ -222,9 +222,7 @@ isa::ConvAxis random_conv_axis(std::mt19937& random, LargeStride large_stride) {
   axis.stride = is_large ? axis.kernel + gap : between(random, 1, axis.kernel);
   if (between(random, 0, 2) == 0) axis.dilation = between(random, 2, 4);
   const int64_t lead = isa::lead_between_tiles(axis);
-  // The rows that a lone output finds in the lines may be another phase's.
-  const bool may_keep = !is_large && (axis.outputs > 1 || axis.stride % axis.dilation == 0);
-  const bool may_resume = lead > 0 ? large_stride == LargeStride::dense : may_keep;
+  const bool may_resume = lead > 0 ? large_stride == LargeStride::dense : !is_large;
   if (may_resume && between(random, 0, 1) == 1) axis.lead = lead;
   return axis;
 }
@@ -243,10 +241,7 @@ void stream_random_convs(LargeStride large_stride) {
       conv.batch = between(random, 1, 2);
       conv.axes[0].outputs = between(random, 1, 2);
     }
-    // The model counts no strips without a halo, so it would keep rows that the lines cannot hold.
-    const bool has_halo = isa::lead_between_tiles(width) < 0;
-    const bool is_cut =
-        height.kernel > 1 && (height.lead >= 0 || has_halo) && between(random, 0, 1) == 1;
+    const bool is_cut = height.kernel > 1 && between(random, 0, 1) == 1;
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     stream<Module>(conv, large_stride, is_cut ? width.kernel + between(random, 0, 6) : kLongLine);
   }
