@@ -94,7 +94,7 @@ class LineBench {
     auto& [d, h, w] = conv.axes;
     const std::vector strips = stretches_of(w, std::ssize(lines_), skips_);
     const bool is_one_image =
-        conv.batch * d.outputs * strips.size() * stretches_of(h, kLongest, skips_).size() == 1;
+        conv.batch * d.outputs * strips.size() == 1 && h.stride % h.dilation == 0;
     if (!is_one_image) h.lead = std::max<int64_t>(h.lead, 0);
     Streamed streamed;
     for (const Stretch& down : stretches_of(h, kLongest, skips_)) {
