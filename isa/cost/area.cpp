@@ -149,18 +149,10 @@ int64_t address_gates(const Hardware& hardware) {
   }
 }
 
-/// The window register holds all that the array chooses its operands from in a step, in the type
-/// and mode where that is most.
 double window_gates(const Hardware& hardware) {
-  double bytes = 0;
-  for (const ElementType type : hardware.conv_types) {
-    const double elements = std::max(as_real(hardware.conv_rows * hardware.conv_sparse_speedup) *
-                                         std::ceil(hardware.rate_of(type)),
-                                     as_real(hardware.conv_depthwise_macs));
-    bytes = std::max(bytes, elements * as_real(bytes_of(type)));
-  }
-  return bytes * as_real(hardware.gates_window_per_byte + (hardware.conv_pixels_per_cycle - 1) *
-                                                              hardware.gates_window_shift_per_byte);
+  return as_real(hardware.window_bytes()) *
+         as_real(hardware.gates_window_per_byte +
+                 (hardware.conv_pixels_per_cycle - 1) * hardware.gates_window_shift_per_byte);
 }
 
 }  // namespace

@@ -2,12 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/error.hpp"
 
 namespace stridesim::isa {
 
+int64_t Hardware::window_bytes() const {
+  int64_t bytes = 0;
+  for (const ElementType type : conv_types) {
+    const int64_t rows = conv_rows * conv_sparse_speedup * std::llround(std::ceil(rate_of(type)));
+    bytes = std::max(bytes, std::max(rows, conv_depthwise_macs) * bytes_of(type));
+  }
+  return bytes;
+}
+
 void require_consistent(const Hardware& hardware) {
-  if (hardware.streams_lines() && !hardware.holds_weights()) {
+  if (!hardware.streams_lines()) return;
+  if (hardware.conv_line_bytes < hardware.window_bytes()) {
+    throw Error("",
+                fmt::format("conv.line_bytes is {}, but the line buffers must hold at least one "
+                            "window, which takes {} bytes",
+                            hardware.conv_line_bytes, hardware.window_bytes()),
+                Grounds::hardware("conv.line_bytes"));
+  }
+  if (!hardware.holds_weights()) {
     throw Error("",
                 fmt::format("conv.input=lines feeds an array that holds its weights, so conv.array "
                             "must be dot-product or weight-stationary, not {}",

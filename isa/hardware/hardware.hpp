@@ -90,6 +90,10 @@ struct Hardware {
     return conv_array == ArrayKind::dot_product || conv_array == ArrayKind::weight_stationary;
   }
 
+  /// The window register of a `lines` engine holds all that the array chooses its operands from in
+  /// a step, in the type and mode where that is most.
+  int64_t window_bytes() const;
+
   bool decodes_weights() const {
     return weights_compression > 1 || weights_bits || !weights_sparsity.is_dense() ||
            conv_sparse_speedup > 1;

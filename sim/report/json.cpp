@@ -73,9 +73,9 @@ Json comparison_json(const studies::Comparison& comparison) {
           runner::break_even_area_share(result.total.cycles, native->result.total.cycles);
     }
   }
-  for (const auto& [name, result, needs] : comparison.variants) {
-    json["variants"][name] = run_json(result);
-    json["stride_logic"][name] = stride_hardware(result.hardware);
+  for (const studies::Variant& variant : comparison.variants) {
+    json["variants"][variant.name] = run_json(variant.result);
+    json["stride_logic"][variant.name] = stride_hardware(variant);
   }
   return json;
 }

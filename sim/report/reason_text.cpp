@@ -42,10 +42,15 @@ std::string why_it_is_free(const runner::Counters& best, const runner::Counters&
 std::string reason_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict,
                             const studies::Standing& standing) {
   const runner::Result& best = comparison.variant(verdict.best()).result;
-  const studies::Change<int64_t>& dense = verdict.standings.at(verdict.best()).reference.cycles;
-  if (dense.is_gain()) {
-    return fmt::format("Against reference the rewrite wins, with {} fewer cycles{}.",
-                       percent_apart(dense), why_dense_loses(best, comparison.reference().result));
+  const studies::Standing& dense = verdict.standings.at(verdict.best()).reference;
+  if (dense.cycles.is_gain()) {
+    const bool is_indirect = dense.other_cycles.difference() < dense.rewritten_cycles.difference();
+    return fmt::format(
+        "Against an engine that does not skip pixels (reference), it takes {} fewer "
+        "cycles{}.",
+        percent_apart(dense.cycles),
+        is_indirect ? ", mostly in other layers, which are then scheduled differently"
+                    : why_dense_loses(best, comparison.reference().result));
   }
   if (standing.cycles.is_significant) return "";
   return why_it_is_free(best.total, comparison.variant(standing.baseline).result.total);

@@ -70,11 +70,15 @@ std::string trade_against(const studies::Standing& standing) {
 
 }  // namespace
 
-std::string stride_hardware(const isa::Hardware& hardware) {
-  std::vector<std::string_view> parts;
+std::string stride_hardware(const studies::Variant& variant) {
+  const isa::Hardware& hardware = variant.result.hardware;
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view logic, const std::optional<studies::Removal>& removal) {
+    parts.push_back(fmt::format("{}{}", logic, removal && !removal->is_needed() ? " (spare)" : ""));
+  };
   if (hardware.conv_large_stride != isa::LargeStride::none)
-    parts.push_back(name_of(hardware.conv_large_stride));
-  if (hardware.slice_enabled) parts.emplace_back("slice unit");
+    add(name_of(hardware.conv_large_stride), variant.needs.native_strides);
+  if (hardware.slice_enabled) add("slice unit", variant.needs.slice_unit);
   return parts.empty() ? "none" : joined(parts, ", ");
 }
 
@@ -82,9 +86,9 @@ std::string silicon_table(const studies::Comparison& comparison, const studies::
   Table table(2);
   table.add({"", "", "", "Energy vs", "", "Area vs"});
   table.add({"", "Stride logic", "Energy, mJ", "reference-skip", "Area, mm²", "reference-skip"});
-  for (const auto& [name, result, needs] : comparison.variants) {
-    const studies::Standing& standing = verdict.standings.at(name).reference_skip;
-    table.add({name, stride_hardware(result.hardware),
+  for (const studies::Variant& variant : comparison.variants) {
+    const studies::Standing& standing = verdict.standings.at(variant.name).reference_skip;
+    table.add({variant.name, stride_hardware(variant),
                fmt::format("{:#.4g}", standing.energy_pj.value / 1e9),
                change_cell(standing.energy_pj), fmt::format("{:.4f}", standing.area_mm2.value),
                area_cell(standing.area_mm2)});

@@ -9,7 +9,7 @@
 namespace stridesim::report {
 
 /// The stride logic that it has, in a few words.
-std::string stride_hardware(const isa::Hardware& hardware);
+std::string stride_hardware(const studies::Variant& variant);
 
 std::string silicon_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
 

@@ -155,10 +155,10 @@ std::string totals(const runner::Result& result) {
 
 std::string headline(const runner::Result& result) {
   const isa::Hardware& hardware = result.hardware;
-  return paragraph(fmt::format("{} in {} on a {}×{} array with {} bytes of SRAM{}", result.workload,
-                               result.precision, hardware.conv_rows, hardware.conv_cols,
-                               grouped(hardware.sram_bytes),
-                               result.objective == "energy" ? ", compiled for energy" : ""));
+  return paragraph(fmt::format(
+      "{} in {} on a {}×{} array with {}{} bytes of SRAM{}", result.workload, result.precision,
+      hardware.conv_rows, hardware.conv_cols, hardware.streams_lines() ? "line buffers and " : "",
+      grouped(hardware.sram_bytes), result.objective == "energy" ? ", compiled for energy" : ""));
 }
 
 std::string terminal_text(const runner::Result& result) {

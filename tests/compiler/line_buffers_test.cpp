@@ -57,7 +57,7 @@ TEST(StreamingEngine, ChangesNoValueAndStaysAboveTheLowerBound) {
             groups, kernel, dice.between(1, 4), dice.between(1, 2), dice.between(0, 2))});
     studies::Target target = streaming({}, dice.pick<Lowering>({Lowering::none, Lowering::fused}));
     target.hardware.conv_rows = dice.pick({4, 16, 72});
-    target.hardware.conv_line_bytes = dice.pick({64, 16'384});
+    target.hardware.conv_line_bytes = dice.pick({384, 16'384});
     target.hardware.conv_depthwise_macs = dice.pick({0, 96});
     const runner::RunOptions values{.inputs = studies::make_inputs(graph, {}, 1)};
     const runner::Result lines = studies::run(graph, target, values);

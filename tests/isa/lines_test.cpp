@@ -66,7 +66,7 @@ TEST(LineBuffers, StreamTheHalosOfStripsTwice) {
   EXPECT_EQ(streaming_cycles(conv, {"conv.line_bytes=1024"}), 32 * 32);
   // They hold 12 pixels, or 10 windows, of two rows.
   EXPECT_EQ(streaming_cycles(conv, {"conv.line_bytes=384"}), 32 * 3 * 12);
-  EXPECT_EQ(streaming_cycles(conv, {"conv.line_bytes=1"}), 32 * 30 * 3);
+  EXPECT_EQ(streaming_cycles(conv, {"conv.line_bytes=96"}), 32 * 30 * 3);
 }
 
 TEST(LineBuffers, StreamADilatedAxisInPhases) {
@@ -123,7 +123,9 @@ TEST(LineBuffers, WidenTheStreamButNotTheArray) {
             2 * 5 + 64);
 }
 
-TEST(LineBuffers, NeedAnArrayThatHoldsItsWeights) {
+TEST(LineBuffers, NeedRoomForAWindowAndAnArrayThatHoldsItsWeights) {
+  EXPECT_NO_THROW(require_consistent(lines_with({"conv.line_bytes=288"})));  // 72 rows in fp32.
+  EXPECT_THROW(require_consistent(lines_with({"conv.line_bytes=287"})), Error);
   EXPECT_NO_THROW(require_consistent(lines_with({"conv.array=weight-stationary"})));
   EXPECT_THROW(require_consistent(lines_with({"conv.array=output-stationary"})), Error);
 }

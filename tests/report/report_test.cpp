@@ -72,11 +72,11 @@ TEST(Terminal, OpensWithTheVerdict) {
   const std::string text = words_of(terminal_text(example()));
   EXPECT_THAT(
       text,
-      StartsWith(
-          "With the auto lowering, net computes the same values and takes "
-          "6.67% more cycles than the original on the best engine with native "
-          "strides (reference-skip). Against reference the rewrite wins, with 20.00% fewer cycles, "
-          "because that engine fetches the skipped pixels from memory. The values match"));
+      StartsWith("With the auto lowering, net computes the same values and takes "
+                 "6.67% more cycles than the original on the best engine with native "
+                 "strides (reference-skip). Against an engine that does not skip pixels "
+                 "(reference), it takes 20.00% fewer cycles, "
+                 "because that engine fetches the skipped pixels from memory. The values match"));
   EXPECT_THAT(text, HasSubstr("that ran, auto is the fastest."));
   EXPECT_THAT(text, HasSubstr("Whole network 400 cycles fewer (20.00% of the 2,000 that reference "
                               "takes) Rewritten layers 400 cycles fewer (40.00% of the 1,000 that "
@@ -196,6 +196,8 @@ TEST(Terminal, SaysWhyTheRewriteWinsOrIsFree) {
   EXPECT_THAT(text(), HasSubstr("fetches the skipped pixels from memory"));
   dense.total.compute_cycles = 400;  // All that auto gains.
   EXPECT_THAT(text(), HasSubstr("20.00% fewer cycles, because that engine spends time streaming"));
+  dense.layers[1].counters.cycles = 700;  // Only 100 of the 400 are in the rewritten layer.
+  EXPECT_THAT(text(), HasSubstr("20.00% fewer cycles, mostly in other layers"));
 
   runner::Result& best = comparison.variants.back().result;
   dense = best = result_of("fused", 500);

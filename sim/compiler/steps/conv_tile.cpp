@@ -27,7 +27,11 @@ PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
   // its staged input with.
   const bool takes_them_whole = hardware.conv_wait_for_input && !hardware.slice_enabled &&
                                 hardware.conv_large_stride == isa::LargeStride::dense;
-  const bool slices_tiles = problem.sampling != Sampling::dense && !takes_them_whole;
+  // A dense engine must fetch every pixel. One that streams them from the SRAM need not do so along
+  // an axis with a legal stride, where the other variants would not.
+  const bool fetches_all =
+      problem.sampling == Sampling::dense && !(hardware.streams_lines() && problem.input.in_sram());
+  const bool slices_tiles = !fetches_all && !takes_them_whole;
   PerPixelAxis<bool> sliced{};
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     const Window& window = problem.windows[axis];

@@ -197,7 +197,7 @@ void choose_features(Dice& dice, Case& test) {
   vary("weights.compression", {"1.7", "40"});
   if (!hardware_of(test).holds_weights() || !dice.one_in(3)) return;
   set(test, "conv.input", "lines");
-  vary("conv.line_bytes", {"1", "64", "512"});
+  set(test, "conv.line_bytes", hardware_of(test).window_bytes() * dice.pick({1, 3, 100}));
   vary("conv.pixels_per_cycle", {"2", "3"});
 }
 
