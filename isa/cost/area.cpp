@@ -12,6 +12,10 @@ namespace {
 
 constexpr double kBitsInByte = 8;
 
+// A multiplier has registers for an input, its weight, the next pass's weight, and a product that
+// is as wide as two of those.
+constexpr double kOperandsInMac = 5;
+
 // The DMA, the moves, the engine, the output stage and the vector unit.
 constexpr double kSramClients = 5;
 
@@ -57,13 +61,21 @@ double output_stage_mm2(const Hardware& hardware) {
 }
 
 /// The link has a register as wide as itself, for each direction that it moves at once. It can use
-/// no more than a burst a cycle. A DRAM's controller grows with the bytes that it moves in a clock.
+/// no more than a burst a cycle.
+double link_bits(const Hardware& hardware) {
+  return kBitsInByte * (hardware.memory_shared_channel ? 1 : 2) *
+         std::min(hardware.memory_bytes_per_cycle, as_real(hardware.dma_burst_bytes));
+}
+
+double port_bits(const Hardware& hardware) {
+  return as_real(hardware.sram_banks * hardware.sram_ports * hardware.sram_word_bytes) *
+         kBitsInByte;
+}
+
+/// A DRAM's controller grows with the bytes that it moves in a clock.
 double memory_interface_mm2(const Hardware& hardware) {
-  const double link_bits =
-      kBitsInByte * (hardware.memory_shared_channel ? 1 : 2) *
-      std::min(hardware.memory_bytes_per_cycle, as_real(hardware.dma_burst_bytes));
   const double link_mm2 =
-      link_bits * as_real(hardware.gates_flip_flop) * hardware.area_mm2_per_gate;
+      link_bits(hardware) * as_real(hardware.gates_flip_flop) * hardware.area_mm2_per_gate;
   if (!hardware.memory_device) return link_mm2;
   constexpr double kPricedBytesPerClock = 16;
   const double bytes_per_clock =
@@ -74,10 +86,8 @@ double memory_interface_mm2(const Hardware& hardware) {
 
 /// Each bit of each port has a register, and a way to each client through the crossbar.
 double sram_mm2(const Hardware& hardware) {
-  const double port_bits =
-      as_real(hardware.sram_banks * hardware.sram_ports * hardware.sram_word_bytes) * kBitsInByte;
-  const double gates = port_bits * (as_real(hardware.gates_flip_flop) +
-                                    kSramClients * as_real(hardware.gates_multiplexer));
+  const double gates = port_bits(hardware) * (as_real(hardware.gates_flip_flop) +
+                                              kSramClients * as_real(hardware.gates_multiplexer));
   return hardware.area_mm2_per_kib * in_kib(as_real(hardware.sram_bytes)) * cell_growth(hardware) +
          hardware.area_mm2_per_gate * gates;
 }
@@ -156,6 +166,20 @@ double window_gates(const Hardware& hardware) {
 }
 
 }  // namespace
+
+double array_register_bits(ElementType type, const Hardware& hardware) {
+  return hardware.peak_macs(type) * kOperandsInMac * as_real(bytes_of(type)) * kBitsInByte;
+}
+
+// The types share the array's registers.
+double register_bits(const Hardware& hardware) {
+  double array_bits = 0;
+  for (const ElementType type : hardware.conv_types)
+    array_bits = std::max(array_bits, array_register_bits(type, hardware));
+  const double lanes =
+      as_real(hardware.vector_lanes) + std::ceil(hardware.output_elements_per_cycle);
+  return array_bits + lanes * kLaneRegisterBits + port_bits(hardware) + link_bits(hardware);
+}
 
 double cell_growth(const Hardware& hardware) {
   return 1 + as_real(hardware.sram_ports - 1) * hardware.area_port_share;

@@ -44,6 +44,15 @@ struct Gates {
 
 Gates gates_of(const Hardware& hardware);
 
+/// The register bits of the array that a Conv in `type` clocks.
+double array_register_bits(ElementType type, const Hardware& hardware);
+
+/// Those of a lane of the vector unit or the output stage: two operands and a result, in fp32.
+inline constexpr double kLaneRegisterBits = 3 * 32;
+
+/// Those of the array, the lanes, the SRAM's ports and the link.
+double register_bits(const Hardware& hardware);
+
 /// The size of the SRAM's cells, against those with one port.
 double cell_growth(const Hardware& hardware);
 

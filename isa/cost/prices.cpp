@@ -37,6 +37,12 @@ double unscaled_mac_pj(ElementType type, const Hardware& hardware) {
   }
 }
 
+/// The current is taken to be the same at any voltage.
+double leakage_watts(const Hardware& hardware) {
+  return hardware.energy_leakage_mw_per_mm2 / 1000 * estimate_area_mm2(hardware) *
+         voltage_scale(hardware);
+}
+
 }  // namespace
 
 Prices::Prices(const Hardware& hardware)
@@ -50,8 +56,13 @@ Prices::Prices(const Hardware& hardware)
       dram_pj_per_byte(8 * hardware.energy_dram_pj_per_bit),
       vector_pj(energy_scale(hardware) * hardware.energy_vector_pj),
       gate_pj(energy_scale(hardware) * hardware.energy_gate_pj),
-      leakage_pj_per_cycle(hardware.energy_leakage_mw_per_mm2 * estimate_area_mm2(hardware) * 1000 /
-                           hardware.clock_mhz) {}
+      register_pj(energy_scale(hardware) * hardware.energy_register_pj *
+                  hardware.energy_clock_gating),
+      leakage_pj_per_cycle(leakage_watts(hardware) * 1e6 / hardware.clock_mhz),
+      idle_clock_pj_per_cycle(energy_scale(hardware) * hardware.energy_register_pj *
+                              (1 - hardware.energy_clock_gating) * register_bits(hardware)) {}
+
+double idle_watts(const Hardware& hardware) { return leakage_watts(hardware); }
 
 double mac_pj(ElementType type, const Hardware& hardware) {
   return energy_scale(hardware) * unscaled_mac_pj(type, hardware);

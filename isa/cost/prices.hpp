@@ -15,8 +15,18 @@ struct Prices {
   double dram_pj_per_byte;
   double vector_pj;  ///< For one element.
   double gate_pj;    ///< For one gate of a busy unit, in one cycle.
+  double
+      register_pj;  ///< For one bit of a busy block in one cycle, beyond what it takes while idle.
+
+  // These are paid in every cycle of a run.
   double leakage_pj_per_cycle;
+  double idle_clock_pj_per_cycle;  ///< What gating does not save.
+
+  double standing_pj_per_cycle() const { return leakage_pj_per_cycle + idle_clock_pj_per_cycle; }
 };
+
+/// The power between runs, when the clock is stopped.
+double idle_watts(const Hardware& hardware);
 
 /// For one product and its addition, at process.nm.
 double mac_pj(ElementType type, const Hardware& hardware);

@@ -8,7 +8,10 @@ namespace stridesim::isa {
 /// The factor for the `area.*` keys, which are for 28 nm.
 double area_scale(const Hardware& hardware);
 
-/// The factor for the energy of an event on the chip, whose keys are for 45 nm.
+/// The voltage that clock.mhz needs, against the process's nominal one.
+double voltage_scale(const Hardware& hardware);
+
+/// Switching energy at process.nm and that voltage, against that of the `energy.*` keys at 45 nm.
 double energy_scale(const Hardware& hardware);
 
 }  // namespace stridesim::isa

@@ -18,6 +18,13 @@ int64_t Hardware::window_bytes() const {
 }
 
 void require_consistent(const Hardware& hardware) {
+  if (hardware.clock_mhz > hardware.process_max_mhz) {
+    throw Error("",
+                fmt::format("clock.mhz is {}, but the process reaches only process.max_mhz={}; "
+                            "raise that if your process is faster",
+                            hardware.clock_mhz, hardware.process_max_mhz),
+                Grounds::hardware("process.max_mhz"));
+  }
   if (!hardware.streams_lines()) return;
   if (hardware.conv_line_bytes < hardware.window_bytes()) {
     throw Error("",

@@ -16,11 +16,12 @@ enum class Component {
   addresses,
   lines,
   decoder,
+  clock,
   leakage
 };
 constexpr auto names_of(Component /*tag*/) {
   return spelled("array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses",
-                 "lines", "decoder", "leakage");
+                 "lines", "decoder", "clock", "leakage");
 }
 
 struct Energy {
@@ -29,8 +30,7 @@ struct Energy {
   double total_pj() const;
 };
 
-/// Event counts times the `energy.*` keys at process.nm, and leakage. Clocks and most control are
-/// left out.
+/// Event counts and time, at the prices of isa/cost/prices.hpp.
 Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware);
 
 }  // namespace stridesim::runner

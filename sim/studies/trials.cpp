@@ -58,10 +58,10 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
   const double waits = measured - as_real(trial.result.total.compute_cycles);
   const double error = std::min(shared_error, measured - tried.cycles);
   const double cycles = own.cycles + error - unsure_cycles - std::sqrt(kWaitVariance * waits);
-  const double leakage_pj =
-      (cycles - measured) * isa::Prices(trial.result.hardware).leakage_pj_per_cycle;
+  const double standing_pj =
+      (cycles - measured) * isa::Prices(trial.result.hardware).standing_pj_per_cycle();
   return {cycles + candidate.handicap_cycles,
-          figures_of(trial).energy_pj + own.energy_pj - tried.energy_pj + leakage_pj};
+          figures_of(trial).energy_pj + own.energy_pj - tried.energy_pj + standing_pj};
 }
 
 class Trials {

@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "isa/cost/area.hpp"
 #include "isa/cost/cost.hpp"
 
 namespace stridesim::compiler {
@@ -41,7 +42,8 @@ struct Extent {
 
 /// Sums over every combination of first, full and last tiles. The extents point into `conv`.
 ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
-                        const isa::Hardware& hardware) {
+                        const Machine& machine) {
+  const isa::Hardware& hardware = machine.hardware;
   while (!extents.empty() && *extents.front().size == extents.front().total) {
     extents = extents.subspan(1);
   }
@@ -49,17 +51,20 @@ ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
     const isa::Demand demand = isa::demand(conv, hardware);
     const double words = as_real(demand.sram_words);
     return {std::max(as_real(demand.cycles), words / as_real(hardware.sram_banks)), words,
-            as_real(demand.line_buffer_bytes)};
+            words * machine.word_pj +
+                as_real(demand.line_buffer_bytes) * machine.prices.line_buffer_pj_per_byte +
+                as_real(demand.cycles) * machine.prices.register_pj *
+                    isa::array_register_bits(conv.input_type, hardware)};
   }
   const Extent& extent = extents.front();
   ArrayCost sum;
   const auto add = [&](int64_t tiles, int64_t size) {
     if (tiles == 0 || size == 0) return;
     *extent.size = size;
-    const ArrayCost each = cost_of_tiles(conv, extents.subspan(1), hardware);
+    const ArrayCost each = cost_of_tiles(conv, extents.subspan(1), machine);
     sum.cycles += each.cycles * as_real(tiles);
     sum.words += each.words * as_real(tiles);
-    sum.line_buffer_bytes += each.line_buffer_bytes * as_real(tiles);
+    sum.pj += each.pj * as_real(tiles);
   };
   const int64_t full = *extent.size;
   const int64_t apart = extent.later_lead != 0 && full < extent.total ? 1 : 0;
@@ -74,8 +79,8 @@ ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
 
 }  // namespace
 
-ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
-                     const isa::Hardware& hardware) {
+ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {
+  const isa::Hardware& hardware = machine.hardware;
   isa::Conv conv = full_tile(problem, tile, hardware);
   auto& [depth, height, width] = conv.axes;
   // A stripe goes on from the one before it, though other layers have used the line buffers since.
@@ -99,7 +104,7 @@ ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
                                         {&conv.groups, problem.groups},
                                         {&conv.channels, problem.channels},
                                         {&conv.filters, problem.filters}}};
-  return cost_of_tiles(conv, extents, hardware);
+  return cost_of_tiles(conv, extents, machine);
 }
 
 double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware) {

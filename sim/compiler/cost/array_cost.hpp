@@ -9,16 +9,11 @@ namespace stridesim::compiler {
 struct ArrayCost {
   double cycles = 0;
   double words = 0;
-  double line_buffer_bytes = 0;
-
-  double access_pj(const Machine& machine) const {
-    return words * machine.word_pj + line_buffer_bytes * machine.prices.line_buffer_pj_per_byte;
-  }
+  double pj = 0;  ///< Of its reads and its clock.
 };
 
 /// For all the tiles.
-ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile,
-                     const isa::Hardware& hardware);
+ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
 
 /// No tiling keeps the engine busy for less.
 double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware);

@@ -212,7 +212,7 @@ TileCost tile_cost(const ConvProblem& problem, const ConvPlan& plan, const Machi
                 .input = input_cost(part, plan.tile, machine),
                 .weights = weights_cost(part, plan.tile, machine),
                 .lists = lists_cost(part, plan.tile, machine),
-                .array = array_cost(part, plan.tile, machine.hardware),
+                .array = array_cost(part, plan.tile, machine),
                 .arithmetic_pj = arithmetic_pj(part, machine)};
   set_output_cost(cost, part, plan.tile, machine);
   if (plan.band) set_band_cost(cost, problem, *plan.band, machine);

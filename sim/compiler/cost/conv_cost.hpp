@@ -58,7 +58,7 @@ struct TileCost {
 
   /// Of the engine and the output stage.
   double unit_pj(const Machine& machine) const {
-    return arithmetic_pj + array.access_pj(machine) + output_words * machine.word_pj;
+    return arithmetic_pj + array.pj + output_words * machine.word_pj;
   }
 };
 

@@ -176,7 +176,7 @@ class TileSearch {
     const ConvTile all_pixels{problem_.outputs, plan_.tile.columns, reductions_[reduction]};
     return columns_.emplace_back(Column{weights_cost(problem_, all_pixels, machine_),
                                         reduction_tiles(problem_, all_pixels.reduction),
-                                        array_cost(problem_, all_pixels, hardware_)});
+                                        array_cost(problem_, all_pixels, machine_)});
   }
 
   /// Whether some plan with more than one slot for everything fits the SRAM.
@@ -249,7 +249,7 @@ class TileSearch {
   /// Gives the plan's score, or a floor under it.
   double try_plan(const Order& order, int64_t bytes, double bar) {
     if (!exact_floor_) {
-      cost_.array = array_cost(problem_, plan_.tile, hardware_);
+      cost_.array = array_cost(problem_, plan_.tile, machine_);
       exact_floor_.emplace(cost_, plan_.slots.sums, machine_);
     }
     if (const double least = exact_floor_->with(order.reloads()); least >= bar) return least;

@@ -14,9 +14,10 @@ namespace {
 constexpr double kUsualWeight = 0.05;
 constexpr double kFrugalWeight = 0.5;
 
-// To the energy objective, a cycle costs what leaks in it. It is never less than this share of a
-// typical cycle's energy, so that a chip that leaks nothing still finishes.
-constexpr double kLeastLeakage = 0.01;
+// To the energy objective, a cycle costs what is paid in every cycle, such as leakage. It is never
+// less than this share of a typical cycle's energy, so that a chip that leaks nothing still
+// finishes.
+constexpr double kLeastStandingShare = 0.01;
 
 /// Roughly the energy of a cycle, which sets the scale of the weights. It is the same whatever
 /// the lowering and the SRAM, so that those rank a step's plans alike.
@@ -51,8 +52,8 @@ EnergyWeights energy_weights(const graph::Graph& unlowered, const isa::Hardware&
   const double typical_pj = typical_pj_per_cycle(unlowered, hardware);
   const double frugal = kFrugalWeight / typical_pj;
   if (objective == Objective::cycles) return {kUsualWeight / typical_pj, frugal};
-  const double leakage_pj = isa::Prices(hardware).leakage_pj_per_cycle;
-  return {1 / std::max(leakage_pj, kLeastLeakage * typical_pj), frugal};
+  const double standing_pj = isa::Prices(hardware).standing_pj_per_cycle();
+  return {1 / std::max(standing_pj, kLeastStandingShare * typical_pj), frugal};
 }
 
 }  // namespace stridesim::compiler

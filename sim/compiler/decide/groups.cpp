@@ -51,8 +51,7 @@ double least_pj_of(const Work& work, const Machine& machine) {
   if (conv == nullptr) return 0;
   const ConvProblem& problem = conv->problem;
   return arithmetic_pj(problem, machine) +
-         array_cost(problem, band_tile(problem, problem.outputs), machine.hardware)
-             .access_pj(machine) +
+         array_cost(problem, band_tile(problem, problem.outputs), machine).pj +
          as_real(weights_bytes_of(work)) / problem.compression * machine.prices.dram_pj_per_byte;
 }
 

@@ -101,6 +101,7 @@ bool RemovedKeys::take_from(const YAML::Node& file) {
 std::vector<std::string> upgrade_hardware(isa::Hardware& hardware, const RemovedKeys& removed) {
   const isa::Hardware old = hardware;
   upgrade_output_rate(hardware);
+  hardware.process_max_mhz = std::max(hardware.process_max_mhz, hardware.clock_mhz);
   upgrade_interleaving(hardware, removed.interleave_planes.value_or(kMostPlanes),
                        removed.interleave_bytes_per_cycle.value_or(kUsualRate));
   std::vector<std::string> settings;

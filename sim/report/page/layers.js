@@ -80,7 +80,7 @@ function trafficAndEnergy(parent, title, entries) {
   bars("DRAM traffic, MB", ["useful", "surplus", "line_waste"],
     (counters, part) => counters[`dram_${part}_bytes`] / 1e6);
   bars("Estimated energy, mJ",
-    ["array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses", "lines", "decoder",
+    ["array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses", "lines", "decoder", "clock",
       "leakage"],
     (counters, part) => counters.estimated_energy_pj[part] / 1e9);
 }
