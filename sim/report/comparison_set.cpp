@@ -49,8 +49,8 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
   if (verdict.best.empty()) return "No one lowering can run all of these workloads.";
   if (verdict.rewritten.empty())
     return "None of these workloads has a Conv with stride > kernel, so nothing was rewritten.";
-  const studies::SetStanding& best = verdict.standings.at(verdict.best);
-  const double worst = best.ratios[best.worst];
+  const studies::Ratios& best = verdict.standings.at(verdict.best).cycles;
+  const double worst = best.by_workload[best.worst];
   return fmt::format(
       "With the {} lowering, the {} {}{} the originals on the best engine with native "
       "strides. {}",
@@ -58,8 +58,8 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
       verdict.rewritten.size() == comparisons.size() ? counted(std::ssize(comparisons), "workload")
                                                      : "rewritten workloads",
       verdict.has_values ? "compute the same values and " : "",
-      is_beyond_noise(best.mean_ratio)
-          ? fmt::format("take on average {} cycles than", more_or_fewer(best.mean_ratio))
+      is_beyond_noise(best.mean)
+          ? fmt::format("take on average {} cycles than", more_or_fewer(best.mean))
           : "show on average no difference in cycles from",
       worst > 1 && is_beyond_noise(worst)
           ? fmt::format("The worst is {}, with {}.", workload_of(comparisons[best.worst]),
@@ -67,12 +67,16 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
           : "None is slower beyond the noise.");
 }
 
-std::string silicon_remark(ComparisonSet comparisons, const std::string& lowering) {
+std::string silicon_remark(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
   const std::string names = workloads_where(comparisons, [&](const studies::Comparison& each) {
-    return is_needed(each.variant(lowering).needs.slice_unit);
+    return is_needed(each.variant(verdict.best).needs.slice_unit);
   });
-  if (names.empty()) return fmt::format("In silicon, {} needs no slice unit.", lowering);
-  return fmt::format("In silicon, {} needs a slice unit for {}.", lowering, names);
+  const auto area = [&](const std::string& variant) { return verdict.areas_mm2.at(variant); };
+  return fmt::format(
+      "In silicon, {} needs {}. Its design has {:.4f} mm², against {:.4f} for "
+      "reference and {:.4f} for reference-skip.",
+      verdict.best, names.empty() ? "no slice unit" : "a slice unit for " + names,
+      area(verdict.best), area("reference"), area("reference-skip"));
 }
 
 std::vector<std::string> set_remarks(ComparisonSet comparisons,
@@ -95,7 +99,7 @@ std::vector<std::string> set_remarks(ComparisonSet comparisons,
              return !own.rewritten_layers.empty() &&
                     own.standings.at(verdict.best).reference.cycles.is_gain();
            });
-    remarks.push_back(silicon_remark(comparisons, verdict.best));
+    remarks.push_back(silicon_remark(comparisons, verdict));
     remark("Nothing to rewrite, so not in the mean", [](const studies::Comparison& each) {
       return studies::verdict_of(each).rewritten_layers.empty();
     });
@@ -105,12 +109,14 @@ std::vector<std::string> set_remarks(ComparisonSet comparisons,
   return remarks;
 }
 
-std::string ratio_cell(double ratio) {
-  if (ratio == 1) return "=";
-  return is_beyond_noise(ratio) ? change(ratio, 1.0) : "no diff.";
-}
+using Figure = studies::Ratios studies::SetStanding::*;
 
-std::string set_table(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
+std::string set_table(ComparisonSet comparisons, const studies::SetVerdict& verdict, Figure figure,
+                      double noise_share) {
+  const auto cell = [&](double ratio) -> std::string {
+    if (ratio == 1) return "=";
+    return std::abs(ratio - 1) >= noise_share ? change(ratio, 1.0) : "no diff.";
+  };
   std::vector<std::vector<std::string>> rows{{"Workload"}};
   for (const studies::Comparison& comparison : comparisons)
     rows.push_back({workload_of(comparison)});
@@ -120,8 +126,9 @@ std::string set_table(ComparisonSet comparisons, const studies::SetVerdict& verd
     if (standing == verdict.standings.end()) continue;
     auto row = rows.begin();
     (row++)->push_back(variant.name);
-    for (const double ratio : standing->second.ratios) (row++)->push_back(ratio_cell(ratio));
-    row->push_back(ratio_cell(standing->second.mean_ratio));
+    const studies::Ratios& ratios = standing->second.*figure;
+    for (const double ratio : ratios.by_workload) (row++)->push_back(cell(ratio));
+    row->push_back(cell(ratios.mean));
   }
   Table table(1);
   for (std::vector<std::string>& row : rows) table.add(std::move(row));
@@ -143,7 +150,10 @@ std::string set_terminal_text(ComparisonSet comparisons) {
              "that take any stride. = is exactly equal, and \"no diff.\" is within the noise of "
              "{:g}%.",
              100 * studies::kNoiseShare)) +
-         set_table(comparisons, verdict);
+         set_table(comparisons, verdict, &studies::SetStanding::cycles, studies::kNoiseShare) +
+         fmt::format("\nEnergy against the same baseline, with a noise of {:g}%.\n",
+                     100 * studies::kEnergyNoiseShare) +
+         set_table(comparisons, verdict, &studies::SetStanding::energy, studies::kEnergyNoiseShare);
 }
 
 std::string set_json_text(ComparisonSet comparisons) {
@@ -155,12 +165,18 @@ std::string set_json_text(ComparisonSet comparisons) {
                {"verdict", set_headline(comparisons, verdict)},
                {"remarks", set_remarks(comparisons, verdict)},
                {"noise_share", studies::kNoiseShare},
-               {"cycle_ratios", Json::object()}};
+               {"energy_noise_share", studies::kEnergyNoiseShare},
+               {"cycle_ratios", Json::object()},
+               {"energy_ratios", Json::object()},
+               {"area_mm2", verdict.areas_mm2}};
+  const auto ratios_json = [](const studies::Ratios& ratios) {
+    return Json{{"mean", ratios.mean}, {"by_workload", ratios.by_workload}};
+  };
   for (const studies::Variant& variant : comparisons.front().lowered()) {
     const auto standing = verdict.standings.find(variant.name);
     if (standing == verdict.standings.end()) continue;
-    json["cycle_ratios"][variant.name] = {{"mean", standing->second.mean_ratio},
-                                          {"by_workload", standing->second.ratios}};
+    json["cycle_ratios"][variant.name] = ratios_json(standing->second.cycles);
+    json["energy_ratios"][variant.name] = ratios_json(standing->second.energy);
   }
   for (const studies::Comparison& comparison : comparisons)
     json["comparisons"].push_back(comparison_json(comparison));

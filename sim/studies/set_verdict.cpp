@@ -4,34 +4,55 @@
 #include <cmath>
 #include <optional>
 
+#include "isa/cost/area.hpp"
 #include "studies/noise.hpp"
 #include "studies/verdict.hpp"
 
 namespace stridesim::studies {
 namespace {
 
+Ratios summarised(std::vector<double> by_workload, std::span<const std::size_t> rewritten) {
+  Ratios ratios{std::move(by_workload)};
+  if (rewritten.empty()) return ratios;
+  const auto ratio = [&](std::size_t index) { return ratios.by_workload[index]; };
+  double log_sum = 0;
+  for (const std::size_t index : rewritten) log_sum += std::log(ratio(index));
+  ratios.mean = std::exp(log_sum / static_cast<double>(rewritten.size()));
+  ratios.worst = std::ranges::max(rewritten, {}, ratio);
+  return ratios;
+}
+
 /// None unless the lowering ran every workload.
 std::optional<SetStanding> set_standing(std::span<const Comparison> comparisons,
                                         std::span<const std::size_t> rewritten,
                                         const std::string& lowering) {
-  SetStanding standing;
+  const auto ratio = [](const auto& change) {
+    return change.baseline > 0
+               ? static_cast<double>(change.value) / static_cast<double>(change.baseline)
+               : 1;
+  };
+  std::vector<double> cycles;
+  std::vector<double> energy;
   for (const Comparison& comparison : comparisons) {
     if (std::ranges::count(comparison.variants, lowering, &Variant::name) == 0) return std::nullopt;
-    const int64_t native = std::min(comparison.reference().result.total.cycles,
-                                    comparison.reference_skip().result.total.cycles);
-    const int64_t cycles = comparison.variant(lowering).result.total.cycles;
-    standing.ratios.push_back(native > 0 ? static_cast<double>(cycles) / static_cast<double>(native)
-                                         : 1);
+    const auto [dense, skip] = verdict_of(comparison).standings.at(lowering);
+    const Standing& faster = dense.cycles.baseline < skip.cycles.baseline ? dense : skip;
+    cycles.push_back(ratio(faster.cycles));
+    energy.push_back(ratio(faster.energy_pj));
   }
-  if (rewritten.empty()) return standing;
-  double log_sum = 0;
-  standing.worst = rewritten.front();
-  for (const std::size_t index : rewritten) {
-    log_sum += std::log(standing.ratios[index]);
-    if (standing.ratios[index] > standing.ratios[standing.worst]) standing.worst = index;
+  return SetStanding{summarised(std::move(cycles), rewritten),
+                     summarised(std::move(energy), rewritten)};
+}
+
+/// With any stride logic that some workload's run has.
+double serving_area_mm2(std::span<const Comparison> comparisons, const std::string& variant) {
+  isa::Hardware design = comparisons.front().variant(variant).result.hardware;
+  for (const Comparison& comparison : comparisons) {
+    const isa::Hardware& own = comparison.variant(variant).result.hardware;
+    design.slice_enabled = design.slice_enabled || own.slice_enabled;
+    design.conv_large_stride = std::max(design.conv_large_stride, own.conv_large_stride);
   }
-  standing.mean_ratio = std::exp(log_sum / static_cast<double>(rewritten.size()));
-  return standing;
+  return isa::estimate_area_mm2(design);
 }
 
 bool is_ever_wrong(std::span<const Comparison> comparisons, const std::string& lowering) {
@@ -60,9 +81,13 @@ SetVerdict set_verdict_of(std::span<const Comparison> comparisons) {
     all.push_back(variant.name);
     if (!is_ever_wrong(comparisons, variant.name)) right.push_back(variant.name);
   }
+  for (const Variant& variant : comparisons.front().variants) {
+    if (variant.name.starts_with("reference") || verdict.standings.contains(variant.name))
+      verdict.areas_mm2[variant.name] = serving_area_mm2(comparisons, variant.name);
+  }
   const std::vector<std::string>& candidates = right.empty() ? all : right;
   if (candidates.empty()) return verdict;
-  const auto mean = [&](const std::string& name) { return verdict.standings.at(name).mean_ratio; };
+  const auto mean = [&](const std::string& name) { return verdict.standings.at(name).cycles.mean; };
   const double least = mean(*std::ranges::min_element(candidates, {}, mean));
   verdict.best = *std::ranges::find_if(
       candidates, [&](const std::string& name) { return mean(name) - least < kNoiseShare; });

@@ -142,6 +142,24 @@ TEST_F(Decisions, SeveralWorkloadsGetOneVerdict) {
   expect_refusal({"compare", small_, large_, "--cut", "down"}, "for one workload");
 }
 
+TEST_F(Decisions, SeveralWorkloadsGetTheirEnergyAndTheAreaThatServesAll) {
+  // With a DMA of one level, `strided` needs the slice unit and a layer of stride 1 does not.
+  const std::string plain = scratch_.write(
+      "plain.yaml", "{inputs: {x: [1, 8, 9, 9]}, layers: [{op: Conv, filters: 8, kernel: 3}]}");
+  const Json set = result_of({"compare", plain, "strided", "--lowering", "fused", "--timing-only",
+                              "--set", "dma.descriptor_rank=1"});
+  const Json& variants = set["comparisons"][1]["variants"];
+  const auto energy = [&](const char* name) {
+    return variants[name]["estimated_energy_pj"]["total"].get<double>();
+  };
+  EXPECT_DOUBLE_EQ(set["energy_ratios"]["fused"]["mean"].get<double>(),
+                   energy("fused") / energy("reference-skip"));
+  EXPECT_EQ(set["area_mm2"]["fused"], variants["fused"]["estimated_area_mm2"]);
+  EXPECT_GT(set["area_mm2"]["fused"],
+            set["comparisons"][0]["variants"]["fused"]["estimated_area_mm2"]);
+  EXPECT_EQ(set["area_mm2"]["reference"], variants["reference"]["estimated_area_mm2"]);
+}
+
 TEST_F(Decisions, AWorkloadWithNothingToRewriteIsLeftOutOfTheMean) {
   const std::string plain = scratch_.write(
       "plain.yaml", "{inputs: {x: [1, 8, 9, 9]}, layers: [{op: Conv, filters: 8, kernel: 3}]}");

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/error.hpp"
 #include "isa/hardware/keys.hpp"
 #include "runner/figures.hpp"
 
@@ -8,8 +9,10 @@ namespace {
 
 using isa::Block;
 
+/// At 1,000 MHz it runs at the nominal voltage, as the source's 1,200 of 2,016 MHz do.
 isa::Hardware priced(std::initializer_list<std::string_view> settings) {
   isa::Hardware hardware;
+  hardware.process_max_mhz = 1680;
   for (const std::string_view setting : settings) isa::apply_setting(hardware, setting);
   return hardware;
 }
@@ -26,10 +29,11 @@ TEST(Energy, IsEventsTimesTheTable) {
                           .accumulator_access_bytes = 16,
                           .sram_access_bytes = 24};
   // The array: 1000 × 0.3 + 100 × 2 + 10 × 4.6 + 10 × 0.9 + 10 × 1.1. A column's accumulators are
-  // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20.
+  // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20. The lanes clock
+  // 10 × 96 bits, at 0.9 × 0.0104 pJ.
   EXPECT_THAT(estimate_energy(counters, priced({"process.nm=45", "sram.banks=32"})).pj.values,
-              testing::Pointwise(testing::DoubleNear(1e-9),
-                                 {566.0, 20.0, 60.0, 9.0, 256.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0}));
+              testing::Pointwise(testing::DoubleNear(1e-9), {566.0, 20.0, 60.0, 9.0, 256.0, 0.0,
+                                                             0.0, 0.0, 0.0, 0.0, 8.9856, 0.0}));
   // √18 is halfway from √8 to √32.
   const isa::Hardware small_banks = priced({"process.nm=45", "sram.bytes=288KiB"});
   EXPECT_NEAR(estimate_energy(counters, small_banks).pj[Component::sram], 3 * 15, 1e-9);
@@ -37,9 +41,36 @@ TEST(Energy, IsEventsTimesTheTable) {
 
 TEST(Energy, LeakageIsAreaTimesTime) {
   const isa::Hardware hardware = priced({"clock.mhz=500", "energy.leakage_mw_per_mm2=3"});
-  // 1,000 cycles are 2,000 ns, and a mW for a ns is a pJ.
-  EXPECT_DOUBLE_EQ(estimate_energy({.cycles = 1000}, hardware).total_pj(),
-                   6000 * estimate_area_mm2(hardware));
+  // 1,000 cycles are 2,000 ns, and a mW for a ns is a pJ. This clock needs 0.8 V of the 0.9.
+  EXPECT_NEAR(estimate_energy({.cycles = 1000}, hardware).pj[Component::leakage],
+              6000 * estimate_area_mm2(hardware) * 0.8 / 0.9, 1e-6);
+}
+
+TEST(Energy, TheClockRunsInBusyBlocksAndWhereGatingMissesIt) {
+  isa::Hardware hardware = priced(
+      {"process.nm=45", "energy.register_pj=1", "energy.clock_gating=0.75", "conv.rows=2",
+       "conv.cols=3", "conv.types=int8,fp16", "vector.lanes=1", "output.elements_per_cycle=1",
+       "sram.banks=1", "sram.word_bytes=4", "memory.bytes_per_cycle=2"});
+  const Counters counters{.cycles = 100, .compute_cycles = 10, .int8_macs = 1};
+  // The array has 6 × 5 × 16 bits, and int8 uses half. The lanes, the port and the link add 240.
+  EXPECT_NEAR(estimate_energy(counters, hardware).pj[Component::clock],
+              10 * 240 * 0.75 + 100 * (480 + 240) * 0.25, 1e-6);
+  hardware.energy_clock_gating = 0;
+  EXPECT_NEAR(estimate_energy(counters, hardware).pj[Component::clock], 100 * 720, 1e-6);
+}
+
+TEST(Process, AFasterClockNeedsMoreVoltsUpToTheMostThatItReaches) {
+  const auto array_pj = [](std::string_view clock) {
+    const isa::Hardware hardware = priced({"process.nm=45", "process.max_mhz=2016", clock});
+    return estimate_energy({.int8_macs = 270}, hardware).pj[Component::array];
+  };
+  // 81 pJ at 0.9 V.
+  EXPECT_NEAR(array_pj("clock.mhz=1"), 64, 1e-9);
+  EXPECT_NEAR(array_pj("clock.mhz=1704"), 121, 1e-9);  // Halfway from 1.05 V to 1.15.
+  EXPECT_NEAR(array_pj("clock.mhz=2016"), 156.25, 1e-9);
+  EXPECT_NO_THROW(require_consistent(priced({"clock.mhz=1680"})));
+  EXPECT_THAT([] { require_consistent(priced({"clock.mhz=1681"})); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("process.max_mhz")));
 }
 
 TEST(Process, ScalesTheChipButNotTheMemory) {
@@ -47,7 +78,7 @@ TEST(Process, ScalesTheChipButNotTheMemory) {
   const isa::Hardware coarse = priced({"process.nm=45"});
   const isa::Hardware fine = priced({"process.nm=10"});
   EXPECT_NEAR(estimate_area_mm2(fine) / estimate_area_mm2(coarse), 0.1, 1e-12);
-  EXPECT_NEAR(estimate_energy(counters, fine).pj[Component::array], 0.3 * 0.0702 / 1.02, 1e-12);
+  EXPECT_NEAR(estimate_energy(counters, fine).pj[Component::array], 0.3 * 0.0702 / 0.699, 1e-12);
   EXPECT_EQ(estimate_energy(counters, fine).pj[Component::dram], 64);
 }
 

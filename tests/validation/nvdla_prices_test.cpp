@@ -84,6 +84,7 @@ TEST(SlowNvdla, ResNet50AreaAndPowerBesideThePublishedEstimates) {
     design.process_nm = 16;
     const runner::Energy energy = runner::estimate_energy(total, design);
     const double chip_mw = (energy.total_pj() - energy.pj[runner::Component::dram]) / nanoseconds;
+    EXPECT_NEAR(chip_mw / parse_real(row.text("average_mw_16nm")), 1, 0.25) << row["macs"];
     prices += beside(isa::estimate_area_mm2(design), row.text("area_mm2_16nm")) +
               beside(chip_mw, row.text("average_mw_16nm")) + "\n";
   }

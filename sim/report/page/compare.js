@@ -125,21 +125,33 @@ function comparisonPage(parent, comparison) {
   comparisonDetails(parent, comparison);
 }
 
+function ratioTable(node, names, ratios, noise) {
+  const format = (share) => (Math.abs(share) < noise ? "no difference" : change(share));
+  table(node, [
+    column("Workload", (index) => names[index] ?? "Geometric mean"),
+    ...Object.entries(ratios).map(([lowering, { mean, by_workload }]) =>
+      column(lowering, (index) => (by_workload[index] ?? mean) - 1, format)),
+  ], [...names.keys(), names.length]);
+}
+
 // Several workloads under one verdict.
-function setPage(parent, { comparisons, verdict, remarks, cycle_ratios, noise_share, outputs_match }) {
+function setPage(parent, set) {
+  const { comparisons, verdict, remarks, outputs_match } = set;
   const names = comparisons.map(({ variants }) => variants.reference.workload);
   heading(parent, `a comparison of ${counted(names.length, "workload")}`, verdict);
   if (outputs_match === false) parent.querySelector("h1").className = "failure";
   warnings(parent, comparisons.flatMap((comparison, index) =>
     warningsOf(comparison).map((text) => `${names[index]}: ${text}`)));
   for (const remark of remarks) add(parent, "p", remark);
-  const format = (share) => (Math.abs(share) < noise_share ? "no difference" : change(share));
-  table(section(parent, "Workloads", "Each lowering's cycles against the faster of the two " +
-    "baselines, which run the original on engines that take any stride."), [
-    column("Workload", (index) => names[index] ?? "Geometric mean"),
-    ...Object.entries(cycle_ratios).map(([lowering, { mean, by_workload }]) =>
-      column(lowering, (index) => (by_workload[index] ?? mean) - 1, format)),
-  ], [...names.keys(), names.length]);
+  ratioTable(section(parent, "Workloads", "Each lowering's cycles against the faster of the two " +
+    "baselines, which run the original on engines that take any stride."),
+  names, set.cycle_ratios, set.noise_share);
+  ratioTable(section(parent, "Energy", "Each lowering's energy against the same baseline."),
+    names, set.energy_ratios, set.energy_noise_share);
+  table(section(parent, "Area", "For each variant, the design that serves all the workloads."), [
+    column("Variant", ([name]) => name),
+    column("Area, mm²", ([, mm2]) => mm2, (mm2) => mm2.toFixed(4)),
+  ], Object.entries(set.area_mm2));
 
   const controls = add(section(parent, "One workload in detail"), "div", "", "controls");
   const shown = menu(controls, "Workload", names);
