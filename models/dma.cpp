@@ -208,6 +208,7 @@ bool Dma::collect(Channel& channel, int64_t cycle) {
     Transaction& transaction = channel.flights.front();
     if (const Transaction* failed = transaction.failed_payload())
       wiring_.supervisor.fault(job.task, error_of(*failed, transaction.request.address));
+    job.task.record->dram_activates += transaction.take_activates();
     wiring_.sram.add_dma_words(transaction.request.work.sram_words(), cycle);
     channel.fifo.release(transaction.request);
     channel.oldest_end = kLargest;

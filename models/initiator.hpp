@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <memory>
 #include <tlm>
+#include <utility>
 #include <vector>
 
+#include "models/activate_count.hpp"
 #include "models/clock.hpp"
 #include "models/rules/request_stream.hpp"
 
@@ -12,7 +14,10 @@ namespace stridesim::models {
 
 /// A payload with its buffers, which keep their capacity from one use to the next.
 struct Transaction : tlm::tlm_generic_payload {
-  using tlm_generic_payload::tlm_generic_payload;
+  explicit Transaction(tlm::tlm_mm_interface* pool) : tlm_generic_payload(pool) {
+    set_extension(
+        new ActivateCount);  // It stays from one use to the next, and the payload owns it.
+  }
 
   std::vector<unsigned char> data;
   std::vector<unsigned char> enables;
@@ -31,6 +36,8 @@ struct Transaction : tlm::tlm_generic_payload {
     set_data_length(length);
     set_streaming_width(length);
   }
+
+  int64_t take_activates() { return std::exchange(get_extension<ActivateCount>()->activates, 0); }
 
   /// Of this payload and its parts.
   int64_t last_answer_cycle() const {

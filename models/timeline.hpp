@@ -38,6 +38,7 @@ struct Record {
   int64_t busy_cycles = 0;  ///< A compute unit's own time, without SRAM conflicts.
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
+  int64_t dram_activates = 0;
   int64_t runs = 0;            ///< Of source bytes, as cut for requests.
   int64_t skip_cycles = 0;     ///< In which the fetch logic of a `skip` engine generated them.
   int64_t decoder_cycles = 0;  ///< That its requests waited for nothing but the weight decoder.

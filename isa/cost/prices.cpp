@@ -53,16 +53,19 @@ Prices::Prices(const Hardware& hardware)
       accumulator_pj_per_byte(bank_pj_per_byte(
           as_real(hardware.conv_accumulator_bytes) / as_real(hardware.conv_cols), hardware)),
       line_buffer_pj_per_byte(bank_pj_per_byte(as_real(hardware.conv_line_bytes), hardware)),
-      dram_pj_per_byte(8 * hardware.energy_dram_pj_per_bit),
+      dram(dram_prices(hardware)),
       vector_pj(energy_scale(hardware) * hardware.energy_vector_pj),
       gate_pj(energy_scale(hardware) * hardware.energy_gate_pj),
       register_pj(energy_scale(hardware) * hardware.energy_register_pj *
                   hardware.energy_clock_gating),
       leakage_pj_per_cycle(leakage_watts(hardware) * 1e6 / hardware.clock_mhz),
       idle_clock_pj_per_cycle(energy_scale(hardware) * hardware.energy_register_pj *
-                              (1 - hardware.energy_clock_gating) * register_bits(hardware)) {}
+                              (1 - hardware.energy_clock_gating) * register_bits(hardware)),
+      dram_pj_per_cycle((dram.standby_watts + dram.refresh_watts) * 1e6 / hardware.clock_mhz) {}
 
-double idle_watts(const Hardware& hardware) { return leakage_watts(hardware); }
+double idle_watts(const Hardware& hardware) {
+  return leakage_watts(hardware) + dram_prices(hardware).self_refresh_watts;
+}
 
 double mac_pj(ElementType type, const Hardware& hardware) {
   return energy_scale(hardware) * unscaled_mac_pj(type, hardware);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "isa/cost/dram_prices.hpp"
 #include "isa/hardware/hardware.hpp"
 
 namespace stridesim::isa {
@@ -12,7 +13,7 @@ struct Prices {
   double sram_pj_per_byte;
   double accumulator_pj_per_byte;
   double line_buffer_pj_per_byte;
-  double dram_pj_per_byte;
+  DramPrices dram;
   double vector_pj;  ///< For one element.
   double gate_pj;    ///< For one gate of a busy unit, in one cycle.
   double
@@ -21,11 +22,14 @@ struct Prices {
   // These are paid in every cycle of a run.
   double leakage_pj_per_cycle;
   double idle_clock_pj_per_cycle;  ///< What gating does not save.
+  double dram_pj_per_cycle;        ///< Standby and refresh.
 
-  double standing_pj_per_cycle() const { return leakage_pj_per_cycle + idle_clock_pj_per_cycle; }
+  double standing_pj_per_cycle() const {
+    return leakage_pj_per_cycle + idle_clock_pj_per_cycle + dram_pj_per_cycle;
+  }
 };
 
-/// The power between runs, when the clock is stopped.
+/// The power between runs, when the clock is stopped and the DRAM is in self-refresh.
 double idle_watts(const Hardware& hardware);
 
 /// For one product and its addition, at process.nm.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -11,6 +12,7 @@
 #include "base/shipped.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
+#include "isa/hardware/dram_power.hpp"
 
 namespace stridesim::isa {
 namespace {
@@ -90,21 +92,28 @@ DramDevice parse_device(std::string_view text) {
   const YAML::Node root = parse_yaml(text);
   if (!root.IsMap()) throw Error("", "expected a DRAM's keys, such as 'clock_mhz: 1600'");
   DramDevice device;
+  DramPowerKeys power;
+  const auto set = [&](const std::string& name, const YAML::Node& value) {
+    if (name.starts_with("power")) return power.set(name, value);
+    set_field(device, name, value);
+  };
   for (const auto& entry : root) {
     const std::string name = lower_case(entry.first.Scalar());
     if (entry.second.IsMap()) {
       for (const auto& inner : entry.second) {
-        set_field(device, name + "." + lower_case(inner.first.Scalar()), inner.second);
+        set(name + "." + lower_case(inner.first.Scalar()), inner.second);
       }
     } else if (name != "description") {
-      set_field(device, name, entry.second);
+      set(name, entry.second);
     }
   }
   check_whole(device);
+  device.power = power.power();
   std::vector<std::string> pairs;
   pairs.reserve(kFields.size());
   for (const Field& field : kFields)
     pairs.push_back(fmt::format("{}: {}", field.name, device.*field.member));
+  std::ranges::copy(power.pairs(), std::back_inserter(pairs));
   device.text = fmt::format("{{{}}}", joined(pairs, ", "));
   return device;
 }

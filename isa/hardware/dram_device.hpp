@@ -8,6 +8,23 @@
 
 namespace stridesim::isa {
 
+/// The power of one rank, in mW, in each of JEDEC's IDD measurements, summed over its supplies.
+struct DramPower {
+  double idd0_mw = 0;   ///< Opening and closing rows of one bank.
+  double idd2n_mw = 0;  ///< Precharge standby.
+  double idd3n_mw = 0;  ///< Active standby.
+  double idd4r_mw = 0;  ///< Reading without a pause.
+  double idd4w_mw = 0;
+  double idd5_mw = 0;  ///< Refreshing all banks without a pause.
+  double idd6_mw = 0;  ///< Self-refresh.
+
+  // The drivers and termination that those leave out.
+  double read_io_pj_per_bit = 0;
+  double write_io_pj_per_bit = 0;
+
+  bool operator==(const DramPower&) const = default;
+};
+
 /// One channel of a DRAM and its controller. Times are in the DRAM's clock cycles; docs/hardware.md
 /// explains each member.
 struct DramDevice {
@@ -45,6 +62,8 @@ struct DramDevice {
   int64_t bank_queue_lines = 0;
   int64_t write_buffer_lines = 0;
   int64_t write_batch_lines = 0;
+
+  std::optional<DramPower> power;
 
   bool operator==(const DramDevice&) const = default;
 };

@@ -42,6 +42,9 @@ using OptionalDram = std::optional<DramDevice>;
 using Limit = std::optional<int64_t>;
 using TypeLimit = std::optional<ElementTypes>;
 
+/// Without a value, this is "auto".
+using AutoPrice = std::optional<double>;
+
 /// One NPU and its memory. keys.def declares and explains the members.
 struct Hardware {
 #define KEY(type, member, name, initial, range, unit, description) type member = initial;

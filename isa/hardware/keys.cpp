@@ -22,10 +22,13 @@ constexpr Range any() { return {}; }
 constexpr Range between(double low, double high) { return {low, high}; }
 constexpr Range power_of_two(double low, double high) { return {low, high, true}; }
 
-constexpr std::string_view kUnlimited = "unlimited";
-
 template <class T>
-constexpr bool kIsLimit = std::is_same_v<T, Limit> || std::is_same_v<T, TypeLimit>;
+constexpr bool kIsOptional =
+    std::is_same_v<T, Limit> || std::is_same_v<T, TypeLimit> || std::is_same_v<T, AutoPrice>;
+
+/// How such a key is spelled without a value.
+template <class T>
+constexpr std::string_view kUnset = std::is_same_v<T, AutoPrice> ? "auto" : "unlimited";
 
 std::string list_of(std::span<const ElementType> types) {
   std::vector<std::string_view> names;
@@ -37,8 +40,8 @@ template <class T>
 std::string in_words(const Range& range) {
   if constexpr (std::is_same_v<T, bool>) {
     return "true, false";
-  } else if constexpr (kIsLimit<T>) {
-    return fmt::format("{}, or {}", in_words<typename T::value_type>(range), kUnlimited);
+  } else if constexpr (kIsOptional<T>) {
+    return fmt::format("{}, or {}", in_words<typename T::value_type>(range), kUnset<T>);
   } else if constexpr (std::is_same_v<T, OptionalDram>) {
     return "none, a shipped device or a YAML file";
   } else if constexpr (std::is_same_v<T, ElementTypes>) {
@@ -77,8 +80,8 @@ template <class T>
 T parse(std::string_view text, const Range& range, std::string_view unit) {
   if constexpr (std::is_same_v<T, bool>) {
     return choose(text, spelled("false", "true")) == 1;
-  } else if constexpr (kIsLimit<T>) {
-    if (lower_case(text) == kUnlimited) return std::nullopt;
+  } else if constexpr (kIsOptional<T>) {
+    if (lower_case(text) == kUnset<T>) return std::nullopt;
     return parse<typename T::value_type>(text, range, unit);
   } else if constexpr (std::is_same_v<T, ElementTypes>) {
     return parse_types(text);
@@ -103,8 +106,8 @@ KeyValue value_of(const T& member) {
     return sparsity_text(member);
   } else if constexpr (std::is_same_v<T, OptionalDram>) {
     return member ? member->text : "none";
-  } else if constexpr (kIsLimit<T>) {
-    return member ? value_of(*member) : KeyValue(std::string(kUnlimited));
+  } else if constexpr (kIsOptional<T>) {
+    return member ? value_of(*member) : KeyValue(std::string(kUnset<T>));
   } else if constexpr (std::is_enum_v<T>) {
     return std::string(name_of(member));
   } else {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "models/activate_count.hpp"
 #include "models/clock.hpp"
 #include "models/memory/storage.hpp"
 #include "models/memory/timing.hpp"
@@ -105,6 +106,8 @@ void Memory::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload,
   if (timed.count == 0) return;
   const models::MemoryAccess access{payload.is_write(), timed.address, timed.count};
   delay = state.clock.until(state.timing->answer(access, state.clock.after(delay)));
+  const int64_t activates = state.timing->take_activates();
+  if (auto* count = payload.get_extension<models::ActivateCount>()) count->activates = activates;
 }
 
 unsigned Memory::debug_transport(int /*initiator*/, tlm::tlm_generic_payload& payload) {

@@ -33,6 +33,8 @@ class LinkedDram final : public MemoryTiming {
     return std::max(link_.answer(access, arrival), npu_clock_.cycles_for(done) + latency_cycles_);
   }
 
+  int64_t take_activates() override { return dram_.take_activates(); }
+
  private:
   FixedLatency link_;
   dram::Dram dram_;

@@ -19,6 +19,10 @@ class MemoryTiming {
 
   /// Books an access that arrives in cycle `arrival`, and gives the cycle of its answer.
   virtual int64_t answer(const MemoryAccess& access, int64_t arrival) = 0;
+
+  /// The rows opened since the last call. A write that is held back opens its row in a later
+  /// access.
+  virtual int64_t take_activates() { return 0; }
 };
 
 /// The rule that the hardware's `memory` keys describe.

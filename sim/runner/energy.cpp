@@ -40,8 +40,10 @@ Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) 
       as_real(counters.accumulator_access_bytes) * prices.accumulator_pj_per_byte;
   energy.pj[Component::sram] = as_real(counters.sram_access_bytes) * prices.sram_pj_per_byte;
   energy.pj[Component::vector] = as_real(counters.vector_operations) * prices.vector_pj;
-  energy.pj[Component::dram] =
-      as_real(counters.dram_read_bytes + counters.dram_write_bytes) * prices.dram_pj_per_byte;
+  energy.pj[Component::dram] = as_real(counters.dram_read_bytes) * prices.dram.read_pj_per_byte +
+                               as_real(counters.dram_write_bytes) * prices.dram.write_pj_per_byte +
+                               as_real(counters.dram_activates) * prices.dram.activate_pj +
+                               as_real(counters.cycles) * prices.dram_pj_per_cycle;
   energy.pj[Component::slice] = busy(as_real(counters.slice_busy_cycles), gates.slice);
   energy.pj[Component::pad] = busy(as_real(counters.pad_busy_cycles), gates.pad);
   energy.pj[Component::addresses] = busy(engine_cycles, gates.addresses) +

@@ -52,6 +52,7 @@ void LayerTally::add(const isa::Instruction& instruction, const Record& record) 
   last_retirement_ = std::max(last_retirement_, record.end);
   sums_.dram_read_bytes += record.dram_read_bytes;
   sums_.dram_write_bytes += record.dram_write_bytes;
+  sums_.dram_activates += record.dram_activates;
   count_events(instruction.operation, hardware_, sums_);
   if (const auto* conv = std::get_if<isa::Conv>(&instruction.operation)) {
     dense_macs_ += conv->macs();

@@ -9,7 +9,7 @@ namespace {
 using isa::Block;
 
 isa::Hardware priced(std::initializer_list<std::string_view> settings) {
-  isa::Hardware hardware;
+  isa::Hardware hardware{.energy_dram_pj_per_bit = 8};
   for (const std::string_view setting : settings) isa::apply_setting(hardware, setting);
   return hardware;
 }

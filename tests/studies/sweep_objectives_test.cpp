@@ -29,10 +29,10 @@ struct SweepObjectives : testing::Test {
     return point;
   }
 
-  /// Stores a run of about these rates. Leakage and the rest add less than 1 W.
+  /// Stores a run of about these rates. Leakage and the rest add less than 2 W.
   /// Its lower bound allows 1.25 times the speed.
   void save(Objective objective, int64_t fps, double watts) const {
-    const double dram_pj = isa::Prices(sweep.hardware).dram_pj_per_byte;
+    const double dram_pj = isa::Prices(sweep.hardware).dram.read_pj_per_byte;
     Record record{Status::ok, ""};
     record.total.cycles = 1'000'000'000 / fps;
     record.lower_bound_cycles = 800'000'000 / fps;

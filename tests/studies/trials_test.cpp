@@ -24,7 +24,8 @@ struct Choice {
 /// The candidates are one small schedule, with these figures in place of its own. The engine never
 /// waits in any, so each estimate counts as sure.
 Choice choose_among(const std::vector<Entry>& entries, Objective objective = Objective::cycles) {
-  const isa::Hardware hardware{.energy_gate_pj = 0, .energy_leakage_mw_per_mm2 = 0};
+  const isa::Hardware hardware{
+      .energy_dram_pj_per_bit = 8, .energy_gate_pj = 0, .energy_leakage_mw_per_mm2 = 0};
   const compiler::Request request{.hardware = hardware, .objective = objective};
   const compiler::Candidate real =
       compiler::candidates_for(test::network({1, 8, 8, 8}, {"op: Conv, filters: 8, kernel: 1"}),
@@ -37,7 +38,7 @@ Choice choose_among(const std::vector<Entry>& entries, Objective objective = Obj
     compiler::Candidate& candidate = candidates.emplace_back(real);
     candidate.lowered = std::make_shared<const graph::Graph>(std::move(labelled));
     candidate.estimated.cycles = candidate.estimated.layers.at(0).cycles = entry.estimated_cycles;
-    candidate.estimated.energy_pj = as_real(entry.dram_bytes) * 8 * hardware.energy_dram_pj_per_bit;
+    candidate.estimated.energy_pj = as_real(entry.dram_bytes) * 64;
   }
   Choice choice;
   const Trial best = best_of(candidates, request, [&](const isa::Program& program) {

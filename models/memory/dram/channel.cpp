@@ -5,8 +5,9 @@
 
 namespace stridesim::models::dram {
 
-Channel::Channel(const isa::DramDevice& device, isa::AddressMap map)
+Channel::Channel(const isa::DramDevice& device, isa::AddressMap map, int64_t& activates)
     : device_(device),
+      activates_(activates),
       decoder_(device, map),
       pitch_cycles_(decoder_.groups_in_turn() > 1 ? device.burst_cycles
                                                   : std::max(device.burst_cycles, device.tccd_l)),
@@ -89,6 +90,7 @@ BusCalendar::Slot Channel::first_slot(const Location& at, Command command, int64
     if (!bank.serves(at.row, cycle)) {
       rank.forget_before(bus_.room_cycle());
       rank.open(bank, at.group, at.row, cycle);
+      ++activates_;
     }
     const BusCalendar::Slot slot = bus_.find(command, std::max(cycle, bank.access_cycle));
     if (slot.cycle < bank.open_until) return slot;

@@ -19,8 +19,8 @@ struct Run {
 /// device's timing allows beside those already booked.
 class Channel {
  public:
-  /// `device` must outlive the channel.
-  Channel(const isa::DramDevice& device, isa::AddressMap map);
+  /// It counts the rows that it opens in `activates`. That and `device` must outlive the channel.
+  Channel(const isa::DramDevice& device, isa::AddressMap map, int64_t& activates);
 
   /// Books the run from `cycle` on, and gives the cycle of its latest command.
   int64_t book(Run run, int64_t cycle);
@@ -53,6 +53,7 @@ class Channel {
   bool banks_keep_up(const Location& at, int64_t lines, int64_t cycle) const;
 
   const isa::DramDevice& device_;
+  int64_t& activates_;
   AddressDecoder decoder_;
   int64_t pitch_cycles_;
   /// A train so long has been to each of its banks, and outlasts what those before it can delay.

@@ -11,9 +11,9 @@ namespace stridesim::models::dram {
 /// around is slow.
 class Controller {
  public:
-  /// `device` must outlive the controller.
-  Controller(const isa::DramDevice& device, isa::AddressMap map)
-      : device_(device), channel_(device, map) {}
+  /// `device` and `activates` must outlive the controller.
+  Controller(const isa::DramDevice& device, isa::AddressMap map, int64_t& activates)
+      : device_(device), channel_(device, map, activates) {}
 
   /// The cycle in which the run's last data has crossed the bus.
   int64_t answer(const Run& run, int64_t arrival);

@@ -11,7 +11,7 @@ Dram::Dram(const isa::Hardware& hardware)
       stripe_lines_(ceil_div(hardware.memory_stripe_bytes, device_.line_bytes)) {
   channels_.reserve(hardware.memory_channels);
   while (std::ssize(channels_) < hardware.memory_channels) {
-    channels_.emplace_back(device_, hardware.memory_address_map);
+    channels_.emplace_back(device_, hardware.memory_address_map, activates_);
   }
 }
 

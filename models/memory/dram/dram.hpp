@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "models/memory/dram/controller.hpp"
@@ -15,11 +16,13 @@ class Dram final : public MemoryTiming {
   Dram& operator=(const Dram&) = delete;
 
   int64_t answer(const MemoryAccess& access, int64_t arrival) override;
+  int64_t take_activates() override { return std::exchange(activates_, 0); }
 
  private:
   isa::DramDevice device_;
   int line_bits_;
   int64_t stripe_lines_;  ///< Consecutive lines on one channel.
+  int64_t activates_ = 0;
   std::vector<Controller> channels_;
 };
 

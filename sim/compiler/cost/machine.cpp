@@ -45,6 +45,7 @@ Machine::Machine(const isa::Hardware& keys, double energy_weight)
   const int64_t groups = groups_take_turns ? dram.bank_groups : 1;
   group_period_bytes = groups * dram.line_bytes;
   row_bytes = groups * dram.row_bytes;
+  banks_in_turn = as_real(groups * keys.memory_channels);
 }
 
 }  // namespace stridesim::compiler

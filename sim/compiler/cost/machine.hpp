@@ -41,6 +41,7 @@ struct Machine {
 
   int64_t group_period_bytes = 0;  ///< Addresses this far apart are in the same bank group.
   int64_t row_bytes = 0;           ///< Consecutive bytes in the rows that are open together.
+  double banks_in_turn = 0;        ///< Those rows, over all the channels.
 };
 
 }  // namespace stridesim::compiler

@@ -69,7 +69,8 @@ void TransferEstimate::choose_walker(bool native_skip, const isa::Hardware& hard
 
 TransferCost TransferEstimate::load_cost(int64_t tile_bytes, const Machine& machine) const {
   const isa::Hardware& hardware = machine.hardware;
-  TransferCost cost = memory_cost(hardware.dma_merges_runs, machine);
+  TransferCost cost =
+      memory_cost(hardware.dma_merges_runs, machine.prices.dram.read_pj_per_byte, machine);
   const double port_bytes =
       static_cast<double>(hardware.dma_port_words() * hardware.sram_word_bytes);
   const double write_cycles = walker_ == isa::Walker::slice_unit
@@ -95,10 +96,12 @@ double TransferEstimate::move_cycles(int64_t tile_bytes, const isa::Hardware& ha
 
 TransferCost TransferEstimate::store_cost(const Machine& machine) const {
   const isa::Hardware& hardware = machine.hardware;
-  return memory_cost(hardware.dma_merges_runs && hardware.dma_byte_enables, machine);
+  return memory_cost(hardware.dma_merges_runs && hardware.dma_byte_enables,
+                     machine.prices.dram.write_pj_per_byte, machine);
 }
 
-TransferCost TransferEstimate::memory_cost(bool merges, const Machine& machine) const {
+TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
+                                           const Machine& machine) const {
   const isa::Hardware& hardware = machine.hardware;
   const int64_t line = machine.line_bytes;
   const int64_t burst = std::min(hardware.dma_burst_bytes,
@@ -135,8 +138,9 @@ TransferCost TransferEstimate::memory_cost(bool merges, const Machine& machine) 
   // Answers are taken in order, so one that finds another row open holds up those behind it.
   const double waiting = (requests * round_trip / in_flight + rows * machine.row_miss_cycles / 2) /
                          (1 - machine.refresh_share);
+  const double activates = std::min(lines, rows * machine.banks_in_turn);
   return {std::max({bus_cycles, waiting, issuing, walk_cycles(hardware)}), bus_cycles, requests,
-          lines * as_real(line) * machine.prices.dram_pj_per_byte +
+          lines * as_real(line) * pj_per_byte + activates * machine.prices.dram.activate_pj +
               useful_bytes() * machine.prices.sram_pj_per_byte};
 }
 

@@ -58,7 +58,7 @@ class TransferEstimate {
   TransferCost store_cost(const Machine& machine) const;
 
  private:
-  TransferCost memory_cost(bool merges, const Machine& machine) const;
+  TransferCost memory_cost(bool merges, double pj_per_byte, const Machine& machine) const;
   int64_t grain_bytes() const;  ///< Every run starts at a multiple of this.
   double rows_opened(const Machine& machine) const;
   double dram_cycles(double lines, double rows, const Machine& machine) const;

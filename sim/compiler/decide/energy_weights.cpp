@@ -41,7 +41,7 @@ double typical_pj_per_cycle(const graph::Graph& unlowered, const isa::Hardware& 
     energy_pj += macs * isa::mac_pj(unlowered.values[node.inputs[0]].type, hardware);
   }
   cycles += bytes / isa::memory_pace(hardware).bytes_per_cycle;
-  energy_pj += bytes * isa::Prices(hardware).dram_pj_per_byte;
+  energy_pj += bytes * isa::Prices(hardware).dram.read_pj_per_byte;
   return energy_pj > 0 ? energy_pj / cycles : kForever;
 }
 

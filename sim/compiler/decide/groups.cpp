@@ -52,7 +52,8 @@ double least_pj_of(const Work& work, const Machine& machine) {
   const ConvProblem& problem = conv->problem;
   return arithmetic_pj(problem, machine) +
          array_cost(problem, band_tile(problem, problem.outputs), machine).pj +
-         as_real(weights_bytes_of(work)) / problem.compression * machine.prices.dram_pj_per_byte;
+         as_real(weights_bytes_of(work)) / problem.compression *
+             machine.prices.dram.read_pj_per_byte;
 }
 
 /// Storages are numbered in order, so their distances from the result tell who reads what.

@@ -90,12 +90,15 @@ void upgrade_first_release(Json& run) {
 
 // Fields have only been added, so the schema is still 1, and an old run is one without the latest.
 void upgrade_run(Json& run) {
-  if (run.contains("line_buffer_access_bytes")) return;
+  if (run.contains("dram_activates")) return;
   if (!run.contains("useful_macs")) upgrade_first_release(run);
   run.emplace("objective", "cycles");
   add_missing_keys(run.at("hardware"), isa::Hardware());
-  run["line_buffer_access_bytes"] = 0;
-  for (Json& layer : run.at("layers")) layer.emplace("line_buffer_access_bytes", 0);
+  // Its hardware gives energy.dram_pj_per_bit a number, so its energy needs no activates.
+  for (const char* name : {"line_buffer_access_bytes", "dram_activates"}) {
+    run.emplace(name, 0);
+    for (Json& layer : run.at("layers")) layer.emplace(name, 0);
+  }
 }
 
 void upgrade_variants(Json& comparison) {
