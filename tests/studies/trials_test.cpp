@@ -24,8 +24,10 @@ struct Choice {
 /// The candidates are one small schedule, with these figures in place of its own. The engine never
 /// waits in any, so each estimate counts as sure.
 Choice choose_among(const std::vector<Entry>& entries, Objective objective = Objective::cycles) {
-  const isa::Hardware hardware{
-      .energy_dram_pj_per_bit = 8, .energy_gate_pj = 0, .energy_leakage_mw_per_mm2 = 0};
+  const isa::Hardware hardware{.energy_dram_pj_per_bit = 8,
+                               .energy_gate_pj = 0,
+                               .energy_register_pj = 0,
+                               .energy_leakage_mw_per_mm2 = 0};
   const compiler::Request request{.hardware = hardware, .objective = objective};
   const compiler::Candidate real =
       compiler::candidates_for(test::network({1, 8, 8, 8}, {"op: Conv, filters: 8, kernel: 1"}),
