@@ -11,8 +11,7 @@ using isa::Block;
 
 /// At 1,000 MHz it runs at the nominal voltage, as the source's 1,200 of 2,016 MHz do.
 isa::Hardware priced(std::initializer_list<std::string_view> settings) {
-  isa::Hardware hardware;
-  hardware.process_max_mhz = 1680;
+  isa::Hardware hardware{.process_max_mhz = 1680, .energy_dram_pj_per_bit = 8};
   for (const std::string_view setting : settings) isa::apply_setting(hardware, setting);
   return hardware;
 }
