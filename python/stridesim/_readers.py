@@ -101,14 +101,18 @@ def read_check(reply: Reply) -> Check:
 
 def read_sweep(reply: Reply, folder: Path) -> Sweep:
     # sweep.json has only the points that the page shows.
-    with (folder / "sweep.csv").open(encoding="utf-8", errors="replace", newline="") as table:
-        rows = [
+    rows, designs = _read_rows(folder / "sweep.csv"), _read_rows(folder / "designs.csv")
+    data = reply.data
+    counts = (data["points"], data["computed"], data["reused"], data["failed"])
+    return Sweep(*counts, data.get("best"), rows, data, designs, data["pruned"])
+
+
+def _read_rows(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8", errors="replace", newline="") as table:
+        return [
             {column: _cell_value(column, cell) for column, cell in row.items()}
             for row in csv.DictReader(table)
         ]
-    data = reply.data
-    counts = (data["points"], data["computed"], data["reused"], data["failed"])
-    return Sweep(*counts, data.get("best"), rows, data)
 
 
 def _layer_row(layer: dict[str, Any]) -> Row:

@@ -103,3 +103,7 @@ class Sweep:
     rows: list[Row] = field(repr=False)
     """The rows of sweep.csv, for `pandas.DataFrame`. A figure that a point lacks is None."""
     data: dict[str, Any] = field(repr=False)
+    designs: list[Row] = field(default_factory=list, repr=False)
+    """The rows of designs.csv."""
+    pruned: int = 0
+    """Points that `prune` ruled out without a run."""

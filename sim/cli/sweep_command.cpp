@@ -11,7 +11,7 @@
 #include "report/decision.hpp"
 #include "report/layout.hpp"
 #include "report/sweep.hpp"
-#include "studies/sweep/compute.hpp"
+#include "studies/sweep/decision.hpp"
 
 namespace stridesim::cli {
 namespace {
@@ -34,7 +34,7 @@ struct SweepArguments {
   std::vector<Option> options() {
     return {
         {"SWEEP", "", "A YAML file, - for standard input, or a shipped sweep (see `list`)", &sweep},
-        {"--out", "DIR", "Holds the finished points, sweep.csv and report.html", &out},
+        {"--out", "DIR", "Holds the finished points, the tables and report.html", &out},
         {"--dry-run", "", "Count the points, and run none", &dry_run},
         {"--jobs", "N", "Points at a time (default: every core), or tasks in the Slurm array",
          &jobs},
@@ -51,6 +51,13 @@ struct SweepArguments {
     if (slurm && sweep == sweeps::kStandardInput)
       throw Error("--slurm", "its tasks must read the sweep from a file");
     if (!slurm && !sbatch.empty()) throw Error("--sbatch", "it needs --slurm");
+  }
+
+  void check(const sweeps::Sweep& loaded) const {
+    if (!loaded.prunes || !(slurm || shard)) return;
+    throw Error(slurm ? "--slurm" : "--shard",
+                "with `prune: true`, each result decides what runs next, so the sweep cannot be "
+                "split; remove one of the two");
   }
 
   int64_t job_count(int64_t otherwise) const {
@@ -112,33 +119,79 @@ std::string merge(const sweeps::Sweep& sweep, const sweeps::Store& store,
     if (counts[status] > 0)
       parts.push_back(report::grouped(counts[status]) + " " + std::string(name_of(status)));
   }
-  return fmt::format(" Wrote sweep.csv and report.html in {}: {}{}.", folder, joined(parts, ", "),
+  return fmt::format(" Wrote sweep.csv, designs.csv and report.html in {}: {}{}.", folder,
+                     joined(parts, ", "),
                      sweep.objective == Objective::energy ? ", compiled for energy" : "");
 }
 
-/// Runs what the census found lacking, unless it is a dry run.
-report::SweepCounts run_points(const SweepArguments& arguments, const sweeps::Sweep& sweep,
-                               const std::vector<sweeps::Workload>& workloads,
-                               const sweeps::Store& store, const sweeps::Census& before) {
-  report::SweepCounts counts{.points = before.points, .reused = before.reused()};
-  if (arguments.dry_run) return counts;
-  if (!before.unfinished.empty()) {
-    compute(arguments, sweep, workloads, store, before);
-    const sweeps::Census after = take_census(sweep, store, arguments.part());
-    counts.failed = std::ssize(after.unfinished);
-    if (counts.failed > 0) {
-      warn(fmt::format("the next run will try {} again. The first: {}",
-                       report::counted(counts.failed, "point"), after.first_unfinished));
-    }
+/// Counts how the points that were to run have fared.
+report::SweepCounts counts_after(const sweeps::Census& before, const sweeps::Census& after) {
+  report::SweepCounts counts{.points = before.points,
+                             .failed = std::ssize(after.unfinished),
+                             .pruned = before.points - after.points};
+  const int64_t others = counts.points - counts.pruned - counts.failed;
+  // A new result can call for a further run of a point that was finished, and that may fail.
+  counts.reused = std::min(before.reused() - counts.pruned, others - before.invalid);
+  counts.computed = others - counts.reused;
+  if (counts.failed > 0) {
+    warn(fmt::format("the next run will try {} again. The first: {}",
+                     report::counted(counts.failed, "point"), after.first_unfinished));
   }
-  counts.computed = counts.points - counts.reused - counts.failed;
   return counts;
+}
+
+struct Ran {
+  report::SweepCounts counts;
+  sweeps::Pruning pruning;
+};
+
+Ran run_pruned(const SweepArguments& arguments, const sweeps::Sweep& sweep,
+               const std::vector<sweeps::Workload>& workloads, const sweeps::Store& store,
+               sweeps::Census before) {
+  Ran ran;
+  {
+    ProgressLine progress("Sweeping");
+    ran.pruning =
+        compute_pruned(sweep, workloads, store,
+                       {arguments.job_count(0), [&](double share) { progress.show(share); }});
+  }
+  std::vector<int64_t> kept;
+  for (int64_t design = 0; design < sweep.design_count(); ++design) {
+    if (!ran.pruning.has(design)) kept.push_back(design);
+  }
+  std::erase_if(before.unfinished,
+                [&](int64_t point) { return ran.pruning.has(sweep.design_of(point)); });
+  ran.counts = counts_after(before, census_of_designs(sweep, store, kept));
+  return ran;
+}
+
+/// Runs what the census found lacking, unless it is a dry run.
+Ran run_points(const SweepArguments& arguments, const sweeps::Sweep& sweep,
+               const std::vector<sweeps::Workload>& workloads, const sweeps::Store& store,
+               const sweeps::Census& before) {
+  if (arguments.dry_run) return {{.points = before.points, .reused = before.reused()}};
+  if (sweep.prunes) return run_pruned(arguments, sweep, workloads, store, before);
+  if (before.unfinished.empty()) return {counts_after(before, before)};
+  compute(arguments, sweep, workloads, store, before);
+  return {counts_after(before, take_census(sweep, store, arguments.part()))};
+}
+
+std::string counts_text(const report::SweepCounts& counts, int64_t invalid, std::string_view run) {
+  const auto if_any = [](int64_t count, const std::string& word) {
+    return count > 0 ? ", " + report::grouped(count) + " " + word : "";
+  };
+  return fmt::format(
+      "{}: {} {}, {} reused{}{}.", report::counted(counts.points, "point"),
+      report::grouped(counts.points - counts.reused - counts.failed - counts.pruned - invalid), run,
+      report::grouped(counts.reused), if_any(counts.pruned, "pruned"),
+      if_any(counts.failed, "failed"));
 }
 
 Exit execute(const SweepArguments& arguments) {
   arguments.check();
   if (arguments.out) report::claim_sweep_files(*arguments.out);
   sweeps::Sweep sweep = sweeps::load_sweep(arguments.sweep);
+  arguments.check(sweep);
   const std::vector<sweeps::Workload> workloads = load_and_warn(sweep);
   const sweeps::Store store(sweep, workloads, arguments.out.value_or(""));
   const sweeps::Census before = take_census(sweep, store, arguments.part());
@@ -147,15 +200,12 @@ Exit execute(const SweepArguments& arguments) {
                      report::counted(before.invalid, "point"), before.first_invalid));
   }
 
-  const report::SweepCounts counts = run_points(arguments, sweep, workloads, store, before);
-  std::string summary =
-      fmt::format("{}: {} {}, {} reused{}.", report::counted(counts.points, "point"),
-                  report::grouped(std::ssize(before.unfinished) - counts.failed),
-                  arguments.dry_run ? "to run" : "run", report::grouped(counts.reused),
-                  counts.failed > 0 ? ", " + report::grouped(counts.failed) + " failed" : "");
+  const auto [counts, pruning] = run_points(arguments, sweep, workloads, store, before);
+  const char* to_run = sweep.prunes ? "to run or prune" : "to run";
+  std::string summary = counts_text(counts, before.invalid, arguments.dry_run ? to_run : "run");
   std::optional<sweeps::GoalDecision> decision;
   if (!arguments.dry_run && !arguments.shard) {
-    if (sweep.goal) decision = sweeps::decide(sweep, store);
+    if (sweep.goal) decision = sweeps::decide(sweep, store, pruning);
     summary += merge(sweep, store, decision, *arguments.out);
   }
   print(arguments.json ? report::json_text(counts, sweep, decision)

@@ -49,7 +49,7 @@ void bind_sizes(const GivenTensor& given, const DeclaredInput& input, NamedSizes
   }
 }
 
-void check_names(const NamedSizes& sizes, const std::vector<DeclaredInput>& inputs) {
+std::set<std::string> size_names_of(const std::vector<DeclaredInput>& inputs) {
   std::set<std::string> known;
   for (const DeclaredInput& input : inputs) {
     for (const Dimension& dimension : input.dimensions.value_or(std::vector<Dimension>{})) {
@@ -57,6 +57,10 @@ void check_names(const NamedSizes& sizes, const std::vector<DeclaredInput>& inpu
       if (name != nullptr) known.insert(*name);
     }
   }
+  return known;
+}
+
+void check_names(const NamedSizes& sizes, const std::set<std::string>& known) {
   for (const auto& [name, size] : sizes) {
     if (known.contains(name)) continue;
     throw Error("--dim " + name,
@@ -125,7 +129,11 @@ void check_fit(const GivenTensor& given, const DeclaredInput& input) {
 
 void add_inputs(graph::NetworkBuilder& builder, const std::vector<DeclaredInput>& inputs,
                 const LoadOptions& options) {
-  check_names(options.sizes, inputs);
+  if (options.size_names != nullptr) {
+    *options.size_names = size_names_of(inputs);
+  } else {
+    check_names(options.sizes, size_names_of(inputs));
+  }
   NamedSizes sizes = options.sizes;
   for (const auto& [name, given] : options.inputs) {
     const DeclaredInput& input = input_for(name, given, inputs);

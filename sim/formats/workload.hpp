@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "base/element.hpp"
@@ -26,6 +27,9 @@ struct LoadOptions {
   bool onnx_rounding = false;
   /// The tensors at which to end the network, in place of its outputs.
   std::vector<std::string> cut;
+
+  /// If set, it gains the names of the network's dynamic sizes, and other `sizes` are ignored.
+  std::set<std::string>* size_names = nullptr;
 };
 
 /// Reads a shipped network by name, or an .onnx, .yaml or SCALE-Sim .csv file.

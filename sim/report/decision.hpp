@@ -13,7 +13,7 @@ namespace stridesim::report {
 std::string decision_text(const studies::sweep::Sweep& sweep,
                           const studies::sweep::GoalDecision& decision);
 
-/// An object with `goal`, `verdict`, `best`, `runners_up`, `nearest`, `misses` and `assumes`.
+/// An object with the fields that docs/sweeps.md lists.
 nlohmann::ordered_json decision_json(const studies::sweep::Sweep& sweep,
                                      const studies::sweep::GoalDecision& decision);
 

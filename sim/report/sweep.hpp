@@ -18,8 +18,8 @@ struct WrittenPoints {
   std::set<std::string> warnings;
 };
 
-/// Writes sweep.csv with every point, and sweep.json and report.html with the first designs, up to
-/// kPagePointLimit points.
+/// Writes sweep.csv with every point, designs.csv with every design, and sweep.json and report.html
+/// with the first designs, up to kPagePointLimit points.
 WrittenPoints write_sweep(const studies::sweep::Sweep& sweep, const studies::sweep::Store& store,
                           const std::optional<studies::sweep::GoalDecision>& decision,
                           const std::string& folder, const std::string& command);
@@ -29,6 +29,7 @@ struct SweepCounts {
   int64_t computed = 0;
   int64_t reused = 0;
   int64_t failed = 0;  ///< Those that were to be run, and still have no result.
+  int64_t pruned = 0;
 };
 
 /// What --json prints.

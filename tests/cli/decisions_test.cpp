@@ -126,6 +126,48 @@ TEST_F(Decisions, AMistakenGoalIsRefused) {
   expect_refusal({"sweep", sweep_file("minimise: cost"), "--dry-run"}, "area");
 }
 
+TEST_F(Decisions, TheAnswerSaysHowCloseItIs) {
+  // 200 MHz has 2% to spare, which an error of 5% in time takes.
+  const Json close = sweep_with(fmt::format("min_fps: {}, minimise: watts", large_fps_at(196)));
+  EXPECT_EQ(close["best"]["clock.mhz"], 200);
+  ASSERT_EQ(close["margins"].size(), 1);
+  EXPECT_EQ(close["margins"][0]["workload"], "large.yaml");
+  EXPECT_NEAR(close["margins"][0]["margin"].get<double>(), 200.0 / 196 - 1, 1e-9);
+  EXPECT_EQ(close["if_too_high"]["best"], close["best"]);
+  EXPECT_THAT(close["closeness"].get<std::string>(),
+              HasSubstr("too low, the winner has clock.mhz=400; if too high, it still wins"));
+
+  const Json none = sweep_with(fmt::format("min_fps: {}", large_fps_at(410)));
+  EXPECT_EQ(none["if_too_low"], (Json{{"known", true}, {"best", nullptr}}));
+  EXPECT_EQ(none["if_too_high"]["best"]["clock.mhz"], 400);
+}
+
+TEST_F(Decisions, PruningIsCountedAndCannotBeSplit) {
+  const std::string file =
+      scratch_.write("pruned.yaml",
+                     "{workloads: [small.yaml, large.yaml], prune: true, goal: {min_fps: 1}, "
+                     "axes: {vector.lanes: [0, 64, 32, 8, 16]}}");
+  const Words words{"sweep", file, "--out", scratch_.path("out")};
+  EXPECT_THAT(call(words).out, HasSubstr("10 points: 2 run, 0 reused, 6 pruned."));
+  const Json again = result_of(words);
+  EXPECT_EQ(again["reused"], 2);
+  EXPECT_EQ(again["best"]["vector.lanes"], 8);
+  EXPECT_EQ(again["runners_up"], Json::array());
+  EXPECT_THAT(again["verdict"].get<std::string>(), HasSubstr("At least 1 of 5"));
+  expect_refusal({"sweep", file, "--out", scratch_.path("out"), "--shard", "0/2"}, "prune");
+  expect_refusal({"sweep", file, "--out", scratch_.path("out"), "--slurm"}, "prune");
+}
+
+TEST_F(Decisions, ShardsLeaveNothingForTheMergeUnderRates) {
+  const std::string file = scratch_.write(
+      "rates.yaml",
+      "{workloads: [{workload: small.yaml, fps: 30}, {workload: large.yaml, fps: 60}], "
+      "goal: {minimise: average_watts}, axes: {conv.rows: [8, 16, 32]}}");
+  for (const char* shard : {"0/2", "1/2"})
+    result_of({"sweep", file, "--out", scratch_.path("out"), "--shard", shard});
+  EXPECT_EQ(result_of({"sweep", file, "--out", scratch_.path("out")})["reused"], 6);
+}
+
 TEST_F(Decisions, SeveralWorkloadsGetOneVerdict) {
   const Json set = result_of({"compare", small_, large_, "--lowering", "inflate"});
   EXPECT_EQ(set["outputs_match"], true);

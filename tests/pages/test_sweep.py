@@ -46,6 +46,46 @@ def test_the_page_picks_the_designs_that_the_program_does(reader, with_goal):
     assert reader.find("h1").text.startswith("No design runs every workload at 300 frames a second")
 
 
+def marks(reader):
+    """The Pareto chart's legend, with each entry's shape and its number of points."""
+    return reader.script(
+        """return Object.fromEntries(Chart.getChart(arguments[0]).data.datasets
+          .map(({ label, pointStyle, data }) => [label, [pointStyle, data.length]]));""",
+        reader.find("canvas", reader.section("Pareto front")),
+    )
+
+
+def test_under_rates_the_page_agrees_with_the_program_and_marks_the_designs(reader, report):
+    workloads = [{"workload": "strided", "fps": 100}, {"workload": "resnet18", "fps": 200}]
+    goal = {"minimise": "average_watts"}
+    folder, result = report(DESIGNS | {"workloads": workloads, "goal": goal})
+    with (folder / "designs.csv").open() as table:
+        designs = list(csv.DictReader(table))
+    reader.open(folder)
+    assert f"keeps up with every workload is {named(result['best'])}." in reader.find("h1").text
+    assert result["closeness"] in reader.find("main").text
+    reader.button("Designs against the goal", "Show all").click()
+    assert sorted(map(float, reader.column("Designs against the goal", "Duty"))) == pytest.approx(
+        sorted(float(design["duty"]) for design in designs), rel=0.01
+    )
+    reader.choose("Front of", "all workloads together")
+    missing = [design["meets_goal"] for design in designs].count("false")
+    assert marks(reader)["all workloads: misses the goal"] == ["crossRot", missing]
+    assert marks(reader)["all workloads: meets the goal"] == ["circle", len(designs) - missing]
+    assert marks(reader)["Best design"] == ["rectRot", 1]
+    reader.choose("conv.rows", "16")
+    assert result["closeness"] not in reader.find("main").text
+
+
+def test_a_pruned_sweep_vouches_only_for_the_unfiltered_answer(reader, report, with_goal):
+    folder, _ = report(DESIGNS | {"goal": {"min_fps": 300, "max_watts": 50}, "prune": True})
+    reader.open(folder)
+    assert reader.find("h1").text.endswith(f" is {named(with_goal[1]['best'])}.")
+    assert "Bounds ruled out" in reader.find("main").text
+    reader.choose("sram.bytes", "1048576")
+    assert "a pruned design may be better" in reader.find("h1").text
+
+
 def test_it_names_the_same_nearest_design(reader, report):
     folder, result = report(DESIGNS | {"workloads": ["strided"], "goal": {"min_fps": 1e6}})
     reader.open(folder)

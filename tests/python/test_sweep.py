@@ -67,3 +67,42 @@ def test_a_folder_keeps_points_for_the_next_call():
 def test_a_misspelt_key_is_refused():
     with pytest.raises(stridesim.Error, match="axis"):
         stridesim.sweep({"workloads": ["strided"], "axis": {}})
+
+
+def test_designs_follow_from_the_points_at_their_rates():
+    rates = {"strided": 100, "mobilenet_v2": 50}
+    study = stridesim.sweep(
+        {
+            "workloads": [{"workload": name, "fps": fps} for name, fps in rates.items()],
+            "trials": False,
+            "axes": {"conv.rows + conv.cols": [4, 32], "dim.batch": [1, 2]},
+        }
+    )
+    assert [design["meets_goal"] for design in study.designs] == [False, False, True, True]
+    assert study.best == {"conv.rows": 32, "conv.cols": 32, "dim.batch": 1}
+    assert "whatever its dim.batch" in study.data["verdict"]
+    points = study.rows[2::4]
+    duty = sum(rates[point["workload"]] * point["time_ms"] / 1000 for point in points)
+    busy = sum(rates[point["workload"]] * point["estimated_energy_mj"] / 1000 for point in points)
+    watts = busy + (1 - duty) * points[0]["idle_watts"]
+    assert study.designs[2]["duty"] == pytest.approx(duty, rel=1e-4)
+    assert study.designs[2]["average_watts"] == pytest.approx(watts, rel=1e-4)
+
+
+@pytest.mark.parametrize("figure", ["area_mm2", "energy_mj"])
+def test_the_blocks_add_up(figure):
+    (row,) = stridesim.sweep({"workloads": ["strided"], "trials": False}).rows
+    total = row.pop(f"estimated_{figure}")
+    assert row[f"estimated_sram_{figure}"] > 0
+    blocks = [value for column, value in row.items() if column.endswith(figure)]
+    assert sum(blocks) == pytest.approx(total, rel=1e-4)
+
+
+def test_a_pruned_design_claims_only_what_its_bounds_show():
+    axes = {"conv.rows + conv.cols": [2, 32, 64]}
+    study = stridesim.sweep(
+        {"workloads": ["resnet18"], "axes": axes, "goal": {"min_fps": 100}, "prune": True}
+    )
+    assert (study.computed, study.pruned) == (1, 2)
+    assert [row["status"] for row in study.rows] == ["pruned", "ok", "pruned"]
+    assert [design["meets_goal"] for design in study.designs] == [False, True, None]

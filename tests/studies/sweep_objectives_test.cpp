@@ -113,6 +113,21 @@ TEST_F(SweepObjectives, ADesignIsJudgedByTheScheduleThatServesTheGoal) {
   EXPECT_EQ(chosen("minimise: watts"), Objective::cycles);
 }
 
+TEST_F(SweepObjectives, TheScheduleForEnergyMustKeepUpWithTheRate) {
+  const auto at_rate = [&](const std::string& fps) {
+    sweep = parse_sweep(
+        "{workloads: [{workload: net.yaml, fps: " + fps + "}], goal: {minimise: average_watts}}",
+        scratch.path(""));
+    return choose_run(sweep, store, 0);
+  };
+  save(Objective::cycles, 1000, 100);
+  EXPECT_TRUE(at_rate("1200").lacking);
+  EXPECT_FALSE(at_rate("1300").lacking);  // The lower bound rules it out.
+  save(Objective::energy, 800, 60);
+  EXPECT_EQ(at_rate("700").point.objective, Objective::energy);
+  EXPECT_EQ(at_rate("900").point.objective, Objective::cycles);
+}
+
 TEST_F(SweepObjectives, ASecondScheduleThatCrashedLeavesTheDesignUnfinished) {
   save(Objective::cycles, 1000, 100);
   store.save(point_for(Objective::energy), {Status::crashed, "killed"});
@@ -126,7 +141,7 @@ TEST_F(SweepObjectives, OneCallMakesBothSchedulesAndTheReferenceOfTheChosen) {
   save(Objective::cycles, 1000, 100);
   compute(sweep, load_workloads(sweep), store, take_census(sweep, store));
   EXPECT_THAT(take_census(sweep, store).unfinished, testing::IsEmpty());
-  EXPECT_EQ(choose_run(sweep, store, sweep.point(0)).point.objective, Objective::energy);
+  EXPECT_EQ(choose_run(sweep, store, 0).point.objective, Objective::energy);
   EXPECT_EQ(store.find(sweep.reference_for(point_for(Objective::energy))).status, Status::ok);
 }
 

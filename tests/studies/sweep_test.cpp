@@ -104,5 +104,68 @@ TEST_F(SweepFolder, NothingStaleCutOrCrashedIsReused) {
   EXPECT_EQ(finished(), 1);
 }
 
+struct SweptSizes : SweepFolder {
+  std::string sized = scratch.write(
+      "sized.yaml",
+      "{inputs: {x: [batch, 8, 9, width]}, layers: [{op: Conv, filters: 8, kernel: 3}]}");
+
+  void ask(const std::string& axes) {
+    sweep = parse_sweep("workloads: [sized.yaml, net.yaml]\naxes: " + axes, scratch.path(""));
+  }
+};
+
+TEST_F(SweptSizes, EachSizeIsAPointOfItsOwnOnlyInTheWorkloadsThatHaveIt) {
+  ask("{dim.width + conv.rows: [[1, 8], [9, 32]], dim.batch: {from: 1, to: 4, times: 4}}");
+  run();
+  EXPECT_EQ(store().find(sweep.point(0)).status, Status::infeasible);  // Narrower than the kernel.
+  for (const auto& [index, batch] : {std::pair(2, 1), std::pair(3, 4)}) {
+    const graph::Graph alone =
+        formats::load_workload(sized, {.sizes = {{"batch", batch}, {"width", 9}}});
+    EXPECT_EQ(store().find(sweep.point(index)).total, studies::run(alone, {}, {}).total);
+  }
+  EXPECT_EQ(store().key_of(sweep.point(6)), store().key_of(sweep.point(7)));
+}
+
+TEST_F(SweptSizes, MistakesAreRefused) {
+  const auto loading = [&](const char* axes) {
+    return [this, axes] {
+      ask(axes);
+      load_workloads(sweep);
+    };
+  };
+  EXPECT_THAT(loading("{dim.width: 9, dim.bach: [1]}"), Refuses("dim.bach", "batch, width"));
+  EXPECT_THAT(loading("{dim.batch: [1]}"), Refuses("width", "dim.NAME"));
+  EXPECT_THAT(loading("{dim.width: [9, -1]}"), Refuses("0 or more"));
+  EXPECT_THAT(loading("{dim.width: [9, wide]}"), Refuses("dim.width"));
+}
+
+TEST_F(SweptSizes, AFileThatChangesBeforeItIsReadAgainIsNotBlamedOnTheSize) {
+  ask("{dim.width: [9, 10]}");
+  const std::vector<Workload> loaded = load_workloads(sweep);
+  const Store before = store();
+  scratch.write("sized.yaml", "broken");
+  compute(sweep, loaded, before, take_census(sweep, before));
+  EXPECT_EQ(before.find(sweep.point(1)).status, Status::crashed);
+}
+
+TEST_F(SweepFolder, AClockThatTheProcessCannotReachNamesItsKey) {
+  sweep = parse_sweep("workloads: [net.yaml]\naxes: {clock.mhz: [5000]}", scratch.path(""));
+  run();
+  EXPECT_EQ(store().find(sweep.point(0)).status, Status::infeasible);
+  EXPECT_THAT(store().find(sweep.point(0)).reason, testing::HasSubstr("process.max_mhz"));
+}
+
+TEST_F(SweepFolder, AMillionPointsAreCountedWithThoseStoredAndThoseInvalid) {
+  run();
+  sweep = parse_sweep(
+      "workloads: [net.yaml]\naxes: {conv.rows: {from: 0, to: 999, step: 1}, "
+      "sram.bytes: {from: 64KiB, to: 64000KiB, step: 64KiB}}",
+      scratch.path(""));
+  const Census census = take_census(sweep, store());
+  EXPECT_EQ(census.points, 1'000'000);
+  EXPECT_EQ(census.invalid, 1000);  // No rows.
+  EXPECT_EQ(census.reused(), 2);    // 32 rows, with 64 KiB and 1 MiB.
+}
+
 }  // namespace
 }  // namespace stridesim::studies::sweep

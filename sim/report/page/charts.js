@@ -68,9 +68,10 @@ function stackedBars(parent, unit, labels, datasets) {
 // Each point is {x, y, label}; the label is its tooltip.
 function scatter(parent, description, datasets, x, y) {
   const tooltip = { filter: (_, index) => index < 5, callbacks: { label: ({ raw }) => raw.label } };
+  const legend = { labels: { usePointStyle: datasets.some(({ pointStyle }) => pointStyle) } };
   chart(parent, description, 380, {
     type: "scatter",
     data: { datasets },
-    options: { scales: { x, y }, plugins: { tooltip } },
+    options: { scales: { x, y }, plugins: { tooltip, legend } },
   });
 }

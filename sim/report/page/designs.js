@@ -1,5 +1,5 @@
 // A sweep's designs, each one step of every axis, and how they stand to its goal. These are the rules
-// of sim/studies/sweep/decision.cpp, applied to the points that pass the filters.
+// of design.cpp and ranking.cpp in sim/studies/sweep, applied to the points that pass the filters.
 
 const NO_DESIGN = "No design both passes the filters and runs every workload.";
 
@@ -8,12 +8,26 @@ const CRITERIA = {
   watts: { word: "lowest-power", read: (design) => design.estimated_watts },
   energy: { word: "lowest-energy", read: (design) => design.energy_mj },
   time: { word: "fastest", read: (design) => design.time_ms },
+  average_watts: { word: "lowest-average-power", read: (design) => design.average_watts },
 };
 
 const isForEnergy = (point) => point.objective === "energy";
 
+const designKey = ({ values }) => JSON.stringify(values);
+
+// The share of the time in which a design runs, and its power with the pauses. Empty without rates.
+function useCaseOf(points, { rates }) {
+  if (!rates) return {};
+  const eachSecond = (read) => sum(points.map((point) => rates[point.workload] * read(point) / 1000));
+  const duty = eachSecond((point) => point.time_ms);
+  const idle = Math.max(1 - duty, 0) * points[0].idle_watts;
+  return { duty, average_watts: eachSecond((point) => point.energy_mj) + idle };
+}
+
 // Each is how many times too slow or too large the design is, and that in words.
-function missesOf(points, { min_fps = 0, max_watts = Infinity, max_area_mm2 = Infinity }) {
+function missesOf(points, goal) {
+  const { min_fps = 0, max_watts = Infinity, max_area_mm2 = Infinity, max_average_watts = Infinity } = goal;
+  const { duty = 0, average_watts = 0 } = useCaseOf(points, goal);
   const miss = (factor, value, words) =>
     ({ factor, text: words(factor < 1.01 ? Number(value.toPrecision(6)) : figure(value)) });
   return [
@@ -21,6 +35,8 @@ function missesOf(points, { min_fps = 0, max_watts = Infinity, max_area_mm2 = In
       miss(min_fps / fps, fps, (text) => `${workload} reaches ${text} frames a second`),
       miss(watts / max_watts, watts, (text) => `${workload} draws ${text} W`),
     ]),
+    miss(duty, duty, (text) => `its duty is ${text}`),
+    miss(average_watts / max_average_watts, average_watts, (text) => `it averages ${text} W`),
     miss(points[0].area_mm2 / max_area_mm2, points[0].area_mm2, (text) => `it takes ${text} mm²`),
   ].filter(({ factor }) => factor > 1);
 }
@@ -34,6 +50,7 @@ function designOf(points, goal) {
     energy_mj: sum(points.map((point) => point.energy_mj)),
     fps: greatest(points, (point) => point.time_ms).fps,
     estimated_watts: Math.max(...points.map((point) => point.estimated_watts)),
+    ...useCaseOf(points, goal),
     misses: missesOf(points, goal),
     forEnergy: points.filter(isForEnergy).map((point) => point.workload),
     assumes: distinct(points.flatMap((point) => point.assumes ?? [])),
@@ -62,11 +79,13 @@ function groupedBy(items, keyOf) {
 }
 
 // Those that ran all of `workloads`, best first. Each workload takes the lowering that serves best.
+// Under rates that depends on the others, so it is the sweep's choice if that passes the filters.
 function designsOf(points, workloads, goal = { minimise: "time" }) {
   const ranked = byRank(goal);
   const alone = (point) => designOf([point], { ...goal, max_area_mm2: Infinity });
-  const bestLowering = (own) => own.sort((a, b) => ranked(alone(a), alone(b)))[0];
-  return groupedBy(points, (point) => JSON.stringify(point.values))
+  const bestLowering = (own) =>
+    (goal.rates && own.find((point) => point.serves_rates)) ?? own.sort((a, b) => ranked(alone(a), alone(b)))[0];
+  return groupedBy(points, designKey)
     .map((own) => groupedBy(own, (point) => point.workload).map(bestLowering))
     .filter((own) => own.length === workloads.length)
     .map((own) => designOf(own, goal))
@@ -83,12 +102,14 @@ function designsForGoal(points, workloads, { goal, noise_share }) {
   return [...ties, ...designs.slice(ties.length)];
 }
 
-function goalWords({ min_fps, max_watts, max_area_mm2 }, workloads) {
+function goalWords({ min_fps, max_watts, max_area_mm2, max_average_watts, rates }, workloads) {
   return [
-    workloads.length === 1 ? `runs ${workloads[0]}` : "runs every workload",
-    min_fps && `at ${min_fps} frames a second`,
+    rates ? "keeps up with" : "runs",
+    workloads.length === 1 ? workloads[0] : "every workload",
+    min_fps && `${rates ? "and can reach" : "at"} ${min_fps} frames a second`,
     max_area_mm2 && `in ${max_area_mm2} mm²`,
     max_watts && `and draws at most ${max_watts} W at full speed`,
+    max_average_watts && `and averages at most ${max_average_watts} W`,
   ].filter(Boolean).join(" ");
 }
 
@@ -102,6 +123,14 @@ function objectiveSentence({ forEnergy }, workloads) {
   return ` It runs ${isAll ? "every workload" : forEnergy.join(" and ")} with --objective energy.`;
 }
 
+// A smaller size is less work, so it wins for a reason that is no merit of the hardware.
+function sizesSentence(designs, axes) {
+  const varied = axes.filter((key, index) =>
+    key.startsWith("dim.") && distinct(designs.map(({ values }) => values[index])).length > 1);
+  return varied.length === 0 ? ""
+    : ` A frame is one run whatever its ${varied.join(" and ")}, so the goal favours the smaller sizes.`;
+}
+
 function goalVerdict(designs, workloads, { goal, axes, hardware }) {
   if (designs.length === 0) return NO_DESIGN;
   const [best] = designs;
@@ -110,16 +139,20 @@ function goalVerdict(designs, workloads, { goal, axes, hardware }) {
   const answer = best.misses.length === 0
     ? `The ${CRITERIA[goal.minimise].word} design that ${words} is ${name}.`
     : `No design ${words}. The nearest is ${name}, but ${best.misses.map(({ text }) => text).join(", and ")}.`;
-  return answer + objectiveSentence(best, workloads) + assumesSentence(best);
+  return answer + objectiveSentence(best, workloads) + assumesSentence(best) + sizesSentence(designs, axes);
 }
 
-function designTable(parent, designs, axes) {
+function designTable(parent, designs, axes, { rates }) {
   const meeting = designs.filter(({ misses }) => misses.length === 0).length;
   add(parent, "p", `Of ${counted(designs.length, "design")} that ran every workload, ` +
     `the goal is met by ${grouped(meeting)}.`);
   table(parent, [
     column("Rank", (design) => design.rank, String),
     column("Area, mm²", (design) => design.area_mm2, rounded),
+    ...(rates ? [
+      column("Duty", (design) => design.duty, figure),
+      column("Watts, on average", (design) => design.average_watts, figure),
+    ] : []),
     column("Frames a second, at least", (design) => design.fps, figure),
     column("Watts, at most", (design) => design.estimated_watts, figure),
     ...axes,

@@ -12,6 +12,7 @@ const METRICS = [
 const metric = (title) => METRICS.find((candidate) => candidate.title === title);
 const overheadOf = (point) => point.overhead_percent;
 const ran = (point) => point.status === "ok";
+const isPruned = (point) => point.status === "pruned";
 const isUnfinished = (point) =>
   point.lacks_energy_run || ["crashed", "timed_out", "missing"].includes(point.status);
 const valuesOf = (points, { read }) => distinct(points.map(read)).sort(ascending);
@@ -49,18 +50,25 @@ function workloadVerdict(workload, finished, varied) {
 }
 
 function missingSentence(points) {
-  const designs = distinct(points.filter(isUnfinished).map((point) => JSON.stringify(point.values)));
+  const designs = distinct(points.filter(isUnfinished).map(designKey));
   return designs.length === 0 ? ""
     : ` Points are missing for ${counted(designs.length, "design")}, so a better one may be among those.`;
 }
 
+// Pruning rules designs out for the whole goal only, and not for a part of the sweep.
+function prunedSentence(sweep, { chosen, isFiltered }) {
+  return isFiltered && chosen.some(isPruned) ? " With these filters, a pruned design may be better." : "";
+}
+
 // Times of different workloads do not compare, so without a goal each has a verdict of its own.
-function sweepVerdicts(sweep, { points, chosen, workloads }, varied) {
+function sweepVerdicts(sweep, shown, varied) {
+  const { points, chosen, workloads, isFiltered } = shown;
   const finished = points.filter(ran);
-  if (sweep.goal && sweep.point_count > sweep.points.length) return [sweep.verdict];
+  if (sweep.goal && sweep.point_count > sweep.points.length) return [sweep.verdict, sweep.closeness];
   if (!sweep.points.some(ran)) return [`None of the ${counted(sweep.points.length, "point")} ran.`];
   if (sweep.goal) {
-    return [goalVerdict(designsForGoal(finished, workloads, sweep), workloads, sweep) + missingSentence(chosen)];
+    const verdict = goalVerdict(designsForGoal(finished, workloads, sweep), workloads, sweep);
+    return [verdict + missingSentence(chosen) + prunedSentence(sweep, shown), !isFiltered && sweep.closeness];
   }
   return workloads.map((workload) => workloadVerdict(workload, finished, varied) +
     missingSentence(chosen.filter((point) => point.workload === workload)));
@@ -85,9 +93,11 @@ function sweepFilters(controls, points, varied, metrics) {
   const byWorkload = choices.find(({ title }) => title === "workload");
   return () => {
     const chosen = points.filter((point) => choices.every(({ passes }) => passes(point)));
+    const passing = chosen.filter((point) => limits.every((keeps) => keeps(point)));
     return {
       chosen,
-      points: chosen.filter((point) => limits.every((keeps) => keeps(point))),
+      points: passing,
+      isFiltered: passing.length < points.length,
       workloads: workloadsOf(byWorkload ? points.filter(byWorkload.passes) : points),
     };
   };
@@ -111,7 +121,12 @@ function sweepNotes(parent, sweep, shown) {
         ? "The headline covers them all too, and so does not follow the filters."
         : "The headline is for those first designs."), "failure");
   }
-  const failed = shown.filter((point) => !ran(point)).length;
+  const pruned = shown.filter(isPruned).length;
+  if (pruned > 0) {
+    add(parent, "p", `Bounds ruled out ${counted(pruned, "point")}, so the ranks, the front and the map ` +
+      "are only of those that ran.", "note");
+  }
+  const failed = shown.filter((point) => !ran(point)).length - pruned;
   if (failed > 0) add(parent, "p", `${counted(failed, "point")} did not run; the reasons are below.`);
   if (!sweep.objective && points.some(isForEnergy)) {
     add(parent, "p", "A point is compiled for cycles or for energy, whichever serves the goal better.", "note");
@@ -144,11 +159,11 @@ function sweepPage(parent, sweep) {
   redrawn(head, filters, (part) => {
     const shown = passing();
     const [verdict, ...others] = sweepVerdicts(sweep, shown, varied);
-    const scope = shown.points.length < points.length ? `, filtered to ${grouped(shown.points.length)}` : "";
+    const scope = shown.isFiltered ? `, filtered to ${grouped(shown.points.length)}` : "";
     const type = sweep.precision === "default" ? "" : ` in ${sweep.precision}`;
     heading(part, `a sweep of ${counted(points.length, "point")}${type} on the ${sweep.hardware} ` +
       `hardware${sweep.objective === "energy" ? ", compiled for energy" : ""}${scope}`, verdict);
-    for (const other of others) add(part, "p", other, "verdict");
+    for (const other of others.filter(Boolean)) add(part, "p", other, "verdict");
     sweepNotes(part, sweep, shown.points);
   });
 
@@ -160,14 +175,14 @@ function sweepPage(parent, sweep) {
   };
   if (sweep.goal) {
     sweepSection(parent, filters, "Designs against the goal",
-      "Best first. Area and power are estimates. Power is that of running without a pause, and " +
-        "includes the DRAM's.",
+      "Best first. Area and power are estimates. Power includes the DRAM's and, unless it is an average, " +
+        "is that of running without a pause.",
       () => ifAnyRan((part, shown, workloads) =>
-        designTable(part, designsForGoal(shown, workloads, sweep), dimensions.filter(isAxis))));
+        designTable(part, designsForGoal(shown, workloads, sweep), dimensions.filter(isAxis), sweep.goal)));
   }
   sweepSection(parent, filters, "Pareto front",
     "The designs that no other beats on both time and cost. Area, energy and power are estimates.",
-    (controls) => ifAnyRan(paretoDrawer(controls, points, varied)));
+    (controls) => ifAnyRan(paretoDrawer(controls, sweep, varied)));
   sweepSection(parent, filters, "Heat map",
     "A cell shows the fastest of its points that pass the filters. Darker is larger.",
     (controls) =>

@@ -8,10 +8,9 @@
 #include "base/reads.hpp"
 #include "runner/processes.hpp"
 #include "runner/result_json.hpp"
-#include "runner/yardsticks.hpp"
 #include "studies/inputs.hpp"
 #include "studies/run.hpp"
-#include "studies/sweep/decision.hpp"
+#include "studies/sweep/bounds.hpp"
 
 namespace stridesim::studies::sweep {
 namespace {
@@ -19,45 +18,20 @@ namespace {
 // Points are set up this many at a time, since each holds a whole hardware description.
 constexpr std::size_t kBatchPoints = 512;
 
-/// What the store lacks of a point and its reference. Their results may call for further runs: one
-/// for energy, and then that one's reference.
-std::vector<Point> runs_needed(const Sweep& sweep, const Store& store, const Point& point) {
-  const Chosen chosen = choose_run(sweep, store, point);
-  std::vector<Point> runs;
-  if (!chosen.record.is_final()) runs.push_back(point);
-  if (chosen.lacking) runs.emplace_back(point).objective = Objective::energy;
-  if (sweep.reference) {
-    const Point reference = sweep.reference_for(chosen.point);
-    if (!store.find(reference).is_final()) runs.push_back(reference);
-  }
-  return runs;
-}
-
 /// What some points need and is not yet `tried`, which gains those runs' keys.
 std::vector<Point> runs_to_try(const Sweep& sweep, const Store& store,
                                std::span<const int64_t> points, std::set<std::string>& tried) {
+  std::set<std::vector<int64_t>> groups;
+  for (const int64_t index : points) groups.insert(judged_with(sweep, index));
   std::vector<Point> runs;
-  for (const int64_t index : points) {
-    for (const Point& run : runs_needed(sweep, store, sweep.point(index))) {
-      if (tried.insert(store.key_of(run)).second) runs.push_back(run);
+  for (const std::vector<int64_t>& group : groups) {
+    for (const Chosen& chosen : choose_runs(sweep, store, group)) {
+      for (const Point& run : runs_needed(sweep, store, chosen)) {
+        if (tried.insert(store.key_of(run)).second) runs.push_back(run);
+      }
     }
   }
   return runs;
-}
-
-/// A program's own bound holds only for its lowerings. Under `auto` another schedule may take
-/// others, so the layers that have that choice count nothing.
-int64_t lower_bound_of_any_schedule(const isa::Program& program, const Point& point) {
-  if (point.lowering != Lowering::automatic)
-    return runner::lower_bound_of(program, point.hardware).cycles;
-  isa::Program common;
-  for (const isa::Layer& layer : program.layers) {
-    if (!layer.lowering.empty()) continue;
-    common.layers.push_back(layer);
-    common.traffic.read_bytes += layer.work.compulsory.read_bytes;
-    common.traffic.write_bytes += layer.work.compulsory.write_bytes;
-  }
-  return runner::lower_bound_of(common, point.hardware).cycles;
 }
 
 runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const Point& point) {
@@ -74,13 +48,14 @@ runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const 
                       .with_trials = sweep.with_trials,
                       .objective = point.objective});
   runner::Result result = simulate_here(built, point.hardware, options);
-  result.lower_bound_cycles = lower_bound_of_any_schedule(built.program, point);
+  result.lower_bound_cycles = least_counters(built.program, point).cycles;
   return result;
 }
 
 /// A file that changes or fails is no fault of the point's. That must not travel as an Error, which
 /// would be stored as a refusal, or taken by the compiler for a schedule that does not fit.
-std::string simulate(const Sweep& sweep, const graph::Graph& network, const Point& point) {
+std::string simulate(const Sweep& sweep, const Workload& workload, const Point& point) {
+  const graph::Graph network = network_at(workload, point.sizes);
   runner::Result kept;
   const auto give_up = [](const Error& failure) { throw std::runtime_error(failure.what()); };
   observe_reads({.on_failure = give_up}, [&] {
@@ -115,34 +90,19 @@ Record record_of(const runner::Outcome& outcome, const Sweep& sweep, const graph
 void run_and_store(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
                    const std::vector<Point>& runs, int64_t workers,
                    const std::function<void()>& after_each) {
-  const auto network = [&](int64_t job) -> const graph::Graph& {
-    return workloads[runs[job].workload].network;
+  const auto workload = [&](int64_t job) -> const Workload& {
+    return workloads[runs[job].workload];
   };
   runner::run_in_processes(
-      std::ssize(runs), [&](int64_t job) { return simulate(sweep, network(job), runs[job]); },
+      std::ssize(runs), [&](int64_t job) { return simulate(sweep, workload(job), runs[job]); },
       [&](int64_t job, const runner::Outcome& outcome) {
-        store.save(runs[job], record_of(outcome, sweep, network(job), runs[job]));
+        store.save(runs[job], record_of(outcome, sweep, workload(job).network, runs[job]));
         after_each();
       },
       {workers, static_cast<double>(sweep.timeout_seconds)});
 }
 
 }  // namespace
-
-Census take_census(const Sweep& sweep, const Store& store, Shard shard) {
-  Census census;
-  for (int64_t index = 0; index < sweep.point_count(); ++index) {
-    if (index / std::ssize(sweep.lowerings) % shard.count != shard.index) continue;
-    const Point point = sweep.point(index);
-    ++census.points;
-    if (!point.invalid.empty() && census.invalid++ == 0) census.first_invalid = point.invalid;
-    const std::vector<Point> runs = runs_needed(sweep, store, point);
-    if (runs.empty()) continue;
-    if (census.unfinished.empty()) census.first_unfinished = store.find(runs.front()).reason;
-    census.unfinished.push_back(index);
-  }
-  return census;
-}
 
 void compute(const Sweep& sweep, const std::vector<Workload>& workloads, const Store& store,
              const Census& census, const ComputeOptions& options) {

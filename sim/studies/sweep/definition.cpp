@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -64,12 +65,28 @@ std::vector<std::string> step_of(const Field& field, std::size_t keys) {
   return values;
 }
 
+std::string key_named(std::string_view written) {
+  const std::string_view key = trimmed(written);
+  return std::string(size_name_of(key) ? key : isa::find_key(written).name);
+}
+
+/// A size that is no number is a mistake in the file, whatever the design.
+void check_sizes(const Axis& axis, const Field& field) {
+  for (std::size_t i = 0; i < axis.keys.size(); ++i) {
+    if (!size_name_of(axis.keys[i])) continue;
+    for (const std::vector<std::string>& step : axis.steps) {
+      if (within(axis.keys[i], [&] { return parse_integer(step[i]); }) < 0)
+        throw field.refusal("a size must be 0 or more");
+    }
+  }
+}
+
 /// A key that is `taken` is refused at once, or a short file could repeat a long range without
 /// limit.
 Axis axis_of(const std::string& name, const Field& field, std::set<std::string>& taken) {
   Axis axis;
   for (const std::string_view key : split(name, '+')) {
-    axis.keys.emplace_back(within(line_of(field.node()), [&] { return isa::find_key(key).name; }));
+    axis.keys.emplace_back(within(line_of(field.node()), [&] { return key_named(key); }));
     if (!taken.insert(axis.keys.back()).second) throw Error(axis.keys.back(), "it is on two axes");
   }
   if (field.node().IsMap()) {
@@ -80,6 +97,7 @@ Axis axis_of(const std::string& name, const Field& field, std::set<std::string>&
     for (const Field& item : field.items()) axis.steps.push_back(step_of(item, axis.keys.size()));
   }
   if (axis.steps.empty()) throw field.refusal("the axis has no values");
+  check_sizes(axis, field);
   return axis;
 }
 
@@ -88,23 +106,64 @@ std::string located(const Field& field, std::string_view shipped, const std::str
   return find_shipped(shipped, name) ? name : (std::filesystem::path(folder) / name).string();
 }
 
-Goal goal_of(const Field& field) {
-  field.allow_only({"min_fps", "max_watts", "max_area_mm2", "minimise", "minimize"});
+double positive_figure(const Field& field) {
+  const double figure = field.parsed(parse_real);
+  if (!std::isfinite(figure) || figure <= 0) throw field.refusal("it must be a number above 0");
+  return figure;
+}
+
+/// Gives their rates, or none.
+std::vector<double> read_workloads(const Field& list, Sweep& sweep) {
+  std::vector<double> rates;
+  for (const Field& item : list.items()) {
+    const bool is_map = item.node().IsMap();
+    if (is_map) item.allow_only({"workload", "fps"});
+    const Field name = is_map ? item.at("workload") : item;
+    if (const auto fps = is_map ? item.find("fps") : std::nullopt) {
+      if (std::ranges::count(sweep.workload_names, name.text()) > 0)
+        throw name.refusal("it is listed twice; list it once, with the sum of its rates");
+      rates.push_back(positive_figure(*fps));
+    }
+    sweep.workload_names.push_back(name.text());
+    sweep.workloads.push_back(located(name, "workloads", sweep.folder));
+  }
+  if (!rates.empty() && rates.size() != sweep.workloads.size())
+    throw list.refusal("give `fps` for every workload, or for none");
+  return rates;
+}
+
+Goal goal_of(const Field& field, bool has_rates) {
+  field.allow_only(
+      {"min_fps", "max_watts", "max_area_mm2", "max_average_watts", "minimise", "minimize"});
   const auto limit = [&](const std::string& key) -> std::optional<double> {
     const std::optional<Field> given = field.find(key);
-    if (!given) return std::nullopt;
-    const double figure = given->parsed(parse_real);
-    if (!std::isfinite(figure) || figure <= 0) throw given->refusal("it must be a number above 0");
-    return figure;
+    return given ? std::optional(positive_figure(*given)) : std::nullopt;
   };
-  Goal goal{limit("min_fps"), limit("max_watts"), limit("max_area_mm2")};
+  Goal goal{limit("min_fps"), limit("max_watts"), limit("max_area_mm2"),
+            limit("max_average_watts")};
   if (field.find("minimise") && field.find("minimize"))
     throw field.refusal("'minimise' is given twice");
   for (const char* key : {"minimise", "minimize"}) {
     if (const auto criterion = field.find(key))
       goal.minimise = criterion->parsed(parse_name<Criterion>);
   }
+  if (!has_rates && (goal.max_average_watts || goal.minimise == Criterion::average_watts)) {
+    throw field.refusal(
+        "average power needs each workload's rate, as in `workloads: [{workload: resnet18, fps: "
+        "30}]`");
+  }
   return goal;
+}
+
+/// Rates are a goal in themselves: to keep up with them.
+void read_goal(const Field& root, const std::vector<double>& rates, Sweep& sweep) {
+  if (const auto goal = root.find("goal")) sweep.goal = goal_of(*goal, !rates.empty());
+  sweep.prunes = root.flag_or("prune", false);
+  if (sweep.prunes && !sweep.goal)
+    throw root.at("prune").refusal("it needs a `goal` to rule designs out by");
+  if (rates.empty()) return;
+  sweep.goal = sweep.goal.value_or(Goal());
+  sweep.goal->rates = rates;
 }
 
 void read_settings(const Field& root, Sweep& sweep) {
@@ -124,7 +183,6 @@ void read_settings(const Field& root, Sweep& sweep) {
     sweep.reference = reference->parsed(parse_name<isa::LargeStride>);
     if (sweep.reference == isa::LargeStride::none) sweep.reference.reset();
   }
-  if (const auto goal = root.find("goal")) sweep.goal = goal_of(*goal);
   sweep.with_values = root.flag_or("values", false);
   sweep.with_trials = root.flag_or("trials", true);
   sweep.timeout_seconds = root.integer_or("timeout_seconds", 1, sweep.timeout_seconds);
@@ -152,40 +210,69 @@ std::string text_of_sweep(const std::string& name_or_path) {
 
 }  // namespace
 
+std::optional<std::string> size_name_of(std::string_view key) {
+  constexpr std::string_view kPrefix = "dim.";
+  if (!key.starts_with(kPrefix)) return std::nullopt;
+  return std::string(key.substr(kPrefix.size()));
+}
+
 std::vector<std::string> Sweep::keys() const {
   std::vector<std::string> names;
   for (const Axis& axis : axes) names.insert(names.end(), axis.keys.begin(), axis.keys.end());
   return names;
 }
 
-int64_t Sweep::point_count() const {
-  int64_t count = std::ssize(workloads) * std::ssize(lowerings);
+int64_t Sweep::design_count() const {
+  int64_t count = 1;
   for (const Axis& axis : axes) count = saturating_mul(count, std::ssize(axis.steps));
   return count;
 }
 
+int64_t Sweep::point_count() const {
+  return saturating_mul(design_count(), std::ssize(workloads) * std::ssize(lowerings));
+}
+
+std::vector<int64_t> Sweep::points_of(int64_t design) const {
+  std::vector<int64_t> points;
+  for (int64_t workload = 0; workload < std::ssize(workloads); ++workload) {
+    const int64_t first = (workload * design_count() + design) * std::ssize(lowerings);
+    for (int64_t i = 0; i < std::ssize(lowerings); ++i) points.push_back(first + i);
+  }
+  return points;
+}
+
 Point Sweep::point(int64_t index) const {
   int64_t span = point_count() / std::ssize(workloads);
-  Point result{.workload = static_cast<std::size_t>(index / span),
+  Point result{.index = index,
+               .workload = static_cast<std::size_t>(index / span),
                .lowering = lowerings[index % std::ssize(lowerings)],
                .objective = objective.value_or(Objective::cycles),
                .hardware = hardware};
   for (const Axis& axis : axes) {
     span /= std::ssize(axis.steps);
-    const std::vector<std::string>& step = axis.steps[index / span % std::ssize(axis.steps)];
-    for (std::size_t i = 0; i < step.size(); ++i) {
-      try {
-        formats::set_key_from(folder, result.hardware, axis.keys[i], step[i]);
-        const std::string held = isa::to_text(isa::find_key(axis.keys[i]).get(result.hardware));
-        const bool is_device_file = held.starts_with('{');  // Its path says more than its figures.
-        result.values.push_back(is_device_file ? step[i] : held);
-      } catch (const Error& error) {
-        result.invalid = error.what();
-        result.values.push_back(step[i]);
-      }
-    }
+    take_step(axis, index / span % std::ssize(axis.steps), result);
   }
   return result;
+}
+
+void Sweep::take_step(const Axis& axis, std::size_t step, Point& point) const {
+  for (std::size_t i = 0; i < axis.keys.size(); ++i) {
+    const std::string& text = axis.steps[step][i];
+    if (const auto name = size_name_of(axis.keys[i])) {
+      point.sizes[*name] = parse_integer(text);
+      point.values.push_back(std::to_string(point.sizes[*name]));
+      continue;
+    }
+    try {
+      formats::set_key_from(folder, point.hardware, axis.keys[i], text);
+      const std::string held = isa::to_text(isa::find_key(axis.keys[i]).get(point.hardware));
+      const bool is_device_file = held.starts_with('{');  // Its path says more than its figures.
+      point.values.push_back(is_device_file ? text : held);
+    } catch (const Error& error) {
+      point.invalid = error.what();
+      point.values.push_back(text);
+    }
+  }
 }
 
 Point Sweep::reference_for(Point point) const {
@@ -198,20 +285,18 @@ Sweep parse_sweep(std::string_view text, const std::string& folder) {
   const formats::Arguments none;
   const Field root(parse_yaml(text), "", none);
   root.allow_only({"version", "description", "workloads", "hardware", "lowerings", "precision",
-                   "objective", "reference", "values", "trials", "timeout_seconds", "axes",
-                   "goal"});
+                   "objective", "reference", "values", "trials", "timeout_seconds", "axes", "goal",
+                   "prune"});
   Sweep sweep;
   sweep.folder = folder;
-  for (const Field& item : root.at("workloads").items()) {
-    sweep.workload_names.push_back(item.text());
-    sweep.workloads.push_back(located(item, "workloads", folder));
-  }
+  const std::vector<double> rates = read_workloads(root.at("workloads"), sweep);
   const std::optional<Field> hardware = root.find("hardware");
   if (hardware) sweep.hardware_name = located(*hardware, "configs/hardware", folder);
   const auto warn = [&](const std::string& warning) { sweep.warnings.push_back(warning); };
   sweep.hardware = within(hardware ? line_of(hardware->node()) + ": hardware" : "hardware",
                           [&] { return formats::load_hardware(sweep.hardware_name, warn); });
   read_settings(root, sweep);
+  read_goal(root, rates, sweep);
   if (const auto axes = root.find("axes")) {
     std::set<std::string> taken;
     for (const auto& [name, field] : axes->entries()) {

@@ -14,6 +14,10 @@ std::string hex(XXH128_hash_t hash) {
 
 }  // namespace
 
+std::uint64_t short_hash_of(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
 std::string hash_of(std::string_view bytes) {
   return hex(XXH3_128bits(bytes.data(), bytes.size()));
 }

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
+
 #include "base/reads.hpp"
 
-// 128-bit hashes, in hexadecimal.
 namespace stridesim::studies::sweep {
 
+std::uint64_t short_hash_of(std::string_view bytes);
+
+/// 128 bits, in hexadecimal.
 std::string hash_of(std::string_view bytes);
 
 /// Of all that `show` gives to its sink.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <charconv>
 #include <fstream>
 
 #include "base/error.hpp"
@@ -26,7 +27,21 @@ std::string hash_of_this_program() {
   });
 }
 
+Fingerprint key_fingerprint(const isa::HardwareKey& key, const isa::Hardware& hardware) {
+  return short_hash_of(fmt::format("{}={}", key.name, isa::to_text(key.get(hardware))));
+}
+
 }  // namespace
+
+Fingerprint fingerprint_of(const isa::Hardware& hardware) {
+  Fingerprint sum = 0;
+  for (const isa::HardwareKey& key : isa::hardware_keys()) sum += key_fingerprint(key, hardware);
+  return sum;
+}
+
+Fingerprint fingerprint_of(const isa::Hardware& hardware, std::string_view key) {
+  return key_fingerprint(isa::find_key(key), hardware);
+}
 
 Store::Store(const Sweep& sweep, const std::vector<Workload>& workloads, const std::string& folder)
     : folder_(folder) {
@@ -35,6 +50,7 @@ Store::Store(const Sweep& sweep, const std::vector<Workload>& workloads, const s
     workload_hashes_.push_back(
         hash_of(fmt::format("{} {} {} {} {}", program, name_of(sweep.precision), sweep.with_values,
                             sweep.with_trials, workload.hash)));
+    size_names_.push_back(workload.size_names);
   }
 }
 
@@ -44,6 +60,8 @@ std::string Store::key_of(const Point& point) const {
   for (const isa::HardwareKey& key : isa::hardware_keys()) {
     text += "\n" + isa::to_text(key.get(point.hardware));
   }
+  for (const auto& [name, size] : sizes_among(point.sizes, size_names_[point.workload]))
+    text += fmt::format("\n{}={}", name, size);
   return hash_of(text);
 }
 
@@ -80,9 +98,24 @@ void Store::save(const Point& point, const Record& record) const {
   write_file(path_of(point), json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
+std::unordered_set<Fingerprint> Store::fingerprints() const {
+  std::unordered_set<Fingerprint> found;
+  std::error_code unreadable;  // What cannot be listed counts as missing.
+  for (const auto& part : std::filesystem::directory_iterator(folder_ / "points", unreadable)) {
+    for (const auto& file : std::filesystem::directory_iterator(part, unreadable)) {
+      const std::string name = file.path().filename();
+      Fingerprint fingerprint = 0;
+      std::from_chars(name.data(), name.data() + name.size(), fingerprint, 16);
+      found.insert(fingerprint);
+    }
+  }
+  return found;
+}
+
 std::filesystem::path Store::path_of(const Point& point) const {
   const std::string key = key_of(point);
-  return folder_ / "points" / key.substr(0, 2) / (key.substr(2) + ".json");
+  return folder_ / "points" / key.substr(0, 2) /
+         fmt::format("{:016x}-{}.json", fingerprint_of(point.hardware), key.substr(2));
 }
 
 }  // namespace stridesim::studies::sweep
