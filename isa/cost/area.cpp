@@ -12,10 +12,6 @@ namespace {
 
 constexpr double kBitsInByte = 8;
 
-// A multiplier has registers for an input, its weight, the next pass's weight, and a product that
-// is as wide as two of those.
-constexpr double kOperandsInMac = 5;
-
 // The DMA, the moves, the engine, the output stage and the vector unit.
 constexpr double kSramClients = 5;
 
@@ -167,15 +163,11 @@ double window_gates(const Hardware& hardware) {
 
 }  // namespace
 
-double array_register_bits(ElementType type, const Hardware& hardware) {
-  return hardware.peak_macs(type) * kOperandsInMac * as_real(bytes_of(type)) * kBitsInByte;
-}
-
 // The types share the array's registers.
 double register_bits(const Hardware& hardware) {
   double array_bits = 0;
   for (const ElementType type : hardware.conv_types)
-    array_bits = std::max(array_bits, array_register_bits(type, hardware));
+    array_bits = std::max(array_bits, hardware.peak_macs(type) * mac_register_bits(type));
   const double lanes =
       as_real(hardware.vector_lanes) + std::ceil(hardware.output_elements_per_cycle);
   return array_bits + lanes * kLaneRegisterBits + port_bits(hardware) + link_bits(hardware);

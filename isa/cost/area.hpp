@@ -44,8 +44,9 @@ struct Gates {
 
 Gates gates_of(const Hardware& hardware);
 
-/// The register bits of the array that a Conv in `type` clocks.
-double array_register_bits(ElementType type, const Hardware& hardware);
+/// A multiplier has registers for an input, its weight, the next pass's weight, and a product that
+/// is as wide as two of those.
+inline double mac_register_bits(ElementType type) { return 5 * 8 * as_real(bytes_of(type)); }
 
 /// Those of a lane of the vector unit or the output stage: two operands and a result, in fp32.
 inline constexpr double kLaneRegisterBits = 3 * 32;

@@ -37,6 +37,10 @@ double unscaled_mac_pj(ElementType type, const Hardware& hardware) {
   }
 }
 
+double working_register_pj(const Hardware& hardware) {
+  return energy_scale(hardware) * hardware.energy_register_pj * hardware.energy_clock_gating;
+}
+
 /// The current is taken to be the same at any voltage.
 double leakage_watts(const Hardware& hardware) {
   return hardware.energy_leakage_mw_per_mm2 / 1000 * estimate_area_mm2(hardware) *
@@ -56,8 +60,7 @@ Prices::Prices(const Hardware& hardware)
       dram(dram_prices(hardware)),
       vector_pj(energy_scale(hardware) * hardware.energy_vector_pj),
       gate_pj(energy_scale(hardware) * hardware.energy_gate_pj),
-      register_pj(energy_scale(hardware) * hardware.energy_register_pj *
-                  hardware.energy_clock_gating),
+      register_pj(working_register_pj(hardware)),
       leakage_pj_per_cycle(leakage_watts(hardware) * 1e6 / hardware.clock_mhz),
       idle_clock_pj_per_cycle(energy_scale(hardware) * hardware.energy_register_pj *
                               (1 - hardware.energy_clock_gating) * register_bits(hardware)),
@@ -69,6 +72,10 @@ double idle_watts(const Hardware& hardware) {
 
 double mac_pj(ElementType type, const Hardware& hardware) {
   return energy_scale(hardware) * unscaled_mac_pj(type, hardware);
+}
+
+double clocked_mac_pj(ElementType type, const Hardware& hardware) {
+  return mac_pj(type, hardware) + mac_register_bits(type) * working_register_pj(hardware);
 }
 
 }  // namespace stridesim::isa

@@ -14,10 +14,9 @@ struct Prices {
   double accumulator_pj_per_byte;
   double line_buffer_pj_per_byte;
   DramPrices dram;
-  double vector_pj;  ///< For one element.
-  double gate_pj;    ///< For one gate of a busy unit, in one cycle.
-  double
-      register_pj;  ///< For one bit of a busy block in one cycle, beyond what it takes while idle.
+  double vector_pj;    ///< For one element.
+  double gate_pj;      ///< For one gate of a busy unit, in one cycle.
+  double register_pj;  ///< What a bit adds in a cycle in which it is clocked for work.
 
   // These are paid in every cycle of a run.
   double leakage_pj_per_cycle;
@@ -34,5 +33,8 @@ double idle_watts(const Hardware& hardware);
 
 /// For one product and its addition, at process.nm.
 double mac_pj(ElementType type, const Hardware& hardware);
+
+/// The same, with what the multiplier's registers add while it works.
+double clocked_mac_pj(ElementType type, const Hardware& hardware);
 
 }  // namespace stridesim::isa

@@ -8,16 +8,11 @@
 namespace stridesim::runner {
 namespace {
 
-/// The register bits that busy blocks clock, summed over the cycles. The engine's time is shared
-/// among the types as their MACs are.
-double clocked_bits(const Counters& counters, const isa::Hardware& hardware) {
+/// The register bits that multipliers and lanes clock for their work.
+double clocked_bits(const Counters& counters) {
   double bits = as_real(counters.vector_operations) * isa::kLaneRegisterBits;
-  for (const ElementType type : isa::kArrayTypes) {
-    const int64_t macs = counters.*Counters::macs_in(type);
-    if (macs == 0) continue;
-    bits += as_real(counters.compute_cycles) * as_real(macs) / as_real(counters.executed_macs()) *
-            isa::array_register_bits(type, hardware);
-  }
+  for (const ElementType type : isa::kArrayTypes)
+    bits += as_real(counters.*Counters::macs_in(type)) * isa::mac_register_bits(type);
   return bits;
 }
 
@@ -53,7 +48,7 @@ Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) 
       busy(engine_cycles, gates.window);
   energy.pj[Component::decoder] = busy(
       as_real(counters.decoded_bytes) / hardware.weights_decoder_bytes_per_cycle, gates.decoder);
-  energy.pj[Component::clock] = clocked_bits(counters, hardware) * prices.register_pj +
+  energy.pj[Component::clock] = clocked_bits(counters) * prices.register_pj +
                                 as_real(counters.cycles) * prices.idle_clock_pj_per_cycle;
   energy.pj[Component::leakage] = as_real(counters.cycles) * prices.leakage_pj_per_cycle;
   return energy;

@@ -83,13 +83,19 @@ TEST(SlowOrders, BetterHardwareIsNoSlower) {
   expect_in_manual("steady", losses.row("Better hardware is slower by"));
 }
 
+/// On the hardware as described: the variant itself may be the run without a slice unit.
+int64_t described_cycles(const studies::Variant& variant) {
+  const std::optional<studies::Removal>& removal = variant.needs.slice_unit;
+  return removal ? removal->described_cycles : variant.result.total.cycles;
+}
+
 /// How much slower `name` is than the fastest of `others`, or 0.
 double loss_to(const studies::Comparison& comparison, std::string_view name,
                std::initializer_list<std::string_view> others) {
   double loss = 0;
   for (const std::string_view other : others) {
-    loss = std::max(loss, excess(comparison.variant(name).result.total.cycles,
-                                 comparison.variant(other).result.total.cycles));
+    loss = std::max(loss, excess(described_cycles(comparison.variant(name)),
+                                 described_cycles(comparison.variant(other))));
   }
   return loss;
 }

@@ -142,7 +142,11 @@ TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
   const std::array areas_mm2{4.0, 5.0, 4.5, 4.5};
   for (std::size_t i = 0; i < areas_mm2.size(); ++i) {
     isa::Hardware& hardware = comparison.variants[i].result.hardware;
-    hardware = {.slice_enabled = false, .energy_leakage_mw_per_mm2 = 0, .area_base_mm2 = 0};
+    hardware = {.slice_enabled = false,
+                .energy_dram_pj_per_bit = 8,
+                .energy_register_pj = 0,
+                .energy_leakage_mw_per_mm2 = 0,
+                .area_base_mm2 = 0};
     hardware.area_base_mm2 = areas_mm2.at(i) - isa::estimate_area_mm2(hardware);
   }
   // auto takes 1,600 cycles and 1,300 bytes, against 2,000 and 2,100, and 1,500 and 1,100.
@@ -246,13 +250,15 @@ TEST(Terminal, OddNamesStayTextAndFitThePage) {
 }
 
 TEST(Csv, HasUnitsAndKeepsNamesAsText) {
-  const std::string csv = layers_csv(example("=1+\"a\",b"));
+  studies::Comparison comparison = example("=1+\"a\",b");
+  comparison.variants.back().result.hardware.energy_dram_pj_per_bit = 8;
+  const std::string csv = layers_csv(comparison);
   EXPECT_THAT(csv, StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,useful_macs,"
                               "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
   EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,peak_macs_per_cycle,utilization,"));
   // The DRAM's part is 1,200 bytes at 8 pJ a bit.
   EXPECT_THAT(csv, HasSubstr(",0.0,0.0,0.0,0.0,76800.0,0.0,0.0,0.0,0.0,"));
-  EXPECT_THAT(csv, HasSubstr(",estimated_decoder_energy_pj,estimated_leakage_energy_pj\n"));
+  EXPECT_THAT(csv, HasSubstr(",estimated_clock_energy_pj,estimated_leakage_energy_pj\n"));
   EXPECT_THAT(csv, HasSubstr(R"("auto","'=1+""a"",b","Conv","fused",600,0,0,0,1200,0,0,)"));
   EXPECT_EQ(csv_text("1-2"), R"("'1-2")");
 }

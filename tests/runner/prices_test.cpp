@@ -28,11 +28,12 @@ TEST(Energy, IsEventsTimesTheTable) {
                           .accumulator_access_bytes = 16,
                           .sram_access_bytes = 24};
   // The array: 1000 × 0.3 + 100 × 2 + 10 × 4.6 + 10 × 0.9 + 10 × 1.1. A column's accumulators are
-  // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20. The lanes clock
-  // 10 × 96 bits, at 0.9 × 0.0104 pJ.
+  // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20. The clock
+  // serves 10 × 96 bits of lanes and 1000 × 40 + 120 × 80 + 10 × 160 of multipliers, at 0.9 ×
+  // 0.0104 pJ.
   EXPECT_THAT(estimate_energy(counters, priced({"process.nm=45", "sram.banks=32"})).pj.values,
               testing::Pointwise(testing::DoubleNear(1e-9), {566.0, 20.0, 60.0, 9.0, 256.0, 0.0,
-                                                             0.0, 0.0, 0.0, 0.0, 8.9856, 0.0}));
+                                                             0.0, 0.0, 0.0, 0.0, 488.2176, 0.0}));
   // √18 is halfway from √8 to √32.
   const isa::Hardware small_banks = priced({"process.nm=45", "sram.bytes=288KiB"});
   EXPECT_NEAR(estimate_energy(counters, small_banks).pj[Component::sram], 3 * 15, 1e-9);
@@ -45,13 +46,14 @@ TEST(Energy, LeakageIsAreaTimesTime) {
               6000 * estimate_area_mm2(hardware) * 0.8 / 0.9, 1e-6);
 }
 
-TEST(Energy, TheClockRunsInBusyBlocksAndWhereGatingMissesIt) {
+TEST(Energy, TheClockRunsInWorkingMultipliersAndWhereGatingMissesIt) {
   isa::Hardware hardware = priced(
       {"process.nm=45", "energy.register_pj=1", "energy.clock_gating=0.75", "conv.rows=2",
        "conv.cols=3", "conv.types=int8,fp16", "vector.lanes=1", "output.elements_per_cycle=1",
        "sram.banks=1", "sram.word_bytes=4", "memory.bytes_per_cycle=2"});
-  const Counters counters{.cycles = 100, .compute_cycles = 10, .int8_macs = 1};
-  // The array has 6 × 5 × 16 bits, and int8 uses half. The lanes, the port and the link add 240.
+  const Counters counters{.cycles = 100, .int8_macs = 60};
+  // The array has 6 × 5 × 16 bits, and an int8 MAC clocks 40. The lanes, the port and the link add
+  // 240.
   EXPECT_NEAR(estimate_energy(counters, hardware).pj[Component::clock],
               10 * 240 * 0.75 + 100 * (480 + 240) * 0.25, 1e-6);
   hardware.energy_clock_gating = 0;

@@ -15,7 +15,9 @@ constexpr int64_t kOwn = 100'000;
 /// Takes so many cycles more than the baselines on the rewritten layer, and on the other.
 Variant slower_by(const std::string& name, int64_t own, int64_t other = 0) {
   return {name,
-          {.hardware = {.energy_leakage_mw_per_mm2 = 0},
+          {.hardware = {.energy_dram_pj_per_bit = 8,
+                        .energy_register_pj = 0,
+                        .energy_leakage_mw_per_mm2 = 0},
            .total = {.cycles = kWhole + own + other, .dram_read_bytes = kWhole},
            .layers = {{{"down", "Conv", 0, name}, {.cycles = kOwn + own}},
                       {{"last", "Gemm"}, {.cycles = kWhole - kOwn + other}}}}};

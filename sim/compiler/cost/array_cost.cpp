@@ -4,7 +4,6 @@
 #include <span>
 #include <utility>
 
-#include "isa/cost/area.hpp"
 #include "isa/cost/cost.hpp"
 
 namespace stridesim::compiler {
@@ -52,9 +51,7 @@ ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
     const double words = as_real(demand.sram_words);
     return {std::max(as_real(demand.cycles), words / as_real(hardware.sram_banks)), words,
             words * machine.word_pj +
-                as_real(demand.line_buffer_bytes) * machine.prices.line_buffer_pj_per_byte +
-                as_real(demand.cycles) * machine.prices.register_pj *
-                    isa::array_register_bits(conv.input_type, hardware)};
+                as_real(demand.line_buffer_bytes) * machine.prices.line_buffer_pj_per_byte};
   }
   const Extent& extent = extents.front();
   ArrayCost sum;
@@ -115,7 +112,8 @@ double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hard
 double arithmetic_pj(const ConvProblem& problem, const Machine& machine) {
   const isa::Hardware& hardware = machine.hardware;
   const isa::Conv whole = full_tile(problem, band_tile(problem, problem.outputs), hardware);
-  return as_real(isa::executed_macs(whole, hardware)) * isa::mac_pj(whole.input_type, hardware) +
+  return as_real(isa::executed_macs(whole, hardware)) *
+             isa::clocked_mac_pj(whole.input_type, hardware) +
          as_real(isa::accumulator_accesses(whole, hardware) * bytes_of(ElementType::fp32)) *
              machine.prices.accumulator_pj_per_byte;
 }

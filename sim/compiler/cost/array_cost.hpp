@@ -9,7 +9,7 @@ namespace stridesim::compiler {
 struct ArrayCost {
   double cycles = 0;
   double words = 0;
-  double pj = 0;  ///< Of its reads and its clock.
+  double pj = 0;  ///< Of its accesses to the SRAM and the line buffers.
 };
 
 /// For all the tiles.

@@ -26,6 +26,7 @@ double typical_pj_per_cycle(const graph::Graph& unlowered, const isa::Hardware& 
     const graph::Value& value = unlowered.values[id];
     return as_real(element_count(value.shape)) * as_real(bytes_of(value.type));
   };
+  const isa::Prices prices(hardware);
   double cycles = 0;
   double energy_pj = 0;
   double bytes = 0;
@@ -38,10 +39,10 @@ double typical_pj_per_cycle(const graph::Graph& unlowered, const isa::Hardware& 
                         as_real(element_count(shape) / shape.front());
     bytes += bytes_in(weights);
     cycles += macs / as_real(hardware.conv_rows * hardware.conv_cols);
-    energy_pj += macs * isa::mac_pj(unlowered.values[node.inputs[0]].type, hardware);
+    energy_pj += macs * isa::clocked_mac_pj(unlowered.values[node.inputs[0]].type, hardware);
   }
   cycles += bytes / isa::memory_pace(hardware).bytes_per_cycle;
-  energy_pj += bytes * isa::Prices(hardware).dram.read_pj_per_byte;
+  energy_pj += bytes * prices.dram.read_pj_per_byte + cycles * prices.dram_pj_per_cycle;
   return energy_pj > 0 ? energy_pj / cycles : kForever;
 }
 
