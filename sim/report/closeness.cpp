@@ -23,7 +23,7 @@ std::string margins_sentence(const sweeps::Design& best) {
                                 kLimitedFigures.at(static_cast<std::size_t>(margin.requirement))));
   }
   return fmt::format("Its {} {}. ", parts.size() == 1 ? "margin is" : "margins are",
-                     joined(parts, ", "));
+                     joined(parts, " and "));
 }
 
 std::string winner_clause(const sweeps::Sweep& sweep, const sweeps::GoalDecision& decision,
@@ -32,7 +32,7 @@ std::string winner_clause(const sweeps::Sweep& sweep, const sweeps::GoalDecision
   const std::optional<int64_t> winner = decision.winners[estimates];
   const std::optional<int64_t> best = decision.winners[Estimates::right];
   if (!winner) return "no design meets the goal";
-  if (winner == best) return "it still wins";
+  if (winner == best) return "the best design still wins";
   return fmt::format("the winner {} {}", best ? "has" : "is", design_text(sweep, *winner, best));
 }
 

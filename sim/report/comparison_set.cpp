@@ -73,8 +73,8 @@ std::string silicon_remark(ComparisonSet comparisons, const studies::SetVerdict&
   });
   const auto area = [&](const std::string& variant) { return verdict.areas_mm2.at(variant); };
   return fmt::format(
-      "In silicon, {} needs {}. Its design has {:.4f} mm², against {:.4f} for "
-      "reference and {:.4f} for reference-skip.",
+      "In silicon, {} needs {}. Its design has {:.3f} mm², against {:.3f} for "
+      "reference and {:.3f} for reference-skip.",
       verdict.best, names.empty() ? "no slice unit" : "a slice unit for " + names,
       area(verdict.best), area("reference"), area("reference-skip"));
 }

@@ -45,8 +45,10 @@ std::string miss_text(const sweeps::Sweep& sweep, const sweeps::Margin& miss) {
     case sweeps::Requirement::min_fps:
       return fmt::format("{} reaches {} frames a second", workload, value);
     case sweeps::Requirement::max_watts: return fmt::format("{} draws {} W", workload, value);
-    case sweeps::Requirement::max_duty: return fmt::format("its duty is {}", value);
-    case sweeps::Requirement::max_average_watts: return fmt::format("it averages {} W", value);
+    case sweeps::Requirement::max_duty:
+      return fmt::format("it needs {} times the time that there is", value);
+    case sweeps::Requirement::max_average_watts:
+      return fmt::format("those rates take {} W on average", value);
     default: return fmt::format("it takes {} mm²", value);
   }
 }

@@ -134,8 +134,9 @@ TEST_F(Decisions, TheAnswerSaysHowCloseItIs) {
   EXPECT_EQ(close["margins"][0]["workload"], "large.yaml");
   EXPECT_NEAR(close["margins"][0]["margin"].get<double>(), 200.0 / 196 - 1, 1e-9);
   EXPECT_EQ(close["if_too_high"]["best"], close["best"]);
-  EXPECT_THAT(close["closeness"].get<std::string>(),
-              HasSubstr("too low, the winner has clock.mhz=400; if too high, it still wins"));
+  EXPECT_THAT(
+      close["closeness"].get<std::string>(),
+      HasSubstr("too low, the winner has clock.mhz=400; if too high, the best design still wins"));
 
   const Json none = sweep_with(fmt::format("min_fps: {}", large_fps_at(410)));
   EXPECT_EQ(none["if_too_low"], (Json{{"known", true}, {"best", nullptr}}));

@@ -35,8 +35,8 @@ function missesOf(points, goal) {
       miss(min_fps / fps, fps, (text) => `${workload} reaches ${text} frames a second`),
       miss(watts / max_watts, watts, (text) => `${workload} draws ${text} W`),
     ]),
-    miss(duty, duty, (text) => `its duty is ${text}`),
-    miss(average_watts / max_average_watts, average_watts, (text) => `it averages ${text} W`),
+    miss(duty, duty, (text) => `it needs ${text} times the time that there is`),
+    miss(average_watts / max_average_watts, average_watts, (text) => `those rates take ${text} W on average`),
     miss(points[0].area_mm2 / max_area_mm2, points[0].area_mm2, (text) => `it takes ${text} mm²`),
   ].filter(({ factor }) => factor > 1);
 }

@@ -72,7 +72,11 @@ bool energy_could_help(const Sweep& sweep, const std::vector<PointRuns>& for_cyc
   if (!choices) return false;
   const Goal& goal = sweep.goal.value();
   const MissFactors misses(best_design(*choices, goal));
-  if (misses.power > std::max(misses.speed, misses.area)) return true;
+  // The answer also names the winner if the estimates are too low, so that case needs it too.
+  for (const MissFactors& each :
+       {misses, MissFactors(best_design(*choices, goal, Estimates::too_low))}) {
+    if (each.power > std::max(each.speed, each.area)) return true;
+  }
   if (misses.speed == 0) return goal.minimise != Criterion::area;
   return misses.speed > misses.area && could_keep_up(sweep, for_cycles);
 }
