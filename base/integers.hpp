@@ -36,4 +36,11 @@ inline int64_t element_count(const Shape& shape) {
   return count;
 }
 
+/// The largest that is at most `most`.
+constexpr int64_t largest_divisor(int64_t number, int64_t most) {
+  int64_t divisor = number < most ? number : most;
+  while (number % divisor != 0) --divisor;
+  return divisor;
+}
+
 }  // namespace stridesim

@@ -29,4 +29,16 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
+/// The most that an engine takes along any one axis.
+struct WindowLimits {
+  int64_t stride = kLargest;
+  int64_t kernel = kLargest;
+  int64_t dilation = kLargest;
+
+  constexpr bool admit(const Window& window) const {
+    return window.stride <= stride && window.kernel <= kernel && window.dilation <= dilation;
+  }
+  bool operator==(const WindowLimits&) const = default;
+};
+
 }  // namespace stridesim

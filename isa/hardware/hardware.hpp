@@ -9,6 +9,7 @@
 #include "base/integers.hpp"
 #include "base/names.hpp"
 #include "base/sparsity.hpp"
+#include "base/window.hpp"
 #include "isa/hardware/dram_device.hpp"
 
 namespace stridesim::isa {
@@ -87,6 +88,17 @@ struct Hardware {
            output_delivery_pixels * conv_cols * bytes_of(ElementType::fp32);
   }
 
+  WindowLimits window_limits() const {
+    return {conv_max_stride.value_or(kLargest), conv_max_kernel.value_or(kLargest),
+            conv_max_dilation.value_or(kLargest)};
+  }
+
+  bool has_window_limits() const { return window_limits() != WindowLimits{}; }
+
+  void remove_window_limits() {
+    conv_max_stride = conv_max_kernel = conv_max_dilation = std::nullopt;
+  }
+
   bool streams_lines() const { return conv_input == InputKind::lines; }
 
   bool holds_weights() const {
@@ -116,6 +128,23 @@ struct Hardware {
 
   bool operator==(const Hardware&) const = default;
 };
+
+/// A figure of a window that a key bounds.
+struct WindowLimit {
+  std::string_view key;
+  std::string_view figure;
+  Limit Hardware::*most;
+  int64_t Window::*value;
+
+  bool is_broken_by(const Window& window, const Hardware& hardware) const {
+    return window.*value > (hardware.*most).value_or(kLargest);
+  }
+};
+
+inline constexpr std::array kWindowLimits{
+    WindowLimit{"conv.max_stride", "stride", &Hardware::conv_max_stride, &Window::stride},
+    WindowLimit{"conv.max_kernel", "kernel", &Hardware::conv_max_kernel, &Window::kernel},
+    WindowLimit{"conv.max_dilation", "dilation", &Hardware::conv_max_dilation, &Window::dilation}};
 
 /// Throws an Error if keys that are each in range describe no design together.
 void require_consistent(const Hardware& hardware);

@@ -5,6 +5,26 @@
 #include "base/error.hpp"
 
 namespace stridesim::models {
+namespace {
+
+void require_window(const Window& window, std::string_view axis, const isa::Hardware& hardware) {
+  for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+    if (!limit.is_broken_by(window, hardware)) continue;
+    throw Error("",
+                fmt::format("the conv engine faults on {} {} along the {}; lower the layer, or "
+                            "raise {}",
+                            limit.figure, window.*limit.value, axis, limit.key),
+                Grounds::hardware(std::string(limit.key)));
+  }
+  if (!window.has_large_stride() || hardware.conv_large_stride != isa::LargeStride::none) return;
+  throw Error("",
+              fmt::format("the conv engine faults on stride {} > kernel {} along the {}; "
+                          "lower the layer, or set conv.large_stride to dense or skip",
+                          window.stride, window.kernel, axis),
+              Grounds::hardware("conv.large_stride"));
+}
+
+}  // namespace
 
 void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
   for (const ElementType type : {conv.input_type, conv.weight_type}) {
@@ -19,17 +39,10 @@ void require_ability(const isa::Conv& conv, const isa::Hardware& hardware) {
     throw Error("", "it takes a pixel_count, but conv.tiles_cross_rows is false",
                 Grounds::hardware("conv.tiles_cross_rows"));
   }
-  if (hardware.conv_large_stride != isa::LargeStride::none) return;
-
   constexpr auto kAxisNames = spelled("depth", "height", "width");
   for (std::size_t i = 0; i < conv.axes.size(); ++i) {
     const isa::ConvAxis& axis = conv.axes[i];
-    if (axis.stride <= axis.kernel) continue;
-    throw Error("",
-                fmt::format("the conv engine faults on stride {} > kernel {} along the {}; "
-                            "lower the layer, or set conv.large_stride to dense or skip",
-                            axis.stride, axis.kernel, kAxisNames[i]),
-                Grounds::hardware("conv.large_stride"));
+    require_window({axis.kernel, axis.stride, axis.dilation}, kAxisNames[i], hardware);
   }
 }
 

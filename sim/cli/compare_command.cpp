@@ -51,8 +51,9 @@ void add_commands(studies::ValueCheck& values, const CompareArguments& arguments
 studies::Comparison compare(const Job& job, const CompareArguments& arguments) {
   const std::optional<double> tolerance = arguments.tolerance.share();
   if (tolerance && !job.with_values) throw Error("--tolerance", "a timing-only run has no values");
-  const std::vector<Lowering> lowerings =
-      arguments.lowering ? std::vector{job.target.lowering} : studies::rewriting_lowerings();
+  const std::vector<Lowering> lowerings = arguments.lowering
+                                              ? std::vector{job.target.lowering}
+                                              : studies::rewriting_lowerings(job.target.hardware);
   ProgressLine progress("Comparing");
   studies::Comparison comparison =
       studies::compare(job.source, job.target, lowerings,

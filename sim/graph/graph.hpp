@@ -60,7 +60,7 @@ struct SourceNode {
   std::string op;
   int64_t macs = 0;
   std::optional<int64_t> folded_into;  ///< The source node that now does its work.
-  std::string lowering;                ///< How its stride > kernel is run, once decided.
+  std::string lowering;                ///< If it needs one: its lowering, once decided.
   bool is_constant = false;            ///< Its result is known without running the network.
   std::vector<Window> windows;         ///< If it has a lowering: its Conv's windows before that.
   Sparsity sparsity;                   ///< What the file says of its weights.

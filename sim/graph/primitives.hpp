@@ -11,7 +11,7 @@
 
 #include "base/element.hpp"
 #include "base/function.hpp"
-#include "base/window.hpp"
+#include "base/tap_parts.hpp"
 #include "stridesim/tensor.hpp"
 
 // The few operations that a graph is made of. Every source operator is written in terms of these,
@@ -69,7 +69,20 @@ struct Conv {
   /// For each spatial axis, only every nth output is kept, from the first. Empty keeps them all.
   Shape keep_every;
 
+  /// For each spatial axis, the parts that the engine takes the kernel in. Empty if it is whole.
+  std::vector<std::optional<TapParts>> parts;
+
   IntegerConv integer;
+
+  /// The windows that the engine sees, or those of the largest part.
+  std::vector<Window> engine_windows() const {
+    std::vector<Window> seen = windows;
+    for (std::size_t axis = 0; axis < parts.size(); ++axis) {
+      if (const std::optional<TapParts>& along = parts[axis])
+        seen[axis] = along->window_of(windows[axis], along->most).window;
+    }
+    return seen;
+  }
 
   /// The windows of the kept outputs along a spatial axis.
   Window kept_windows(std::size_t axis) const {

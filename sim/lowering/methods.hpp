@@ -5,42 +5,22 @@
 #include <optional>
 #include <string_view>
 
-#include "graph/axis_rewrite.hpp"
 #include "isa/hardware/hardware.hpp"
+#include "lowering/rewrites/inflate.hpp"
+#include "lowering/rewrites/phase.hpp"
+#include "lowering/rewrites/slice.hpp"
+#include "lowering/rewrites/split.hpp"
+#include "lowering/rewrites/subsample.hpp"
 #include "stridesim/types.hpp"
 
-// Every lowering of a Conv with stride > kernel, described once.
+// Every lowering of a Conv that the engine may not take as it is, described once.
 namespace stridesim::lowering {
 
-/// A Pad takes over the padding. The slice packs each window's taps, so the Conv steps by its
-/// kernel.
-constexpr graph::AxisRewrite sliced(const Window& window) {
-  const Window unpadded{window.kernel, window.stride, window.dilation};
-  graph::AxisRewrite axis{
-      .pad_before = window.pad_before, .pad_after = window.pad_after, .conv = unpadded};
-  if (window.has_large_stride()) {
-    axis.slice = unpadded;
-    axis.conv = {.kernel = window.kernel, .stride = window.kernel};
-  }
-  return axis;
-}
-
-/// The kernel grows to the stride with zero taps, and the end padding makes room for them.
-constexpr graph::AxisRewrite inflated(const Window& window) {
-  const int64_t zero_taps = std::max<int64_t>(window.stride - window.kernel, 0);
-  Window conv = window;
-  conv.kernel += zero_taps;
-  conv.pad_after += zero_taps * window.dilation;
-  return {.zero_taps = zero_taps, .conv = conv};
-}
-
-/// The Conv runs at the largest legal divisor of its stride, and surplus outputs are dropped.
-constexpr graph::AxisRewrite subsampled(const Window& window) {
-  Window conv = window;
-  conv.stride = std::min(window.stride, window.kernel);
-  while (window.stride % conv.stride != 0) --conv.stride;
-  return {.conv = conv, .keep_every = window.stride / conv.stride};
-}
+/// Changes one axis as far as it helps with stride > kernel or with the limits.
+struct Rewrite {
+  std::string_view name;
+  void (*apply)(graph::AxisRewrite&, const WindowLimits&) = nullptr;
+};
 
 /// Something that not all hardware has.
 struct Need {
@@ -61,8 +41,9 @@ struct Method {
   Lowering id = Lowering::none;
   std::string_view name;
   std::optional<Need> need;
-  graph::AxisRewrite (*rewrite)(const Window&) = nullptr;  ///< Null leaves the graph as it is.
-  bool in_load = false;  ///< Its Pad and StrideSlice are done in the Conv's tile loads.
+  std::optional<Rewrite> rewrite;  ///< None leaves the graph as it is.
+  bool in_load = true;             ///< Its Pad and StrideSlice are done in the Conv's tile loads.
+  bool is_for_limits = false;      ///< On an engine without limits, it does only what `fused` does.
 
   bool runs_on(const isa::Hardware& hardware) const { return !need || need->is_met(hardware); }
 };
@@ -70,11 +51,17 @@ struct Method {
 /// In the order in which `auto` prefers them.
 inline constexpr std::array kMethods{
     Method{Lowering::none, "none", kNativeStrides},
-    Method{Lowering::fused, "fused", std::nullopt, sliced, /*in_load=*/true},
-    Method{Lowering::slice, "slice", std::nullopt, sliced},
-    Method{Lowering::subsample, "subsample", std::nullopt, subsampled},
-    Method{Lowering::inflate, "inflate", std::nullopt, inflated},
+    Method{Lowering::fused, "fused", {}, Rewrite{"slice", slice}},
+    Method{Lowering::slice, "slice", {}, Rewrite{"slice", slice}, /*in_load=*/false},
+    Method{Lowering::phase, "phase", {}, Rewrite{"phase", phase}, true, /*is_for_limits=*/true},
+    Method{Lowering::split, "split", {}, Rewrite{"split", split}, true, /*is_for_limits=*/true},
+    Method{Lowering::subsample, "subsample", {}, Rewrite{"subsample", subsample}},
+    Method{Lowering::inflate, "inflate", {}, Rewrite{"inflate", inflate}},
 };
+
+/// These follow a method's own rewrite, in this order, and leave no axis that breaks a limit.
+inline constexpr std::array kClosingRewrites{Rewrite{"slice", slice}, Rewrite{"phase", phase_taps},
+                                             Rewrite{"split", split}};
 
 /// Null for `automatic`, which is a choice among the methods.
 constexpr const Method* find_method(Lowering id) {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "lowering/strides.hpp"
+#include "lowering/conv_rewrites.hpp"
 
 namespace stridesim::lowering {
 namespace {
@@ -29,8 +29,24 @@ std::vector<Objection> missing_abilities(const graph::Graph& graph, const graph:
   };
   const auto* method =
       std::ranges::find(kMethods, graph.sources[node.source].lowering, &Method::name);
-  if (method != kMethods.end() && method->need) require(*method->need, RefusalKind::hardware);
-  if (has_large_stride(node)) require(kNativeStrides, RefusalKind::lowering);
+  const bool had_large_stride =
+      std::ranges::any_of(graph.sources[node.source].windows, &Window::has_large_stride);
+  if (method != kMethods.end() && method->need && had_large_stride)
+    require(*method->need, RefusalKind::hardware);
+  if (!is_conv) return found;
+  const std::vector<Window> windows = std::get<graph::Conv>(node.primitive).engine_windows();
+  if (std::ranges::any_of(windows, &Window::has_large_stride))
+    require(kNativeStrides, RefusalKind::lowering);
+  for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+    const auto broken = std::ranges::find_if(
+        windows, [&](const Window& window) { return limit.is_broken_by(window, hardware); });
+    if (broken == windows.end()) continue;
+    found.push_back(
+        {node.source,
+         {RefusalKind::lowering, std::string(limit.key)},
+         fmt::format("its {} is {}, but {} is {}; choose another --lowering", limit.figure,
+                     (*broken).*limit.value, limit.key, (hardware.*limit.most).value_or(0))});
+  }
   return found;
 }
 

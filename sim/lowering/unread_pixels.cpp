@@ -35,9 +35,10 @@ std::vector<Window>* windows_on_all_axes(graph::Primitive& primitive) {
 
 class PixelDropper {
  public:
-  PixelDropper(graph::Graph& graph, bool runs_large_strides)
+  PixelDropper(graph::Graph& graph, const isa::Hardware& hardware)
       : graph_(graph),
-        runs_large_strides_(runs_large_strides),
+        runs_large_strides_(hardware.conv_large_stride != isa::LargeStride::none),
+        limits_(hardware.window_limits()),
         readers_(graph.values.size()),
         is_output_(graph.values.size()) {
     for (const graph::Terminal& output : graph.outputs) is_output_[output.value] = true;
@@ -68,8 +69,9 @@ class PixelDropper {
   int64_t step_of_reader(Node& reader, ValueId id, std::size_t axis) const {
     if (reader.inputs[0] != id || std::ranges::count(reader.inputs, id) > 1) return 1;
     if (const auto* conv = std::get_if<Conv>(&reader.primitive)) {
-      const bool runs =
-          runs_large_strides_ || std::ranges::none_of(conv->windows, &Window::has_large_stride);
+      const bool runs = std::ranges::all_of(conv->engine_windows(), [&](const Window& each) {
+        return limits_.admit(each) && (runs_large_strides_ || !each.has_large_stride());
+      });
       const Window& window = conv->windows[axis - kLeadingAxes];
       return !runs ? 1
                    : step_of(window.kernel == 1 ? conv->kept_windows(axis - kLeadingAxes) : window);
@@ -121,7 +123,9 @@ class PixelDropper {
       }
       // As much of the step as leaves the stride legal. The output stage drops the rest.
       int64_t skipped =
-          is_plain ? std::clamp<int64_t>(window.kernel / window.stride, 1, steps[axis]) : 1;
+          is_plain ? std::clamp<int64_t>(std::min(window.kernel, limits_.stride) / window.stride, 1,
+                                         steps[axis])
+                   : 1;
       while (steps[axis] % skipped != 0) --skipped;
       window.stride *= skipped;
       if (skipped == steps[axis]) continue;
@@ -174,6 +178,7 @@ class PixelDropper {
 
   graph::Graph& graph_;
   bool runs_large_strides_;
+  WindowLimits limits_;
   std::deque<Node> done_;
   std::vector<std::vector<Node*>> readers_;  ///< By value, among those done.
   std::vector<bool> is_output_;
@@ -181,8 +186,8 @@ class PixelDropper {
 
 }  // namespace
 
-void drop_unread_pixels(graph::Graph& graph, bool runs_large_strides) {
-  PixelDropper(graph, runs_large_strides).run();
+void drop_unread_pixels(graph::Graph& graph, const isa::Hardware& hardware) {
+  PixelDropper(graph, hardware).run();
 }
 
 }  // namespace stridesim::lowering

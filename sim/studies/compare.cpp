@@ -128,10 +128,13 @@ Error no_lowering_runs(const std::vector<Refusal>& refusals) {
 
 }  // namespace
 
-std::vector<Lowering> rewriting_lowerings() {
+std::vector<Lowering> rewriting_lowerings(const isa::Hardware& hardware) {
   std::vector<Lowering> lowerings;
   for (const Lowering lowering : all_of<Lowering>()) {
-    if (lowering != Lowering::none) lowerings.push_back(lowering);
+    const lowering::Method* method = lowering::find_method(lowering);
+    const bool is_idle =
+        method != nullptr && method->is_for_limits && !hardware.has_window_limits();
+    if (lowering != Lowering::none && !is_idle) lowerings.push_back(lowering);
   }
   return lowerings;
 }

@@ -16,7 +16,7 @@ struct CompareOptions {
 };
 
 /// Every lowering but `none`.
-std::vector<Lowering> rewriting_lowerings();
+std::vector<Lowering> rewriting_lowerings(const isa::Hardware& hardware = {});
 
 /// Runs the untransformed network on both kinds of native hardware, and each of `lowerings` (in
 /// place of the target's own) on the target's, on all cores, less the stride logic that makes no

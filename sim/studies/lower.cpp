@@ -10,7 +10,7 @@
 #include "formats/onnx/save.hpp"
 #include "formats/onnx/unread_nodes.hpp"
 #include "graph/operators/windows.hpp"
-#include "lowering/strides.hpp"
+#include "lowering/conv_rewrites.hpp"
 
 namespace stridesim::studies {
 namespace {
@@ -73,7 +73,7 @@ std::optional<Geometry> geometry_to_rewrite(const ConvSite& site) {
 
 bool has_graph_form(Lowering lowering) {
   const lowering::Method* method = lowering::find_method(lowering);
-  return method != nullptr && method->rewrite != nullptr;
+  return method != nullptr && method->rewrite;
 }
 
 void require_writable(const formats::ConvRewrite& rewrite, Lowering lowering) {
@@ -118,7 +118,7 @@ std::vector<formats::ConvRewrite> plan(const std::vector<ConvSite>& sites, Lower
     const std::string where = site.describe();
     const auto geometry = within(where, [&] { return geometry_to_rewrite(site); });
     if (!geometry) continue;
-    formats::ConvRewrite rewrite{site, lowering::rewrite_axes(method, geometry->windows),
+    formats::ConvRewrite rewrite{site, chain_of(method, geometry->windows, {}).axes,
                                  geometry->lengths};
     within(where, [&] { require_writable(rewrite, result.lowering); });
 

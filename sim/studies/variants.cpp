@@ -6,14 +6,17 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "lowering/chain.hpp"
 
 namespace stridesim::studies {
 namespace {
 
-bool may_slice(Lowering lowering) {
+bool may_slice(Lowering lowering, const isa::Hardware& hardware) {
   const lowering::Method* method = lowering::find_method(lowering);
   if (method == nullptr) return true;
-  return method->rewrite != nullptr && method->rewrite({.kernel = 2, .stride = 3}).slices();
+  const Window window{.kernel = 2, .stride = 3};
+  return method->rewrite &&
+         (hardware.has_window_limits() || chain_of(*method, {window}, {}).axes[0].slices());
 }
 
 /// A layer's lowering is pinned for that lowering and for `auto`. A native layer is pinned for the
@@ -72,7 +75,8 @@ std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering
     Target& variant = plans.emplace_back(Plan{std::string(name), target}).target;
     variant.lowering = lowering;
     variant.hardware.conv_large_stride = large_stride;
-    if (!may_slice(lowering)) variant.hardware.slice_enabled = false;
+    if (lowering == Lowering::none) variant.hardware.remove_window_limits();
+    if (!may_slice(lowering, target.hardware)) variant.hardware.slice_enabled = false;
     variant.pins = pins_for(variant, target);
     if (lowering != lowerings.back()) variant.warn = nullptr;  // Each warning is wanted once.
   };

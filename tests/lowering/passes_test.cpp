@@ -1,7 +1,7 @@
 #include "graph/evaluator.hpp"
+#include "lowering/conv_rewrites.hpp"
 #include "lowering/folding.hpp"
 #include "lowering/precision.hpp"
-#include "lowering/strides.hpp"
 #include "lowering/support.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/networks.hpp"
@@ -15,7 +15,7 @@ using test::Refuses;
 using testing::ElementsAre;
 
 Graph rewritten(Graph graph, Lowering lowering) {
-  rewrite_strides(graph, [&](const Graph&, const graph::Node&) { return lowering; });
+  rewrite_convs(graph, {}, [&](const graph::Node&) { return lowering; });
   verify(graph);
   return graph;
 }

@@ -1,9 +1,11 @@
 #include "compiler/cost/array_cost.hpp"
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <utility>
 
+#include "compiler/steps/conv_parts.hpp"
 #include "isa/cost/cost.hpp"
 
 namespace stridesim::compiler {
@@ -23,12 +25,47 @@ isa::Conv full_tile(const ConvProblem& problem, const ConvTile& tile,
     const Window& window = problem.windows[axis];
     isa::ConvAxis& along = conv.axes[axis - 1];
     along = {.outputs = tile.pixels[axis], .kernel = tile.reduction.taps[axis]};
-    if (window.dilation == 1 && !hardware.streams_lines()) continue;  // Its stride costs nothing.
+    const bool stride_matters =
+        window.dilation > 1 || problem.parts[axis] || hardware.streams_lines();
+    if (!stride_matters) continue;
     const bool is_sliced = sliced_axes(problem, tile, hardware)[axis];
     along.stride = is_sliced ? along.kernel : window.stride;
     along.dilation = is_sliced ? 1 : window.dilation;
   }
   return conv;
+}
+
+ArrayCost instruction_cost(const isa::Conv& conv, const Machine& machine) {
+  const isa::Demand demand = isa::demand(conv, machine.hardware);
+  const double words = as_real(demand.sram_words);
+  return {std::max(as_real(demand.cycles), words / as_real(machine.hardware.sram_banks)), words,
+          words * machine.word_pj +
+              as_real(demand.line_buffer_bytes) * machine.prices.line_buffer_pj_per_byte};
+}
+
+/// Sums over the instructions of a tile whose kernel is in parts, taking each size of part once.
+/// The axes before `axis` are cut already.
+ArrayCost cost_of_parts(const ConvProblem& problem, isa::Conv conv, std::size_t axis, bool is_cut,
+                        const Machine& machine) {
+  ArrayCost sum;
+  if (axis == kPixelAxes) {
+    const int64_t block = is_cut ? machine.hardware.conv_rows : conv.channels;
+    const int64_t channels = std::exchange(conv.channels, block);
+    if (channels >= block) sum.add(instruction_cost(conv, machine), channels / block);
+    conv.channels = channels % block;
+    if (conv.channels > 0) sum.add(instruction_cost(conv, machine), 1);
+    return sum;
+  }
+  const std::optional<TapParts>& parts = problem.parts[axis];
+  if (!parts) return cost_of_parts(problem, conv, axis + 1, is_cut, machine);
+  const isa::ConvAxis whole = conv.axes[axis - 1];
+  std::map<int64_t, int64_t> sizes;
+  for (const TapPart& part : parts->of(whole.kernel)) ++sizes[part.count];
+  for (const auto& [taps, count] : sizes) {
+    conv.axes[axis - 1] = part_axis(whole, *parts, taps);
+    sum.add(cost_of_parts(problem, conv, axis + 1, is_cut || taps < whole.kernel, machine), count);
+  }
+  return sum;
 }
 
 /// One size of a conv instruction, and the total that its tiles cover.
@@ -40,28 +77,21 @@ struct Extent {
 };
 
 /// Sums over every combination of first, full and last tiles. The extents point into `conv`.
-ArrayCost cost_of_tiles(const isa::Conv& conv, std::span<const Extent> extents,
-                        const Machine& machine) {
-  const isa::Hardware& hardware = machine.hardware;
+ArrayCost cost_of_tiles(const ConvProblem& problem, const isa::Conv& conv,
+                        std::span<const Extent> extents, const Machine& machine) {
   while (!extents.empty() && *extents.front().size == extents.front().total) {
     extents = extents.subspan(1);
   }
   if (extents.empty()) {
-    const isa::Demand demand = isa::demand(conv, hardware);
-    const double words = as_real(demand.sram_words);
-    return {std::max(as_real(demand.cycles), words / as_real(hardware.sram_banks)), words,
-            words * machine.word_pj +
-                as_real(demand.line_buffer_bytes) * machine.prices.line_buffer_pj_per_byte};
+    return problem.has_parts() ? cost_of_parts(problem, conv, 1, /*is_cut=*/false, machine)
+                               : instruction_cost(conv, machine);
   }
   const Extent& extent = extents.front();
   ArrayCost sum;
   const auto add = [&](int64_t tiles, int64_t size) {
     if (tiles == 0 || size == 0) return;
     *extent.size = size;
-    const ArrayCost each = cost_of_tiles(conv, extents.subspan(1), machine);
-    sum.cycles += each.cycles * as_real(tiles);
-    sum.words += each.words * as_real(tiles);
-    sum.pj += each.pj * as_real(tiles);
+    sum.add(cost_of_tiles(problem, conv, extents.subspan(1), machine), tiles);
   };
   const int64_t full = *extent.size;
   const int64_t apart = extent.later_lead != 0 && full < extent.total ? 1 : 0;
@@ -101,7 +131,7 @@ ArrayCost array_cost(const ConvProblem& problem, const ConvTile& tile, const Mac
                                         {&conv.groups, problem.groups},
                                         {&conv.channels, problem.channels},
                                         {&conv.filters, problem.filters}}};
-  return cost_of_tiles(conv, extents, machine);
+  return cost_of_tiles(problem, conv, extents, machine);
 }
 
 double least_engine_cycles(const ConvProblem& problem, const isa::Hardware& hardware) {

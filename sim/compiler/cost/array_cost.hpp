@@ -10,6 +10,12 @@ struct ArrayCost {
   double cycles = 0;
   double words = 0;
   double pj = 0;  ///< Of its accesses to the SRAM and the line buffers.
+
+  void add(const ArrayCost& each, int64_t count) {
+    cycles += each.cycles * as_real(count);
+    words += each.words * as_real(count);
+    pj += each.pj * as_real(count);
+  }
 };
 
 /// For all the tiles.

@@ -61,6 +61,9 @@ class Form {
   void add(const ConvProblem& problem) {
     add_each(problem.windows);
     add_each(problem.keep_every);
+    for (const std::optional<TapParts>& parts : problem.parts) {
+      if (parts) add_each(std::array{&parts - problem.parts.data(), parts->period, parts->most});
+    }
     add(std::bit_cast<int64_t>(problem.padded_ends));
     add_each(std::initializer_list<int64_t>{
         problem.groups, static_cast<int64_t>(problem.sampling), problem.bias ? 1 : 0,

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "compiler/steps/describe_conv.hpp"
-#include "lowering/strides.hpp"
+#include "lowering/conv_rewrites.hpp"
 #include "lowering/support.hpp"
 #include "lowering/unread_pixels.hpp"
 
@@ -21,29 +21,57 @@ bool can_run(std::span<const Node> nodes, Lowering lowering, Graph& scratch,
              const isa::Hardware& hardware) {
   scratch.nodes.assign(nodes.begin(), nodes.end());
   try {
-    lowering::rewrite_strides(scratch, [&](const Graph&, const Node&) { return lowering; });
+    lowering::rewrite_convs(scratch, hardware.window_limits(),
+                            [&](const Node&) { return lowering; });
   } catch (const Error&) {
     return false;  // It makes a tensor past the limits.
   }
   return lowering::objections_to(scratch, hardware).empty();
 }
 
+/// The axes of a layer's Convs under a method. None if its own rewrite has nothing to do there, so
+/// that it would only be another name for some other method.
+std::optional<std::vector<graph::AxisRewrite>> own_axes(std::span<const Node> nodes,
+                                                        const lowering::Method& method,
+                                                        const WindowLimits& limits) {
+  std::vector<graph::AxisRewrite> axes;
+  bool is_own = !method.rewrite;
+  for (const Node& node : nodes) {
+    if (!lowering::needs_lowering(node, limits)) continue;
+    const lowering::Chain chain =
+        chain_of(method, std::get<graph::Conv>(node.primitive).windows, limits);
+    axes.insert(axes.end(), chain.axes.begin(), chain.axes.end());
+    is_own = is_own || std::ranges::count(chain.rewrites, method.rewrite->name) > 0;
+  }
+  return is_own ? std::optional(std::move(axes)) : std::nullopt;
+}
+
+/// Those that can run a layer, each in a way of its own. If none can, the first that tries.
+std::vector<Lowering> distinct_lowerings(std::span<const Node> nodes, Graph& scratch,
+                                         const isa::Hardware& hardware) {
+  std::vector<std::pair<std::vector<graph::AxisRewrite>, bool>> ways;
+  std::vector<Lowering> tried;
+  std::vector<Lowering> open;
+  for (const lowering::Method& method : lowering::kMethods) {
+    const auto axes = own_axes(nodes, method, hardware.window_limits());
+    if (!axes || !method.runs_on(hardware)) continue;
+    const std::pair way(*axes, method.in_load);
+    if (std::ranges::count(ways, way) > 0) continue;
+    ways.push_back(way);
+    tried.push_back(method.id);
+    if (can_run(nodes, method.id, scratch, hardware)) open.push_back(method.id);
+  }
+  return open.empty() ? std::vector{tried.at(0)} : open;
+}
+
 /// Those that `auto` may give one layer.
 std::vector<Lowering> open_lowerings(std::span<const Node> nodes, Graph& scratch,
                                      const isa::Hardware& hardware, const Pinned& pinned) {
-  std::vector<Lowering> open;
-  std::optional<Lowering> first;
-  for (const lowering::Method& method : lowering::kMethods) {
-    if (!method.runs_on(hardware)) continue;
-    if (!first) first = method.id;
-    if (can_run(nodes, method.id, scratch, hardware)) open.push_back(method.id);
-  }
-  if (open.empty()) open.push_back(first.value());
   const int64_t source = nodes.front().source;
   const schedule::Layer* pin = pinned.layer(source);
-  if (pin == nullptr) return open;
+  if (pin == nullptr) return distinct_lowerings(nodes, scratch, hardware);
   const Lowering wanted = pin->lowering.value();
-  if (std::ranges::count(open, wanted) > 0) return {wanted};
+  if (can_run(nodes, wanted, scratch, hardware)) return {wanted};
   pinned.refuse(source, Error("", fmt::format("this hardware cannot run it with the lowering {0}; "
                                               "`check --lowering {0}` says why",
                                               name_of(wanted))));
@@ -62,13 +90,16 @@ std::vector<StrideChoice> all_choices(const isa::Hardware& hardware) {
   return choices;
 }
 
-void check_pin(const Pinned& pinned, int64_t source, bool has_large_stride, Lowering asked) {
+void check_pin(const Pinned& pinned, int64_t source, bool needs_lowering, Lowering asked) {
   const schedule::Layer* pin = pinned.layer(source);
   if (pin == nullptr) return;
   const auto refuse = [&](const std::string& reason) { pinned.refuse(source, Error("", reason)); };
-  if (!has_large_stride && pin->lowering) refuse("it has a lowering, but no stride > kernel");
-  if (has_large_stride && !pin->lowering)
-    refuse("its stride exceeds its kernel, so it needs a lowering");
+  if (!needs_lowering && pin->lowering)
+    refuse("it has a lowering, but no stride > kernel, and passes no limit of the engine");
+  if (needs_lowering && !pin->lowering)
+    refuse(
+        "its stride exceeds its kernel, or it passes a limit of the engine, so it needs a "
+        "lowering");
   if (pin->lowering && asked != Lowering::automatic && asked != pin->lowering) {
     refuse(fmt::format("its lowering is {}, but --lowering is {}", name_of(*pin->lowering),
                        name_of(asked)));
@@ -83,9 +114,11 @@ std::vector<StrideChoices> uniform_choices(const Graph& unlowered, const isa::Ha
   std::map<int64_t, std::vector<Lowering>> open;
   for (const std::span<const Node> nodes : nodes_by_layer(unlowered)) {
     const int64_t source = nodes.front().source;
-    const bool has_large_stride = std::ranges::any_of(nodes, lowering::has_large_stride);
-    check_pin(pinned, source, has_large_stride, asked);
-    if (!has_large_stride) continue;
+    const bool needs_lowering = std::ranges::any_of(nodes, [&](const Node& node) {
+      return lowering::needs_lowering(node, hardware.window_limits());
+    });
+    check_pin(pinned, source, needs_lowering, asked);
+    if (!needs_lowering) continue;
     if (asked == Lowering::automatic && open.empty()) scratch = unlowered;
     open[source] = asked == Lowering::automatic ? open_lowerings(nodes, scratch, hardware, pinned)
                                                 : std::vector{asked};
@@ -117,9 +150,9 @@ Outline with_fetches(Outline outline, const StrideChoices& choices) {
 }
 
 Graph with_lowerings(Graph unlowered, const StrideChoices& choices, const isa::Hardware& hardware) {
-  lowering::rewrite_strides(
-      unlowered, [&](const Graph&, const Node& node) { return choices.at(node.source).lowering; });
-  lowering::drop_unread_pixels(unlowered, hardware.conv_large_stride != isa::LargeStride::none);
+  lowering::rewrite_convs(unlowered, hardware.window_limits(),
+                          [&](const Node& node) { return choices.at(node.source).lowering; });
+  lowering::drop_unread_pixels(unlowered, hardware);
   verify(unlowered);
   return unlowered;
 }

@@ -4,7 +4,7 @@
 
 namespace stridesim::compiler {
 
-/// How a layer with stride > kernel runs.
+/// How a layer runs that needs a lowering.
 struct StrideChoice {
   Lowering lowering = Lowering::none;
   schedule::Fetch fetch = schedule::Fetch::taps;  ///< Only a `skip` engine has others.

@@ -9,6 +9,7 @@
 #include "compiler/cost/conv_loops.hpp"
 #include "compiler/cost/stream_cost.hpp"
 #include "compiler/decide/tile_sizes.hpp"
+#include "compiler/steps/conv_parts.hpp"
 #include "compiler/steps/describe_conv.hpp"
 #include "compiler/steps/wrapped_tiles.hpp"
 
@@ -62,6 +63,12 @@ void check_tile(const ConvProblem& problem, const ConvPlan& plan, const isa::Har
     throw Error("", "a tile of several groups must have all the filters and channels of each");
   }
   check_reduction(tile, whole, hardware.conv_rows);
+  if (!suits_limits(problem, tile.reduction, hardware))
+    throw Error("",
+                "those taps do not suit the engine's limits; give the tile all the taps, or one");
+  if (tile.columns.groups > 1 && !may_join_groups(problem, hardware))
+    throw Error("",
+                "a kernel in parts takes one group a tile, if that has over conv.rows channels");
 
   const auto require_room = [&](int64_t slots, int64_t room_bytes) {
     const int64_t sums_bytes = saturating_mul(sums_tile_bytes(tile), slots);

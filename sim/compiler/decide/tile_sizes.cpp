@@ -5,6 +5,8 @@
 #include <cmath>
 #include <functional>
 
+#include "compiler/steps/conv_parts.hpp"
+
 namespace stridesim::compiler {
 namespace {
 
@@ -78,6 +80,7 @@ std::vector<ColumnTile> column_sizes(const ConvProblem& problem, const isa::Hard
     add_cuts(filters, problem.filters, cols);
     if (cols % 2 != 0 || cols / 2 < kFewestColumns) break;
   }
+  if (!may_join_groups(problem, hardware)) groups = {1};
   put_largest_first(groups);
   put_largest_first(filters);
   std::vector<ColumnTile> tiles;
@@ -101,7 +104,7 @@ std::vector<ReductionTile> reduction_sizes(const ConvProblem& problem,
   for (int64_t& taps : tile.taps) {
     while (taps > 1) {
       taps = taps == 3 ? 1 : ceil_div(taps, 2);
-      tiles.push_back(tile);
+      if (suits_limits(problem, tile, hardware)) tiles.push_back(tile);
     }
   }
   return tiles;

@@ -271,8 +271,8 @@ class Survey {
     isa::Rewrite rewrite{.input = shape(input.value),
                          .kernel_before = kernel_of(before),
                          .stride_before = strides_of(before),
-                         .kernel_after = kernel_of(conv.windows),
-                         .stride_after = strides_of(conv.windows)};
+                         .kernel_after = kernel_of(conv.engine_windows()),
+                         .stride_after = strides_of(conv.engine_windows())};
     for (std::size_t axis = 0; axis < input.windows.size(); ++axis) {
       rewrite.padded.push_back(input.windows[axis].padded(rewrite.input[axis]));
     }

@@ -5,6 +5,7 @@
 
 #include "compiler/emit/conv_input.hpp"
 #include "compiler/emit/conv_weights.hpp"
+#include "compiler/steps/conv_parts.hpp"
 #include "compiler/steps/describe_conv.hpp"
 #include "compiler/steps/wrapped_tiles.hpp"
 
@@ -66,6 +67,10 @@ class TileEmitter {
     };
     pixels_ = all_tiles(shape(results_.outputs), region, shape(plan_.tile.pixels));
     taps_ = all_tiles(kernel_of(problem_.windows), {}, shape(plan_.tile.reduction.taps));
+    if (!problem_.has_parts() || taps_.size() == 1) return;
+    const std::vector<Box> single_taps = std::exchange(taps_, {});
+    for (const int64_t tap : tap_order(problem_.windows, problem_.parts))
+      taps_.push_back(single_taps[tap]);
   }
 
   int64_t reductions() const { return channels_.count() * std::ssize(taps_); }
@@ -142,7 +147,12 @@ class TileEmitter {
                              tile.along(axis).dilation, input.pitches[axis]};
     }
     if (assembler_.hardware().streams_lines()) set_leads(conv, at);
-    if (step == 0 && waits_for_filters()) return assembler_.emit_after_weights(conv);
+    if (!problem_.has_parts()) return emit_instruction(conv);
+    for (const isa::Conv& part : part_instructions(problem_, conv)) emit_instruction(part);
+  }
+
+  void emit_instruction(const isa::Conv& conv) {
+    if (!conv.accumulate && waits_for_filters()) return assembler_.emit_after_weights(conv);
     assembler_.emit(conv);
   }
 

@@ -23,11 +23,19 @@ std::vector<Blocks> blocks_of(Range channels, int64_t block) {
 // Few enough to stay in the cache between conversion and transposition, yet fill whole lines.
 constexpr int64_t kColumnsAtOnce = 32;
 
+/// Where each tap, in row-major order, comes in the chain.
+std::vector<int64_t> tap_places_of(const ConvProblem& problem) {
+  const std::vector<int64_t> order = tap_order(problem.windows, problem.parts);
+  std::vector<int64_t> places(order.size());
+  for (int64_t place = 0; place < std::ssize(order); ++place) places[order[place]] = place;
+  return places;
+}
+
 struct Packing {
   graph::Constant weights;
   ElementType type = ElementType::fp16;
   int64_t channels = 1;
-  int64_t taps = 1;
+  std::vector<int64_t> tap_places;
   int64_t block = 1;
   Split groups;
   Split filters;
@@ -47,11 +55,12 @@ struct Packing {
 
   /// Where each [channel][tap] of a filter comes in the order [block][tap][channel in block].
   std::vector<int64_t> places_in_chain() const {
+    const int64_t taps = std::ssize(tap_places);
     std::vector<int64_t> places;
     places.reserve(channels * taps);
     for (int64_t channel = 0; channel < channels; ++channel) {
       const Range its_block = Split{channels, block}[channel / block];
-      for (int64_t tap = 0; tap < taps; ++tap) {
+      for (const int64_t tap : tap_places) {
         places.push_back(its_block.first * taps + tap * its_block.count + channel -
                          its_block.first);
       }
@@ -61,7 +70,7 @@ struct Packing {
 
   void pack(graph::ConstantReader& source, Range panel, std::vector<int64_t> offsets,
             std::vector<std::byte>& converted, std::span<std::byte> memory) const {
-    const int64_t depth = channels * taps;
+    const int64_t depth = channels * std::ssize(tap_places);
     const int64_t size = bytes_of(type);
     for (int64_t& offset : offsets) offset *= panel.count * size;
     const Split parts{panel.count, kColumnsAtOnce};
@@ -76,26 +85,42 @@ struct Packing {
 };
 
 /// The products of a chain that come before those of `box`.
-int64_t products_before(const ConvProblem& problem, const WeightBox& box) {
+int64_t products_before(const ConvProblem& problem, const WeightBox& box,
+                        const std::vector<int64_t>& tap_places) {
   int64_t tap = 0;
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
     tap = tap * problem.windows[axis].kernel + box.taps[axis].first;
   }
-  return box.channels.first * problem.taps() + tap * box.channels.count;
+  return box.channels.first * problem.taps() +
+         (tap_places.empty() ? tap : tap_places[tap]) * box.channels.count;
 }
 
 // Weights that the network computes cannot be packed beforehand, so the DMA gathers them.
-void gather(Assembler& assembler, const View& weights, const WeightBox& box, int64_t address) {
+void gather(Assembler& assembler, const ConvProblem& problem, const View& weights,
+            const WeightBox& box, int64_t address) {
   const AxisOrder engine_order{1, 3, 4, 5, 2, 0};
+  PerPixelAxis<Window> held;
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) held[axis].kernel = box.taps[axis].count;
   for (const Blocks& blocks : blocks_of(box.channels, assembler.hardware().conv_rows)) {
-    View source = weights.part(std::array{box.columns, Range{blocks.first_channel, blocks.channels},
-                                          box.taps[1], box.taps[2], box.taps[3]});
-    source.shape.insert(source.shape.begin() + 1, blocks.count);
-    source.pitches.insert(source.pitches.begin() + 1, blocks.channels * weights.pitches[1]);
-    const View target =
-        View::packed(isa::Space::sram, address, weights.type, source.shape, engine_order);
-    assembler.fetch(source, TileRead::whole(source.shape), target, isa::Role::weights);
-    address += target.bytes();
+    const View first_block =
+        weights.part(std::array{box.columns, Range{blocks.first_channel, blocks.channels},
+                                box.taps[1], box.taps[2], box.taps[3]});
+    const int64_t block_bytes = first_block.bytes();
+    int64_t part_address = address;
+    for (const KernelPart& part : kernel_parts(held, problem.parts)) {
+      View source = first_block;
+      for (std::size_t axis = 1; axis < kPixelAxes; ++axis)
+        source = source.every(axis + 1, part[axis].first, part[axis].step, part[axis].count);
+      const int64_t part_bytes = source.bytes();
+      source.shape.insert(source.shape.begin() + 1, blocks.count);
+      source.pitches.insert(source.pitches.begin() + 1, blocks.channels * weights.pitches[1]);
+      View target =
+          View::packed(isa::Space::sram, part_address, weights.type, source.shape, engine_order);
+      target.pitches[1] = block_bytes;
+      assembler.fetch(source, TileRead::whole(source.shape), target, isa::Role::weights);
+      part_address += part_bytes;
+    }
+    address += blocks.count * block_bytes;
   }
 }
 
@@ -108,19 +133,24 @@ void add_packed_weights(Assembler& assembler, const ConvWork& work, const Column
   const Packing packing{packed->values,
                         problem.weight_type,
                         problem.channels,
-                        problem.taps(),
+                        tap_places_of(problem),
                         assembler.hardware().conv_rows,
                         {problem.groups, panel.groups},
                         {problem.filters, panel.filters}};
   assembler.program().segments.push_back({packed->room.address, packed->room.bytes(), packing});
 }
 
+WeightLoader::WeightLoader(Assembler& assembler, const ConvProblem& problem, const Weights& weights)
+    : assembler_(assembler), problem_(problem), weights_(weights) {
+  if (problem.has_parts()) tap_places_ = tap_places_of(problem);
+}
+
 void WeightLoader::load(const WeightBox& box, int64_t sram_address) const {
   if (const View* view = std::get_if<View>(&weights_)) {
-    return gather(assembler_, *view, box, sram_address);
+    return gather(assembler_, problem_, *view, box, sram_address);
   }
   const int64_t skipped = box.columns.first * problem_.channels * problem_.taps() +
-                          products_before(problem_, box) * box.columns.count;
+                          products_before(problem_, box, tap_places_) * box.columns.count;
   const int64_t count = box.columns.count * box.channels.count * element_count(shape_of(box.taps));
   const View& room = std::get<PackedWeights>(weights_).room;
   assembler_.load_weights(room.address + skipped * bytes_of(room.type), sram_address, room.type,

@@ -20,8 +20,7 @@ void add_packed_weights(Assembler& assembler, const ConvWork& work, const Column
 /// Brings tiles of a Conv's weights into SRAM in the order that isa::Conv reads them.
 class WeightLoader {
  public:
-  WeightLoader(Assembler& assembler, const ConvProblem& problem, const Weights& weights)
-      : assembler_(assembler), problem_(problem), weights_(weights) {}
+  WeightLoader(Assembler& assembler, const ConvProblem& problem, const Weights& weights);
 
   void load(const WeightBox& box, int64_t sram_address) const;
 
@@ -29,6 +28,7 @@ class WeightLoader {
   Assembler& assembler_;
   const ConvProblem& problem_;
   const Weights& weights_;
+  std::vector<int64_t> tap_places_;  ///< In the chain, for a kernel in parts.
 };
 
 }  // namespace stridesim::compiler

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "base/tap_parts.hpp"
 #include "compiler/steps/view.hpp"
 #include "schedule/schedule.hpp"
 
@@ -47,6 +48,8 @@ struct ConvProblem {
   double compression = 1;  ///< Of the weights in memory.
 
   PerPixelAxis<Window> windows;
+  /// The engine takes each block of channels in these parts of the kernel, an instruction for each.
+  PerPixelAxis<std::optional<TapParts>> parts;
   PerPixelAxis<int64_t> outputs{};               ///< Those that are computed.
   PerPixelAxis<int64_t> keep_every{1, 1, 1, 1};  ///< Those that `output` holds.
   PerPixelAxis<int64_t> origin{};  ///< The first computed output, if this is a band of a layer.
@@ -71,6 +74,7 @@ struct ConvProblem {
     return {first, ceil_div(computed.end() + origin[axis], keep_every[axis]) - first};
   }
 
+  bool has_parts() const { return parts[1] || parts[2] || parts[3]; }
   bool pads() const { return std::ranges::any_of(windows, &Window::pads); }
 
   /// Whether the tiles along `axis` hold only the taps, because its stride exceeds its kernel.

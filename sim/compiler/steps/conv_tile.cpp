@@ -52,7 +52,7 @@ bool tiles_one_strip(const ConvProblem& problem, const ConvTile& tile) {
 
 int64_t lead_along(const ConvProblem& problem, const ConvTile& tile, std::size_t axis, bool follows,
                    const isa::Hardware& hardware) {
-  if (!hardware.streams_lines() || axis < kHeightAxis) return 0;
+  if (!hardware.streams_lines() || axis < kHeightAxis || problem.has_parts()) return 0;
   const Window& window = problem.windows[axis];
   // As its DMA fetches the pixels between its tiles, so a `dense` engine streams them.
   const bool streams_gap = window.has_large_stride() && !problem.samples(axis) &&

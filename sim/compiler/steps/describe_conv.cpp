@@ -86,6 +86,7 @@ ConvProblem describe_conv(const graph::Graph& graph, const FusedConv& nodes, con
   for (std::size_t axis = 0; axis < conv.windows.size(); ++axis) {
     const std::size_t pixel_axis = kPixelAxes - conv.windows.size() + axis;
     problem.windows[pixel_axis] = window_before_loads(nodes, axis);
+    if (!conv.parts.empty()) problem.parts[pixel_axis] = conv.parts[axis];
     if (!conv.keep_every.empty()) problem.keep_every[pixel_axis] = conv.keep_every[axis];
   }
   for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {

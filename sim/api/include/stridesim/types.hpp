@@ -29,8 +29,9 @@ enum class ElementType {
   uint64,
 };
 
-/// How a Conv with stride > kernel is run. docs/transform.md describes each.
-enum class Lowering { none, slice, fused, inflate, subsample, automatic };
+/// How a Conv is run if its stride exceeds its kernel, or it passes a limit of the engine.
+/// docs/transform.md describes each.
+enum class Lowering { none, slice, fused, inflate, subsample, phase, split, automatic };
 
 /// `standard` is what the user gets without asking: float models in the hardware's first type.
 enum class Precision { standard, fp16, fp32, int8, keep, bf16, int16 };
