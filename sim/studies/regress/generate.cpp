@@ -201,6 +201,18 @@ void choose_features(Dice& dice, Case& test) {
   vary("conv.pixels_per_cycle", {"2", "3"});
 }
 
+/// `inflate` fills a dilation with taps, which would be too much work for the largest.
+void choose_limits(Dice& dice, Case& test) {
+  if (!dice.one_in(3)) return;
+  const bool has_largest_dilation = std::ranges::any_of(test.layers, [](const Layer& layer) {
+    return std::ranges::count(layer.windows, kLargestDilation, &Window::dilation) > 0;
+  });
+  for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+    if (dice.one_in(3) || (limit.value == &Window::dilation && has_largest_dilation)) continue;
+    set(test, limit.key, dice.pick({1, 1, 2, 3}));
+  }
+}
+
 }  // namespace
 
 Case generate(int64_t seed, int64_t index, const Pins& pins, const std::string& model) {
@@ -219,6 +231,7 @@ Case generate(int64_t seed, int64_t index, const Pins& pins, const std::string& 
   if (!pins.hardware) {
     choose_sizes(dice, test);
     choose_features(dice, test);
+    choose_limits(dice, test);
   }
   return test;
 }

@@ -42,7 +42,8 @@ void check(const Request& request) {
 void record(Regression& regression, const Case& test, const Verdict& verdict) {
   std::vector<Kind> kinds = kinds_of(test);
   kinds.push_back({"Schedules", "groups in stripes", verdict.has_groups});
-  for (const Lowering lowering : rewriting_lowerings()) {
+  for (const Lowering lowering : all_of<Lowering>()) {
+    if (lowering == Lowering::none) continue;
     const auto found = std::ranges::find(verdict.findings, name_of(lowering), &Finding::variant);
     kinds.push_back({"Lowerings", name_of(lowering),
                      found != verdict.findings.end() && found->status != Status::refused});
@@ -70,7 +71,7 @@ Reproduction reproduce(const Request& request, int64_t index, Finding finding) {
     return true;
   };
   Case test = case_at(request, index);
-  for (const Lowering lowering : rewriting_lowerings()) {
+  for (const Lowering lowering : rewriting_lowerings(hardware_of(test))) {
     test.lowering = lowering;
     if (still_fails(test)) break;
     test.lowering.reset();

@@ -47,7 +47,7 @@ Verdict compare_case(const Case& test, const Lower& lower) {
                .precision = test.precision,
                .lower = lower,
                .with_trials = false},
-              test.lowering ? std::vector{*test.lowering} : rewriting_lowerings(),
+              test.lowering ? std::vector{*test.lowering} : rewriting_lowerings(hardware_of(test)),
               {.inputs = make_inputs(source, {}, test.input_seed)},
               {.workers = 1, .tolerance = drift, .with_figures = false});
   const std::vector<Mismatch> mismatches = comparison.values.value_or(ValueCheck{}).mismatches;
