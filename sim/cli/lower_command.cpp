@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/file_guard.hpp"
 #include "base/files.hpp"
-#include "cli/command.hpp"
+#include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "report/lowered_model.hpp"
 
@@ -14,6 +14,7 @@ namespace {
 struct LowerArguments {
   std::string model;
   std::string out;
+  HardwareArguments hardware;
   std::optional<std::string> lowering;
   bool json = false;
 };
@@ -28,7 +29,8 @@ Exit execute(const LowerArguments& arguments) {
   claim_output(arguments.out);
   const auto rewrite = within(
       "--lowering", [&] { return parse_name<Lowering>(arguments.lowering.value_or("slice")); });
-  const studies::LoweredModel model = studies::lower_model(arguments.model, arguments.out, rewrite);
+  const studies::LoweredModel model =
+      studies::lower_model(arguments.model, arguments.out, rewrite, arguments.hardware.load());
   for (const std::string& warning : model.warnings) warn(warning);
   print(arguments.json ? report::json_text(model) : report::terminal_text(model));
   return Exit::done;
@@ -40,12 +42,15 @@ Command lower_command() {
   const auto arguments = std::make_shared<LowerArguments>();
   return {.name = "lower",
           .summary = "Write the rewritten network as standard ONNX",
-          .examples = {"model.onnx -o lowered.onnx"},
-          .options = {{"model", "MODEL.onnx", "The network to rewrite", &arguments->model},
-                      {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
-                      {"--lowering", "L", studies::graph_lowering_names() + " (default slice)",
-                       &arguments->lowering},
-                      json_option(arguments->json)},
+          .examples = {"model.onnx -o lowered.onnx",
+                       "model.onnx -o lowered.onnx --set conv.max_kernel=3"},
+          .options =
+              options_of({{"model", "MODEL.onnx", "The network to rewrite", &arguments->model},
+                          {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
+                          {"--lowering", "L", studies::graph_lowering_names() + " (default slice)",
+                           &arguments->lowering},
+                          json_option(arguments->json)},
+                         arguments->hardware.options()),
           .execute = [arguments] { return execute(*arguments); }};
 }
 

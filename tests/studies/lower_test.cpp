@@ -4,6 +4,8 @@
 #include <google/protobuf/text_format.h>
 #include <onnx/onnx_pb.h>
 
+#include <random>
+
 #include "base/text.hpp"
 #include "compiler/pipeline.hpp"
 #include "formats/onnx/file.hpp"
@@ -48,7 +50,7 @@ class LowerToOnnx : public testing::Test {
     onnx::ModelProto source;
     ensure(google::protobuf::TextFormat::ParseFromString(text, &source), "a test's model is bad");
     LoweredModel result = lower_model(scratch.write("m.onnx", source.SerializeAsString()),
-                                      scratch.path(out), lowering);
+                                      scratch.path(out), lowering, hardware);
     graph = formats::read_onnx_model(result.output)->graph();
     return result;
   }
@@ -68,6 +70,7 @@ class LowerToOnnx : public testing::Test {
   }
 
   test::Scratch scratch;
+  isa::Hardware hardware;
   std::string out = "out.onnx";
   onnx::GraphProto graph;
 };
@@ -129,7 +132,7 @@ TEST_F(LowerToOnnx, WritesTheGraphThatIsSimulated) {
   const std::vector inputs{
       Tensor::from_reals(ElementType::fp32, {1, 1, 8}, {1, 2, 3, 4, 5, 6, 7, 8})};
   for (const lowering::Method& method : lowering::kMethods) {
-    if (method.rewrite == nullptr) continue;
+    if (!method.rewrite) continue;
     const LoweredModel model = lower(body, 17, method.id);
     const graph::Graph written = formats::load_workload(model.output, {.sizes = {{"N", 1}}});
     const graph::Graph simulated =
@@ -208,6 +211,162 @@ TEST_F(LowerToOnnx, ListsTheNodesThatItCannotRead) {
   ASSERT_EQ(result.unchecked.size(), 2);
   EXPECT_EQ(result.unchecked[0].op, "vendor.Opaque");
   EXPECT_EQ(result.unchecked[1].name, "u");
+}
+
+const std::string kThreeTaps =
+    "initializer {name: 'w' data_type: 1 dims: [1, 1, 3] float_data: [1, 2, 3]}";
+
+TEST_F(LowerToOnnx, MakesChannelsOfTheInputsPhases) {
+  hardware.conv_max_stride = 1;
+  const auto result = lower(kThreeTaps + conv("x", "y", 3, 2));
+  ASSERT_THAT(ops(), ElementsAre("Gather", "Reshape", "Transpose", "Reshape", "Reshape", "Pad",
+                                 "Gather", "Reshape", "Conv"));
+  // Three outputs of two taps take four pixels of each phase. The odd phase has a zero tap.
+  EXPECT_THAT(constant(0, 1), ElementsAre(0, 2, 4, 6, 1, 3, 5, 7));
+  EXPECT_THAT(constant(3, 1), ElementsAre(-1, 2, 4));
+  EXPECT_THAT(constant(6, 1), ElementsAre(0, 2, 1, 3));
+  EXPECT_THAT(result.convs.at(0).after, ElementsAre(Window{.kernel = 2}));
+  EXPECT_THAT(result.convs.at(0).breaks, ElementsAre("conv.max_stride"));
+  EXPECT_THAT(result.convs.at(0).rewrites, ElementsAre("phase"));
+}
+
+TEST_F(LowerToOnnx, NeedsNoSizeWhereASliceOrAnAttributeMeetsTheLimits) {
+  hardware.conv_max_dilation = 1;
+  const std::string dilated = integers("dilations", {2});
+  lower(kOpaque + conv("t", "u", 1, 1, dilated) + conv("u", "y", 3, 2, dilated));
+  EXPECT_THAT(ops(), ElementsAre("Opaque", "Conv", "Slice", "Conv"));
+  EXPECT_THAT([&] { lower(kOpaque + conv("t", "y", 3, 1, dilated)); },
+              Refuses("'y'", "input's axis 2"));
+  EXPECT_THAT([&] { lower(conv("x", "y", 3, 1, dilated)); }, Refuses("'y'", "weights"));
+}
+
+TEST_F(LowerToOnnx, PassesNothingOffAsWithinTheLimits) {
+  const std::string transposed = conv("x", "y", 4, 2, "", "ConvTranspose");
+  EXPECT_TRUE(lower(transposed).unchecked.empty());
+  hardware.conv_max_kernel = 3;
+  hardware.conv_max_dilation = 1;
+  hardware.limits_pad = 1;
+  const auto result = lower(transposed);
+  EXPECT_EQ(result.unchecked.size(), 1);
+  EXPECT_THAT(result.warnings, ElementsAre(testing::HasSubstr("apply limits.pad;")));
+  EXPECT_THAT([&] { lower(conv("x", "y", 4, 1, "", "DeformConv")); },
+              Refuses("'y'", "conv.max_kernel"));
+  EXPECT_THAT(
+      [&] {
+        lower("node {op_type: 'If' attribute {name: 'then_branch' type: GRAPH g {" +
+              conv("x", "y", 4, 1) + "}}}");
+      },
+      Refuses("conv.max_kernel", "subgraph"));
+  const std::string residual =
+      "domain: 'com.microsoft' input: ['', 'z']" + integers("dilations", {2});
+  EXPECT_THAT([&] { lower(conv("x", "y", 3, 1, residual, "FusedConv"), 17, Lowering::phase); },
+              Refuses("'y'", "fourth input"));
+}
+
+/// A random convolution with a dynamic batch, on small integers so that every sum is exact.
+class RandomOnnxConv {
+ public:
+  RandomOnnxConv(int seed, const std::string& op) : random_(seed), is_float_(op == "Conv") {
+    const int64_t groups = between(1, 2);
+    const int64_t filters = groups * between(1, 2);
+    Shape weights{filters, between(1, 2)};
+    input_ = {2, groups * weights[1]};
+    const std::string windows = add_axes(weights);
+    const std::string operands = is_float_ ? "'x', 'w'"
+                                 : op == "ConvInteger"
+                                     ? "'x', 'w', 'xz', 'wz'"
+                                     : "'x', 's', 'xz', 'w', 's', 'wz', 's', 'xz'";
+    const int type = is_float_ ? onnx::TensorProto::FLOAT : onnx::TensorProto::INT8;
+    const auto stored = [&](const std::string& name, const Shape& shape) {
+      return fmt::format("initializer {{name: '{}' data_type: {} dims: [{}] {}_data: [{}]}}", name,
+                         type, joined(shape, ","), is_float_ ? "float" : "int32",
+                         joined(values(shape), ","));
+    };
+    std::string graph = stored("w", weights);
+    graph += stored("xz", {});
+    graph += stored("wz", between(0, 1) == 0 ? Shape{} : Shape{filters});
+    std::string sizes = "dim {dim_param: 'N'}";
+    for (std::size_t i = 1; i < input_.size(); ++i)
+      sizes += fmt::format("dim {{dim_value: {}}}", input_[i]);
+    text = fmt::format(
+        "ir_version: 8 opset_import {{version: {}}} graph {{{} output {{name: 'y'}}"
+        "initializer {{name: 's' data_type: 1 float_data: 0.25}}"
+        "input {{name: 'x' type {{tensor_type {{elem_type: {} shape {{{}}}}}}}}}"
+        "node {{op_type: '{}' input: [{}] output: 'y' {} attribute {{name: 'group' type: INT i: "
+        "{}}}}}}}",
+        is_float_ && between(0, 2) == 0 ? 9 : 17, graph, type, sizes, op, operands, windows,
+        groups);
+    for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+      if (const int64_t most = between(1, 4); most < 4) hardware.*limit.most = most;
+    }
+  }
+
+  Tensor input() {
+    return Tensor::from_integers(input_, values(input_))
+        .converted(is_float_ ? ElementType::fp32 : ElementType::int8);
+  }
+
+  std::string text;
+  isa::Hardware hardware;
+
+ private:
+  int64_t between(int64_t least, int64_t most) {
+    return least + static_cast<int64_t>(random_() % (most - least + 1));
+  }
+
+  Shape values(const Shape& shape) {
+    Shape all(element_count(shape));
+    std::ranges::generate(all, [&] { return between(-3, 3); });
+    return all;
+  }
+
+  /// Gives the windows' attributes.
+  std::string add_axes(Shape& weights) {
+    const int64_t rank = between(1, 3);
+    Shape strides;
+    Shape dilations;
+    Shape pads(2 * rank);
+    for (int64_t i = 0; i < rank; ++i) {
+      const Window window{between(1, 9 - 2 * rank), between(1, 4), between(1, 4), between(0, 2),
+                          between(0, 2)};
+      weights.push_back(window.kernel);
+      input_.push_back(std::max<int64_t>(window.extent() - window.padded(0), 1) +
+                       between(0, 12 / rank));
+      strides.push_back(window.stride);
+      dilations.push_back(window.dilation);
+      pads[i] = window.pad_before;
+      pads[rank + i] = window.pad_after;
+    }
+    return integers("strides", strides) + integers("dilations", dilations) + integers("pads", pads);
+  }
+
+  std::mt19937 random_;
+  bool is_float_;
+  Shape input_;
+};
+
+TEST_F(LowerToOnnx, KeepsTheValuesOfRandomConvsWithinRandomLimits) {
+  const std::array<std::string, 3> kinds{"Conv", "ConvInteger", "QLinearConv"};
+  const formats::LoadOptions batch{.sizes = {{"N", 2}}};
+  for (int seed = 0; seed < 90; ++seed) {
+    RandomOnnxConv random(seed, kinds[seed % kinds.size()]);
+    onnx::ModelProto proto;
+    ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(random.text, &proto));
+    const std::string source = scratch.write("m.onnx", proto.SerializeAsString());
+    const std::vector inputs{random.input()};
+    const Tensor wanted = graph::evaluate(formats::load_workload(source, batch), inputs)[0];
+    for (const lowering::Method& method : lowering::kMethods) {
+      if (!method.rewrite) continue;
+      SCOPED_TRACE(fmt::format("seed {} by {}", seed, method.name));
+      lower_model(source, scratch.path(out), method.id, random.hardware);
+      const graph::Graph written = formats::load_workload(scratch.path(out), batch);
+      const Tensor got = graph::evaluate(written, inputs)[0];
+      ASSERT_EQ(got.shape(), wanted.shape());
+      ASSERT_EQ(got.reals(), wanted.reals());
+      EXPECT_TRUE(compiler::try_lower(written, random.hardware, Lowering::none, Precision::keep)
+                      .objections.empty());
+    }
+  }
 }
 
 TEST_F(LowerToOnnx, CarriesExternalData) {

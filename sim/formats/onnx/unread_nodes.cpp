@@ -40,11 +40,22 @@ Shape stated_sizes(const onnx::NodeProto& node, std::string_view prefix) {
   return {};
 }
 
+/// The strides of these mean something else.
+bool is_pool_or_transposed(const onnx::NodeProto& node) {
+  return std::ranges::any_of(spelled("Pool", "pool", "Transpose"), [&](std::string_view word) {
+    return node.op_type().find(word) != std::string::npos;
+  });
+}
+
+Window largest_stated(const onnx::NodeProto& node) {
+  const auto largest = [&](std::string_view prefix) {
+    const Shape sizes = stated_sizes(node, prefix);
+    return sizes.empty() ? 1 : std::ranges::max(sizes);
+  };
+  return {largest("kernel"), largest("stride"), largest("dilation")};
+}
+
 bool states_large_stride(const onnx::NodeProto& node) {
-  // The strides of these mean something else.
-  for (const std::string_view word : {"Pool", "pool", "Transpose"}) {
-    if (node.op_type().find(word) != std::string::npos) return false;
-  }
   const Shape strides = stated_sizes(node, "stride");
   Shape kernel = stated_sizes(node, "kernel");
   if (kernel.size() != strides.size()) kernel.assign(strides.size(), 1);
@@ -53,13 +64,19 @@ bool states_large_stride(const onnx::NodeProto& node) {
 
 }  // namespace
 
-std::vector<UnreadNode> find_unread_nodes(const onnx::ModelProto& model) {
+std::vector<UnreadNode> find_unread_nodes(const onnx::ModelProto& model,
+                                          const WindowLimits& limits) {
   const LocalFunctions functions(model);
   std::vector<UnreadNode> unread;
   for_each_part<onnx::NodeProto>(model, [&](const onnx::NodeProto& node) {
     const graph::OperatorCall call = bare_call_of(node);
-    if (is_understood(call.op) || functions.called_by(node) != nullptr) return;
-    unread.push_back({call.name, call.op, states_large_stride(node)});
+    const bool may_break_limits = call.op == "ConvTranspose" && limits != WindowLimits{};
+    if ((is_understood(call.op) && !may_break_limits) || functions.called_by(node) != nullptr)
+      return;
+    unread.push_back(
+        is_pool_or_transposed(node)
+            ? UnreadNode{call.name, call.op}
+            : UnreadNode{call.name, call.op, states_large_stride(node), largest_stated(node)});
   });
   return unread;
 }
