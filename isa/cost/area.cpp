@@ -1,5 +1,6 @@
 #include "isa/cost/area.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -20,6 +21,11 @@ constexpr double kSlotBits = 32 + 16;
 
 // The levels of the DMA whose windows gates.slice and gates.skip_fetch price.
 constexpr int64_t kWindowLevels = 5;
+
+// The bits of a counter in the RTL, and of the stride counters that count only to the 72 rows with
+// which `line_addresses` is priced.
+constexpr int64_t kCountBits = 16;
+constexpr int64_t kRowCountBits = 7;
 
 double in_kib(double bytes) { return bytes / 1024; }
 
@@ -144,7 +150,7 @@ double skip_fetch_gates(const Hardware& hardware) {
          (hardware.slice_enabled ? 0 : missing_level_gates(hardware));
 }
 
-int64_t address_gates(const Hardware& hardware) {
+int64_t unlimited_address_gates(const Hardware& hardware) {
   const LargeStride stride = hardware.conv_large_stride;
   if (!hardware.streams_lines())
     return stride == LargeStride::none ? hardware.gates_addresses : hardware.gates_native_addresses;
@@ -155,10 +161,63 @@ int64_t address_gates(const Hardware& hardware) {
   }
 }
 
+/// The bits of a counter of so many turns.
+int64_t count_bits(int64_t turns) {
+  return std::min<int64_t>(std::bit_width<std::uint64_t>(std::max<int64_t>(turns - 1, 0)),
+                           kCountBits);
+}
+
+/// What a loop of at most so many turns saves. A loop of one turn needs no jump either.
+int64_t loop_saving(int64_t turns, const Hardware& hardware) {
+  return (kCountBits - count_bits(turns)) * hardware.gates_counter_bit +
+         (turns > 1 ? 0 : hardware.gates_loop_jump);
+}
+
+/// What the limits take out of line_addresses.sv, besides the three loops along the kernel.
+int64_t line_address_saving(const Hardware& hardware) {
+  const WindowLimits most = hardware.window_limits();
+  const bool is_dense = hardware.conv_large_stride == LargeStride::dense;
+  const int64_t wait_bits = std::max(std::min(count_bits(most.kernel), kRowCountBits),
+                                     is_dense ? count_bits(most.stride) : 0);
+  const int64_t spare_wait_bits = (is_dense ? kCountBits : kRowCountBits) - wait_bits;
+  int64_t gates = 2 * spare_wait_bits * hardware.gates_counter_bit +
+                  2 * loop_saving(most.kernel > 1 ? most.dilation : 1, hardware);
+  if (hardware.conv_large_stride == LargeStride::skip)
+    gates += 2 * loop_saving(std::min(most.kernel, most.stride - 1), hardware);
+  // Without line buffers there are no strips, and no column to count.
+  if (most.kernel == 1) gates += loop_saving(1, hardware) + kCountBits * hardware.gates_counter_bit;
+  return gates;
+}
+
+int64_t address_gates(const Hardware& hardware) {
+  const int64_t saving = 3 * loop_saving(hardware.window_limits().kernel, hardware) +
+                         (hardware.streams_lines() ? line_address_saving(hardware) : 0);
+  return std::max<int64_t>(unlimited_address_gates(hardware) - saving, 0);
+}
+
+/// For each byte of the window register. Kernels of at most k shift (k - 1) / k of it, so with
+/// k = 1 each bit keeps only the multiplexer that loads it.
+double shifter_saving(const Hardware& hardware) {
+  if (!hardware.conv_max_kernel) return 0;
+  const double most = std::max(as_real(hardware.gates_window_shift_per_byte) -
+                                   kBitsInByte * as_real(hardware.gates_multiplexer),
+                               0.0);
+  if (hardware.conv_max_kernel == 1) return most;
+  return std::min(
+      as_real(hardware.gates_window_saving_per_byte) / as_real(*hardware.conv_max_kernel), most);
+}
+
 double window_gates(const Hardware& hardware) {
-  return as_real(hardware.window_bytes()) *
-         as_real(hardware.gates_window_per_byte +
-                 (hardware.conv_pixels_per_cycle - 1) * hardware.gates_window_shift_per_byte);
+  const double pixels = as_real(hardware.conv_pixels_per_cycle);
+  const double per_byte = as_real(hardware.gates_window_per_byte) +
+                          (pixels - 1) * as_real(hardware.gates_window_shift_per_byte) -
+                          pixels * shifter_saving(hardware);
+  return as_real(hardware.window_bytes()) * std::max(per_byte, 0.0);
+}
+
+/// A kernel of one row keeps no others.
+double line_buffer_kib(const Hardware& hardware) {
+  return hardware.conv_max_kernel == 1 ? 0 : in_kib(as_real(hardware.conv_line_bytes));
 }
 
 }  // namespace
@@ -211,8 +270,7 @@ Area estimate_area(const Hardware& hardware) {
   area[Block::addresses] = gate_mm2 * (gates.addresses + gates.skip_fetch);
   if (hardware.streams_lines()) {
     area[Block::lines] =
-        hardware.area_mm2_per_buffer_kib * in_kib(as_real(hardware.conv_line_bytes)) +
-        gate_mm2 * gates.window;
+        hardware.area_mm2_per_buffer_kib * line_buffer_kib(hardware) + gate_mm2 * gates.window;
   }
   area[Block::decoder] = gate_mm2 * gates.decoder;
   area[Block::memory] = memory_interface_mm2(hardware);

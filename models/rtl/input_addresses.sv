@@ -5,7 +5,10 @@
 // batch, then the kernel's width, height and depth, then the blocks of channels.
 module input_addresses #(
     parameter int Loops = 8,
-    parameter logic [Loops-1:0] Built = {Loops{1'b1}}
+    parameter logic [Loops-1:0] Built = {Loops{1'b1}},
+    // As that of loop_nest. The default suits a `taps` engine.
+    parameter logic [Loops*8-1:0] Bits = {
+      8'(stream_pkg::CountBits), {3{8'(stream_pkg::KernelBits)}}, {4{8'(stream_pkg::CountBits)}}}
 ) (
     input logic clock,
     input logic reset,
@@ -25,7 +28,7 @@ module input_addresses #(
   logic start, step;
   logic [Loops-1:0] advances;
 
-  loop_nest #(.Loops(Loops), .Built(Built)) nest (
+  loop_nest #(.Loops(Loops), .Built(Built), .Bits(Bits)) nest (
       .clock, .start, .step, .last_turns, .advances, .wraps);
 
   address_walker #(.Loops(Loops), .Bits(stream_pkg::SramBits)) walker (

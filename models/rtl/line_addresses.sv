@@ -5,6 +5,8 @@
 //   dense   LargeStrides = 1. It counts any stride, and every pixel streams.
 //   skip    Skips = 1. Two more loops walk only the pixels under a tap, so the stride that it
 //           counts is the kernel.
+//
+// The limits narrow its counters. isa/cost/area.cpp counts the same bits.
 module line_addresses #(
     parameter int Rows         = 72,
     parameter bit LargeStrides = 0,
@@ -36,13 +38,31 @@ module line_addresses #(
 );
   localparam int C = stream_pkg::CountBits;
   localparam int Loops = stream_pkg::LineLoops;
-  localparam int WaitBits = LargeStrides ? C : $clog2(Rows);
+  localparam int MaxStride = stream_pkg::MaxStride;
+  localparam int MaxKernel = stream_pkg::MaxKernel;
+  localparam bit HasLines = MaxKernel > 1;
+
+  // The stride counters wait for a whole kernel at the start of a row, even at stride 1.
+  localparam int HeldKernel = MaxKernel < Rows ? MaxKernel : Rows;
+  localparam int LongestWait = LargeStrides && MaxStride > HeldKernel ? MaxStride : HeldKernel;
+  localparam int WaitBits = LongestWait > 1 ? $clog2(LongestWait) : 1;
+
+  // The bits of each loop. Pixels are skipped only around a kernel that is less than the stride.
+  localparam logic [7:0] Full = 8'(C);
+  localparam logic [7:0] Taps = 8'($clog2(MaxKernel < MaxStride ? MaxKernel : MaxStride - 1));
+  localparam logic [7:0] Strips = HasLines ? Full : 0;
+  localparam logic [7:0] Phases = HasLines ? 8'($clog2(stream_pkg::MaxDilation)) : 0;
+  localparam logic [7:0] Pieces = 8'(stream_pkg::KernelBits);
+  localparam logic [Loops*8-1:0] Bits =
+      {Full, {3{Pieces}}, {2{Phases}}, Strips, {3{Full}}, Taps, Full, Taps};
 
   // verilator lint_off UNUSED
   logic [Loops-1:0] wraps;
   // verilator lint_on UNUSED
 
-  input_addresses #(.Loops(Loops), .Built({{(Loops - 3) {1'b1}}, Skips, 1'b1, Skips})) pixels (
+  input_addresses #(
+      .Loops(Loops), .Built({{(Loops - 3) {1'b1}}, Skips, 1'b1, Skips}), .Bits(Bits)
+  ) pixels (
       .clock, .reset, .walk_valid, .walk_ready, .first_address, .last_turns, .jumps,
       .valid, .ready, .address, .wraps);
 
@@ -51,15 +71,15 @@ module line_addresses #(
 
   assign ends_row = wraps[1];
   assign ends_image = wraps[3];
-  assign ends_window = across == 0 && down == 0;
+  assign ends_window = LongestWait == 1 ? 1'b1 : across == 0 && down == 0;
 
   always_ff @(posedge clock) begin
     if (!valid || (ready && ends_row)) begin
       across <= first_waits[0+:WaitBits];
-      column <= LargeStrides ? first_column : 0;
+      column <= LargeStrides && HasLines ? first_column : 0;
     end else if (ready) begin
       across <= across == 0 ? waits[0+:WaitBits] : across - 1;
-      column <= column + 1;
+      column <= HasLines ? column + 1 : 0;
     end
 
     if (!valid || (ready && ends_image)) down <= first_waits[C+:WaitBits];

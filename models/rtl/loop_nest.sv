@@ -1,12 +1,16 @@
 // The counters of nested loops, with loop 0 innermost.
 module loop_nest #(
     parameter int Loops = 2,
-    parameter logic [Loops-1:0] Built = {Loops{1'b1}}  // The others have one turn, and no logic.
+    parameter logic [Loops-1:0] Built = {Loops{1'b1}},  // The others have one turn, and no logic.
+    // A byte for each loop: the bits of its counter. A loop of no bits is not built either.
+    parameter logic [Loops*8-1:0] Bits = {Loops{8'(stream_pkg::CountBits)}}
 ) (
     input logic clock,
     input logic start,
     input logic step,
+    // verilator lint_off UNUSED
     input logic [Loops*stream_pkg::CountBits-1:0] last_turns,
+    // verilator lint_on UNUSED
 
     output logic [Loops-1:0] advances,  // The one loop that the next step advances, if any.
     output logic [Loops-1:0] wraps      // The loops inside it, which the step starts again.
@@ -17,9 +21,11 @@ module loop_nest #(
 
   for (genvar i = 0; i < Loops; i++) begin : loops
     localparam logic [Loops-1:0] Inner = Loops'((1 << i) - 1);
-    logic [C-1:0] turn;
+    localparam bit Counts = Built[i] && Bits[i*8+:8] != 0;
+    localparam int Width = Counts ? 32'(Bits[i*8+:8]) : C;
+    logic [Width-1:0] turn;
 
-    assign at_last[i]  = !Built[i] || turn == last_turns[i*C+:C];
+    assign at_last[i]  = !Counts || turn == last_turns[i*C+:Width];
     assign advances[i] = (at_last & Inner) == Inner && !at_last[i];
     assign wraps[i]    = (at_last & Inner) == Inner && at_last[i];
 

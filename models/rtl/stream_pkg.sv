@@ -1,4 +1,13 @@
 // The sizes that the blocks share. docs/rtl.md describes the blocks and their descriptors.
+`ifndef MAX_STRIDE
+`define MAX_STRIDE (1 << CountBits)
+`endif
+`ifndef MAX_KERNEL
+`define MAX_KERNEL (1 << CountBits)
+`endif
+`ifndef MAX_DILATION
+`define MAX_DILATION (1 << CountBits)
+`endif
 // verilator lint_off UNUSEDPARAM
 package stream_pkg;
   localparam int AddressBits = 32;  // In the memory.
@@ -18,5 +27,11 @@ package stream_pkg;
   // rows of an image, then depth, batch, strips, two axes of phases, three of pieces of the kernel,
   // and blocks of channels. Only `skip` has the two loops of taps.
   localparam int LineLoops = 13;
+
+  // The engine's limits, as conv.max_stride, conv.max_kernel and conv.max_dilation.
+  localparam int MaxStride = `MAX_STRIDE;
+  localparam int MaxKernel = `MAX_KERNEL;
+  localparam int MaxDilation = `MAX_DILATION;
+  localparam int KernelBits = $clog2(MaxKernel);
 endpackage
 // verilator lint_on UNUSEDPARAM

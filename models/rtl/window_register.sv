@@ -12,17 +12,25 @@ module window_register #(
     input logic [$clog2(Rows+1)-1:0] column_elements, // kh × c
 
     input  logic [Rows*Bits-1:0] pixel,
+    // verilator lint_off UNUSED
     input  logic [Rows*Bits-1:0] above,   // The kh - 1 pixels over it, from the line buffers.
+    // verilator lint_on UNUSED
     output logic [Rows*Bits-1:0] column,  // The line buffers keep its lowest kh - 1 pixels.
     output logic [Rows*Bits-1:0] window
 );
   localparam int IndexBits = $clog2(Rows + 1);
   localparam logic [$clog2(Bits)-1:0] InElement = 0;
 
+  // The oldest of k columns or pixels drops out, so only (k - 1) / k of the elements are shifted.
+  localparam bit Shifts = stream_pkg::MaxKernel > 1;
+  localparam int KeptBits = Shifts ? (Rows - Rows / stream_pkg::MaxKernel) * Bits : 1;
+
   logic [Rows*Bits-1:0] older_pixels, older_columns;
 
-  assign older_pixels  = above << {pixel_elements, InElement};
-  assign older_columns = window << {column_elements, InElement};
+  // verilator lint_off WIDTH
+  assign older_pixels  = Shifts ? above[KeptBits-1:0] << {pixel_elements, InElement} : pixel;
+  assign older_columns = Shifts ? window[KeptBits-1:0] << {column_elements, InElement} : pixel;
+  // verilator lint_on WIDTH
 
   for (genvar i = 0; i < Rows; i++) begin : elements
     localparam int At = i * Bits;

@@ -10,9 +10,9 @@ add_library(stridesim_rtl STATIC)
 target_compile_options(stridesim_rtl PRIVATE -w -O0)
 set_target_properties(stridesim_rtl PROPERTIES SYSTEM ON)
 
-# Makes the class V<name> from a top module and its parameters.
+# Makes the class V<name> from a top module, its parameters and the macros (-D) of its limits.
 function(stridesim_verilate name top)
-  list(TRANSFORM ARGN PREPEND -G)
+  list(TRANSFORM ARGN PREPEND -G REGEX "^[^-]")
   verilate(stridesim_rtl PREFIX V${name} TOP_MODULE ${top} SOURCES ${package} ${blocks} load_stream.sv
     DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated/${name}
     VERILATOR_ARGS -Wall --x-initial unique ${ARGN})
@@ -26,7 +26,14 @@ stridesim_verilate(Wide load_stream BeatBytes=64 BurstBytes=1024 Merges=1 InFlig
 stridesim_verilate(PlainRuns run_generator "Windows=1'b0")
 stridesim_verilate(WindowRuns run_generator)
 stridesim_verilate(Addresses input_addresses)
+stridesim_verilate(LimitedAddresses input_addresses -DMAX_KERNEL=3)
 
 stridesim_verilate(LinesNone window_generator Rows=18)
 stridesim_verilate(LinesDense window_generator Rows=18 "LargeStrides=1'b1")
 stridesim_verilate(LinesSkip window_generator Rows=18 "Skips=1'b1")
+
+# window_generator_test.cpp keeps to the same limits.
+stridesim_verilate(PointwiseLines window_generator Rows=18 -DMAX_KERNEL=1)
+stridesim_verilate(LimitedDense window_generator Rows=18 "LargeStrides=1'b1"
+  -DMAX_STRIDE=4 -DMAX_KERNEL=2 -DMAX_DILATION=1)
+stridesim_verilate(LimitedSkip window_generator Rows=18 "Skips=1'b1" -DMAX_STRIDE=3 -DMAX_KERNEL=3)

@@ -1,4 +1,5 @@
 #include <VAddresses.h>
+#include <VLimitedAddresses.h>
 #include <gtest/gtest.h>
 
 #include "base/strided.hpp"
@@ -39,6 +40,7 @@ Shape addresses_by_formula(const isa::Conv& conv) {
   return addresses;
 }
 
+template <class Module>
 Shape addresses_from(const isa::Conv& conv, std::mt19937& random) {
   const auto& [d, h, w] = conv.axes;
   const Shape counts{w.outputs, h.outputs, d.outputs, conv.batch,
@@ -46,7 +48,7 @@ Shape addresses_from(const isa::Conv& conv, std::mt19937& random) {
   const Pitches pitches{w.stride * w.pitch,   h.stride * h.pitch,   d.stride * d.pitch,
                         conv.batch_pitch,     w.dilation * w.pitch, h.dilation * h.pitch,
                         d.dilation * d.pitch, kBlockBytes};
-  VAddresses module;
+  Module module;
   reset(module);
   module.walk_valid = 1;
   module.first_address = conv.input;
@@ -68,7 +70,9 @@ TEST(InputAddresses, AreTheFormulasAtAnyStride) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 100; ++trial) {
     const isa::Conv conv = random_conv(random);
-    EXPECT_EQ(addresses_from(conv, random), addresses_by_formula(conv));
+    const Shape expected = addresses_by_formula(conv);
+    EXPECT_EQ(addresses_from<VAddresses>(conv, random), expected);
+    EXPECT_EQ(addresses_from<VLimitedAddresses>(conv, random), expected);  // For kernels up to 3.
   }
 }
 

@@ -1,8 +1,11 @@
 // The window generator's RTL beside the definition of a window, and the cycles of a `lines` engine.
 
+#include <VLimitedDense.h>
+#include <VLimitedSkip.h>
 #include <VLinesDense.h>
 #include <VLinesNone.h>
 #include <VLinesSkip.h>
+#include <VPointwiseLines.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -227,13 +230,21 @@ isa::ConvAxis random_conv_axis(std::mt19937& random, LargeStride large_stride) {
   return axis;
 }
 
+isa::ConvAxis axis_within(const WindowLimits& limits, std::mt19937& random,
+                          LargeStride large_stride) {
+  while (true) {
+    const isa::ConvAxis axis = random_conv_axis(random, large_stride);
+    if (limits.admit({axis.kernel, axis.stride, axis.dilation})) return axis;
+  }
+}
+
 template <class Module>
-void stream_random_convs(LargeStride large_stride) {
+void stream_random_convs(LargeStride large_stride, const WindowLimits& limits = {}) {
   constexpr int64_t kLongLine = 256;
   for (std::uint32_t seed = 1; seed <= 150; ++seed) {
     std::mt19937 random(seed);
-    const isa::ConvAxis height = random_conv_axis(random, large_stride);
-    isa::ConvAxis width = random_conv_axis(random, large_stride);
+    const isa::ConvAxis height = axis_within(limits, random, large_stride);
+    isa::ConvAxis width = axis_within(limits, random, large_stride);
     width.lead = std::max<int64_t>(width.lead, 0);
     isa::Conv conv =
         conv_of(height, width, between(random, 1, kRows / (height.kernel * width.kernel)));
@@ -251,6 +262,12 @@ TEST(WindowGenerator, EachBuildGivesTheWindowsInTheModelsCycles) {
   stream_random_convs<VLinesNone>(LargeStride::none);
   stream_random_convs<VLinesDense>(LargeStride::dense);
   stream_random_convs<VLinesSkip>(LargeStride::skip);
+}
+
+TEST(WindowGenerator, LimitedBuildsDoTheSameWithinTheirLimits) {
+  stream_random_convs<VPointwiseLines>(LargeStride::none, {.kernel = 1});
+  stream_random_convs<VLimitedDense>(LargeStride::dense, {.stride = 4, .kernel = 2, .dilation = 1});
+  stream_random_convs<VLimitedSkip>(LargeStride::skip, {.stride = 3, .kernel = 3});
 }
 
 TEST(WindowGenerator, SkippedPixelsCostCyclesUnlessSlicedOrSkipped) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "base/error.hpp"
 #include "isa/hardware/keys.hpp"
 #include "runner/figures.hpp"
@@ -189,6 +191,93 @@ TEST(Gates, TheWindowRegisterHoldsTheWidestOperands) {
   hardware.conv_int8_rate = 4;
   hardware.conv_pixels_per_cycle = 3;
   EXPECT_EQ(gates_of(hardware).window, 9 * 4 * (10 + 2 * 7));
+}
+
+/// The gates that the limits take out of an engine's address generator.
+double saved_gates(std::string_view input, std::string_view large_stride,
+                   std::initializer_list<std::string_view> limits) {
+  isa::Hardware hardware =
+      priced({input, large_stride, "gates.counter_bit=10", "gates.loop_jump=1"});
+  const double unlimited = gates_of(hardware).addresses;
+  for (const std::string_view limit : limits) isa::apply_setting(hardware, limit);
+  return unlimited - gates_of(hardware).addresses;
+}
+
+TEST(Gates, OnlyALimitOnTheKernelShrinksATapsEngine) {
+  const auto saved = [](std::initializer_list<std::string_view> limits) {
+    return saved_gates("conv.input=taps", "conv.large_stride=dense", limits);
+  };
+  EXPECT_EQ(saved({"conv.max_stride=1", "conv.max_dilation=1", "conv.max_kernel=100000"}), 0);
+  // Three loops of 16 bits keep 3, 2 and none.
+  EXPECT_EQ(saved({"conv.max_kernel=5"}), 3 * 130);
+  EXPECT_EQ(saved({"conv.max_kernel=4"}), 3 * 140);
+  EXPECT_EQ(saved({"conv.max_kernel=1"}), 3 * 161);
+}
+
+TEST(Gates, LimitsNarrowTheCountersOfALinesEngine) {
+  constexpr std::string_view kLines = "conv.input=lines";
+  constexpr std::string_view kNone = "conv.large_stride=none";
+  constexpr std::string_view kDense = "conv.large_stride=dense";
+  // The stride counters keep the 7 bits that a kernel may need. The loops of taps go.
+  EXPECT_EQ(saved_gates(kLines, kNone, {"conv.max_stride=1"}), 0);
+  EXPECT_EQ(saved_gates(kLines, kDense, {"conv.max_stride=2"}), 2 * 90);
+  EXPECT_EQ(saved_gates(kLines, "conv.large_stride=skip", {"conv.max_stride=2"}), 2 * 161);
+  // The two loops of phases.
+  EXPECT_EQ(saved_gates(kLines, kNone, {"conv.max_dilation=2"}), 2 * 150);
+  EXPECT_EQ(saved_gates(kLines, kNone, {"conv.max_dilation=1"}), 2 * 161);
+  // Three loops of pieces keep 2 bits. So do the stride counters, unless the stride needs more.
+  EXPECT_EQ(saved_gates(kLines, kNone, {"conv.max_kernel=3"}), 3 * 140 + 2 * 50);
+  EXPECT_EQ(saved_gates(kLines, kDense, {"conv.max_kernel=3", "conv.max_stride=8"}),
+            3 * 140 + 2 * 130);
+  // The loops of pieces, phases and strips go, with the stride counters and the column's.
+  EXPECT_EQ(saved_gates(kLines, kNone, {"conv.max_kernel=1"}), 6 * 161 + 2 * 70 + 160);
+}
+
+TEST(Area, ASmallKernelShiftsLessAndAKernelOfOneKeepsNoLines) {
+  isa::Hardware hardware =
+      priced({"conv.input=lines", "conv.rows=9", "conv.types=int8", "conv.pixels_per_cycle=2",
+              "conv.line_bytes=2KiB", "area.mm2_per_gate=1", "area.mm2_per_buffer_kib=1000",
+              "gates.window_per_byte=132", "gates.window_shift_per_byte=100",
+              "gates.window_saving_per_byte=60", "conv.max_kernel=3"});
+  // A byte has flip-flops of 32 gates and two shifters, which shrink to 8 multiplexers of 2 gates.
+  EXPECT_DOUBLE_EQ(estimate_area(hardware)[Block::lines], 2000 + 9 * (32 + 2 * 80));
+  hardware.conv_max_kernel = 1;
+  EXPECT_DOUBLE_EQ(estimate_area(hardware)[Block::lines], 9 * (32 + 2 * 16));
+}
+
+/// Each combination of some limits, on each kind of engine.
+std::vector<isa::Hardware> limited_designs() {
+  const std::initializer_list<isa::Limit> limits{1, 2, 3, 4, 128, 65'536, std::nullopt};
+  std::vector designs{priced({"conv.input=taps"}), priced({"conv.input=lines"})};
+  for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+    for (isa::Hardware design : std::exchange(designs, {})) {
+      for (const isa::Limit most : limits) {
+        design.*limit.most = most;
+        designs.push_back(design);
+      }
+    }
+  }
+  return designs;
+}
+
+TEST(Area, ATighterLimitNeverCostsMoreAndNativeStridesKeepTheirOrder) {
+  using enum isa::LargeStride;
+  for (isa::Hardware design : limited_designs()) {
+    std::vector<double> areas;
+    for (const isa::LargeStride large_stride : {none, dense, skip}) {
+      design.conv_large_stride = large_stride;
+      areas.push_back(estimate_area_mm2(design));
+      for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+        isa::Hardware looser = design;
+        if (isa::Limit& most = looser.*limit.most) ++*most;
+        EXPECT_LE(areas.back(), estimate_area_mm2(looser)) << limit.key;
+        looser.*limit.most = std::nullopt;
+        EXPECT_LE(areas.back(), estimate_area_mm2(looser)) << limit.key;
+      }
+    }
+    EXPECT_LE(areas[0], areas[1]);
+    EXPECT_LT(areas[1], areas[2]);
+  }
 }
 
 TEST(Area, NativeStridesNeverSaveAnyAndSlicingCostsNoMoreThanSkipping) {
