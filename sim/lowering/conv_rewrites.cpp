@@ -152,13 +152,11 @@ void rewrite_convs(Graph& graph, const WindowLimits& limits, const Chooser& choo
   }
 }
 
-bool reorders_float_sums(const Graph& lowered) {
-  return std::ranges::any_of(lowered.nodes, [&](const Node& node) {
-    const auto* conv = std::get_if<Conv>(&node.primitive);
-    return conv != nullptr && !conv->parts.empty() &&
-           is_float(lowered.values[node.inputs[Conv::kInput]].type) &&
-           !std::ranges::is_sorted(tap_order(conv->windows, conv->parts));
-  });
+bool reorders_float_sums(const Graph& lowered, const Node& node) {
+  const auto* conv = std::get_if<Conv>(&node.primitive);
+  return conv != nullptr && !conv->parts.empty() &&
+         is_float(lowered.values[node.inputs[Conv::kInput]].type) &&
+         !std::ranges::is_sorted(tap_order(conv->windows, conv->parts));
 }
 
 }  // namespace stridesim::lowering

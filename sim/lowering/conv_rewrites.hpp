@@ -16,8 +16,8 @@ using Chooser = std::function<Lowering(const graph::Node&)>;
 /// Rewrites every such node, and records how in its source node.
 void rewrite_convs(graph::Graph& graph, const WindowLimits& limits, const Chooser& choose);
 
-/// Whether some Conv of floats sums its taps in another order than the source's, and so may round
-/// otherwise.
-bool reorders_float_sums(const graph::Graph& lowered);
+/// Whether it is a Conv of floats that sums its taps in another order than the source's, and so may
+/// round otherwise.
+bool reorders_float_sums(const graph::Graph& lowered, const graph::Node& node);
 
 }  // namespace stridesim::lowering

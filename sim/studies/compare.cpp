@@ -62,8 +62,9 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
   }
   const Needs needs = with_figures ? shed_stride_logic(source, target, compiled) : Needs();
   if (!is_reference) compiled.program.check_constants = nullptr;  // Their constants are the same.
-  const Inspection inspection = inspect(source, compiled, target.hardware, options,
-                                        {.layers = is_reference, .digests = true});
+  const bool by_layer = is_reference || !reordered_sources(compiled.lowered).empty();
+  const Inspection inspection =
+      inspect(source, compiled, target.hardware, options, {.layers = by_layer, .digests = true});
   return bytes_of_needs(needs) + serialise(inspection, with_figures) + kResult;
 }
 
@@ -99,12 +100,12 @@ std::vector<std::string> run_jobs(const graph::Graph& source, const std::vector<
   return answers;
 }
 
-/// Holds the reference to the evaluator, by layer and then from end to end.
-ValueCheck check_reference(const graph::Graph& source, const Inspected& reference,
-                           const std::vector<Tensor>& evaluated, std::optional<double> tolerance) {
-  const runner::Result& result = reference.inspection.result;
-  ValueCheck check{.has_limit = tolerance.has_value()};
-  std::optional<Mismatch> first = reference.inspection.bad_layer;
+/// Holds a variant to the evaluator, by layer and then from end to end. `check` gains its drift.
+std::optional<Mismatch> against_evaluator(const graph::Graph& source, const Inspected& variant,
+                                          const std::vector<Tensor>& evaluated,
+                                          std::optional<double> tolerance, ValueCheck& check) {
+  const runner::Result& result = variant.inspection.result;
+  std::optional<Mismatch> first = variant.inspection.bad_layer;
   for (std::size_t i = 0; i < evaluated.size(); ++i) {
     check.tolerance = tolerance.value_or(
         std::max(check.tolerance, rounding_tolerance(result.precision, evaluated[i].type())));
@@ -113,9 +114,25 @@ ValueCheck check_reference(const graph::Graph& source, const Inspected& referenc
     if (wrong && !first)
       first = {.against = "evaluator", .output = source.outputs[i].name, .element = *wrong};
   }
-  if (!first) return check;
-  first->variant = reference.plan.name;
-  check.mismatches.push_back(*first);
+  if (first) first->variant = variant.plan.name;
+  return first;
+}
+
+/// The first of `runs` is the reference.
+ValueCheck check_values(const graph::Graph& source, const std::vector<Tensor>& inputs,
+                        const std::vector<Inspected>& runs, const std::vector<Tensor>& evaluated,
+                        std::optional<double> tolerance) {
+  ValueCheck check{.has_limit = tolerance.has_value()};
+  for (const Inspected& run : runs) {
+    const bool is_reference = &run == &runs.front();
+    const bool reorders = !run.inspection.reordered.empty();
+    if (reorders) check.reordered.push_back(run.plan.name);
+    std::optional<Mismatch> wrong;
+    if (!is_reference) wrong = first_difference(source, inputs, runs.front(), run);
+    if (!wrong && (is_reference || reorders))
+      wrong = against_evaluator(source, run, evaluated, tolerance, check);
+    if (wrong) check.mismatches.push_back(*std::move(wrong));
+  }
   return check;
 }
 
@@ -165,14 +182,8 @@ Comparison compare(const graph::Graph& source, const Target& target,
   }
   if (comparison.lowered().empty()) throw no_lowering_runs(comparison.refusals);
   if (!options.inputs) return comparison;
-  ValueCheck check = check_reference(source, runs.front(),
-                                     runner::deserialise_tensors(answers.back()), how.tolerance);
-  for (const Inspected& variant : std::span(runs).subspan(1)) {
-    if (auto mismatch = first_difference(source, *options.inputs, runs.front(), variant)) {
-      check.mismatches.push_back(*std::move(mismatch));
-    }
-  }
-  comparison.values = std::move(check);
+  comparison.values = check_values(source, *options.inputs, runs,
+                                   runner::deserialise_tensors(answers.back()), how.tolerance);
   return comparison;
 }
 

@@ -28,10 +28,17 @@ struct Refusal {
 };
 
 struct ValueCheck {
-  double error = 0;      ///< The reference's drift from the evaluator, as in Difference.
+  double error = 0;      ///< The most that a variant drifts from the evaluator, as in Difference.
   double tolerance = 0;  ///< The user's limit on that, or else what is usual in the precision.
   bool has_limit = false;
   std::vector<Mismatch> mismatches;  ///< The first of each variant that has one.
+  /// The variants that sum floats in another order. They are held to the evaluator, as the
+  /// reference is, and to the reference only in what does not follow from those sums.
+  std::vector<std::string> reordered;
+
+  bool reorders(std::string_view variant) const {
+    return std::ranges::count(reordered, variant) > 0;
+  }
 };
 
 struct Comparison {

@@ -1,6 +1,8 @@
 #include "studies/checks/across_variants.hpp"
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 #include "runner/processes.hpp"
 #include "studies/checks/observed.hpp"
@@ -10,6 +12,19 @@ namespace {
 
 // The first is nearly always the one. Only the sign of a zero or of a NaN can make it another.
 constexpr std::size_t kSamplesAtOnce = 16;
+
+/// The values that the `reordered` source nodes make, and all that are computed from those.
+std::set<graph::ValueId> inexact_values(const graph::Graph& source,
+                                        const std::vector<int64_t>& reordered) {
+  const std::set<int64_t> layers(reordered.begin(), reordered.end());
+  std::set<graph::ValueId> inexact;
+  const auto is_inexact = [&](graph::ValueId id) { return inexact.contains(id); };
+  for (const graph::Node& node : source.nodes) {
+    if (layers.contains(node.source) || std::ranges::any_of(node.inputs, is_inexact))
+      inexact.insert(node.output);
+  }
+  return inexact;
+}
 
 std::vector<graph::ValueId> suspects(const graph::Graph& source, const Inspection& a,
                                      const Inspection& b) {
@@ -44,8 +59,9 @@ std::optional<Mismatch> first_difference(const graph::Graph& source,
                                          const std::vector<Tensor>& inputs,
                                          const Inspected& reference, const Inspected& variant) {
   const std::string& name = variant.plan.name;
-  const std::vector<graph::ValueId> all =
-      suspects(source, reference.inspection, variant.inspection);
+  const std::set<graph::ValueId> inexact = inexact_values(source, variant.inspection.reordered);
+  std::vector<graph::ValueId> all = suspects(source, reference.inspection, variant.inspection);
+  std::erase_if(all, [&](graph::ValueId id) { return inexact.contains(id); });
   for (std::size_t first = 0; first < all.size(); first += kSamplesAtOnce) {
     const auto some = std::span(all).subspan(first, std::min(kSamplesAtOnce, all.size() - first));
     const auto [expected, got] = samples_of(
@@ -59,6 +75,7 @@ std::optional<Mismatch> first_difference(const graph::Graph& source,
   }
   // What the host reads is checked too, since a fault could lie in the output's port.
   for (std::size_t i = 0; i < source.outputs.size(); ++i) {
+    if (inexact.contains(source.outputs[i].value)) continue;
     const Difference found = difference(variant.inspection.result.outputs.at(i),
                                         reference.inspection.result.outputs.at(i), 0);
     if (found.first_wrong)

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "lowering/conv_rewrites.hpp"
 #include "runner/result_json.hpp"
 #include "studies/checks/layers.hpp"
 
@@ -24,10 +25,19 @@ void answer(const Observed& observed, const Questions& questions, Inspection& in
 
 }  // namespace
 
+std::vector<int64_t> reordered_sources(const graph::Graph& lowered) {
+  std::vector<int64_t> sources;
+  for (const graph::Node& node : lowered.nodes) {
+    if (lowering::reorders_float_sums(lowered, node)) sources.push_back(node.source);
+  }
+  return sources;
+}
+
 Inspection inspect(const graph::Graph& source, const Built& compiled, const isa::Hardware& hardware,
                    runner::RunOptions options, const Questions& questions) {
   Inspection inspection;
   inspection.has_groups = has_stripes(compiled.decision.schedule);
+  inspection.reordered = reordered_sources(compiled.lowered);
   options.on_tensors = [&](const runner::SimulatedTensors& tensors) {
     answer({source, compiled.lowered, tensors}, questions, inspection);
   };
@@ -48,6 +58,7 @@ std::string serialise(const Inspection& inspection, bool with_figures) {
                 {"result", with_figures ? runner::serialise(result)
                                         : runner::serialise_tensors(result.outputs)},
                 {"has_groups", inspection.has_groups},
+                {"reordered", inspection.reordered},
                 {"digests", inspection.digests},
                 {"samples", Packed::array()}};
   if (const std::optional<Mismatch>& bad = inspection.bad_layer) {
@@ -73,6 +84,7 @@ Inspection deserialise_inspection(std::string_view bytes) {
     inspection.result.outputs = runner::deserialise_tensors(result);
   }
   packed.at("has_groups").get_to(inspection.has_groups);
+  packed.at("reordered").get_to(inspection.reordered);
   packed.at("digests").get_to(inspection.digests);
   if (packed.contains("bad_layer")) {
     const Packed& bad = packed.at("bad_layer");

@@ -23,7 +23,11 @@ struct Inspection {
   std::vector<std::uint64_t> digests;  ///< Of each source node's result, as Observed::digest.
   std::vector<Sample> samples;
   bool has_groups = false;
+  std::vector<int64_t> reordered;  ///< As `reordered_sources`.
 };
+
+/// The source nodes whose floats are summed in another order than the source's.
+std::vector<int64_t> reordered_sources(const graph::Graph& lowered);
 
 /// Simulates in this process. Without inputs, there is only the result. A fault that the data does
 /// not explain is an InternalFault.
