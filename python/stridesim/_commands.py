@@ -54,7 +54,7 @@ def run(
         inputs: An array or a tensor file for each input, by name. The others are seeded noise.
         hw: A shipped hardware's name, or a file.
         set: Hardware keys to override, such as `{"conv.rows": 16}`.
-        lowering: How stride > kernel is run, such as "fused".
+        lowering: How a Conv is rewritten for the engine, such as "fused".
         precision: The type to compute in, such as "fp32".
         objective: What the compiler minimises: "cycles", the default, or "energy".
         dim: Dynamic sizes, such as `{"batch": 4}`.

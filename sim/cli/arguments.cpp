@@ -90,7 +90,8 @@ std::vector<Option> WorkloadArguments::options() {
   const std::vector<Option> own{
       {"WORKLOAD", "", "A network's file, or one of: " + listed(shipped_names("workloads")),
        &workload},
-      {"--lowering", "L", "How stride > kernel is run: " + listed(kNames<Lowering>), &lowering},
+      {"--lowering", "L", "How a Conv is rewritten for the engine: " + listed(kNames<Lowering>),
+       &lowering},
       {"--precision", "P", "The type to compute in: " + listed(kNames<Precision>), &precision},
       {"--objective", "O", "What the compiler minimises: " + listed(kNames<Objective>), &objective},
       {"--schedule", "FILE", "Pin the layers in a file that `schedule` wrote", &schedule},

@@ -126,6 +126,19 @@ Attempt try_lower(const Graph& source, const isa::Hardware& hardware, Lowering l
   });
 }
 
+std::map<int64_t, std::vector<Lowering>> lowerings_open_to_auto(const Graph& source,
+                                                                const isa::Hardware& hardware,
+                                                                Precision precision) {
+  std::map<int64_t, std::vector<Lowering>> open;
+  for (const StrideChoices& choices :
+       uniform_choices(prepared(source, hardware, precision), hardware, Lowering::automatic, {})) {
+    for (const auto& [id, choice] : choices) {
+      if (std::ranges::count(open[id], choice.lowering) == 0) open[id].push_back(choice.lowering);
+    }
+  }
+  return open;
+}
+
 Graph lower(const Graph& source, const isa::Hardware& hardware, Lowering lowering,
             Precision precision) {
   Attempt attempt = try_lower(source, hardware, lowering, precision);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "compiler/decide/estimate.hpp"
 #include "graph/graph.hpp"
 #include "isa/hardware/hardware.hpp"
@@ -61,6 +63,11 @@ struct Attempt {
 /// the first lowering that each layer can run.
 Attempt try_lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,
                   Precision precision);
+
+/// By source, the lowerings that `auto` chooses among, in its order of preference.
+std::map<int64_t, std::vector<Lowering>> lowerings_open_to_auto(const graph::Graph& source,
+                                                                const isa::Hardware& hardware,
+                                                                Precision precision);
 
 /// Runs the graph passes, giving a graph that `hardware` can run. Refuses, by node, what it cannot.
 graph::Graph lower(const graph::Graph& source, const isa::Hardware& hardware, Lowering lowering,

@@ -41,14 +41,13 @@ class NodeCheck {
 
   void sizes(const Conv& conv) {
     const std::span<const Window> all = conv.windows;
-    const auto plane = all.last(std::min<std::size_t>(all.size(), 2));  // Height and width.
+    const std::vector<Window> seen = conv.engine_windows();
+    const auto plane =
+        std::span(seen).last(std::min<std::size_t>(all.size(), 2));  // Height and width.
     width("input width", node_.inputs[Conv::kInput]);
-    at_most("limits.kernel", hardware_.limits_kernel, "kernel", largest(plane, &Window::kernel),
-            "split it into a sum of smaller Convs");
-    at_most("limits.stride", hardware_.limits_stride, "stride", largest(plane, &Window::stride),
-            "slice the input first");
-    at_most("limits.dilation", hardware_.limits_dilation, "dilation",
-            largest(plane, &Window::dilation), "slice the input first");
+    window("limits.kernel", hardware_.limits_kernel, plane, &Window::kernel);
+    window("limits.stride", hardware_.limits_stride, plane, &Window::stride);
+    window("limits.dilation", hardware_.limits_dilation, plane, &Window::dilation);
     at_most("limits.pad", hardware_.limits_pad, "padding",
             std::max(largest(all, &Window::pad_before), largest(all, &Window::pad_after)),
             conv.transposed_pad ? "use a smaller kernel or dilation"
@@ -93,6 +92,23 @@ class NodeCheck {
   }
 
  private:
+  /// The remedy is the engine's limit on the same figure, which rewrites what `key` refuses.
+  void window(std::string_view key, isa::Limit limit, std::span<const Window> plane,
+              int64_t Window::*figure) {
+    const int64_t value = largest(plane, figure);
+    if (!limit || value <= *limit) return;
+    const isa::WindowLimit& engine =
+        *std::ranges::find(isa::kWindowLimits, figure, &isa::WindowLimit::value);
+    const std::string setting = fmt::format(
+        "{}={}", engine.key, std::min(*limit, (hardware_.*engine.most).value_or(kLargest)));
+    const std::string remedy =
+        lowering_.empty()
+            ? fmt::format("to have it rewritten instead, use {} and {}=unlimited", setting, key)
+            : fmt::format("choose another --lowering, or set {} to have it rewritten further",
+                          setting);
+    refuse(key, fmt::format("its {} is {}", engine.figure, value), remedy);
+  }
+
   /// `stated` is the source's figure, if a ConvTranspose was rewritten to give `value`.
   void at_most(std::string_view key, isa::Limit limit, std::string_view what, int64_t value,
                std::string_view remedy, std::optional<int64_t> stated = {}) {
@@ -104,15 +120,17 @@ class NodeCheck {
     object(key, fact, remedy);
   }
 
+  /// `remedy` is for the source.
   void object(std::string_view key, const std::string& fact, std::string_view remedy) {
-    const bool lowered = !lowering_.empty();
+    refuse(key, fact, lowering_.empty() ? remedy : "choose another --lowering, or raise the limit");
+  }
+
+  void refuse(std::string_view key, const std::string& fact, std::string_view remedy) {
     const std::string stage =
-        lowered ? fmt::format("after lowering by {}", lowering_) : "in the source";
-    found_.push_back(
-        {node_.source, Grounds::hardware(std::string(key)),
-         fmt::format("{}, {}, but {} is {}; {}", stage, fact, key,
-                     isa::to_text(isa::find_key(key).get(hardware_)),
-                     lowered ? "choose another --lowering, or raise the limit" : remedy)});
+        lowering_.empty() ? "in the source" : fmt::format("after lowering by {}", lowering_);
+    found_.push_back({node_.source, Grounds::hardware(std::string(key)),
+                      fmt::format("{}, {}, but {} is {}; {}", stage, fact, key,
+                                  isa::to_text(isa::find_key(key).get(hardware_)), remedy)});
   }
 
   const Graph& graph_;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <span>
+
 #include "base/text.hpp"
 #include "report/json.hpp"
 #include "report/layout.hpp"
@@ -29,6 +31,20 @@ std::string verdict(const studies::SupportCheck& check) {
                      counts.empty() ? "none" : joined(counts, ", "));
 }
 
+Json node_json(const NodeSupport& node) {
+  Json json = {
+      {"name", node.name},         {"op", node.op},           {"status", name_of(node.status)},
+      {"notes", node.notes},       {"limits", Json::array()}, {"lowerings", Json::array()},
+      {"rewrites", Json::object()}};
+  for (const auto& [limit, value, most] : node.broken_limits)
+    json["limits"].push_back({{"key", limit.key}, {"value", value}, {"limit", most}});
+  for (const auto& [lowering, rewrites] : node.lowerings) {
+    json["lowerings"].push_back(name_of(lowering));
+    json["rewrites"][std::string(name_of(lowering))] = rewrites;
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string terminal_text(const studies::SupportCheck& check) {
@@ -39,8 +55,8 @@ std::string terminal_text(const studies::SupportCheck& check) {
     const std::string note = has_reasons || node.notes.empty() ? "" : node.notes.front();
     table.add({fitted(node.name, kNodeWidth), fitted(node.op, kNodeOperatorWidth),
                std::string(name_of(node.status)), printable(note)});
-    if (!has_reasons) continue;
-    for (const std::string& reason : node.notes) table.add({"  - " + printable(reason)});
+    for (const std::string& more : std::span(node.notes).subspan(note.empty() ? 0 : 1))
+      table.add({"  - " + printable(more)});
   }
   std::string text = table.text() + '\n';
   for (const std::string& problem : check.problems) text += paragraph(problem);
@@ -52,15 +68,7 @@ std::string json_text(const studies::SupportCheck& check) {
       {"schema", runner::kResultSchema}, {"workload", check.workload}, {"runs", check.runs()}};
   json["problems"] = check.problems;
   Json& nodes = json["nodes"] = Json::array();
-  for (const NodeSupport& node : check.nodes) {
-    nodes.push_back({{"name", node.name},
-                     {"op", node.op},
-                     {"status", name_of(node.status)},
-                     {"notes", node.notes},
-                     {"lowerings", Json::array()}});
-    for (const Lowering lowering : node.lowerings)
-      nodes.back()["lowerings"].push_back(name_of(lowering));
-  }
+  for (const NodeSupport& node : check.nodes) nodes.push_back(node_json(node));
   return dumped(json);
 }
 

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
 #include "base/text.hpp"
 #include "report/json.hpp"
 #include "report/layout.hpp"
+#include "report/limit_text.hpp"
 #include "report/verdict_text.hpp"
 #include "runner/result_json.hpp"
 #include "studies/noise.hpp"
@@ -40,6 +42,14 @@ std::string more_or_fewer(double ratio) {
   return fmt::format("{:.2f}% {}", 100 * std::abs(ratio - 1), ratio > 1 ? "more" : "fewer");
 }
 
+std::string_view same_values(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
+  if (!verdict.has_values) return "";
+  const bool reorders = std::ranges::any_of(comparisons, [&](const studies::Comparison& each) {
+    return each.values && each.values->reorders(verdict.best);
+  });
+  return reorders ? "compute the same values within rounding and " : "compute the same values and ";
+}
+
 std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
   if (!verdict.mismatched.empty()) {
     return fmt::format(
@@ -47,24 +57,27 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
         workloads_where(comparisons, std::mem_fn(&studies::Comparison::has_mismatch)));
   }
   if (verdict.best.empty()) return "No one lowering can run all of these workloads.";
-  if (verdict.rewritten.empty())
-    return "None of these workloads has a Conv with stride > kernel, so nothing was rewritten.";
+  const isa::Hardware& hardware = comparisons.front().limited_hardware();
+  if (verdict.rewritten.empty()) {
+    return fmt::format("None of these workloads has a Conv with {}, so nothing was rewritten.",
+                       cause_of_lowering(hardware));
+  }
   const studies::Ratios& best = verdict.standings.at(verdict.best).cycles;
   const double worst = best.by_workload[best.worst];
-  return fmt::format(
-      "With the {} lowering, the {} {}{} the originals on the best engine with native "
-      "strides. {}",
-      verdict.best,
-      verdict.rewritten.size() == comparisons.size() ? counted(std::ssize(comparisons), "workload")
-                                                     : "rewritten workloads",
-      verdict.has_values ? "compute the same values and " : "",
-      is_beyond_noise(best.mean)
-          ? fmt::format("take on average {} cycles than", more_or_fewer(best.mean))
-          : "show on average no difference in cycles from",
-      worst > 1 && is_beyond_noise(worst)
-          ? fmt::format("The worst is {}, with {}.", workload_of(comparisons[best.worst]),
-                        more_or_fewer(worst))
-          : "None is slower beyond the noise.");
+  return fmt::format("{}, the {} {}{} the originals on the best engine with {}. {}",
+                     with_lowering(verdict.best, hardware),
+                     verdict.rewritten.size() == comparisons.size()
+                         ? counted(std::ssize(comparisons), "workload")
+                         : "rewritten workloads",
+                     same_values(comparisons, verdict),
+                     is_beyond_noise(best.mean)
+                         ? fmt::format("take on average {} cycles than", more_or_fewer(best.mean))
+                         : "show on average no difference in cycles from",
+                     native_abilities(hardware),
+                     worst > 1 && is_beyond_noise(worst)
+                         ? fmt::format("The worst is {}, with {}.",
+                                       workload_of(comparisons[best.worst]), more_or_fewer(worst))
+                         : "None is slower beyond the noise.");
 }
 
 std::string silicon_remark(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
@@ -93,12 +106,20 @@ std::vector<std::string> set_remarks(ComparisonSet comparisons,
     if (!names.empty()) remarks.push_back(fmt::format("{}: {}.", what, names));
   };
   if (!verdict.best.empty() && !verdict.rewritten.empty()) {
-    remark("Faster than reference, which takes in the skipped pixels too",
+    remark(comparisons.front().limited_hardware().has_window_limits()
+               ? "Faster than reference, which has no limits but skips no pixels"
+               : "Faster than reference, which takes in the skipped pixels too",
            [&](const studies::Comparison& each) {
              const studies::Verdict own = studies::verdict_of(each);
              return !own.rewritten_layers.empty() &&
                     own.standings.at(verdict.best).reference.cycles.is_gain();
            });
+    remark(
+        fmt::format("Held to the evaluator within rounding, since {} sums floats in another order",
+                    verdict.best),
+        [&](const studies::Comparison& each) {
+          return each.values && each.values->reorders(verdict.best);
+        });
     remarks.push_back(silicon_remark(comparisons, verdict));
     remark("Nothing to rewrite, so not in the mean", [](const studies::Comparison& each) {
       return studies::verdict_of(each).rewritten_layers.empty();
@@ -147,8 +168,9 @@ std::string set_terminal_text(ComparisonSet comparisons) {
   return text + '\n' +
          paragraph(fmt::format(
              "Cycles against the faster of the two baselines, which run the original on engines "
-             "that take any stride. = is exactly equal, and \"no diff.\" is within the noise of "
+             "that take any stride.{} = is exactly equal, and \"no diff.\" is within the noise of "
              "{:g}%.",
+             baselines_lack_limits(comparisons.front().limited_hardware()),
              100 * studies::kNoiseShare)) +
          set_table(comparisons, verdict, &studies::SetStanding::cycles, studies::kNoiseShare) +
          fmt::format("\nEnergy against the same baseline, with a noise of {:g}%.\n",
@@ -161,6 +183,7 @@ std::string set_json_text(ComparisonSet comparisons) {
   const bool is_known = verdict.has_values || !verdict.mismatched.empty();
   Json json = {{"schema", runner::kResultSchema},
                {"outputs_match", is_known ? Json(verdict.mismatched.empty()) : Json()},
+               {"limits", limits_json(comparisons.front().limited_hardware())},
                {"best_lowering", verdict.best.empty() ? Json() : Json(verdict.best)},
                {"verdict", set_headline(comparisons, verdict)},
                {"remarks", set_remarks(comparisons, verdict)},

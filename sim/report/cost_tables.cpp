@@ -32,7 +32,7 @@ struct Block {
 struct Cost {
   int64_t cycles = 0;
   int64_t dram_bytes = 0;
-  std::set<std::string> lowerings;  ///< How its layers ran; "" for one with a small stride.
+  std::set<std::string> lowerings;  ///< How its layers ran; "" for one that needs no lowering.
 };
 
 Cost cost_of(const Block& block, const runner::Result& result) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "isa/cost/cost.hpp"
+#include "report/limit_text.hpp"
 #include "report/mismatch.hpp"
 #include "report/silicon.hpp"
 #include "report/verdict_json.hpp"
@@ -16,7 +17,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json values_json(const studies::ValueCheck& check) {
+Json values_json(const studies::ValueCheck& check, const std::vector<studies::Variant>& variants) {
+  Json checks = Json::object();
+  for (const studies::Variant& variant : variants) {
+    const bool by_evaluator = &variant == &variants.front() || check.reorders(variant.name);
+    checks[variant.name] = by_evaluator ? "rounding" : "exact";
+  }
   Json mismatches = Json::array();
   for (const studies::Mismatch& mismatch : check.mismatches) {
     Json& entry =
@@ -25,6 +31,7 @@ Json values_json(const studies::ValueCheck& check) {
   }
   return {{"error", real_json(check.error)},
           {"tolerance", check.tolerance},
+          {"checks", checks},
           {"mismatches", mismatches}};
 }
 
@@ -54,13 +61,14 @@ Json comparison_json(const studies::Comparison& comparison) {
   Json json = {{"schema", runner::kResultSchema},
                {"outputs_match", nullptr},
                {"values", nullptr},
+               {"limits", limits_json(comparison.limited_hardware())},
                {"refused", Json::object()},
                {"best_lowering", verdict.best()},
                {"verdict", silicon_verdict(comparison, verdict)},
                {"summary", summary_json(comparison, verdict)}};
   if (comparison.values) {
     json["outputs_match"] = !comparison.has_mismatch();
-    json["values"] = values_json(*comparison.values);
+    json["values"] = values_json(*comparison.values, comparison.variants);
   }
   for (const studies::Refusal& refusal : comparison.refusals) {
     json["refused"][refusal.variant] = refusal.reason;

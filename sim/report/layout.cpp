@@ -33,6 +33,13 @@ std::string change(int64_t value, int64_t base) {
   return change(static_cast<double>(value), static_cast<double>(base));
 }
 
+std::string in_prose(std::vector<std::string> names) {
+  if (names.size() == 1) return names.front();
+  const std::string last = names.back();
+  names.pop_back();
+  return joined(names, ", ") + " and " + last;
+}
+
 std::string fitted(std::string_view text, int64_t width) {
   if (width_of(text) <= width) return printable(text);
   std::size_t start = text.size();

@@ -17,6 +17,9 @@ std::string grouped(int64_t number);
 /// "1 layer", "3 layers".
 std::string counted(int64_t count, std::string_view noun);
 
+/// "a", "a and b", "a, b and c".
+std::string in_prose(std::vector<std::string> names);
+
 /// How `value` stands to `base`: "+1.25%", "-40.00%", "12.5x", or "=".
 std::string change(double value, double base);
 std::string change(int64_t value, int64_t base);

@@ -44,6 +44,13 @@ std::string reason_sentence(const studies::Comparison& comparison, const studies
   const runner::Result& best = comparison.variant(verdict.best()).result;
   const studies::Standing& dense = verdict.standings.at(verdict.best()).reference;
   if (dense.cycles.is_gain()) {
+    // A rewrite for a limit can also win by filling the array better, where no pixel is skipped.
+    const int64_t skipping_gain =
+        dense.cycles.baseline - comparison.reference_skip().result.total.cycles;
+    if (best.hardware.has_window_limits() && 2 * skipping_gain < -dense.cycles.difference()) {
+      return fmt::format("Against reference, which has no limits, it takes {} fewer cycles.",
+                         percent_apart(dense.cycles));
+    }
     const bool is_indirect = dense.other_cycles.difference() < dense.rewritten_cycles.difference();
     return fmt::format(
         "Against an engine that does not skip pixels (reference), it takes {} fewer "

@@ -5,8 +5,10 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "isa/cost/area.hpp"
 #include "report/change_text.hpp"
 #include "report/layout.hpp"
+#include "report/limit_text.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -68,6 +70,17 @@ std::string trade_against(const studies::Standing& standing) {
                      area_phrase(standing.area_mm2), more_or_less(standing.energy_pj, "energy"));
 }
 
+/// What the limits alone do to the area, after a space.
+std::string area_of_limits(const isa::Hardware& hardware) {
+  if (!hardware.has_window_limits()) return "";
+  isa::Hardware unlimited = hardware;
+  unlimited.remove_window_limits();
+  const double mm2 = isa::estimate_area_mm2(hardware);
+  const double unlimited_mm2 = isa::estimate_area_mm2(unlimited);
+  return fmt::format(" Against the same design without {}, it has {}.", limits_text(hardware),
+                     area_phrase({mm2, unlimited_mm2, mm2 != unlimited_mm2}));
+}
+
 }  // namespace
 
 std::string stride_hardware(const studies::Variant& variant) {
@@ -100,11 +113,11 @@ std::string silicon_verdict(const studies::Comparison& comparison,
                             const studies::Verdict& verdict) {
   const auto& [name, result, needs] = comparison.variant(verdict.best());
   const auto& [dense, skip] = verdict.standings.at(name);
-  return fmt::format("In silicon, {} needs {}.{}{} {} {}", name, needs_of(needs),
+  return fmt::format("In silicon, {} needs {}.{}{}{} {} {}", name, needs_of(needs),
                      evidence_on("the slice unit", needs.slice_unit, result.hardware.slice_enabled),
                      evidence_on("native strides", needs.native_strides,
                                  result.hardware.conv_large_stride != isa::LargeStride::none),
-                     trade_against(dense), trade_against(skip));
+                     area_of_limits(result.hardware), trade_against(dense), trade_against(skip));
 }
 
 }  // namespace stridesim::report

@@ -78,6 +78,15 @@ Json row_of(const Sweep& sweep, const Store& store, const Chosen& chosen) {
   return row;
 }
 
+/// Whether some design may have limits that its reference lacks.
+bool has_window_limits(const Sweep& sweep) {
+  const std::vector<std::string> keys = sweep.keys();
+  return sweep.hardware.has_window_limits() ||
+         std::ranges::any_of(isa::kWindowLimits, [&](const isa::WindowLimit& limit) {
+           return std::ranges::count(keys, limit.key) > 0;
+         });
+}
+
 std::string cell(const Json& value) {
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
   if (value.is_array()) return csv_text(joined(value.get<std::vector<std::string>>(), "; "));
@@ -209,6 +218,7 @@ WrittenPoints write_sweep(const Sweep& sweep, const Store& store,
                {"command", command},
                {"hardware", sweep.hardware_name},
                {"reference", sweep.reference ? Json(name_of(*sweep.reference)) : Json()},
+               {"has_limits", has_window_limits(sweep)},
                {"precision", name_of(sweep.precision)},
                {"objective", sweep.objective ? Json(name_of(*sweep.objective)) : Json()},
                {"noise_share", studies::kNoiseShare},

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "report/cost_tables.hpp"
 #include "report/layout.hpp"
+#include "report/limit_text.hpp"
 #include "report/rates_text.hpp"
 #include "report/silicon.hpp"
 #include "report/terminal.hpp"
@@ -39,8 +40,9 @@ std::string terminal_text(const studies::Comparison& comparison) {
   }
   text += "In the tables, = is exactly equal, and \"no diff.\" is within the noise.\n";
   text += network_cost_table(comparison, verdict) + '\n';
-  text +=
-      "Each variant is priced with the stride logic shown. Energy, power and area are estimates.\n";
+  text += paragraph(
+      "Each variant is priced with the stride logic shown. Energy, power and area are estimates." +
+      baselines_lack_limits(comparison.limited_hardware()));
   text += silicon_table(comparison, verdict) + '\n' + rates_table(comparison);
   if (verdict.rewritten_layers.size() > 1) text += '\n' + layer_cost_table(comparison, verdict);
   return text;

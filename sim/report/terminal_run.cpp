@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "lowering/options.hpp"
 #include "report/layout.hpp"
+#include "report/limit_text.hpp"
 #include "report/rates_text.hpp"
 #include "report/terminal.hpp"
 #include "runner/figures.hpp"
@@ -22,11 +24,39 @@ std::string share(int64_t part, int64_t whole) {
   return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
 }
 
+/// Under limits, a lowering's name would hide the rewrites that follow its own.
+std::string operator_cell(const isa::Layer& layer, const isa::Hardware& hardware) {
+  if (layer.lowering.empty()) return layer.op;
+  const bool may_chain = hardware.has_window_limits() && layer.lowering != name_of(Lowering::none);
+  return layer.op + ", " + (may_chain ? "rewritten" : layer.lowering);
+}
+
+/// What the engine runs in place of each rewritten Conv, and a blank line. Empty without limits.
+std::string window_table(const runner::Result& result) {
+  const auto is_rewritten = [](const runner::LayerResult& ran) {
+    return ran.layer.rewrite.has_value();
+  };
+  if (!result.hardware.has_window_limits() || std::ranges::none_of(result.layers, is_rewritten))
+    return "";
+  Table table(2);
+  table.add({"Layer", "Lowering", "Kernel", "Stride", "Engine's kernel", "Engine's stride"});
+  for (const auto& [layer, counters] : result.layers) {
+    if (!layer.rewrite) continue;
+    table.add({fitted(layer.name, kNameWidth), layer.lowering,
+               describe(layer.rewrite->kernel_before), describe(layer.rewrite->stride_before),
+               describe(layer.rewrite->kernel_after), describe(layer.rewrite->stride_after)});
+  }
+  return paragraph(fmt::format(
+             "Each lowering ends with the rewrites that keep it within {}. `check` names them.",
+             limits_text(result.hardware))) +
+         table.text() + '\n';
+}
+
 std::string layer_table(const runner::Result& result) {
   Table table(3);
   table.add({"Layer", "Operator", "Bottleneck", "Cycles", "Array", "DRAM bytes", "Useful"});
   for (const auto& [layer, counters] : result.layers) {
-    const std::string op = layer.lowering.empty() ? layer.op : layer.op + ", " + layer.lowering;
+    const std::string op = operator_cell(layer, result.hardware);
     const int64_t dram_bytes = counters.dram_read_bytes + counters.dram_write_bytes;
     table.add({fitted(layer.name, kNameWidth), fitted(op, kOperatorWidth),
                std::string(name_of(bottleneck(counters, result.hardware))),
@@ -86,7 +116,7 @@ std::string cause_table(const Counters& total) {
   return table.text();
 }
 
-/// The transfers of the layers that have stride > kernel or use the slice unit, then of all.
+/// The transfers of the layers that have a lowering or use the slice unit, then of all.
 std::string stream_table(const runner::Result& result) {
   Table table(1);
   table.add(
@@ -162,9 +192,9 @@ std::string headline(const runner::Result& result) {
 }
 
 std::string terminal_text(const runner::Result& result) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", headline(result), layer_table(result),
-                     bound_table(result), stream_table(result), cause_table(result.total),
-                     totals(result));
+  return fmt::format("{}\n{}\n{}{}\n{}\n{}\n{}", headline(result), layer_table(result),
+                     window_table(result), bound_table(result), stream_table(result),
+                     cause_table(result.total), totals(result));
 }
 
 }  // namespace stridesim::report

@@ -8,6 +8,7 @@
 #include "lowering/options.hpp"
 #include "report/change_text.hpp"
 #include "report/layout.hpp"
+#include "report/limit_text.hpp"
 #include "report/mismatch.hpp"
 #include "report/reason_text.hpp"
 #include "report/silicon.hpp"
@@ -22,14 +23,6 @@ using studies::Standing;
 using studies::Standings;
 using studies::Verdict;
 
-/// "a", "a and b", "a, b and c".
-std::string in_prose(std::vector<std::string> names) {
-  if (names.size() == 1) return names.front();
-  const std::string last = names.back();
-  names.pop_back();
-  return joined(names, ", ") + " and " + last;
-}
-
 /// The harder of the two to beat. Skipping is meant to be, so luck must not unseat it.
 const Standing& against_faster_reference(const Verdict& verdict) {
   const Change<int64_t>& dense = verdict.standings.at("reference").reference_skip.cycles;
@@ -37,11 +30,19 @@ const Standing& against_faster_reference(const Verdict& verdict) {
   return dense.is_gain() ? best.reference : best.reference_skip;
 }
 
+std::string_view values_clause(const Comparison& comparison, std::string_view variant) {
+  if (!comparison.values) return "";
+  return comparison.values->reorders(variant) ? "computes the same values within rounding and "
+                                              : "computes the same values and ";
+}
+
 std::string verdict_headline(const Comparison& comparison, const Verdict& verdict) {
   const std::string workload = fitted(comparison.reference().result.workload, kPageWidth - 1);
   if (comparison.has_mismatch()) return fmt::format("THE VALUES DO NOT MATCH for {}.", workload);
+  const isa::Hardware& hardware = comparison.limited_hardware();
   if (verdict.rewritten_layers.empty()) {
-    return fmt::format("No Conv in {} has stride > kernel, so nothing was rewritten.", workload);
+    return fmt::format("No Conv in {} has {}, so nothing was rewritten.", workload,
+                       cause_of_lowering(hardware));
   }
   const Standing& standing = against_faster_reference(verdict);
   const Change<int64_t>& cycles = standing.cycles;
@@ -49,10 +50,10 @@ std::string verdict_headline(const Comparison& comparison, const Verdict& verdic
                                 ? fmt::format("takes {} {} cycles than", percent_apart(cycles),
                                               cycles.difference() > 0 ? "more" : "fewer")
                                 : "shows no difference in cycles from";
-  return fmt::format(
-      "With the {} lowering, {} {}{} the original on the best engine with native strides ({}).",
-      verdict.best(), workload, comparison.values ? "computes the same values and " : "", speed,
-      standing.baseline);
+  return fmt::format("{}, {} {}{} the original on the best engine with {} ({}).",
+                     with_lowering(verdict.best(), hardware), workload,
+                     values_clause(comparison, verdict.best()), speed, native_abilities(hardware),
+                     standing.baseline);
 }
 
 std::vector<std::string> mismatch_sentences(const Comparison& comparison) {
@@ -69,6 +70,19 @@ std::vector<std::string> mismatch_sentences(const Comparison& comparison) {
   return sentences;
 }
 
+/// What each variant was held to.
+std::string checks_passed(const studies::ValueCheck& values) {
+  if (values.reordered.empty()) {
+    return "every variant gives exactly the same tensors, and each layer is within rounding of the "
+           "host evaluator";
+  }
+  return fmt::format(
+      "each layer is within rounding of the host evaluator. Floats are summed in another order by "
+      "{}, so from those sums on, rounding may differ from that of reference. All other tensors "
+      "are exactly the same in every variant",
+      in_prose(values.reordered));
+}
+
 std::string values_sentence(const Comparison& comparison) {
   if (!comparison.values) return "The values were not compared: the run was timing-only.";
   if (comparison.has_mismatch()) return "Do not rely on the costs of a variant that is wrong.";
@@ -80,10 +94,9 @@ std::string values_sentence(const Comparison& comparison) {
                         comparison.reference().result.precision);
   }
   return fmt::format(
-      "The values match: every variant gives exactly the same tensors, and each layer is within "
-      "rounding of the host evaluator. From end to end, rounding moves the outputs by {:.3g}% of "
-      "their largest value{}.",
-      100 * values.error, limit);
+      "The values match: {}. From end to end, rounding moves the outputs by {}{:.3g}% of their "
+      "largest value{}.",
+      checks_passed(values), values.reordered.empty() ? "" : "at most ", 100 * values.error, limit);
 }
 
 std::string ranking_sentence(const Comparison& comparison, const Verdict& verdict) {
@@ -111,9 +124,11 @@ int64_t native_layers(const Comparison& comparison, const Verdict& verdict) {
 std::string choice_sentences(const Comparison& comparison, const Verdict& verdict) {
   const int64_t layers = std::ssize(verdict.rewritten_layers);
   const int64_t native = native_layers(comparison, verdict);
+  const bool has_limits = comparison.limited_hardware().has_window_limits();
   std::string text =
-      fmt::format("{} {} a stride larger than the kernel. {}", counted(layers, "layer"),
-                  layers == 1 ? "has" : "have", ranking_sentence(comparison, verdict));
+      fmt::format("{} {} {}a stride larger than the kernel. {}", counted(layers, "layer"),
+                  layers == 1 ? "has" : "have", has_limits ? "a window past a limit, or " : "",
+                  ranking_sentence(comparison, verdict));
   if (native > 0) {
     text += fmt::format(" It leaves {} to the engine's native strides.", counted(native, "layer"));
   }
@@ -128,10 +143,11 @@ std::string cycles_phrase(const Change<int64_t>& cycles, std::string_view baseli
                      grouped(cycles.baseline), baseline);
 }
 
-CostText cost_text(std::string_view best, const Standing& standing, std::string_view habit) {
+CostText cost_text(std::string_view best, const Standing& standing, std::string_view abilities,
+                   std::string_view habit) {
   const std::string& baseline = standing.baseline;
   CostText text{
-      fmt::format("{} against {} (no rewrite: native strides, {}):", best, baseline, habit),
+      fmt::format("{} against {} (no rewrite: {}, {}):", best, baseline, abilities, habit),
       {{"Whole network", cycles_phrase(standing.cycles, baseline)},
        {"Rewritten layers", cycles_phrase(standing.rewritten_cycles, baseline)}}};
   if (standing.other_cycles.baseline > 0) {
@@ -161,15 +177,20 @@ VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
     text.refusals.push_back(
         fmt::format("{} cannot run: {}", variant, joined(split(reason, '\n'), " ")));
   }
+  const isa::Hardware& hardware = comparison.limited_hardware();
+  // Limits that no layer passes still change the area.
+  if (!verdict.rewritten_layers.empty() || hardware.has_window_limits())
+    text.silicon = silicon_verdict(comparison, verdict);
   if (verdict.rewritten_layers.empty()) return text;
   if (!comparison.has_mismatch() && native_layers(comparison, verdict) == 0)
     text.reason = reason_sentence(comparison, verdict, against_faster_reference(verdict));
   text.choice = choice_sentences(comparison, verdict);
   const std::string takes =
       comparison.reference().result.hardware.streams_lines() ? "streaming" : "fetching";
-  text.costs = {cost_text(verdict.best(), best.reference, takes + " the skipped pixels too"),
-                cost_text(verdict.best(), best.reference_skip, takes + " only the pixels used")};
-  text.silicon = silicon_verdict(comparison, verdict);
+  const std::string_view abilities = native_abilities(hardware);
+  text.costs = {
+      cost_text(verdict.best(), best.reference, abilities, takes + " the skipped pixels too"),
+      cost_text(verdict.best(), best.reference_skip, abilities, takes + " only the pixels used")};
   return text;
 }
 

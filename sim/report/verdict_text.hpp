@@ -20,7 +20,8 @@ struct CostText {
   std::vector<Part> parts;
 };
 
-/// In reading order. If nothing was rewritten, `choice`, `costs` and `silicon` are empty.
+/// In reading order. If nothing was rewritten, `choice` and `costs` are empty, as is `silicon`
+/// unless there are limits.
 struct VerdictText {
   std::string headline;
   std::string reason;  ///< Why the rewrite wins or is free, if it does or is.

@@ -6,6 +6,7 @@
 #include "report/json.hpp"
 #include "report/junit.hpp"
 #include "report/layout.hpp"
+#include "report/limit_text.hpp"
 #include "report/mismatch.hpp"
 #include "runner/result_json.hpp"
 
@@ -68,7 +69,9 @@ std::string baseline_table(const Verification& found) {
   for (const auto& [variant, cycles] : found.source_cycles) {
     table.add({variant, grouped(cycles), change(found.result->total.cycles, cycles)});
   }
-  return '\n' + table.text();
+  const std::string limits = limits_text(found.result->hardware);
+  return '\n' + table.text() +
+         (limits.empty() ? "" : paragraph(fmt::format("The references run without {}.", limits)));
 }
 
 }  // namespace

@@ -3,37 +3,75 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "compiler/fit.hpp"
+#include "lowering/chain.hpp"
 
 namespace stridesim::studies {
 namespace {
 
 using graph::Graph;
 
-/// A node with stride > kernel is native if the engine can run it as it is.
-void set_lowerings(NodeSupport& node, const std::vector<Lowering>& open) {
-  std::vector<std::string_view> rewrites;
-  for (const Lowering lowering : open) {
-    if (lowering != Lowering::none) rewrites.push_back(name_of(lowering));
+std::vector<BrokenLimit> limits_broken_by(const std::vector<Window>& windows,
+                                          const isa::Hardware& hardware) {
+  std::vector<BrokenLimit> broken;
+  for (const isa::WindowLimit& limit : isa::kWindowLimits) {
+    const Window largest = std::ranges::max(windows, {}, limit.value);
+    if (limit.is_broken_by(largest, hardware))
+      broken.push_back({limit, largest.*limit.value, (hardware.*limit.most).value_or(0)});
   }
-  const bool is_native = rewrites.size() < open.size();
-  node.status = is_native ? Support::native : Support::rewritten;
-  node.lowerings = open;
-  node.notes.clear();
-  if (rewrites.empty()) return;
-  const std::string_view last = rewrites.back();
-  rewrites.pop_back();
-  node.notes.push_back(fmt::format("stride > kernel, {}lowered by {}{}{}",
-                                   is_native ? "run as it is or " : "", joined(rewrites, ", "),
-                                   rewrites.empty() ? "" : " or ", last));
+  return broken;
 }
 
-NodeSupport fate_of(const Graph& lowered, const graph::SourceNode& source, bool has_nodes) {
+/// Its name, and its chain unless that is just its own rewrite.
+std::string chain_text(const OpenLowering& open) {
+  const lowering::Method& method = *lowering::find_method(open.lowering);
+  const bool starts_with_own =
+      method.rewrite && !open.rewrites.empty() && open.rewrites.front() == method.rewrite->name;
+  const auto others = std::span(open.rewrites).subspan(starts_with_own ? 1 : 0);
+  if (others.empty()) return std::string(method.name);
+  return fmt::format("{} ({} {})", method.name, starts_with_own ? "then" : "as",
+                     joined(others, ", then "));
+}
+
+/// Why it needs a lowering, and how each runs it. Limits take a note of their own.
+std::vector<std::string> lowering_notes(const NodeSupport& node, bool has_large_stride) {
+  std::vector<std::string> ways;
+  for (const OpenLowering& open : node.lowerings) {
+    if (open.lowering != Lowering::none) ways.push_back(chain_text(open));
+  }
+  if (ways.empty()) return {};
+  const std::string last = ways.back();
+  ways.pop_back();
+  const std::string how =
+      fmt::format("{}lowered by {}{}{}", node.status == Support::native ? "run as it is or " : "",
+                  joined(ways, ", "), ways.empty() ? "" : " or ", last);
+  if (node.broken_limits.empty()) return {"stride > kernel, " + how};
+  std::vector<std::string> causes;
+  if (has_large_stride) causes.emplace_back("stride > kernel");
+  for (const auto& [limit, value, most] : node.broken_limits)
+    causes.push_back(fmt::format("{} {} > {}", limit.figure, value, limit.key));
+  return {joined(causes, ", "), how};
+}
+
+/// A node that needs a lowering is native if the engine can run it as it is.
+void set_lowerings(NodeSupport& node, const std::vector<Window>& windows,
+                   const std::vector<Lowering>& open, const isa::Hardware& hardware) {
+  node.status = std::ranges::count(open, Lowering::none) > 0 ? Support::native : Support::rewritten;
+  node.broken_limits = limits_broken_by(windows, hardware);
+  node.lowerings.clear();
+  for (const Lowering id : open) {
+    node.lowerings.push_back(
+        {id, chain_of(*lowering::find_method(id), windows, hardware.window_limits()).rewrites});
+  }
+  node.notes = lowering_notes(node, std::ranges::any_of(windows, &Window::has_large_stride));
+}
+
+NodeSupport fate_of(const Graph& lowered, const graph::SourceNode& source, bool has_nodes,
+                    const isa::Hardware& hardware) {
   const auto fate = [&](Support status, std::string note) {
     return NodeSupport{source.name, source.op, status, {std::move(note)}};
   };
@@ -46,16 +84,17 @@ NodeSupport fate_of(const Graph& lowered, const graph::SourceNode& source, bool 
                 source.is_constant ? "into a constant" : "into an alias of its input");
   }
   NodeSupport node{source.name, source.op};
-  if (!source.lowering.empty()) set_lowerings(node, {parse_name<Lowering>(source.lowering)});
+  if (!source.lowering.empty())
+    set_lowerings(node, source.windows, {parse_name<Lowering>(source.lowering)}, hardware);
   return node;
 }
 
-std::vector<NodeSupport> fates_of(const Graph& lowered) {
+std::vector<NodeSupport> fates_of(const Graph& lowered, const isa::Hardware& hardware) {
   std::vector<bool> has_nodes(lowered.sources.size());
   for (const graph::Node& node : lowered.nodes) has_nodes[node.source] = true;
   std::vector<NodeSupport> fates;
   for (std::size_t i = 0; i < has_nodes.size(); ++i) {
-    fates.push_back(fate_of(lowered, lowered.sources[i], has_nodes[i]));
+    fates.push_back(fate_of(lowered, lowered.sources[i], has_nodes[i], hardware));
   }
   return fates;
 }
@@ -67,34 +106,15 @@ void mark(NodeSupport& node, Support status, std::string note) {
   node.lowerings.clear();
 }
 
-/// The sources with stride > kernel that the hardware can run under `lowering`.
-std::set<int64_t> takers_of(Lowering lowering, const Graph& source, const Target& target) {
-  std::set<int64_t> takers;
-  try {
-    const compiler::Attempt attempt =
-        compiler::try_lower(source, target.hardware, lowering, target.precision);
-    for (int64_t id = 0; id < std::ssize(attempt.graph.sources); ++id) {
-      if (!attempt.graph.sources[id].lowering.empty()) takers.insert(id);
-    }
-    for (const lowering::Objection& objection : attempt.objections) takers.erase(objection.source);
-  } catch (const Error&) {
-    return {};  // It makes a tensor past the limits.
-  }
-  return takers;
-}
-
 /// Only a search can tell which lowering `auto` takes, so each node lists those that are open.
-void list_open_lowerings(std::vector<NodeSupport>& nodes, const Graph& source,
+void list_open_lowerings(std::vector<NodeSupport>& nodes, const Graph& source, const Graph& lowered,
                          const Target& target) {
   if (std::ranges::all_of(nodes, [](const NodeSupport& node) { return node.lowerings.empty(); }))
     return;
-  std::map<int64_t, std::vector<Lowering>> open;
-  for (const lowering::Method& method : lowering::kMethods) {
-    if (!method.runs_on(target.hardware)) continue;
-    for (const int64_t id : takers_of(method.id, source, target)) open[id].push_back(method.id);
-  }
-  for (const auto& [id, lowerings] : open) {
-    if (!nodes[id].lowerings.empty()) set_lowerings(nodes[id], lowerings);
+  for (const auto& [id, open] :
+       compiler::lowerings_open_to_auto(source, target.hardware, target.precision)) {
+    if (!nodes[id].lowerings.empty())
+      set_lowerings(nodes[id], lowered.sources[id].windows, open, target.hardware);
   }
 }
 
@@ -109,7 +129,7 @@ void check_with_pins(SupportCheck& check, const Graph& source, const Graph& lowe
                      Target target) {
   target.warn = nullptr;
   try {
-    check.nodes = fates_of(build(source, target).lowered);
+    check.nodes = fates_of(build(source, target).lowered, target.hardware);
   } catch (const Error& refusal) {
     add_misfits(check, lowered, target.hardware);
     if (check.runs()) check.problems.emplace_back(refusal.what());  // The pins are at fault.
@@ -125,8 +145,10 @@ int64_t SupportCheck::count(Support status) const {
 SupportCheck check_support(const graph::Draft& draft, const Target& target) {
   const compiler::Attempt attempt =
       compiler::try_lower(draft.graph, target.hardware, target.lowering, target.precision);
-  SupportCheck check{.workload = draft.graph.origin, .nodes = fates_of(attempt.graph)};
-  if (target.lowering == Lowering::automatic) list_open_lowerings(check.nodes, draft.graph, target);
+  SupportCheck check{.workload = draft.graph.origin,
+                     .nodes = fates_of(attempt.graph, target.hardware)};
+  if (target.lowering == Lowering::automatic)
+    list_open_lowerings(check.nodes, draft.graph, attempt.graph, target);
   for (const int64_t source : draft.unchecked) {
     mark(check.nodes[source], Support::unchecked, "it depends on something unsupported");
   }

@@ -14,12 +14,25 @@ constexpr auto names_of(Support /*tag*/) {
   return spelled("native", "rewritten", "folded", "unsupported", "unchecked");
 }
 
+/// A limit of the engine that a node's window passes.
+struct BrokenLimit {
+  isa::WindowLimit limit;
+  int64_t value = 0;  ///< The largest along any axis.
+  int64_t most = 0;
+};
+
+struct OpenLowering {
+  Lowering lowering = Lowering::none;
+  std::vector<std::string_view> rewrites;  ///< Those that change the node, in order.
+};
+
 struct NodeSupport {
   std::string name;
   std::string op;
   Support status = Support::native;
-  std::vector<std::string> notes;     ///< How, into what, or every reason with its remedy.
-  std::vector<Lowering> lowerings{};  ///< Those that are open to it, if its stride > kernel.
+  std::vector<std::string> notes;         ///< How, into what, or every reason with its remedy.
+  std::vector<OpenLowering> lowerings{};  ///< If it needs one.
+  std::vector<BrokenLimit> broken_limits{};
 };
 
 struct SupportCheck {

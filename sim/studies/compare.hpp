@@ -18,10 +18,10 @@ struct CompareOptions {
 /// Every lowering but `none`.
 std::vector<Lowering> rewriting_lowerings(const isa::Hardware& hardware = {});
 
-/// Runs the untransformed network on both kinds of native hardware, and each of `lowerings` (in
-/// place of the target's own) on the target's, on all cores, less the stride logic that makes no
-/// difference to each. Given inputs, it checks the values. Refuses the request if the hardware
-/// refuses a reference or every lowering.
+/// Runs the untransformed network on both kinds of native hardware, without limits, and each of
+/// `lowerings` (in place of the target's own) on the target's, on all cores, less the stride logic
+/// that makes no difference to each. Given inputs, it checks the values. Refuses the request if the
+/// hardware refuses a reference or every lowering.
 Comparison compare(const graph::Graph& source, const Target& target,
                    const std::vector<Lowering>& lowerings, const runner::RunOptions& options,
                    const CompareOptions& how = {});

@@ -50,6 +50,8 @@ struct Comparison {
   const Variant& reference() const { return variants.at(0); }
   const Variant& reference_skip() const { return variants.at(1); }
   std::span<const Variant> lowered() const { return std::span(variants).subspan(2); }
+  /// That of a lowering. They all have the same limits, which the references lack.
+  const isa::Hardware& limited_hardware() const { return lowered().front().result.hardware; }
   /// `name` must be one that ran.
   const Variant& variant(std::string_view name) const {
     return variants.at(std::ranges::find(variants, name, &Variant::name) - variants.begin());

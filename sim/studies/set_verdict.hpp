@@ -32,7 +32,7 @@ struct SetVerdict {
   /// least. One that gives wrong values is left out, unless they all do. Empty if none runs every
   /// workload.
   std::string best;
-  std::vector<std::size_t> rewritten;   ///< The workloads that have a layer with stride > kernel.
+  std::vector<std::size_t> rewritten;   ///< The workloads that have a layer to rewrite.
   std::vector<std::size_t> mismatched;  ///< The workloads whose values do not match.
   bool has_values = true;               ///< On every workload.
 };

@@ -20,9 +20,12 @@ bool may_slice(Lowering lowering, const isa::Hardware& hardware) {
 }
 
 /// A layer's lowering is pinned for that lowering and for `auto`. A native layer is pinned for the
-/// reference with the user's kind of engine, since the other fetches differently.
+/// reference with the user's kind of engine, since the other fetches differently. Limits also
+/// change the steps of layers that have no lowering, so nothing is then pinned for the references.
 std::shared_ptr<const schedule::Pins> pins_for(const Target& variant, const Target& user) {
   if (!user.pins || variant.lowering == Lowering::automatic) return user.pins;
+  if (variant.hardware.window_limits() != user.hardware.window_limits())
+    return std::make_shared<schedule::Pins>(schedule::Pins{user.pins->origin});
   const bool is_other_engine =
       variant.lowering == Lowering::none &&
       variant.hardware.conv_large_stride != user.hardware.conv_large_stride;

@@ -12,7 +12,8 @@ struct Plan {
   Target target;
 };
 
-/// The two references, then `lowerings`. Each gets only the stride hardware that it is about.
+/// The two references, then `lowerings`. Each gets only the stride hardware that it is about, and
+/// the references have no limits on their windows.
 std::vector<Plan> plan_variants(const Target& target, const std::vector<Lowering>& lowerings);
 
 /// Refuses a pinned layer that is not in the network, and warns of one that no variant takes.

@@ -40,7 +40,7 @@ struct Standings {
 };
 
 struct Verdict {
-  std::vector<std::string> rewritten_layers;  ///< Those with stride > kernel, in order.
+  std::vector<std::string> rewritten_layers;  ///< Those that need a lowering, in order.
   /// The fastest lowering and those within the noise of it, in the order of lowering::kMethods and
   /// then `auto`. One that gives wrong values is left out, unless they all do.
   std::vector<std::string> fastest;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -36,19 +37,30 @@ void require_numbers(const graph::Graph& source, const std::vector<Tensor>& outp
   }
 }
 
+/// Without the advice to choose a lowering, since the model is meant to be lowered already.
+std::string reason_against(const lowering::Objection& objection) {
+  const std::string& key = objection.grounds.key;
+  if (key == lowering::kNativeStrides.key) return "its stride is larger than its kernel";
+  const bool is_window_limit =
+      std::ranges::count(isa::kWindowLimits, key, &isa::WindowLimit::key) > 0;
+  return is_window_limit ? objection.reason.substr(0, objection.reason.find(';'))
+                         : objection.reason;
+}
+
 std::vector<UnrunnableConv> unrunnable_convs(const graph::Graph& lowered, const Target& target) {
   const compiler::Attempt attempt =
       compiler::try_lower(lowered, target.hardware, Lowering::none, target.precision);
   std::vector<UnrunnableConv> convs;
   std::vector<lowering::Objection> others;
+  std::optional<int64_t> last_listed;
   for (const lowering::Objection& objection : attempt.objections) {
     const graph::SourceNode& node = lowered.sources[objection.source];
-    const bool has_large_stride = objection.grounds.key == lowering::kNativeStrides.key;
     if (node.op.find("Conv") == std::string::npos) {
       others.push_back(objection);
+    } else if (std::exchange(last_listed, objection.source) == objection.source) {
+      convs.back().reason += "; " + reason_against(objection);
     } else {
-      convs.push_back({node.name, has_large_stride ? "its stride is larger than its kernel"
-                                                   : objection.reason});
+      convs.push_back({node.name, reason_against(objection)});
     }
   }
   within(lowered.origin, [&] { lowering::require_none(others, lowered); });

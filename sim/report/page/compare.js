@@ -1,8 +1,14 @@
 // The page of a comparison.
 
 const REFERENCES = ["reference", "reference-skip"];
+const CHECKS = { exact: "reference, exactly", rounding: "the evaluator, within rounding" };
 
 const warningsOf = ({ variants }) => Object.values(variants).flatMap((run) => run.warnings ?? []);
+
+function limitsNote(limits) {
+  const settings = Object.entries(limits).map(([key, most]) => `${key}=${most}`);
+  return settings.length > 0 ? ` The lowerings have ${settings.join(", ")}, and the baselines have no limits.` : "";
+}
 
 // The words come with the result, so that the page and the terminal say the same.
 function verdictParagraphs(parent, text) {
@@ -53,18 +59,20 @@ function rewrittenAndOther(parent, { standings, rewritten_layers }) {
   ], Object.keys(standings));
 }
 
-function variantsSideBySide(parent, { variants, stride_logic, summary: { standings } }) {
+function variantsSideBySide(parent, { variants, stride_logic, limits, values, summary: { standings } }) {
   const node = section(parent, "Variants", "Both baselines run the network untransformed, on " +
     "an engine that takes any stride: reference also fetches the pixels that the stride skips, " +
     "and streams them if it has line buffers, while reference-skip does not. Each variant is " +
-    "priced with the stride logic shown. Energy and area are estimates.");
+    "priced with the stride logic shown. Energy and area are estimates." + limitsNote(limits));
   const names = Object.keys(variants);
   const runs = Object.values(variants);
   stackedBars(node, "Cycles by cause", names, causeDatasets(runs));
+  const reorders = values && names.slice(1).some((name) => values.checks[name] === "rounding");
   const ofRun = (title, read, format) => column(title, (name) => read(variants[name]), format);
   table(node, [
     column("Variant", (name) => name),
     column("Stride logic", (name) => stride_logic[name]),
+    ...(reorders ? [column("Values held to", (name) => CHECKS[values.checks[name]])] : []),
     ...cycleColumns(standings, "Cycles", "cycles"),
     ofRun("Time, ms", milliseconds, rounded),
     ofRun("DRAM bytes", dramBytes, grouped),
@@ -144,7 +152,7 @@ function setPage(parent, set) {
     warningsOf(comparison).map((text) => `${names[index]}: ${text}`)));
   for (const remark of remarks) add(parent, "p", remark);
   ratioTable(section(parent, "Workloads", "Each lowering's cycles against the faster of the two " +
-    "baselines, which run the original on engines that take any stride."),
+    "baselines, which run the original on engines that take any stride." + limitsNote(set.limits)),
   names, set.cycle_ratios, set.noise_share);
   ratioTable(section(parent, "Energy", "Each lowering's energy against the same baseline."),
     names, set.energy_ratios, set.energy_noise_share);

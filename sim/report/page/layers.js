@@ -91,15 +91,25 @@ function rewrites(parent, run, reference) {
   const conv = (kernel, stride) => `Conv ${shape(kernel)}, stride ${shape(stride)}`;
   const before = ({ rewrite }) =>
     `${shape(rewrite.input)} → ${conv(rewrite.kernel_before, rewrite.stride_before)}`;
-  const after = ({ lowering, rewrite: { input, padded, sliced, kernel_after, stride_after } }) => [
-    shape(padded) !== shape(input) && `Pad to ${shape(padded)}`,
-    shape(sliced) !== shape(padded) &&
-      `${["slice", "fused"].includes(lowering) ? "StrideSlice to" : "Only the pixels read,"} ${shape(sliced)}`,
-    conv(kernel_after, stride_after),
-    lowering === "subsample" && "subsample",
-  ].filter(Boolean).join(" → ");
+  const { max_stride, max_kernel, max_dilation } = run.hardware.conv;
+  const hasLimits = [max_stride, max_kernel, max_dilation].some(Number.isInteger);
+  // Under limits, a lowering's own rewrite may have nothing to do, and others follow it.
+  const after = ({ lowering, rewrite }) => {
+    const { input, padded, sliced, kernel_before, stride_before, kernel_after, stride_after } = rewrite;
+    const skips = stride_before.some((stride, axis) => stride > kernel_before[axis]);
+    const slices = skips && ["slice", "fused"].includes(lowering);
+    const inParts = kernel_after.some((taps, axis) => taps < kernel_before[axis]);
+    return [
+      shape(padded) !== shape(input) && `Pad to ${shape(padded)}`,
+      shape(sliced) !== shape(padded) &&
+        `${slices ? "StrideSlice to" : hasLimits ? "A Conv reads" : "Only the pixels read,"} ${shape(sliced)}`,
+      (inParts ? "A sum of parts, each at most " : "") + conv(kernel_after, stride_after),
+      lowering === "subsample" && (skips || stride_before.some((stride) => stride > max_stride)) && "subsample",
+    ].filter(Boolean).join(" → ");
+  };
   const original = new Map(reference?.layers.map(({ name, cycles }) => [name, cycles]));
-  table(section(parent, "Rewritten layers", "Each Conv with stride > kernel, and what ran."), [
+  const cause = `stride > kernel${hasLimits ? " or a window past the engine's limits" : ""}`;
+  table(section(parent, "Rewritten layers", `Each Conv with ${cause}, and what ran.`), [
     column("Layer", (layer) => layer.name),
     column("Lowering", (layer) => layer.lowering),
     column("Before", before),

@@ -20,8 +20,9 @@ const workloadsOf = (points) => distinct(points.map((point) => point.workload));
 const isAxis = ({ title }) => title !== "workload" && title !== "lowering";
 
 // The metrics that some point has. Overhead is named for what the sweep measures it against.
-function metricsOf({ points, reference }) {
-  const overhead = column(`Overhead vs native ${reference} strides, %`, overheadOf, rounded);
+function metricsOf({ points, reference, has_limits }) {
+  const overhead = column(`Overhead vs native ${reference} strides${has_limits ? " and no limits" : ""}, %`,
+    overheadOf, rounded);
   const [time, cycles, ...others] = METRICS;
   return [time, cycles, overhead, ...others]
     .filter(({ read }) => points.some((point) => read(point) !== undefined));
@@ -133,7 +134,8 @@ function sweepNotes(parent, sweep, shown) {
   }
   if (reference) {
     add(parent, "p", "Overhead is a point's extra cycles, as a share of those of the untransformed " +
-      `network on the same hardware with conv.large_stride = ${reference}.`, "note");
+      `network on the same hardware with conv.large_stride = ${reference}` +
+      (sweep.has_limits ? ", and with no limit on stride, kernel or dilation." : "."), "note");
   }
 }
 

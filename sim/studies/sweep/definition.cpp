@@ -278,6 +278,7 @@ void Sweep::take_step(const Axis& axis, std::size_t step, Point& point) const {
 Point Sweep::reference_for(Point point) const {
   point.lowering = Lowering::none;
   point.hardware.conv_large_stride = reference.value();
+  point.hardware.remove_window_limits();
   return point;
 }
 

@@ -92,7 +92,7 @@ struct Sweep {
   /// Gives `point` the values of one of the axis's steps.
   void take_step(const Axis& axis, std::size_t step, Point& point) const;
 
-  /// The untransformed run on the point's hardware with native support.
+  /// The untransformed run on the point's hardware with native strides and no limits on windows.
   Point reference_for(Point point) const;
 };
 
