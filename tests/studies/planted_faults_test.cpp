@@ -109,5 +109,55 @@ TEST_P(SlowDeepNetwork, ADroppedBiasIsCaught) { expect_caught(drop_bias); }
 INSTANTIATE_TEST_SUITE_P(In, SlowDeepNetwork, testing::Bool(),
                          [](const auto& type) { return type.param ? "int8" : "fp16"; });
 
+/// `split` sums the 3×3 taps of 'wide' in four parts. It drops the bias of the layer `faulty`.
+ValueCheck check_split(std::string_view faulty, bool is_int8 = false) {
+  const std::string result = is_int8 ? ", quantize: {scale: 0.04}" : "";
+  const std::string both = is_int8 ? result + ", quantize_weights: {}" : "";
+  const graph::Graph source = test::network(
+      {1, 8, 9, 9}, {"op: Identity" + result, "name: before, op: Conv, filters: 8, kernel: 1" + both,
+                     "name: wide, op: Conv, filters: 8, kernel: 3" + both,
+                     "name: after, op: Conv, filters: 8, kernel: 1" + both});
+  const auto lower = [=](const graph::Graph& graph, const isa::Hardware& hardware,
+                         Lowering lowering, Precision precision) {
+    graph::Graph lowered = compiler::lower(graph, hardware, lowering, precision);
+    for (graph::Node& node : lowered.nodes) {
+      if (lowering == Lowering::split && lowered.sources[node.source].name == faulty)
+        drop_bias(node);
+    }
+    return lowered;
+  };
+  return compare(source,
+                 {.hardware = test::hardware_with({"conv.max_kernel=2"}),
+                  .precision = is_int8 ? Precision::standard : Precision::fp32,
+                  .lower = lower,
+                  .with_trials = false},
+                 {Lowering::split}, {.inputs = make_inputs(source, {}, kDefaultSeed)})
+      .values.value();
+}
+
+void expect_split_caught(const char* layer, const char* against, bool is_int8 = false) {
+  const std::vector<Mismatch> found = check_split(layer, is_int8).mismatches;
+  ASSERT_EQ(found.size(), 1) << layer;
+  EXPECT_EQ(found[0].variant, "split");
+  EXPECT_EQ(found[0].layer, layer);
+  EXPECT_EQ(found[0].against, against) << layer;
+}
+
+TEST(ReorderedSums, OfFloatsAreHeldToTheEvaluatorFromThatLayerOn) {
+  const ValueCheck right = check_split("no layer");
+  EXPECT_THAT(right.reordered, testing::ElementsAre("split"));
+  EXPECT_THAT(right.mismatches, testing::IsEmpty());
+  expect_split_caught("before", "reference");
+  expect_split_caught("wide", "evaluator");
+  expect_split_caught("after", "evaluator");
+}
+
+TEST(ReorderedSums, OfIntegersMustStayExact) {
+  const ValueCheck right = check_split("no layer", /*is_int8=*/true);
+  EXPECT_THAT(right.reordered, testing::IsEmpty());
+  EXPECT_THAT(right.mismatches, testing::IsEmpty());
+  expect_split_caught("wide", "reference", /*is_int8=*/true);
+}
+
 }  // namespace
 }  // namespace stridesim::studies

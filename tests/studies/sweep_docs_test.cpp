@@ -1,4 +1,4 @@
-// The two worked questions of docs/sweeps.md: their tables, and the answers given below them.
+// The worked questions of docs/sweeps.md: their tables, and the answers given below them.
 
 #include <fmt/core.h>
 
@@ -73,6 +73,37 @@ TEST(SlowSweepDocs, WhatDmaKeepsSlicingCheap) {
   EXPECT_GT(overhead_percent(1, nullptr, "1"), 1);
   EXPECT_GT(overhead_percent(1, "8", "1"), 1);
   test::expect_generated_section("docs/sweeps.md", "slicing", table);
+}
+
+TEST(SlowSweepDocs, WhichConvFeaturesCanGo) {
+  const Sweep sweep = load_sweep("conv-features");
+  const std::string any = "unlimited";
+  // The largest stride, kernel and dilation.
+  const std::vector<std::vector<std::string>> columns{
+      {any, any, "1"}, {any, "3", any}, {"1", any, any}, {"1", "3", "1"}, {any, "1", any}};
+  std::string table =
+      "| Engine | Network | No dilation | Kernel ≤ 3 | Stride 1 | All three | Kernel 1 |\n"
+      "| --- | --- | ---: | ---: | ---: | ---: | ---: |\n";
+  for (const std::vector<std::string>& engine : sweep.axes.front().steps) {
+    for (std::size_t workload = 0; workload < sweep.workloads.size(); ++workload) {
+      table += fmt::format("| `{}` | `{}` |", engine.front(), sweep.workloads[workload]);
+      std::vector<double> percents;
+      for (std::vector<std::string> values : columns) {
+        values.insert(values.begin(), engine.begin(), engine.end());
+        const Point point = point_at(sweep, workload, values);
+        percents.push_back(
+            100 * (cycles_of(sweep, point) / cycles_of(sweep, sweep.reference_for(point)) - 1));
+        table += fmt::format(" {:+.1f}% |", percents.back());
+      }
+      table += '\n';
+      EXPECT_LT(percents[0], 1);
+      EXPECT_EQ(percents[1] > 1, sweep.workloads[workload] == "resnet18");
+      EXPECT_EQ(percents[2] > 0, engine.front() == "taps");
+      EXPECT_GT(percents[4], 5);
+    }
+  }
+  EXPECT_EQ(sweep.point_count(), 72);
+  test::expect_generated_section("docs/sweeps.md", "features", table);
 }
 
 }  // namespace
