@@ -50,8 +50,9 @@ TEST_F(EngineLimits, CompareNamesThemAndItsReferencesLackThem) {
 }
 
 TEST_F(EngineLimits, CompareSaysWhenNoLayerPassesThem) {
-  EXPECT_THAT(on_one_line({"compare", network_, "--lowering", "auto", "--set", "conv.max_kernel=7"}),
-              HasSubstr("past the limit conv.max_kernel=7, so nothing was rewritten"));
+  EXPECT_THAT(
+      on_one_line({"compare", network_, "--lowering", "auto", "--set", "conv.max_kernel=7"}),
+      HasSubstr("past the limit conv.max_kernel=7, so nothing was rewritten"));
 }
 
 TEST_F(EngineLimits, AScheduleForThemDoesNotBindTheReferences) {

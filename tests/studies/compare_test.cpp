@@ -110,7 +110,9 @@ TEST(Compare, EveryLoweringMatchesBothReferences) {
       compare(source, {}, rewriting_lowerings(), {.inputs = make_inputs(source, {}, kDefaultSeed)});
   EXPECT_EQ(comparison.reference().result.hardware.conv_large_stride, isa::LargeStride::dense);
   EXPECT_EQ(comparison.reference_skip().result.hardware.conv_large_stride, isa::LargeStride::skip);
-  EXPECT_EQ(comparison.lowered().size(), kCount<Lowering> - 1);
+  EXPECT_EQ(comparison.lowered().size(), kCount<Lowering> - 3);  // Not none, phase or split.
+  EXPECT_EQ(rewriting_lowerings(test::hardware_with({"conv.max_kernel=3"})).size(),
+            kCount<Lowering> - 1);
   ASSERT_TRUE(comparison.values);
   EXPECT_FALSE(comparison.has_mismatch());
   EXPECT_GT(comparison.values->error, 0);  // The hardware rounds to fp16; the evaluator does not.

@@ -129,7 +129,7 @@ TEST_F(LowerToOnnx, WritesTheGraphThatIsSimulated) {
   const std::vector inputs{
       Tensor::from_reals(ElementType::fp32, {1, 1, 8}, {1, 2, 3, 4, 5, 6, 7, 8})};
   for (const lowering::Method& method : lowering::kMethods) {
-    if (method.rewrite == nullptr) continue;
+    if (!method.rewrite) continue;
     const LoweredModel model = lower(body, 17, method.id);
     const graph::Graph written = formats::load_workload(model.output, {.sizes = {{"N", 1}}});
     const graph::Graph simulated =

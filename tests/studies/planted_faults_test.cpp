@@ -113,10 +113,11 @@ INSTANTIATE_TEST_SUITE_P(In, SlowDeepNetwork, testing::Bool(),
 ValueCheck check_split(std::string_view faulty, bool is_int8 = false) {
   const std::string result = is_int8 ? ", quantize: {scale: 0.04}" : "";
   const std::string both = is_int8 ? result + ", quantize_weights: {}" : "";
-  const graph::Graph source = test::network(
-      {1, 8, 9, 9}, {"op: Identity" + result, "name: before, op: Conv, filters: 8, kernel: 1" + both,
-                     "name: wide, op: Conv, filters: 8, kernel: 3" + both,
-                     "name: after, op: Conv, filters: 8, kernel: 1" + both});
+  const graph::Graph source =
+      test::network({1, 8, 9, 9}, {"op: Identity" + result,
+                                   "name: before, op: Conv, filters: 8, kernel: 1" + both,
+                                   "name: wide, op: Conv, filters: 8, kernel: 3" + both,
+                                   "name: after, op: Conv, filters: 8, kernel: 1" + both});
   const auto lower = [=](const graph::Graph& graph, const isa::Hardware& hardware,
                          Lowering lowering, Precision precision) {
     graph::Graph lowered = compiler::lower(graph, hardware, lowering, precision);
