@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "base/error.hpp"
 #include "cli/arguments.hpp"
@@ -48,12 +49,29 @@ void add_commands(studies::ValueCheck& values, const CompareArguments& arguments
   }
 }
 
-studies::Comparison compare(const Job& job, const CompareArguments& arguments) {
+/// Under limits, most lowerings would only repeat another, so those with a rewrite of their own
+/// run.
+std::vector<Lowering> lowerings_for(const std::vector<Job>& jobs) {
+  const isa::Hardware& hardware = jobs.front().target.hardware;
+  std::vector<Lowering> lowerings = studies::rewriting_lowerings(hardware);
+  if (!hardware.has_window_limits()) return lowerings;
+  std::set<Lowering> own;
+  for (const Job& job : jobs) {
+    const auto open = within(job.source.origin, [&] {
+      return compiler::lowerings_open_to_auto(job.source, hardware, job.target.precision);
+    });
+    for (const auto& [layer, each] : open) own.insert(each.begin(), each.end());
+  }
+  std::erase_if(lowerings, [&](Lowering lowering) {
+    return lowering != Lowering::automatic && !own.contains(lowering);
+  });
+  return lowerings;
+}
+
+studies::Comparison compare(const Job& job, const std::vector<Lowering>& lowerings,
+                            const CompareArguments& arguments) {
   const std::optional<double> tolerance = arguments.tolerance.share();
   if (tolerance && !job.with_values) throw Error("--tolerance", "a timing-only run has no values");
-  const std::vector<Lowering> lowerings = arguments.lowering
-                                              ? std::vector{job.target.lowering}
-                                              : studies::rewriting_lowerings(job.target.hardware);
   ProgressLine progress("Comparing");
   studies::Comparison comparison =
       studies::compare(job.source, job.target, lowerings,
@@ -74,9 +92,11 @@ Exit execute(const CompareArguments& arguments) {
     throw Error("--lowering", "the baselines already run `none`; name another, or leave it out");
   }
   const std::optional<report::OutputFolder> folder = arguments.open_folder();
+  const std::vector<Lowering> lowerings =
+      arguments.lowering ? std::vector{jobs.front().target.lowering} : lowerings_for(jobs);
   std::vector<studies::Comparison> comparisons;
   for (Job& job : jobs) {
-    comparisons.push_back(compare(job, arguments));
+    comparisons.push_back(compare(job, lowerings, arguments));
     job = {};  // Its weights are in memory now, and need not stay.
     std::ranges::for_each(comparisons.back().reference().result.warnings, warn);
   }

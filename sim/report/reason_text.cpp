@@ -48,8 +48,10 @@ std::string reason_sentence(const studies::Comparison& comparison, const studies
     const int64_t skipping_gain =
         dense.cycles.baseline - comparison.reference_skip().result.total.cycles;
     if (best.hardware.has_window_limits() && 2 * skipping_gain < -dense.cycles.difference()) {
-      return fmt::format("Against reference, which has no limits, it takes {} fewer cycles.",
-                         percent_apart(dense.cycles));
+      return fmt::format(
+          "It gains {} on reference because the rewrite suits this engine better than the original "
+          "does. An engine without limits could run it too.",
+          percent_apart(dense.cycles));
     }
     const bool is_indirect = dense.other_cycles.difference() < dense.rewritten_cycles.difference();
     return fmt::format(

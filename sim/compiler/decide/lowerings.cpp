@@ -95,10 +95,10 @@ void check_pin(const Pinned& pinned, int64_t source, bool needs_lowering, Loweri
   if (pin == nullptr) return;
   const auto refuse = [&](const std::string& reason) { pinned.refuse(source, Error("", reason)); };
   if (!needs_lowering && pin->lowering)
-    refuse("it has a lowering, but no stride > kernel, and passes no limit of the engine");
+    refuse("it has a lowering, but no stride > kernel, and exceeds no limit of the engine");
   if (needs_lowering && !pin->lowering)
     refuse(
-        "its stride exceeds its kernel, or it passes a limit of the engine, so it needs a "
+        "its stride exceeds its kernel, or it exceeds a limit of the engine, so it needs a "
         "lowering");
   if (pin->lowering && asked != Lowering::automatic && asked != pin->lowering) {
     refuse(fmt::format("its lowering is {}, but --lowering is {}", name_of(*pin->lowering),

@@ -16,7 +16,7 @@ constexpr std::string_view kScheduleHeader =
     R"(# A stridesim schedule. Edit it, and pin it with --schedule FILE.
 # Delete a layer to leave it to the compiler, or its steps to pin only its lowering.
 #
-# lowering      How a Conv runs that has stride > kernel, or passes a limit of the engine.
+# lowering      How a Conv runs that has stride > kernel, or exceeds a limit of the engine.
 # stripes       Starts a group, whose layers take turns, each with this many stripes of its rows.
 # joins         Puts a layer in the group before it. Keep or delete a group as a whole.
 # kind          What a step does: conv, map, pool, pad, slice, copy, lookup, sort or resample.
