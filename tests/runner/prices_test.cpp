@@ -251,7 +251,7 @@ std::vector<isa::Hardware> limited_designs() {
   std::vector designs{priced({"conv.input=taps"}), priced({"conv.input=lines"})};
   for (const isa::WindowLimit& limit : isa::kWindowLimits) {
     for (isa::Hardware design : std::exchange(designs, {})) {
-      for (const isa::Limit most : limits) {
+      for (const isa::Limit& most : limits) {
         design.*limit.most = most;
         designs.push_back(design);
       }

@@ -69,6 +69,7 @@ struct Rank {
   int64_t design = 0;
 
   bool meets_goal() const { return worst_miss == 1; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the implied 0 for a pointer.
   auto operator<=>(const Rank&) const = default;
 };
 
