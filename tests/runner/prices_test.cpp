@@ -250,10 +250,9 @@ std::vector<isa::Hardware> limited_designs() {
   const std::initializer_list<isa::Limit> limits{1, 2, 3, 4, 128, 65'536, std::nullopt};
   std::vector designs{priced({"conv.input=taps"}), priced({"conv.input=lines"})};
   for (const isa::WindowLimit& limit : isa::kWindowLimits) {
-    for (isa::Hardware design : std::exchange(designs, {})) {
+    for (const isa::Hardware& design : std::exchange(designs, {})) {
       for (const isa::Limit& most : limits) {
-        design.*limit.most = most;
-        designs.push_back(design);
+        designs.emplace_back(design).*limit.most = most;
       }
     }
   }
