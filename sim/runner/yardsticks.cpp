@@ -9,18 +9,8 @@ namespace {
 
 int64_t array_cycles(const isa::Work& work, const isa::Hardware& hardware) {
   int64_t cycles = 0;
-  for (const isa::Product& product : work.products) {
-    isa::Conv conv{.input_type = product.type,
-                   .weight_type = product.type,
-                   .batch = product.pixels,
-                   .groups = product.groups,
-                   .channels = product.channels,
-                   .filters = product.filters,
-                   .sparsity = product.sparsity};
-    conv.axes[1].kernel = product.tap_rows;
-    conv.axes[2].kernel = product.row_taps;
-    cycles += isa::least_cycles(conv, hardware);
-  }
+  for (const isa::Product& product : work.products)
+    cycles += isa::least_cycles(conv_of(product), hardware);
   return cycles;
 }
 
@@ -37,6 +27,19 @@ LowerBound largest_of(int64_t array, int64_t vector, int64_t memory) {
 }
 
 }  // namespace
+
+isa::Conv conv_of(const isa::Product& product) {
+  isa::Conv conv{.input_type = product.type,
+                 .weight_type = product.type,
+                 .batch = product.pixels,
+                 .groups = product.groups,
+                 .channels = product.channels,
+                 .filters = product.filters,
+                 .sparsity = product.sparsity};
+  conv.axes[1].kernel = product.tap_rows;
+  conv.axes[2].kernel = product.row_taps;
+  return conv;
+}
 
 int64_t peak_memory_cycles(const isa::Traffic& traffic, const isa::Hardware& hardware) {
   const isa::MemoryPace pace = isa::memory_pace(hardware);

@@ -6,6 +6,9 @@
 // Times that follow from shapes alone, to judge a schedule by.
 namespace stridesim::runner {
 
+/// A product as one untiled instruction.
+isa::Conv conv_of(const isa::Product& product);
+
 /// The time of `traffic` at the memory's peak bandwidth.
 int64_t peak_memory_cycles(const isa::Traffic& traffic, const isa::Hardware& hardware);
 

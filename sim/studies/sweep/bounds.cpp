@@ -28,19 +28,6 @@ isa::Program layers_without_choice(const isa::Program& program) {
   return common;
 }
 
-int64_t least_macs(const isa::Product& product, const isa::Hardware& hardware) {
-  isa::Conv conv{.input_type = product.type,
-                 .weight_type = product.type,
-                 .batch = product.pixels,
-                 .groups = product.groups,
-                 .channels = product.channels,
-                 .filters = product.filters,
-                 .sparsity = product.sparsity};
-  conv.axes[1].kernel = product.tap_rows;
-  conv.axes[2].kernel = product.row_taps;
-  return isa::executed_macs(conv, hardware);
-}
-
 runner::Counters counters_of_work(const isa::Program& program, const isa::Hardware& hardware) {
   runner::Counters least;
   least.cycles = runner::lower_bound_of(program, hardware).cycles;
@@ -50,7 +37,8 @@ runner::Counters counters_of_work(const isa::Program& program, const isa::Hardwa
     const isa::Work products{.products = layer.work.products};
     least.compute_cycles += runner::lower_bound_of(products, hardware).cycles;
     for (const isa::Product& product : products.products)
-      least.*runner::Counters::macs_in(product.type) += least_macs(product, hardware);
+      least.*runner::Counters::macs_in(product.type) +=
+          isa::executed_macs(runner::conv_of(product), hardware);
   }
   return least;
 }
