@@ -91,6 +91,10 @@ Passes passes_of(const Conv& conv, const Array& array) {
   return single.count() < packed.count() ? single : packed;
 }
 
+int64_t weight_words(const Conv& conv, const Array& array) {
+  return array.words(conv.taps() * conv.channels * conv.groups * conv.filters, conv.weight_type);
+}
+
 /// Each pass holds a block of weights, and every pixel streams through it.
 Demand holding_weights(const Conv& conv, const Array& array) {
   const Hardware& hardware = array.hardware;
@@ -100,7 +104,7 @@ Demand holding_weights(const Conv& conv, const Array& array) {
   const int64_t pass_cycles = array.pass_cycles(array.cycles(conv.pixels()));
   return {.cycles = count * pass_cycles,
           .sram_words = count * conv.pixels() * array.words(rows_fed, conv.input_type) +
-                        array.words(products * conv.filters, conv.weight_type)};
+                        weight_words(conv, array)};
 }
 
 /// Each pass holds the sums of rows pixels by cols filters, and both operands stream through it.
@@ -153,10 +157,6 @@ struct Lanes {
   int64_t passes;        ///< That cover the output channels.
   int64_t pixel_cycles;  ///< For all the pixels of one pass.
 };
-
-int64_t weight_words(const Conv& conv, const Array& array) {
-  return array.words(conv.taps() * conv.channels * conv.groups * conv.filters, conv.weight_type);
-}
 
 /// One way in which the engine can run an instruction.
 struct Mode {

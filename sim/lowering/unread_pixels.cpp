@@ -122,11 +122,9 @@ class PixelDropper {
         continue;
       }
       // As much of the step as leaves the stride legal. The output stage drops the rest.
-      int64_t skipped =
-          is_plain ? std::clamp<int64_t>(std::min(window.kernel, limits_.stride) / window.stride, 1,
-                                         steps[axis])
-                   : 1;
-      while (steps[axis] % skipped != 0) --skipped;
+      const int64_t room = std::min(window.kernel, limits_.stride) / window.stride;
+      const int64_t skipped =
+          is_plain ? largest_divisor(steps[axis], std::max<int64_t>(room, 1)) : 1;
       window.stride *= skipped;
       if (skipped == steps[axis]) continue;
       conv.keep_every.resize(conv.windows.size(), 1);
