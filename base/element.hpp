@@ -74,6 +74,14 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
+/// The bits that a model stores for each element of a quantised constant.
+struct QuantizedBits {
+  int64_t own = 8;
+  double shared = 0;  ///< Its share of the scales and zero points.
+
+  double total() const { return static_cast<double>(own) + shared; }
+};
+
 /// The real numbers that a quantised tensor can hold.
 struct Grid {
   ElementType type = ElementType::int8;

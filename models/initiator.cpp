@@ -45,13 +45,21 @@ bool Initiator::send(Transaction& transaction, int64_t cycle) {
   return false;
 }
 
-// A request is cut to a burst at the address where it is timed, so only a read with a stand-in gets
+// A request is cut to a burst at the address where it is timed, so only one with a stand-in gets
 // here. Its last payload keeps the stand-in, and so its cycles do not depend on how it is split.
 Transaction& Initiator::split_off(Transaction& whole, unsigned bytes) {
   auto* stand_in = whole.get_extension<StandIn>();
-  ensure(stand_in != nullptr && whole.is_read(), "a request is longer than a burst");
+  ensure(stand_in != nullptr, "a request is longer than a burst");
   Transaction& part = *whole.parts.emplace_back(&allocate());
-  part.set_read();
+  part.set_command(whole.get_command());
+  if (unsigned char* enables = whole.get_byte_enable_ptr()) {
+    const unsigned length = whole.get_byte_enable_length();
+    const unsigned taken = length == 1 ? 0 : bytes;  // A lone enable repeats.
+    part.set_byte_enable_ptr(enables);
+    part.set_byte_enable_length(std::max(taken, 1U));
+    whole.set_byte_enable_ptr(enables + taken);
+    whole.set_byte_enable_length(length - taken);
+  }
   part.point_at(whole.get_address(), whole.get_data_ptr(), bytes);
   part.set_auto_extension(new StandIn(0, 0));
   whole.point_at(whole.get_address() + bytes, whole.get_data_ptr() + bytes,

@@ -14,6 +14,8 @@ output:
   table: false
 sram:
   keeps_tensors: false        # Every layer's result goes to memory.
+weights:
+  dequantizer_lanes: 0
 dma:
   burst_bytes: 32
   descriptor_cycles: 0

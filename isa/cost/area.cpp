@@ -272,7 +272,8 @@ Area estimate_area(const Hardware& hardware) {
     area[Block::lines] =
         hardware.area_mm2_per_buffer_kib * line_buffer_kib(hardware) + gate_mm2 * gates.window;
   }
-  area[Block::decoder] = gate_mm2 * gates.decoder;
+  area[Block::decoder] = gate_mm2 * gates.decoder + as_real(hardware.weights_dequantizer_lanes) *
+                                                        hardware.area_fp16_multiplier_mm2;
   area[Block::memory] = memory_interface_mm2(hardware);
   const double scale = area_scale(hardware);
   for (double& mm2 : area.values) mm2 *= scale;

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "isa/cost/weights.hpp"
+
 namespace stridesim::isa {
 
 // Mere pitches leave the DMA only when its further descriptors would take longer than the unit.
@@ -39,7 +41,8 @@ double gathering_cycles_per_byte(int64_t planes, int64_t row_bytes, const Hardwa
 }
 
 double cycles_per_byte(const Transfer& transfer, const Hardware& hardware) {
-  if (transfer.compression > 1) return 1 / hardware.weights_decoder_bytes_per_cycle;
+  if (transfer.compression > 1)
+    return 1 / expanded_bytes_per_cycle(transfer.type, transfer.dequantizes, hardware);
   const std::vector<TransferAxis>& axes = transfer.axes;
   if (transfer.route != Route::load || axes.size() < 3) return 0;
   // Planes show as an outer loop that continues the innermost one in the target.

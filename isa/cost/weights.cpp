@@ -9,15 +9,25 @@ Sparsity sparsity_of(const Sparsity& own, int64_t channels, const Hardware& hard
   return channels % hardware.weights_sparsity.block == 0 ? hardware.weights_sparsity : Sparsity{};
 }
 
-double compression_of(ElementType type, const Sparsity& sparsity, const Hardware& hardware) {
-  if (!hardware.decodes_weights()) return 1;
+WeightCoding coding_of(ElementType type, const std::optional<QuantizedBits>& quantized,
+                       const Sparsity& sparsity, const Hardware& hardware) {
   const int64_t raw_bits = 8 * bytes_of(type);
-  const int64_t bits = std::min(raw_bits, hardware.weights_bits.value_or(raw_bits));
+  const bool dequantizes =
+      quantized && hardware.weights_dequantizer_lanes > 0 && quantized->total() < as_real(raw_bits);
+  const QuantizedBits stored = dequantizes ? *quantized : QuantizedBits{raw_bits};
+  if (!hardware.decodes_weights()) return {as_real(raw_bits) / stored.total(), dequantizes};
+  const int64_t bits = std::min(stored.own, hardware.weights_bits.value_or(raw_bits));
   const auto place_bits =
       static_cast<int64_t>(std::bit_width(static_cast<std::uint64_t>(sparsity.block - 1)));
   const int64_t block_bits = std::min(sparsity.block * bits, sparsity.kept * (bits + place_bits));
-  return hardware.weights_compression * static_cast<double>(sparsity.block * raw_bits) /
-         static_cast<double>(block_bits);
+  return {hardware.weights_compression * as_real(sparsity.block * raw_bits) /
+              (as_real(block_bits) + as_real(sparsity.block) * stored.shared),
+          dequantizes};
+}
+
+double expanded_bytes_per_cycle(ElementType type, bool dequantizes, const Hardware& hardware) {
+  return dequantizes ? as_real(hardware.weights_dequantizer_lanes * bytes_of(type))
+                     : hardware.weights_decoder_bytes_per_cycle;
 }
 
 }  // namespace stridesim::isa

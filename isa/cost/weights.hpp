@@ -8,9 +8,19 @@ namespace stridesim::isa {
 /// The pattern of a layer's weights: its own, or else the hardware's if its channels suit that.
 Sparsity sparsity_of(const Sparsity& own, int64_t channels, const Hardware& hardware);
 
-/// Raw bytes for each stored byte. A sparse layer stores each kept weight with its place in the
-/// block.
-double compression_of(ElementType type, const Sparsity& sparsity, const Hardware& hardware);
+/// How a layer's weights get from the memory to the type that the array multiplies.
+struct WeightCoding {
+  double compression = 1;  ///< Raw bytes for each stored byte.
+  bool dequantizes = false;
+};
+
+/// `quantized` is how the model stores them, if not in `type`. A sparse layer stores each kept
+/// weight with its place in the block.
+WeightCoding coding_of(ElementType type, const std::optional<QuantizedBits>& quantized,
+                       const Sparsity& sparsity, const Hardware& hardware);
+
+/// The raw bytes that the decoder, or else the dequantiser, gives in a cycle.
+double expanded_bytes_per_cycle(ElementType type, bool dequantizes, const Hardware& hardware);
 
 /// Where compressed bytes lie, for the timing: raw address a is at a / compression, rounded down.
 /// Fixed point keeps the two directions consistent.

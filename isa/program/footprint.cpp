@@ -39,19 +39,17 @@ class Collector {
 
   void operator()(const Transfer& transfer) {
     const std::optional<Indices>& indices = transfer.indices;
+    const bool stores = transfer.route == Route::store;
     add_source(transfer);
     if (indices) {
-      repeat(indices->rows, indices->source_pitch);  // Any row may be read.
+      // Any row of the table may be touched.
+      repeat(stores ? indices->count : indices->rows, indices->source_pitch);
       add(Space::sram, kReads, indices->address, bytes_of(indices->type));
       repeat(indices->count, indices->pitch);
     }
-    if (transfer.route == Route::discard) return;
-    add(transfer.route == Route::store ? Space::memory : Space::sram, kWrites, transfer.target,
-        bytes_of(transfer.type));
-    for (auto axis = transfer.axes.rbegin(); axis != transfer.axes.rend(); ++axis) {
-      repeat(axis->count, axis->target_pitch);
-    }
-    if (indices) repeat(indices->count, indices->target_pitch);
+    // The rows that a store does not name keep their content, so they must have one.
+    if (stores && indices) add_target(transfer, kReads);
+    if (transfer.route != Route::discard) add_target(transfer, kWrites);
   }
 
   void operator()(const Conv& conv) {
@@ -107,6 +105,16 @@ class Collector {
       add(space, kReads, copy.source, copy.run_bytes);
       for (const Level& level : copy.levels) repeat(level.count, level.source_pitch);
     }
+  }
+
+  void add_target(const Transfer& transfer, bool writes) {
+    const bool stores = transfer.route == Route::store;
+    add(stores ? Space::memory : Space::sram, writes, transfer.target, bytes_of(transfer.type));
+    for (auto axis = transfer.axes.rbegin(); axis != transfer.axes.rend(); ++axis) {
+      repeat(axis->count, axis->target_pitch);
+    }
+    if (const std::optional<Indices>& indices = transfer.indices)
+      repeat(stores ? indices->rows : indices->count, indices->target_pitch);
   }
 
   /// The source of a transfer that does not slice: a box, unless it is all padding.

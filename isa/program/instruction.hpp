@@ -58,9 +58,10 @@ enum class Route {
 };
 constexpr auto names_of(Route /*tag*/) { return spelled("load", "discard", "move", "store"); }
 
-/// Repeats a load or a move for each of `count` indices in SRAM, which choose rows of a table. Turn
-/// j reads at index[j] · source_pitch past the source, and writes at j · target_pitch past the
-/// target. A negative index counts from the table's end.
+/// Repeats a transfer for each of `count` indices in SRAM, which choose rows of a table. Turn j
+/// reads at index[j] · source_pitch past the source, and writes at j · target_pitch past the
+/// target. The table of a store is its target, so there the index and j change places. A negative
+/// index counts from the table's end.
 struct Indices {
   int64_t address = 0;
   ElementType type = ElementType::int64;
@@ -96,8 +97,16 @@ struct Transfer {
   /// Above 1, a load of one run passes the weight decoder, and is timed as this many times fewer
   /// bytes of memory.
   double compression = 1;
+  bool dequantizes = false;  ///< It passes the dequantiser instead.
 
   int64_t turns() const { return indices ? indices->count : 1; }
+  /// With indices: the pitch between the table's rows, and that between turns on the other side.
+  int64_t table_pitch() const {
+    return route == Route::store ? indices.value().target_pitch : indices.value().source_pitch;
+  }
+  int64_t turn_pitch() const {
+    return route == Route::store ? indices.value().source_pitch : indices.value().target_pitch;
+  }
 
   bool operator==(const Transfer&) const = default;
 };

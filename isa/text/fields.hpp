@@ -59,6 +59,7 @@ void fields(Of<Transfer> /*tag*/, auto& field) {
   field("weight_channel", &Transfer::weight_channel);
   field("indices", &Transfer::indices);
   field("compression", &Transfer::compression);
+  field("dequantizes", &Transfer::dequantizes);
 }
 
 void fields(Of<ConvAxis> /*tag*/, auto& field) {

@@ -134,14 +134,14 @@ int64_t check_axis(const TransferAxis& axis, Route route) {
 }
 
 void check_indices(const Transfer& transfer, const Indices& indices) {
-  const bool fetches = transfer.route == Route::load || transfer.route == Route::move;
-  require(fetches && std::ranges::all_of(transfer.axes, &TransferAxis::is_plain),
-          "only a load or a move that neither slices nor pads can take indices");
+  require(transfer.route != Route::discard &&
+              std::ranges::all_of(transfer.axes, &TransferAxis::is_plain),
+          "only a load, a move or a store that neither slices nor pads can take indices");
   require(!is_float(indices.type), "their type must be an integer one");
   check_count("count", indices.count);
   check_range("rows", indices.rows, 1, kPortElementLimit);
   check_offset("first", indices.first);
-  check_layout(indices.address, {indices.pitch, indices.source_pitch, indices.target_pitch},
+  check_layout(indices.address, {indices.pitch, transfer.table_pitch(), transfer.turn_pitch()},
                {indices.count, indices.rows, indices.count});
 }
 
@@ -156,6 +156,7 @@ Effort check(const Transfer& transfer, const Hardware& hardware) {
     effort.work = saturating_mul(effort.work, axis.count);
   }
   if (transfer.compression != 1) check_compression(transfer);
+  require(!transfer.dequantizes || transfer.compression > 1, "to dequantise takes a compression");
   check_range("the number of descriptors", effort.descriptors, 1, kDescriptorLimit);
   check_range("the number of bytes", target_bytes(transfer), 1, kMemoryLimitBytes);
   if (transfer.weight_channel && (transfer.route != Route::load ||

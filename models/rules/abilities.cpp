@@ -56,7 +56,11 @@ void require_ability(const isa::Transfer& transfer, const isa::Hardware& hardwar
     throw Error("", "it takes the weight channel, but dma.weight_channel is false",
                 Grounds::hardware("dma.weight_channel"));
   }
-  if (transfer.compression > 1 && !hardware.decodes_weights()) {
+  if (transfer.dequantizes && hardware.weights_dequantizer_lanes == 0) {
+    throw Error("", "it dequantises, but weights.dequantizer_lanes is 0",
+                Grounds::hardware("weights.dequantizer_lanes"));
+  }
+  if (transfer.compression > 1 && !transfer.dequantizes && !hardware.decodes_weights()) {
     throw Error("", "it is compressed, but there is no decoder; set weights.compression",
                 Grounds::hardware("weights.compression"));
   }

@@ -12,7 +12,7 @@ std::vector<int64_t> row_shifts(const isa::Transfer& transfer, Mode mode,
     convert(&sram[indices.address + turn * indices.pitch], indices.type,
             reinterpret_cast<std::byte*>(&index), ElementType::int64, 1);
     const int64_t row = resolve_index(index, indices.rows);
-    shifts[turn] = (row - indices.stand_in(turn)) * indices.source_pitch;
+    shifts[turn] = (row - indices.stand_in(turn)) * transfer.table_pitch();
   }
   return shifts;
 }

@@ -9,9 +9,9 @@ namespace stridesim::models {
 void RunGenerator::open(const isa::Transfer& transfer, int64_t base) {
   const Walk walk = walk_of(transfer);
   window_ = {base + walk.source, walk.target, walk.byte_axis.kernel};
-  indices_ = transfer.indices ? &*transfer.indices : nullptr;
+  indexed_ = transfer.indices ? &transfer : nullptr;
   turn_ = 0;
-  if (indices_ != nullptr) window_.source += indices_->stand_in(0) * indices_->source_pitch;
+  if (transfer.indices) window_.source += transfer.indices->stand_in(0) * transfer.table_pitch();
   loops_.clear();
   bounds_.assign({{walk.byte_axis.first, walk.byte_axis.size}});
   const bool pads =
@@ -127,11 +127,12 @@ void RunGenerator::next_window() {
 
 // Every loop is back at its start. Each index takes a descriptor, whatever walks its row.
 void RunGenerator::next_turn() {
-  empty_ = indices_ == nullptr || turn_ + 1 == indices_->count;
+  empty_ = indexed_ == nullptr || turn_ + 1 == indexed_->turns();
   if (empty_) return;
-  const int64_t left = indices_->stand_in(turn_++);
-  window_.source += (indices_->stand_in(turn_) - left) * indices_->source_pitch;
-  window_.target += indices_->target_pitch;
+  const isa::Indices& indices = indexed_->indices.value();
+  const int64_t left = indices.stand_in(turn_++);
+  window_.source += (indices.stand_in(turn_) - left) * indexed_->table_pitch();
+  window_.target += indexed_->turn_pitch();
   new_descriptors_ = 1;
 }
 

@@ -71,7 +71,7 @@ class RunGenerator {
   std::vector<Loop> loops_;           ///< Innermost first.
   std::vector<Bound> bounds_;         ///< The byte axis's is first. Empty if nothing is padded.
   std::size_t descriptor_loops_ = 0;  ///< Those that one descriptor holds.
-  const isa::Indices* indices_ = nullptr;
+  const isa::Transfer* indexed_ = nullptr;
   int64_t turn_ = 0;
   Run window_;
   Run front_;

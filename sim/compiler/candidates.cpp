@@ -108,7 +108,7 @@ class CandidateSearch {
   void search(const StrideChoices& choices, Graph graph) {
     const auto lowered = std::make_shared<const Graph>(std::move(graph));
     const auto outline = std::make_shared<const Outline>(
-        with_fetches(outline_of(*lowered, machine_.hardware), choices));
+        with_fetches(outline_of(*lowered, machine_.hardware, pinned_.with_conv_steps()), choices));
     if (objective_ == Objective::cycles && !candidates_.empty() &&
         is_hopeless(*outline, candidates_.front().estimated, machine_))
       return;

@@ -54,6 +54,7 @@ Graph prepared(const Graph& source, const isa::Hardware& hardware, Precision pre
       lowering::split_narrow_divisions,
       lowering::fold_quantized_clamps,
       [&](Graph& graph) { lowering::warn_of_unused_sparsity(graph, hardware); },
+      [&](Graph& graph) { lowering::warn_of_expanded_weights(graph, hardware); },
       [&](Graph& graph) { lowering::fold_depth_to_space(graph, hardware.conv_cols); },
       lowering::run_by_phases,
       lowering::recognise_gathered_windows,

@@ -60,6 +60,16 @@ Constant folded(const Graph& graph, Primitive primitive, const std::vector<Value
   });
 }
 
+/// Whether the result could be held as the quantised constants that it is made from are.
+bool keeps_stored_form(const Graph& graph, const Primitive& primitive,
+                       const std::vector<ValueId>& operands) {
+  const auto* step = std::get_if<Elementwise>(&primitive);
+  const bool casts = step != nullptr && step->function == Function::copy && !step->quantized.output;
+  return (casts || only_moves(primitive) || std::holds_alternative<Concat>(primitive)) &&
+         std::ranges::all_of(operands,
+                             [&](ValueId id) { return graph.values[id].stored.has_value(); });
+}
+
 }  // namespace
 
 Tensor read_constant(const Value& value) {
@@ -85,6 +95,8 @@ ValueId Graph::add(Primitive primitive, std::vector<ValueId> operands, int64_t s
   const auto is_known = [&](ValueId id) { return id == kNoValue || values[id].constant; };
   if (std::ranges::all_of(operands, is_known)) {
     result.constant = folded(*this, primitive, operands, result.type);
+    if (keeps_stored_form(*this, primitive, operands))
+      result.stored = values[operands.front()].stored;
     const ValueId constant = add_value(std::move(result));
     track_dequantized(*this, primitive, operands.front(), constant);
     return constant;

@@ -31,8 +31,9 @@ struct AbsentData : Error {
 struct Value {
   Shape shape;
   ElementType type = ElementType::fp32;
-  std::optional<Constant> constant;  ///< May hold another type, which its reader converts.
-  bool internal = false;             ///< It stays fp32, as inside one source operator.
+  std::optional<Constant> constant;     ///< May hold another type, which its reader converts.
+  bool internal = false;                ///< It stays fp32, as inside one source operator.
+  std::optional<QuantizedBits> stored;  ///< Of a constant that the model holds quantised.
 };
 
 /// The elements of a constant value, in the value's type.

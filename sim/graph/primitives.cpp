@@ -189,6 +189,20 @@ Shape shape_of(const Lookup& lookup, const Inputs& inputs) {
   return shape;
 }
 
+Shape shape_of(const Overwrite& overwrite, const Inputs& inputs) {
+  ensure(inputs.size() == 3 && inputs[2]->size() == 1, "an Overwrite takes two tensors and a list");
+  Shape shape = *inputs[0];
+  Shape widened = *inputs[1];
+  if (widened.size() == shape.size())
+    widened.at(overwrite.axis) = std::max(widened.at(overwrite.axis), shape[overwrite.axis]);
+  const int64_t starts = inputs[2]->front();
+  if (widened != shape || (starts != 1 && (starts != shape[0] || overwrite.axis == 0))) {
+    throw Error("", fmt::format("the new rows ({}) do not fit the cache ({})", describe(*inputs[1]),
+                                describe(shape)));
+  }
+  return shape;
+}
+
 Shape shape_of(const Sort& sort, Shape shape) {
   check_range("count", sort.ranking.keep, 0, shape.at(sort.axis));
   shape[sort.axis] = sort.ranking.keep;
@@ -226,6 +240,7 @@ Shape infer_shape(const Primitive& primitive, const Inputs& inputs) {
                                [&](const Elementwise& each) { return shape_of(each, inputs); },
                                [&](const Concat& concat) { return shape_of(concat, inputs); },
                                [&](const Lookup& lookup) { return shape_of(lookup, inputs); },
+                               [&](const Overwrite& each) { return shape_of(each, inputs); },
                                [&](const auto& unary) {
                                  ensure(inputs.size() == 1, "a primitive has surplus inputs");
                                  return shape_of(unary, *inputs.front());

@@ -178,6 +178,12 @@ struct Lookup {
   int64_t axis = 0;
 };
 
+/// The first input, with the second in place of its positions along `axis` from some start on. The
+/// third input lists the start: one in all, or one for each position along axis 0.
+struct Overwrite {
+  int64_t axis = 0;
+};
+
 /// Where along `axis` the first few elements in the order of `ranking` are.
 struct Sort {
   int64_t axis = 0;
@@ -191,7 +197,7 @@ struct Concat {
 };
 
 using Primitive = std::variant<Conv, Pool, Elementwise, Pad, StrideSlice, Reshape, Transpose, Slice,
-                               Gather, Lookup, Sort, Concat, Resample>;
+                               Gather, Lookup, Sort, Concat, Resample, Overwrite>;
 
 /// Refuses a window that is malformed, or so large that its arithmetic could overflow.
 void check_window(const Window& window);

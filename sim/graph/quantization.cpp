@@ -69,7 +69,7 @@ bool is_quantized(const Graph& graph) {
 bool only_moves(const Primitive& primitive) {
   return quantized_operands(primitive) == nullptr && !std::holds_alternative<Conv>(primitive) &&
          !std::holds_alternative<Concat>(primitive) && !std::holds_alternative<Lookup>(primitive) &&
-         !std::holds_alternative<Sort>(primitive);
+         !std::holds_alternative<Sort>(primitive) && !std::holds_alternative<Overwrite>(primitive);
 }
 
 std::optional<Primitive> on_stored(const Primitive& primitive, const Dequantized& input) {

@@ -101,8 +101,10 @@ class DequantizationFolder {
   ValueId in_8_bits(ValueId stored, const Node& reader) {
     const ElementType type = graph_.values[stored].type;
     if (is_8_bit(type)) return stored;
-    return graph_.add(graph::Elementwise{}, {stored}, reader.source,
-                      is_unsigned(type) ? ElementType::uint8 : ElementType::int8);
+    const ValueId wider = graph_.add(graph::Elementwise{}, {stored}, reader.source,
+                                     is_unsigned(type) ? ElementType::uint8 : ElementType::int8);
+    if (graph_.values[wider].constant) graph_.values[wider].stored = {.own = 4};
+    return wider;
   }
 
   void multiply_integers(Node& node) {

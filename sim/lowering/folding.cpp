@@ -98,7 +98,10 @@ class ConvFolder {
       return false;
     }
     if (scale != kNoValue) {
+      // Quantised weights stay so, since their scales can take this one in.
+      const std::optional<QuantizedBits> stored = graph_.values[weights].stored;
       weights = combine(Function::multiply, weights, scale, conv.source);
+      graph_.values[weights].stored = stored;
       if (bias != kNoValue) bias = combine(Function::multiply, bias, scale, conv.source);
     }
     if (shift != kNoValue) {

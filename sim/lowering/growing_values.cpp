@@ -22,6 +22,7 @@ constexpr float kLargestBound = 255;  // Two such factors still fit fp16.
 bool only_rearranges(const Node& node) {
   return graph::only_moves(node.primitive) ||
          std::holds_alternative<graph::Concat>(node.primitive) ||
+         std::holds_alternative<graph::Overwrite>(node.primitive) ||
          std::holds_alternative<graph::Lookup>(node.primitive);
 }
 

@@ -55,6 +55,9 @@ void reconcile_types(Graph& graph, std::optional<ElementType> type, const isa::H
       const ElementType joined = graph.values[node.output].internal ? ElementType::fp32 : first;
       graph.values[node.output].type = joined;
       for (ValueId& input : node.inputs) input = as_type(graph, input, joined, node.source);
+    } else if (std::holds_alternative<graph::Overwrite>(node.primitive)) {
+      graph.values[node.output].type = first;
+      node.inputs[1] = as_type(graph, node.inputs[1], first, node.source);
     } else if (keeps_type(node)) {
       graph.values[node.output].type = first;
     } else if (std::holds_alternative<graph::Conv>(node.primitive) &&

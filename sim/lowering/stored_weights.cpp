@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "graph/pruning.hpp"
-#include "isa/cost/weights.hpp"
 
 namespace stridesim::lowering {
 namespace {
@@ -35,6 +34,27 @@ Sparsity sparsity_of(const graph::Graph& graph, const graph::Node& conv,
   const graph::Value& weights = graph.values[conv.inputs[graph::Conv::kWeights]];
   if (!weights.constant) return {};
   return isa::sparsity_of(graph.sources[conv.source].sparsity, weights.shape[1], hardware);
+}
+
+isa::WeightCoding coding_of(const graph::Graph& graph, const graph::Node& conv,
+                            const isa::Hardware& hardware) {
+  const graph::Value& weights = graph.values[conv.inputs[graph::Conv::kWeights]];
+  if (!weights.constant) return {};
+  return isa::coding_of(weights.type, weights.stored, sparsity_of(graph, conv, hardware), hardware);
+}
+
+void warn_of_expanded_weights(graph::Graph& graph, const isa::Hardware& hardware) {
+  if (hardware.weights_dequantizer_lanes > 0) return;
+  isa::Hardware with_one = hardware;
+  with_one.weights_dequantizer_lanes = 1;
+  const bool would_gain = std::ranges::any_of(graph.nodes, [&](const graph::Node& node) {
+    return std::holds_alternative<graph::Conv>(node.primitive) &&
+           coding_of(graph, node, with_one).dequantizes;
+  });
+  if (!would_gain) return;
+  graph.warnings.emplace_back(
+      "weights.dequantizer_lanes is 0, so memory holds the quantised weights expanded to the type "
+      "that the array multiplies");
 }
 
 void warn_of_unused_sparsity(graph::Graph& graph, const isa::Hardware& hardware) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "isa/hardware/hardware.hpp"
+#include "isa/cost/weights.hpp"
 
 // Timing takes the form of the weights on trust, since it never reads them.
 namespace stridesim::lowering {
@@ -12,6 +12,13 @@ namespace stridesim::lowering {
 /// The pattern that a Conv node is timed with. Weights that the network computes have none.
 Sparsity sparsity_of(const graph::Graph& graph, const graph::Node& conv,
                      const isa::Hardware& hardware);
+
+/// How a Conv node's weights are loaded.
+isa::WeightCoding coding_of(const graph::Graph& graph, const graph::Node& conv,
+                            const isa::Hardware& hardware);
+
+/// Adds a warning if there is no dequantiser for weights that could use one.
+void warn_of_expanded_weights(graph::Graph& graph, const isa::Hardware& hardware);
 
 /// Adds a warning if this array cannot skip the zeros of sparse layers, or if no layer suits
 /// weights.sparsity.

@@ -46,8 +46,10 @@ Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) 
   energy.pj[Component::lines] =
       as_real(counters.line_buffer_access_bytes) * prices.line_buffer_pj_per_byte +
       busy(engine_cycles, gates.window);
-  energy.pj[Component::decoder] = busy(
-      as_real(counters.decoded_bytes) / hardware.weights_decoder_bytes_per_cycle, gates.decoder);
+  energy.pj[Component::decoder] =
+      busy(as_real(counters.decoded_bytes) / hardware.weights_decoder_bytes_per_cycle,
+           gates.decoder) +
+      as_real(counters.dequantized_weights) * prices.vector_pj;
   energy.pj[Component::clock] = clocked_bits(counters) * prices.register_pj +
                                 as_real(counters.cycles) * prices.idle_clock_pj_per_cycle;
   energy.pj[Component::leakage] = as_real(counters.cycles) * prices.leakage_pj_per_cycle;

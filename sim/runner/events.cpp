@@ -27,8 +27,11 @@ void count_events(const isa::Operation& operation, const isa::Hardware& hardware
   std::visit(
       Overloaded{[&](const isa::Transfer& transfer) {
                    counters.sram_access_bytes += sram_bytes(transfer);
-                   if (transfer.compression > 1)
+                   if (transfer.dequantizes) {
+                     counters.dequantized_weights += transfer.axes[0].count;
+                   } else if (transfer.compression > 1) {
                      counters.decoded_bytes += isa::target_bytes(transfer);
+                   }
                  },
                  [&](const isa::Conv& conv) {
                    count_words(conv);

@@ -15,9 +15,10 @@ Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
   cycles[Bottleneck::memory] =
       std::max(causes[Cause::input_wait] + causes[Cause::weight_wait] + causes[Cause::store_wait],
                peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
-  cycles[Bottleneck::decoder] =
-      std::max(causes[Cause::decoder],
-               isa::cycles_at(counters.decoded_bytes, hardware.weights_decoder_bytes_per_cycle));
+  cycles[Bottleneck::decoder] = std::max(
+      causes[Cause::decoder],
+      isa::cycles_at(counters.decoded_bytes, hardware.weights_decoder_bytes_per_cycle) +
+          counters.dequantized_weights / std::max<int64_t>(hardware.weights_dequantizer_lanes, 1));
   cycles[Bottleneck::sram] = causes[Cause::sram_conflict];
   cycles[Bottleneck::output_stage] = causes[Cause::output_stage];
   cycles[Bottleneck::vector] = causes[Cause::vector];

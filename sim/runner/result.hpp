@@ -72,6 +72,7 @@ struct Counters {
   int64_t sram_access_bytes = 0;
   int64_t line_buffer_access_bytes = 0;
   int64_t decoded_bytes = 0;  ///< That the weight decoder gives.
+  int64_t dequantized_weights = 0;
   int64_t dram_activates = 0;
 
   // The transfers. A unit is stalled while it has a transfer but waits for the memory or the port.
@@ -133,6 +134,7 @@ inline constexpr std::array kCounterFields = {
     CounterField{"sram_access_bytes", &Counters::sram_access_bytes},
     CounterField{"line_buffer_access_bytes", &Counters::line_buffer_access_bytes},
     CounterField{"decoded_bytes", &Counters::decoded_bytes},
+    CounterField{"dequantized_weights", &Counters::dequantized_weights},
     CounterField{"dram_activates", &Counters::dram_activates},
     CounterField{"runs", &Counters::runs},
     CounterField{"useful_read_bytes", &Counters::useful_read_bytes},

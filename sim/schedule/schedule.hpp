@@ -102,11 +102,27 @@ enum class Home {
 };
 constexpr auto names_of(Home /*tag*/) { return spelled("memory", "sram", "residual", "stripes"); }
 
-/// A `conv` has a ConvPlan, and the others a StreamPlan.
-enum class StepKind { conv, map, pool, pad, slice, copy, lookup, sort, resample };
+/// A `conv` takes a batch of matrix products as its groups, and a `matmul` one by one.
+enum class StepKind {
+  conv,
+  matmul,
+  map,
+  pool,
+  pad,
+  slice,
+  copy,
+  lookup,
+  overwrite,
+  sort,
+  resample
+};
 constexpr auto names_of(StepKind /*tag*/) {
-  return spelled("conv", "map", "pool", "pad", "slice", "copy", "lookup", "sort", "resample");
+  return spelled("conv", "matmul", "map", "pool", "pad", "slice", "copy", "lookup", "overwrite",
+                 "sort", "resample");
 }
+
+/// Such a step has a ConvPlan, and the others a StreamPlan.
+constexpr bool is_on_engine(StepKind kind) { return kind <= StepKind::matmul; }
 
 /// The making of one tensor.
 struct Step {
@@ -125,6 +141,8 @@ struct Layer {
 
   bool operator==(const Layer&) const = default;
 };
+
+inline constexpr int64_t kStripeLimit = 1 << 16;
 
 /// Layers that run together.
 struct Group {

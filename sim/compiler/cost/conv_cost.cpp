@@ -274,6 +274,12 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile, const M
   return cost;
 }
 
+Expansion expansion_of(const ConvProblem& problem, const isa::Hardware& hardware) {
+  const auto [compression, dequantizes] = problem.coding;
+  if (compression == 1) return {};
+  return {compression, isa::expanded_bytes_per_cycle(problem.weight_type, dequantizes, hardware)};
+}
+
 OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {
   if (problem.keeps_weights) return {};
   const int64_t bytes = weights_tile_bytes(problem, tile);
@@ -281,8 +287,8 @@ OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const
                        ratio(problem.channels * problem.taps(),
                              tile.reduction.channels * product(tile.reduction.taps)) /
                        reduction_tiles(problem, tile.reduction);
-  return {bytes, weights_load_cost(bytes, problem.compression, machine) * share, 0,
-          TransferEstimate(bytes).words(machine.hardware) * share};
+  return {bytes, weights_load_cost(bytes, expansion_of(problem, machine.hardware), machine) * share,
+          0, TransferEstimate(bytes).words(machine.hardware) * share};
 }
 
 OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {

@@ -75,6 +75,7 @@ void set_output_cost(TileCost& cost, const ConvProblem& problem, const ConvTile&
 
 OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
 OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
+Expansion expansion_of(const ConvProblem& problem, const isa::Hardware& hardware);
 OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine);
 
 double reduction_tiles(const ConvProblem& problem, const ReductionTile& tile);

@@ -151,7 +151,8 @@ class GroupEstimate {
     clock_.settle();
     if (weights_bytes_ > 0)
       weights_ = weights_load_cost(
-          weights_bytes_, static_cast<double>(weights_bytes_) / stored_weights_bytes_, machine);
+          weights_bytes_, {as_real(weights_bytes_) / stored_weights_bytes_, expansion_rate_},
+          machine);
   }
 
   std::vector<double> shares() const {
@@ -200,11 +201,12 @@ class GroupEstimate {
     const StepCost& stripe = *member.stripe;
     const TransferCost& store = member.ring_store;
     const double other_cycles = busy_[stripe.worker] / member.stripes - stripe.busy_cycles;
+    const TransferCost reloads = reloads_of(member);
     const double unit =
         unit_cycles_.emplace_back(member.stripes * stripe_cycles(member, before, other_cycles) +
-                                  backlog_.wait_before(member));
-    const double memory =
-        (member.streams ? member.stripes : 1) * stripe.timing.memory_to_memory + store.bus_cycles;
+                                  reloads.cycles + backlog_.wait_before(member));
+    const double memory = (member.streams ? member.stripes : 1) * stripe.timing.memory_to_memory +
+                          store.bus_cycles + reloads.bus_cycles;
     Loads loads{};
     loads.at(static_cast<std::size_t>(stripe.worker)) = unit;
     if (stripe.worker == Worker::mover)
@@ -216,8 +218,19 @@ class GroupEstimate {
     sure_cycles_ += member.stripes * stripe.sure_cycles;
     memory_cycles_ += memory;
     weights_bytes_ += member.weights_bytes;
-    stored_weights_bytes_ += static_cast<double>(member.weights_bytes) / member.compression;
-    charge_ = charge_ + stripe.charge * member.stripes + charge_for(0, store, 0, machine_);
+    stored_weights_bytes_ +=
+        static_cast<double>(member.weights_bytes) / member.expansion.compression;
+    expansion_rate_ = std::min(expansion_rate_, member.expansion.bytes_per_cycle);
+    charge_ =
+        charge_ + stripe.charge * member.stripes + charge_for(0, store + reloads, 0, machine_);
+  }
+
+  /// The weights of the next matrix take the slots of the last, so the engine waits for them.
+  TransferCost reloads_of(const MemberCost& member) const {
+    if (member.weight_loads == 1) return {};
+    TransferCost load = weights_load_cost(member.weights_bytes, member.expansion, machine_);
+    load.cycles += machine_.latency_cycles;
+    return load * (member.weight_loads - 1);
   }
 
   /// A move comes first at the SRAM's ports, so the engine slows if the two need more than all.
@@ -268,6 +281,7 @@ class GroupEstimate {
   Charge charge_;
   int64_t weights_bytes_ = 0;
   double stored_weights_bytes_ = 0;
+  double expansion_rate_ = kForever;
   TransferCost weights_;
 };
 

@@ -15,8 +15,9 @@ struct MemberCost {
   bool reads_latest = false;  ///< The result of the step before it on its unit.
   bool streams = false;  ///< Its stripes load or store. Otherwise any loads are made just once.
   int64_t weights_bytes = 0;
-  int64_t slot_bytes = 0;   ///< Of one tile of those.
-  double compression = 1;   ///< Of those.
+  int64_t slot_bytes = 0;  ///< Of one tile of those.
+  Expansion expansion;
+  double weight_loads = 1;  ///< One for each matrix of a stack.
   TransferCost ring_store;  ///< Of all its rows, from its rolling buffer.
 
   bool stores() const { return stripe->stores || ring_store.cycles > 0; }

@@ -171,6 +171,16 @@ Stream stream_of(const LookupWork& work, const StreamTiling& tiling, const Machi
   return stream;
 }
 
+Stream stream_of(const OverwriteWork& work, const StreamTiling& tiling, const Machine& machine) {
+  const SlotRequest& buffer = tiling.buffers[kOverwriteRows];
+  Stream stream{.worker = Worker::mover};
+  if (!work.rows.in_sram())
+    add_load(stream, {work.rows, reads_of(tiling.tile.outputs)}, buffer, machine);
+  add_store(stream, work.output, tiling.tile.outputs, buffer, machine);
+  stream.store.cycles += machine.latency_cycles;  // It waits for its queue to empty.
+  return stream;
+}
+
 Stream stream_of(const SortWork& work, const StreamTiling& tiling, const Machine& machine) {
   const auto rows_of = [&](const View& view) {
     Shape tile = tiling.tile.outputs;

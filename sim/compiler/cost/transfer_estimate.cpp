@@ -199,15 +199,15 @@ double TransferEstimate::walk_cycles(const isa::Hardware& hardware) const {
          descriptors(hardware) * static_cast<double>(hardware.dma_descriptor_cycles);
 }
 
-TransferCost weights_load_cost(int64_t bytes, double compression, const Machine& machine) {
+TransferCost weights_load_cost(int64_t bytes, const Expansion& expansion, const Machine& machine) {
+  const double compression = expansion.compression;
   if (compression == 1) return TransferEstimate(bytes).load_cost(bytes, machine);
   const isa::Hardware& hardware = machine.hardware;
   const int64_t stored_bytes = isa::StoredAddresses(compression).stored_bytes(0, bytes);
   TransferCost cost = TransferEstimate(stored_bytes).load_cost(stored_bytes, machine);
   const auto port_bytes = static_cast<double>(hardware.dma_port_words() * hardware.sram_word_bytes);
-  cost.cycles =
-      std::max(cost.cycles, static_cast<double>(bytes) /
-                                std::min(hardware.weights_decoder_bytes_per_cycle, port_bytes));
+  cost.cycles = std::max(
+      cost.cycles, static_cast<double>(bytes) / std::min(expansion.bytes_per_cycle, port_bytes));
   return cost;
 }
 

@@ -24,6 +24,12 @@ struct TransferCost {
   }
 };
 
+/// How weights grow on their way from the memory.
+struct Expansion {
+  double compression = 1;
+  double bytes_per_cycle = std::numeric_limits<double>::infinity();  ///< Once expanded.
+};
+
 /// One strided transfer, described from the inside out on the side of its tensor.
 class TransferEstimate {
  public:
@@ -78,6 +84,6 @@ class TransferEstimate {
 };
 
 /// For one run of weights, which may pass the decoder.
-TransferCost weights_load_cost(int64_t bytes, double compression, const Machine& machine);
+TransferCost weights_load_cost(int64_t bytes, const Expansion& expansion, const Machine& machine);
 
 }  // namespace stridesim::compiler

@@ -17,17 +17,16 @@ class Form {
   explicit Form(const Work& work) {
     add(static_cast<int64_t>(kind_of(work)));
     for_each_view(work, [&](const View& view) { add(view); });
-    std::visit(
-        Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
-                   [&](const PoolWork& pool) {
-                     add_each(pool.pool.windows);
-                     add(bytes_of(pool.partial_type()));
-                   },
-                   [&](const CopyWork& copy) { add_each(copy.windows); },
-                   [&](const ResampleWork& resample) { add_each(resample.stages); },
-                   [&](const LookupWork& lookup) { add(static_cast<int64_t>(lookup.axis)); },
-                   [&](const SortWork& sort) { add(sort.sort.axis); }, [](const MapWork&) {}},
-        work);
+    std::visit(Overloaded{[&](const ConvWork& conv) { add(conv.problem); },
+                          [&](const PoolWork& pool) {
+                            add_each(pool.pool.windows);
+                            add(bytes_of(pool.partial_type()));
+                          },
+                          [&](const CopyWork& copy) { add_each(copy.windows); },
+                          [&](const ResampleWork& resample) { add_each(resample.stages); },
+                          [&](const LookupWork& lookup) { add(static_cast<int64_t>(lookup.axis)); },
+                          [&](const SortWork& sort) { add(sort.sort.axis); }, [](const auto&) {}},
+               work);
   }
 
   std::uint64_t hash() const { return hash_; }
@@ -68,7 +67,8 @@ class Form {
     add_each(std::initializer_list<int64_t>{
         problem.groups, static_cast<int64_t>(problem.sampling), problem.bias ? 1 : 0,
         problem.scales ? 1 : 0, problem.table ? 1 : 0, problem.keeps_weights ? 1 : 0,
-        problem.sparsity.kept, problem.sparsity.block, problem.compression > 1 ? 1 : 0});
+        problem.sparsity.kept, problem.sparsity.block,
+        std::bit_cast<int64_t>(problem.coding.compression), problem.coding.dequantizes ? 1 : 0});
   }
 
   std::uint64_t hash_ = 0;

@@ -77,15 +77,18 @@ class GraphSearch {
     if (misfit_) pinned_.refuse(layer.source, *misfit_);
     if (layer.steps.empty()) return before;
     std::vector<State> after;
+    std::vector<State> after_prologue;
     for (std::size_t i = 0; i < layer.steps.size(); ++i) {
       if (i > 0) trail_.settle(after);
+      if (i == layer.prologue) after_prologue = after;
       after = after_step(layer.steps[i], pins_steps ? &pin->steps[i] : nullptr,
                          i == 0 ? before : after);
     }
     if (after.empty() && pin != nullptr) pinned_.refuse(layer.source, misfit_.value());
     if (after.empty()) throw NodeRefusal(graph_, layer.source, misfit_.value());
     if (pins_steps) starts_.clear();
-    if (!pins_steps && runs_groups(machine_.hardware)) offer_groups(before, index, after);
+    if (!pins_steps && runs_groups(machine_.hardware))
+      offer_groups(layer.prologue > 0 ? after_prologue : before, index, after);
     trail_.settle(after);
     return after;
   }
@@ -178,15 +181,19 @@ class GraphSearch {
   }
 
   /// Moves `index` on to the group's last layer.
-  std::vector<State> after_pinned_group(const std::vector<State>& before,
-                                        const schedule::Group& pin, std::size_t& index) {
+  std::vector<State> after_pinned_group(std::vector<State> before, const schedule::Group& pin,
+                                        std::size_t& index) {
     const int64_t source = outline_.layers[index].source;
     starts_.clear();
     misfit_.reset();
     std::vector<State> after;
     try {
       const LayerSpan layers{index, last_of_pinned_group(pin, outline_, index, machine_.hardware)};
-      index = layers.last;
+      const OutlineLayer& first = outline_.layers[std::exchange(index, layers.last)];
+      for (std::size_t i = 0; i < first.prologue; ++i) {
+        before = after_step(first.steps[i], &pin.layers[0].steps[i], before);
+        trail_.settle(before);
+      }
       for (const State& from : before) try_pinned_group(from, pin, layers, after);
     } catch (const Error& reason) {
       misfit_ = reason;

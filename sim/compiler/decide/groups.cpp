@@ -42,8 +42,8 @@ int64_t weights_bytes_of(const Work& work) {
   const auto* conv = std::get_if<ConvWork>(&work);
   if (conv == nullptr) return 0;
   const ConvProblem& problem = conv->problem;
-  return problem.groups * problem.filters * problem.channels * problem.taps() *
-         bytes_of(problem.weight_type);
+  return (problem.is_stack ? 1 : problem.groups) * problem.filters * problem.channels *
+         problem.taps() * bytes_of(problem.weight_type);
 }
 
 double least_pj_of(const Work& work, const Machine& machine) {
@@ -52,13 +52,14 @@ double least_pj_of(const Work& work, const Machine& machine) {
   const ConvProblem& problem = conv->problem;
   return arithmetic_pj(problem, machine) +
          array_cost(problem, band_tile(problem, problem.outputs), machine).pj +
-         as_real(weights_bytes_of(work)) / problem.compression *
+         as_real(weights_bytes_of(work)) / problem.coding.compression *
              machine.prices.dram.read_pj_per_byte;
 }
 
 /// Storages are numbered in order, so their distances from the result tell who reads what.
 std::uint64_t wiring_of(const Step& step, const Outline& outline) {
-  std::uint64_t hash = mixed(outline.storages[step.result].bytes, step.continues ? 1 : 0);
+  const Storage& result = outline.storages[step.result];
+  std::uint64_t hash = mixed(mixed(result.bytes, step.continues ? 1 : 0), result.may_roll ? 1 : 0);
   for_each_view(step.work, [&](const View& view) {
     hash = mixed(mixed(hash, view.storage - step.result), view.address);
   });
@@ -68,7 +69,8 @@ std::uint64_t wiring_of(const Step& step, const Outline& outline) {
 /// Whether a layer begins with a map that frees more than it makes, as the product of a SiLU does.
 /// A group would then do better to begin or end after it than before.
 bool shrinks(const OutlineLayer& layer, const Outline& outline) {
-  if (layer.steps.empty() || !std::holds_alternative<MapWork>(layer.steps.front().work))
+  if (layer.steps.empty() || layer.prologue > 0 ||
+      !std::holds_alternative<MapWork>(layer.steps.front().work))
     return false;
   const Step& map = layer.steps.front();
   int64_t freed_bytes = 0;
@@ -119,16 +121,17 @@ Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
       is_poor_cut_(outline.layers.size() + 1) {
   for (const OutlineLayer& layer : outline.layers) {
     is_poor_cut_[before_.size() - 1] = shrinks(layer, outline);
-    Sums sums = before_.back();
+    Sums sums = starts_.emplace_back(before_.back());
     for (const Step& step : layer.steps) {
       steps_.push_back(&step);
-      forms_.push_back(form_of(step.work, step.fetch));
+      forms_.push_back(
+          mixed(form_of(step.work, step.fetch), static_cast<std::uint64_t>(step.striping)));
       wirings_.push_back(mixed(forms_.back(), wiring_of(step, outline)));
       sums.energy_pj += least_pj_of(step.work, machine_);
       sums.weights_bytes += weights_bytes_of(step.work);
       sums.cycles[worker_of(step.work)] += least_cycles_of(step.work, machine_.hardware);
+      if (++sums.steps == before_.back().steps + layer.prologue) starts_.back() = sums;
     }
-    sums.steps = steps_.size();
     before_.push_back(sums);
   }
   cuts_.resize(steps_.size());
@@ -137,18 +140,18 @@ Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
 std::span<const Step* const> Groups::steps_of(LayerSpan layers) const {
   return std::span(steps_)
       .first(before_[layers.last + 1].steps)
-      .subspan(before_[layers.first].steps);
+      .subspan(starts_[layers.first].steps);
 }
 
 bool Groups::is_too_long(LayerSpan layers) const {
-  const Sums& from = before_[layers.first];
+  const Sums& from = starts_[layers.first];
   const Sums& to = before_[layers.last + 1];
   return to.steps - from.steps > kMostGroupSteps ||
          to.weights_bytes - from.weights_bytes >= machine_.hardware.sram_bytes;
 }
 
 double Groups::least_cycles(LayerSpan layers) {
-  const Sums& from = before_[layers.first];
+  const Sums& from = starts_[layers.first];
   const Sums& to = before_[layers.last + 1];
   if (is_poor_cut_[layers.first] || is_poor_cut_[layers.last + 1] || to.steps - from.steps < 2 ||
       leading_rows(layers) < kFewestStripes || cut(to.steps - 1).rows() == 1 ||
@@ -159,7 +162,7 @@ double Groups::least_cycles(LayerSpan layers) {
 }
 
 double Groups::least_energy_pj(LayerSpan layers) const {
-  return before_[layers.last + 1].energy_pj - before_[layers.first].energy_pj;
+  return before_[layers.last + 1].energy_pj - starts_[layers.first].energy_pj;
 }
 
 void Groups::forget_start(std::size_t layer) {
@@ -168,7 +171,7 @@ void Groups::forget_start(std::size_t layer) {
 
 std::uint64_t Groups::content_of(LayerSpan layers, const KeptTensors& kept) const {
   const std::span<const Step* const> steps = steps_of(layers);
-  const std::size_t first = before_[layers.first].steps;
+  const std::size_t first = starts_[layers.first].steps;
   std::uint64_t hash = before_[layers.first + 1].steps - first;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Storage& result = outline_.storages[steps[i]->result];
@@ -185,13 +188,13 @@ std::uint64_t Groups::content_of(LayerSpan layers, const KeptTensors& kept) cons
 
 const Cut& Groups::cut(std::size_t step) {
   std::optional<Cut>& known = cuts_[step];
-  if (!known) known = cut_of(steps_[step]->work);
+  if (!known) known = cut_of(*steps_[step]);
   return *known;
 }
 
 int64_t Groups::leading_rows(LayerSpan layers) {
   int64_t rows = 1;
-  for (std::size_t step = before_[layers.first].steps; step < before_[layers.first + 1].steps;
+  for (std::size_t step = starts_[layers.first].steps; step < before_[layers.first + 1].steps;
        ++step)
     rows = std::max(rows, cut(step).rows());
   return rows;
@@ -200,7 +203,7 @@ int64_t Groups::leading_rows(LayerSpan layers) {
 const Rounds& Groups::rounds_of(LayerSpan layers, int64_t stripes) {
   Rounds& rounds =
       rounds_.try_emplace({layers.first, stripes}, outline_.storages, stripes).first->second;
-  for (std::size_t step = before_[layers.first].steps + rounds.steps();
+  for (std::size_t step = starts_[layers.first].steps + rounds.steps();
        step < before_[layers.last + 1].steps; ++step)
     rounds.add(*steps_[step], cut(step));
   return rounds;
@@ -235,7 +238,7 @@ Groups::Draft Groups::draft(LayerSpan layers, int64_t stripes, const KeptTensors
   }
   std::ranges::sort(draft.on_chip);
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    const std::size_t step = before_[layers.first].steps + i;
+    const std::size_t step = starts_[layers.first].steps + i;
     draft.placed_forms[i] = forms_[step];
     for (const Reach& reach : cut(step).reaches) {
       const bool is_on_chip = std::ranges::binary_search(draft.on_chip, reach.view.storage);
@@ -256,7 +259,7 @@ void Groups::set_stripes(Draft& draft, int64_t stripes) {
 }
 
 Work Groups::stripe(const Draft& draft, std::size_t member) {
-  const std::size_t step = before_[draft.layers.first].steps + member;
+  const std::size_t step = starts_[draft.layers.first].steps + member;
   const Work work = placed(steps_[step]->work, [&](StorageId id) {
     return Place{std::ranges::binary_search(draft.on_chip, id) ? isa::Space::sram
                                                                : isa::Space::memory};
@@ -275,7 +278,7 @@ Groups::StripePlan Groups::plan_of(const Work& stripe, const Option& option) con
           bytes,
           bytes - option.bytes,
           weights_tile_bytes(conv->problem, plan.tile),
-          conv->problem.compression};
+          expansion_of(conv->problem, machine_.hardware)};
 }
 
 const Groups::StripePlan& Groups::choose(const Draft& draft, std::size_t member,
@@ -295,7 +298,7 @@ bool Groups::choose_plans(Draft& draft, int64_t room_bytes) {
   const LayerSpan layers = draft.layers;
   room_bytes -= draft.ring_bytes;
   const int64_t slot_bytes =
-      room_bytes - (before_[layers.last + 1].weights_bytes - before_[layers.first].weights_bytes);
+      room_bytes - (before_[layers.last + 1].weights_bytes - starts_[layers.first].weights_bytes);
   const int64_t least_budget = Front::small_bytes(usable_sram_bytes(machine_.hardware));
   if (slot_bytes <= 0) return false;
   for (int64_t budget = kMostSlotBytes; budget > least_budget / 2; budget /= 2) {
@@ -322,7 +325,10 @@ GroupOption Groups::priced(Draft& draft) const {
     cost.rounds = draft.rounds->rounds_of(i);
     cost.weights_bytes = plan.weights_bytes;
     cost.slot_bytes = plan.slot_bytes;
-    cost.compression = plan.compression;
+    const std::size_t step = starts_[draft.layers.first].steps + i;
+    if (kind_of(steps_[step]->work) == schedule::StepKind::matmul)
+      cost.weight_loads = as_real(cuts_[step].value().images);
+    cost.expansion = plan.expansion;
   }
   option.cost = group_cost(draft.costs, option.bytes, machine_);
   return option;
@@ -342,8 +348,11 @@ std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& k
   const int64_t rows = leading_rows(layers);
   auto each = static_cast<int64_t>(std::bit_floor<std::uint64_t>(rows / kFewestStripes));
   Draft group = draft(layers, ceil_div(rows, each), kept);
+  // A row of scores is long, so each head needs as many stripes as a picture.
+  const bool has_scores = steps_of(layers).front()->striping == Striping::matrices;
+  const int64_t most_stripes = has_scores ? schedule::kStripeLimit : kMostStripes;
   std::optional<GroupOption> best;
-  for (int64_t last_bytes = kLargest; each > 0 && ceil_div(rows, each) <= kMostStripes; each /= 2) {
+  for (int64_t last_bytes = kLargest; each > 0 && ceil_div(rows, each) <= most_stripes; each /= 2) {
     set_stripes(group, ceil_div(rows, each));
     // The rings shrink by about as much again as they just did, and rounding may double that. With
     // only a few stripes, a ring may still be its whole tensor, which says nothing.
@@ -385,7 +394,8 @@ const GroupOption& Groups::pinned(LayerSpan layers, const schedule::Group& pin,
   set_stripes(group, pin.stripes);
   std::size_t member = 0;
   for (const schedule::Layer& layer : pin.layers) {
-    for (const schedule::Step& step : layer.steps) {
+    const std::size_t prologue = member == 0 ? outline_.layers[layers.first].prologue : 0;
+    for (const schedule::Step& step : std::span(layer.steps).subspan(prologue)) {
       within(fmt::format("in its group, layer '{}'", layer.name), [&] {
         if (step.result != group.homes[member]) {
           throw Error("", fmt::format("its result is {}, but must be {}: stripes is for just the "

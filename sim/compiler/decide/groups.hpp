@@ -42,7 +42,7 @@ struct KnownGroups {
     int64_t bytes = 0;
     int64_t weights_bytes = 0;  ///< Among those.
     int64_t slot_bytes = 0;     ///< Of one tile of weights.
-    double compression = 1;
+    Expansion expansion;
   };
 
   struct Best {
@@ -64,6 +64,7 @@ class Groups {
  public:
   Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known);
 
+  /// Without the prologue of the first.
   std::span<const Step* const> steps_of(LayerSpan layers) const;
 
   /// Whether neither these layers nor any more can be a group: they are too many, or their weights
@@ -134,7 +135,8 @@ class Groups {
     double energy_pj = 0;
   };
   std::vector<Sums> before_;
-  std::vector<bool> is_poor_cut_;  ///< Likewise: no group begins or ends just before that layer.
+  std::vector<Sums> starts_;       ///< By layer: those, and its prologue.
+  std::vector<bool> is_poor_cut_;  ///< By layer: no group begins or ends just before that layer.
 
   std::vector<std::optional<Cut>> cuts_;
   std::map<std::pair<std::size_t, int64_t>, Rounds> rounds_;  ///< By first layer and stripes.

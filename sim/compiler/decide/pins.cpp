@@ -66,6 +66,8 @@ void check_tile(const ConvProblem& problem, const ConvPlan& plan, const isa::Har
   if (!suits_limits(problem, tile.reduction, hardware))
     throw Error("",
                 "those taps do not suit the engine's limits; give the tile all the taps, or one");
+  if (tile.columns.groups > 1 && problem.is_stack)
+    throw Error("", "a matmul takes one group a tile; make its kind conv to take several");
   if (tile.columns.groups > 1 && !may_join_groups(problem, hardware))
     throw Error("",
                 "a kernel in parts takes one group a tile, if that has over conv.rows channels");
@@ -186,6 +188,18 @@ const schedule::Group* Pinned::group(int64_t source) const {
   return found == groups_.end() ? nullptr : found->second;
 }
 
+std::set<int64_t> Pinned::with_conv_steps() const {
+  std::set<int64_t> sources;
+  for (const auto& [source, layer] : layers_) {
+    const auto count = [&steps = layer->steps](schedule::StepKind kind) {
+      return std::ranges::count(steps, kind, &schedule::Step::kind);
+    };
+    if (count(schedule::StepKind::conv) > 0 && count(schedule::StepKind::matmul) == 0)
+      sources.insert(source);
+  }
+  return sources;
+}
+
 void Pinned::refuse(int64_t source, const Error& reason) const {
   throw Misfit(fmt::format("{}: layer '{}'", origin_, layers_.at(source)->name), reason);
 }
@@ -232,14 +246,15 @@ std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outl
 KeptTensors with_pinned_results(const schedule::Group& pin, std::span<const Step* const> steps,
                                 KeptTensors kept, const Outline& outline,
                                 const isa::Hardware& hardware) {
-  auto next = steps.begin();
+  std::vector<schedule::Home> homes;
   for (const schedule::Layer& layer : pin.layers) {
-    for (const schedule::Step& pinned : layer.steps) {
-      const Step& step = **next++;
-      if (pinned.result != schedule::Home::sram) continue;
-      require_home(pinned.result, step, kept, outline, hardware);
-      kept.add(step, pinned.result, outline.storages);
-    }
+    for (const schedule::Step& pinned : layer.steps) homes.push_back(pinned.result);
+  }
+  auto home = homes.end() - std::ssize(steps);  // After the prologue.
+  for (const Step* step : steps) {
+    if (*home++ != schedule::Home::sram) continue;
+    require_home(schedule::Home::sram, *step, kept, outline, hardware);
+    kept.add(*step, schedule::Home::sram, outline.storages);
   }
   return kept;
 }

@@ -22,6 +22,9 @@ class Pinned {
   /// Null unless it is pinned in a group with several stripes.
   const schedule::Group* group(int64_t source) const;
 
+  /// The sources whose pinned steps on the engine are all of the kind `conv`.
+  std::set<int64_t> with_conv_steps() const;
+
   /// Refuses a pinned layer, naming the file and the layer.
   [[noreturn]] void refuse(int64_t source, const Error& reason) const;
 

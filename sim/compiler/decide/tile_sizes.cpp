@@ -80,7 +80,7 @@ std::vector<ColumnTile> column_sizes(const ConvProblem& problem, const isa::Hard
     add_cuts(filters, problem.filters, cols);
     if (cols % 2 != 0 || cols / 2 < kFewestColumns) break;
   }
-  if (!may_join_groups(problem, hardware)) groups = {1};
+  if (problem.is_stack || !may_join_groups(problem, hardware)) groups = {1};
   put_largest_first(groups);
   put_largest_first(filters);
   std::vector<ColumnTile> tiles;

@@ -110,13 +110,14 @@ void Assembler::look_up(const View& first_row, const View& target, const isa::In
 }
 
 void Assembler::load_weights(int64_t source, int64_t target, ElementType type, int64_t count,
-                             double compression) {
+                             const isa::WeightCoding& coding) {
   emit(isa::Transfer{.type = type,
                      .source = source,
                      .target = target,
                      .axes = {isa::TransferAxis::plain(count, bytes_of(type), bytes_of(type))},
                      .weight_channel = hardware_.dma_weight_channel,
-                     .compression = compression},
+                     .compression = coding.compression,
+                     .dequantizes = coding.dequantizes},
        isa::Role::weights);
 }
 
@@ -136,6 +137,13 @@ void Assembler::discard(const View& source, const TileRead& read) {
 
 void Assembler::store(const View& source, const View& target, isa::Role role) {
   transfer(isa::Route::store, source, TileRead::whole(source.shape), target, role);
+}
+
+void Assembler::store_at(const View& source, const View& target, const isa::Indices& indices) {
+  isa::Transfer transfer =
+      transfer_of(isa::Route::store, source, TileRead::whole(source.shape), target, target.order());
+  transfer.indices = indices;
+  emit(std::move(transfer), isa::Role::output);
 }
 
 void Assembler::transfer(isa::Route route, const View& source, const TileRead& read,

@@ -4,7 +4,7 @@
 
 #include "compiler/emit/program_writer.hpp"
 #include "compiler/steps/view.hpp"
-#include "isa/hardware/hardware.hpp"
+#include "isa/cost/weights.hpp"
 
 namespace stridesim::compiler {
 
@@ -51,12 +51,14 @@ class Assembler {
   void look_up(const View& first_row, const View& target, const isa::Indices& indices);
   /// Brings `count` adjacent weights from memory to SRAM.
   void load_weights(int64_t source, int64_t target, ElementType type, int64_t count,
-                    double compression = 1);
+                    const isa::WeightCoding& coding = {});
 
   /// Reads part of a tensor in memory, and keeps nothing.
   void discard(const View& source, const TileRead& read);
 
   void store(const View& source, const View& target, isa::Role role);
+  /// The same, further into a table by the rows that `indices` name.
+  void store_at(const View& source, const View& target, const isa::Indices& indices);
 
  private:
   void transfer(isa::Route route, const View& source, const TileRead& read, const View& target,

@@ -50,8 +50,8 @@ Shape shape_read(const graph::Resample& resample, Shape input) {
 
 class Survey {
  public:
-  Survey(const graph::Graph& graph, const std::vector<bool>& on_chip, const isa::Hardware& hardware,
-         isa::Program& program)
+  Survey(const graph::Graph& graph, const Outline& outline, const std::vector<bool>& on_chip,
+         const isa::Hardware& hardware, isa::Program& program)
       : graph_(graph),
         on_chip_(on_chip),
         hardware_(hardware),
@@ -65,6 +65,7 @@ class Survey {
     for (const Node& node : graph.nodes) {
       producer_[node.output] = &node;
       if (may_be_view(node)) storage_[node.output] = storage_[node.inputs[0]];
+      note_cache(node, outline);
       if (layer_of_source_[node.source] < 0) layer_of_source_[node.source] = layers++;
     }
   }
@@ -85,6 +86,27 @@ class Survey {
   int64_t element_bytes(ValueId id) const { return bytes_of(graph_.values[id].type); }
   int64_t whole_bytes(ValueId id) const { return element_count(shape(id)) * element_bytes(id); }
 
+  /// Notes what a result has from an input that it shares its bytes with.
+  void note_cache(const Node& node, const Outline& outline) {
+    const ValueId old = node.inputs[0];
+    const std::optional<View>& before = outline.views[old];
+    const std::optional<View>& after = outline.views[node.output];
+    if (may_be_view(node) || producer_[old] != nullptr || !before || !after ||
+        before->storage != after->storage)
+      return;
+    if (std::holds_alternative<graph::Concat>(node.primitive)) {
+      untouched_[node.output] = whole_bytes(old);
+    } else if (std::holds_alternative<graph::Overwrite>(node.primitive)) {
+      untouched_[node.output] = whole_bytes(old) - whole_bytes(node.inputs[1]);
+    }
+  }
+
+  /// How many of so many bytes of a value must be new.
+  int64_t new_bytes(ValueId id, int64_t bytes) const {
+    const auto old = untouched_.find(id);
+    return old == untouched_.end() ? bytes : std::max<int64_t>(bytes - old->second, 0);
+  }
+
   void count(ValueId id, int64_t bytes, int64_t isa::Traffic::*direction, isa::Work& work) const {
     work.traffic.*direction += bytes;
     if (!on_chip_[id]) work.off_chip_bytes += bytes;
@@ -103,11 +125,11 @@ class Survey {
     for (std::size_t layer = 0; layer < layer_reads_.size(); ++layer) {
       for (const auto& [id, bytes] : layer_reads_[layer]) {
         count(id, bytes, &isa::Traffic::read_bytes, program_.layers[layer].work);
-        if (producer_[id] != nullptr) continue;
+        const int64_t made = producer_[id] != nullptr ? new_bytes(id, whole_bytes(id)) : 0;
         // What an earlier layer has read could have stayed on chip.
         program_.layers[layer].work.compulsory.read_bytes +=
-            std::max<int64_t>(bytes - given[id], 0);
-        raise(given, id, bytes);
+            std::max<int64_t>(bytes - made - given[id], 0);
+        raise(given, id, bytes - made);
       }
     }
     for (const auto& [id, bytes] : given) program_.traffic.read_bytes += bytes;
@@ -123,7 +145,8 @@ class Survey {
     for (const Bytes& reads : layer_reads_) passed_on.insert(reads.begin(), reads.end());
     for (const auto& [id, bytes] : passed_on) {
       if (producer_[id] == nullptr) continue;
-      count(id, whole_bytes(id), &isa::Traffic::write_bytes, layer_of(*producer_[id]).work);
+      count(id, new_bytes(id, whole_bytes(id)), &isa::Traffic::write_bytes,
+            layer_of(*producer_[id]).work);
     }
   }
 
@@ -132,7 +155,7 @@ class Survey {
     Bytes bytes;
     for (const graph::Terminal& output : graph_.outputs) {
       const ValueId id = storage_[output.value];
-      if (producer_[id] != nullptr) raise(bytes, id, whole_bytes(output.value));
+      if (producer_[id] != nullptr) raise(bytes, id, new_bytes(id, whole_bytes(output.value)));
     }
     return bytes;
   }
@@ -205,7 +228,8 @@ class Survey {
       read(first, std::min(whole_bytes(first), whole_bytes(node.output)));
       read(node.inputs[1], whole_bytes(node.inputs[1]));
     } else {
-      for (const ValueId id : node.inputs) read(id, whole_bytes(id));
+      for (const ValueId id : std::span(node.inputs).subspan(untouched_.count(node.output)))
+        read(id, whole_bytes(id));
     }
     return reads;
   }
@@ -215,8 +239,7 @@ class Survey {
     const ValueId id = conv.inputs[role];
     if (!graph_.values[id].constant) return whole_bytes(id);
     if (role == Conv::kWeights) {
-      const double compression = isa::compression_of(
-          graph_.values[id].type, lowering::sparsity_of(graph_, conv, hardware_), hardware_);
+      const double compression = lowering::coding_of(graph_, conv, hardware_).compression;
       return isa::StoredAddresses(compression).stored_bytes(0, whole_bytes(id));
     }
     const bool as_sums = role == Conv::kBias && !is_float(graph_.values[conv.inputs[0]].type);
@@ -294,14 +317,15 @@ class Survey {
   std::vector<ValueId> storage_;       ///< By value: the value whose bytes it is a view of.
   std::vector<const Node*> producer_;  ///< By value; null for an input or a constant.
   std::vector<int64_t> layer_of_source_;
+  Bytes untouched_;                 ///< Of each cache that is updated in place.
   std::vector<Bytes> layer_reads_;  ///< By layer: what it reads from outside itself.
 };
 
 }  // namespace
 
-void add_bounds(const graph::Graph& graph, const std::vector<bool>& on_chip,
+void add_bounds(const graph::Graph& graph, const Outline& outline, const std::vector<bool>& on_chip,
                 const isa::Hardware& hardware, isa::Program& program) {
-  Survey(graph, on_chip, hardware, program).run();
+  Survey(graph, outline, on_chip, hardware, program).run();
 }
 
 int64_t positions_read(const Window& window, int64_t outputs, int64_t length) {

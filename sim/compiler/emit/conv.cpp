@@ -44,7 +44,13 @@ class TileEmitter {
     list_tiles(region);
     const int64_t pixels = std::ssize(pixels_);
     const int64_t filters = filters_.count();
-    for (int64_t group = 0; group < groups_.count(); ++group) {
+    // The region of a stack names its matrix as an image.
+    const bool has_one = problem_.is_stack && !region.empty();
+    const Range groups = has_one ? pixels_[0][0] : Range{0, groups_.count()};
+    for (int64_t group = groups.first; group < groups.end(); ++group) {
+      for (Box& box : pixels_) {
+        if (problem_.is_stack) box[0] = {group, 1};
+      }
       for (int64_t turn = 0; turn < pixels * filters; ++turn) {
         emit_output(plan_.outer == schedule::Outer::pixels
                         ? Position{group, turn / filters, turn % filters}
@@ -81,6 +87,11 @@ class TileEmitter {
             groups_[at.group].count * filters_[at.filter].count};
   }
 
+  /// The same within the tensors, where each matrix of a stack starts again from 0.
+  Range own_columns(const Position& at) const {
+    return problem_.is_stack ? filters_[at.filter] : columns(at);
+  }
+
   void emit_output(const Position& at) {
     const int64_t accumulators = assembler_.next_accumulators(plan_.slots.sums);
     for (int64_t step = 0; waits_for_filters() && step < reductions(); ++step)
@@ -100,8 +111,9 @@ class TileEmitter {
     const TileSlots::Claim slot = slots_[kWeights].claim(column_tile(at) * reductions() + step);
     if (slot.loaded) return slot.address;
     const Box& taps = taps_[step % std::ssize(taps_)];
+    const Range depth = problem_.is_stack ? Range{at.group, 1} : taps[1];
     weights_.load(
-        {columns(at), channels_[step / std::ssize(taps_)], {taps[0], taps[1], taps[2], taps[3]}},
+        {own_columns(at), channels_[step / std::ssize(taps_)], {taps[0], depth, taps[2], taps[3]}},
         slot.address);
     return slot.address;
   }
@@ -120,7 +132,8 @@ class TileEmitter {
         load_list(problem_.weight_zero_points, kZeroPoints, at);
     const InputTile tile(
         problem_, pixels, taps,
-        {groups.first * problem_.channels + channels.first, groups.count * channels.count},
+        {(problem_.is_stack ? 0 : groups.first * problem_.channels) + channels.first,
+         groups.count * channels.count},
         sliced_);
     const InputLayout input =
         place_input(tile, (at.group * std::ssize(pixels_) + at.pixel) * reductions() + step);
@@ -179,7 +192,7 @@ class TileEmitter {
   void emit_drain(const Position& at, int64_t accumulators) {
     OutputBox box;
     std::ranges::copy(pixels_[at.pixel], box.begin());
-    box[kChannelAxis] = columns(at);
+    box[kChannelAxis] = own_columns(at);
     View sums =
         View::packed(isa::Space::accumulators, accumulators, accumulator_type(problem_.input.type),
                      shape_of(box), pixels_then_channels());

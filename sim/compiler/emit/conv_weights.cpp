@@ -154,7 +154,7 @@ void WeightLoader::load(const WeightBox& box, int64_t sram_address) const {
   const int64_t count = box.columns.count * box.channels.count * element_count(shape_of(box.taps));
   const View& room = std::get<PackedWeights>(weights_).room;
   assembler_.load_weights(room.address + skipped * bytes_of(room.type), sram_address, room.type,
-                          count, problem_.compression);
+                          count, problem_.coding);
 }
 
 }  // namespace stridesim::compiler

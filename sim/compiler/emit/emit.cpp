@@ -16,8 +16,10 @@ namespace stridesim::compiler {
 namespace {
 
 isa::Segment segment_of(const isa::Port& port, const graph::Constant& content) {
-  return {port.address, element_count(port.stored_shape()) * bytes_of(port.type),
-          [port, content](std::span<std::byte> memory) {
+  int64_t bytes = bytes_of(port.type);
+  for (std::size_t axis = 0; axis < port.pitches.size(); ++axis)
+    bytes += (port.stored_shape()[axis] - 1) * port.pitches[axis];
+  return {port.address, bytes, [port, content](std::span<std::byte> memory) {
             const Tensor stored = content.get().converted(port.type);
             for (const StridedCopy& copy : copies_of(port, isa::Direction::to_memory))
               perform(copy, stored.data(), memory.data());
@@ -52,7 +54,7 @@ class Emitter {
     ensure(next_layer() == outline_.layers.size(), "a schedule lacks a layer");
 
     isa::Program& program = assembler_.program();
-    add_bounds(graph_, values_on_chip(), assembler_.hardware(), program);
+    add_bounds(graph_, outline_, values_on_chip(), assembler_.hardware(), program);
     add_tensors();
     assembler_.writer().finish_part();
     return std::move(program);
@@ -133,8 +135,11 @@ class Emitter {
         members.push_back({steps[i], scheduled.steps.at(i), static_cast<int64_t>(index)});
     }
     try {
-      if (group.stripes > 1) return add_together(members, group.stripes);
-      for (const GroupMember& member : members) add_together({&member, 1}, 1);
+      const std::size_t alone =
+          group.stripes > 1 ? outline_.layers[members.front().layer].prologue : members.size();
+      for (const GroupMember& member : std::span(members).first(alone))
+        add_together({&member, 1}, 1);
+      if (group.stripes > 1) add_together(std::span(members).subspan(alone), group.stripes);
     } catch (const Error& error) {
       throw NodeRefusal(graph_, outline_.layers[members.front().layer].source, error);
     }

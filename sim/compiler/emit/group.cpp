@@ -18,7 +18,7 @@ class GroupEmitter {
         places_(places),
         rounds_(outline.storages, stripes) {
     for (const GroupMember& member : members)
-      rounds_.add(member.step, cuts_.emplace_back(cut_of(member.step.work)));
+      rounds_.add(member.step, cuts_.emplace_back(cut_of(member.step)));
     for (std::size_t i = 0; i < members.size(); ++i) {
       if (const auto ring = rounds_.ring_of(i, members[i].scheduled.result, members.size()))
         rings_[ring->storage] = {*ring};
@@ -129,7 +129,7 @@ class GroupEmitter {
     if (missing_bytes <= 0) return;
     View positions = reach.view;
     positions.address = cut.begin(reach, row);
-    if (cut.image_axis) positions.shape[*cut.image_axis] = 1;
+    for (const Cut::ImageAxis& image : cut.image_axes) positions.shape[image.axis] = 1;
     positions.shape[cut.axis.value()] = ceil_div(missing_bytes, reach.pitch);
     assembler_.fetch(positions.placed({isa::Space::sram, buffer.origin(lap - 1)}),
                      TileRead::whole(positions.shape),

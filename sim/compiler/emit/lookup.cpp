@@ -1,3 +1,5 @@
+// The steps whose addresses are data.
+
 #include "compiler/emit/streams.hpp"
 
 namespace stridesim::compiler {
@@ -24,6 +26,20 @@ void emit_stream(Assembler& assembler, const LookupWork& work, const StreamPart&
                });
   };
   for_each_tile(work.output.shape, tiling.tile.outputs, work.output.order(), emit_tile);
+}
+
+void emit_stream(Assembler& assembler, const OverwriteWork& work, const StreamPart& part) {
+  const View start = input_tile(assembler, work.start, {{0, 1}}, part.slots[kOverwriteStart]);
+  const isa::Indices indices{.address = start.address,
+                             .type = start.type,
+                             .rows = work.output.shape[work.axis] - work.rows.shape[work.axis] + 1,
+                             .target_pitch = work.output.pitches[work.axis]};
+  for_each_tile(work.rows.shape, part.tilings[0].tile.outputs, work.rows.order(),
+                [&](const std::vector<Range>& box) {
+                  assembler.store_at(
+                      input_tile(assembler, work.rows, box, part.slots[kOverwriteRows]),
+                      work.output.part(box), indices);
+                });
 }
 
 }  // namespace stridesim::compiler

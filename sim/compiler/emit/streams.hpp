@@ -19,6 +19,7 @@ void emit_stream(Assembler& assembler, const CopyWork& work, const StreamPart& p
 void emit_stream(Assembler& assembler, const ResampleWork& work, const StreamPart& part);
 
 // These two are never cut into regions.
+void emit_stream(Assembler& assembler, const OverwriteWork& work, const StreamPart& part);
 void emit_stream(Assembler& assembler, const LookupWork& work, const StreamPart& part);
 void emit_stream(Assembler& assembler, const SortWork& work, const StreamPart& part);
 

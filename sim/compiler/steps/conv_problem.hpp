@@ -5,6 +5,7 @@
 
 #include "base/tap_parts.hpp"
 #include "compiler/steps/view.hpp"
+#include "isa/cost/weights.hpp"
 #include "schedule/schedule.hpp"
 
 namespace stridesim::compiler {
@@ -45,7 +46,7 @@ struct ConvProblem {
 
   ElementType weight_type = ElementType::fp16;
   Sparsity sparsity;
-  double compression = 1;  ///< Of the weights in memory.
+  isa::WeightCoding coding;
 
   PerPixelAxis<Window> windows;
   /// The engine takes each block of channels in these parts of the kernel, an instruction for each.
@@ -56,6 +57,8 @@ struct ConvProblem {
   int64_t groups = 1;
   int64_t channels = 1;  ///< Inputs of a group.
   int64_t filters = 1;   ///< Outputs of a group.
+  /// Group g is image g of the input and the output, and not a range of their channels.
+  bool is_stack = false;
   Sampling sampling = Sampling::none;
   bool fetches_whole_rows = false;  ///< Although a `skip` engine could skip within them.
   bool keeps_weights = false;       ///< They stay on chip from stripe to stripe, as the lists do.

@@ -122,12 +122,13 @@ Operands operands_of(const Work& work) {
                     work);
 }
 
-/// From its first byte to its last, at one position of each of two axes.
-int64_t hull_bytes(const View& view, std::optional<std::size_t> a, std::optional<std::size_t> b) {
+/// From its first byte to its last, in one row of a cut.
+int64_t hull_bytes(View view, const Cut& cut) {
+  for (const Cut::ImageAxis& image : cut.image_axes) view.shape[image.axis] = 1;
+  if (cut.axis) view.shape[*cut.axis] = 1;
   int64_t bytes = bytes_of(view.type);
-  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
-    if (axis != a && axis != b) bytes += (view.shape[axis] - 1) * view.pitches[axis];
-  }
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis)
+    bytes += (view.shape[axis] - 1) * view.pitches[axis];
   return bytes;
 }
 
@@ -147,31 +148,58 @@ void list_positions(const graph::Filter& filter, Reach& reach) {
 
 Reach reach_of(const Windowed& operand, const Cut& cut) {
   const View& view = *operand.view;
-  Reach all{.view = view, .writes = operand.writes, .position_bytes = hull_bytes(view, {}, {})};
+  Reach all{.view = view, .writes = operand.writes, .position_bytes = hull_bytes(view, {})};
   if (!cut.axis || operand.windows.empty()) return all;
   const auto pitch_of = [&](std::size_t axis) {
     return view.shape[axis] > 1 ? view.pitches[axis] : 0;
   };
-  all.varies = pitch_of(*cut.axis) > 0 || (cut.image_axis && pitch_of(*cut.image_axis) > 0);
+  const int64_t image_pitch = cut.image_axes.empty() ? 0 : pitch_of(cut.image_axes[0].axis);
+  bool images_rise = true;
+  all.varies = pitch_of(*cut.axis) > 0;
+  for (int64_t even_pitch = image_pitch; const auto [axis, size] : cut.image_axes) {
+    all.varies = all.varies || pitch_of(axis) > 0;
+    images_rise = images_rise && pitch_of(axis) == std::exchange(even_pitch, even_pitch * size);
+  }
   const Window& window = operand.windows[*cut.axis];
   Reach reach{view,
               operand.writes,
               all.varies,
-              cut.image_axis ? pitch_of(*cut.image_axis) : 0,
+              image_pitch,
               pitch_of(*cut.axis),
-              hull_bytes(view, cut.image_axis, cut.axis),
+              hull_bytes(view, cut),
               view.shape[*cut.axis],
               window.stride,
               window.extent(),
               window.pad_before};
   if (const graph::Filter* filter = operand.filter_along(*cut.axis)) list_positions(*filter, reach);
   const bool rows_rise = reach.pitch == 0 || reach.position_bytes <= reach.pitch;
-  const bool images_rise =
-      !cut.image_axis ||
-      (reach.positions - 1) * reach.pitch + reach.position_bytes <= reach.image_pitch;
+  images_rise =
+      images_rise && (cut.image_axes.empty() ||
+                      (reach.positions - 1) * reach.pitch + reach.position_bytes <= image_pitch);
   // A window that lies wholly in the padding is taken to touch the nearest position.
   if (reach.pad >= reach.extent) reach.extent = reach.pad + 1;
   return rows_rise && images_rise ? reach : all;
+}
+
+bool is_plain(const Operands& operands, std::size_t axis) {
+  return std::ranges::all_of(operands.all, [&](const Windowed& operand) {
+    return operand.windows.empty() ||
+           (operand.windows[axis] == Window{} && operand.filter_along(axis) == nullptr);
+  });
+}
+
+/// Every axis before that of the rows counts matrices. False if the step works across them.
+bool choose_matrices(const Operands& operands, std::size_t row_axis, Cut& cut) {
+  for (std::size_t axis = 0; axis <= row_axis; ++axis) {
+    if (!is_plain(operands, axis)) return false;
+  }
+  for (std::size_t axis = row_axis; axis-- > 0;) {
+    if (operands.outputs[axis] > 1) cut.image_axes.push_back({axis, operands.outputs[axis]});
+    cut.images *= operands.outputs[axis];
+  }
+  cut.axis = row_axis;
+  cut.image_rows = operands.outputs[row_axis];
+  return true;
 }
 
 void choose_axes(const Operands& operands, Cut& cut) {
@@ -179,16 +207,12 @@ void choose_axes(const Operands& operands, Cut& cut) {
   const View& output = *operands.all.back().view;
   std::erase_if(axes, [&](int64_t axis) { return output.shape[axis] == 1; });
   if (axes.empty() || operands.outputs[axes[0]] == 1) return;
-  const auto is_plain = [&](const Windowed& operand) {
-    return operand.windows.empty() ||
-           (operand.windows[axes[0]] == Window{} && operand.filter_along(axes[0]) == nullptr);
-  };
   const bool is_batch = axes.size() > 2 &&
                         kRowsPerImage * operands.outputs[axes[0]] <= operands.outputs[axes[1]] &&
-                        std::ranges::all_of(operands.all, is_plain);
+                        is_plain(operands, axes[0]);
   if (is_batch) {
-    cut.image_axis = axes[0];
     cut.images = operands.outputs[axes[0]];
+    cut.image_axes = {{static_cast<std::size_t>(axes[0]), cut.images}};
   }
   cut.axis = axes[is_batch ? 1 : 0];
   cut.image_rows = operands.outputs[*cut.axis];
@@ -199,13 +223,14 @@ void add_reaches(const Operands& operands, Cut& cut) {
 }
 
 void shorten(View& view, const Cut& cut, int64_t positions) {
-  if (cut.image_axis) view.shape[*cut.image_axis] = 1;
+  for (const Cut::ImageAxis& image : cut.image_axes) view.shape[image.axis] = 1;
   view.shape[cut.axis.value()] = std::min(view.shape[cut.axis.value()], positions);
 }
 
 void shorten(ConvProblem& problem, const Cut& cut, int64_t rows) {
   const std::size_t axis = cut.axis.value();
-  if (cut.image_axis) problem.outputs[*cut.image_axis] = 1;
+  for (const Cut::ImageAxis& image : cut.image_axes) problem.outputs[image.axis] = 1;
+  if (problem.is_stack) problem.groups = 1;
   Window& window = problem.windows[axis];
   const bool pads_end =
       window.span(problem.outputs[axis]) > window.pad_before + problem.input.shape[axis];
@@ -230,20 +255,31 @@ int64_t Reach::cell_bytes() const {
 Region Cut::region(Range rows) const {
   if (!axis) return {};
   Region ranges{{*axis, {rows.first % image_rows * outputs_per_row, rows.count * outputs_per_row}}};
-  if (image_axis) ranges.push_back({*image_axis, {rows.first / image_rows, 1}});
+  for (int64_t image = rows.first / image_rows; const ImageAxis& each : image_axes)
+    ranges.push_back({each.axis, {std::exchange(image, image / each.size) % each.size, 1}});
   return ranges;
 }
 
-Cut cut_of(const Work& work) {
+Cut cut_of(const Step& step) {
+  const Work& work = step.work;
   Cut uncut;
   for_each_view(work, [&](const View& view) { uncut.has_planes = view.planes.has_value(); });
   const Work on_chip = placed(work, [](StorageId /*id*/) { return Place{isa::Space::sram}; });
   const Operands operands = operands_of(on_chip);
   Cut cut = uncut;
-  choose_axes(operands, cut);
+  const auto* conv = std::get_if<ConvWork>(&work);
+  const bool is_stack = conv != nullptr && conv->problem.is_stack;
+  const std::size_t row_axis = is_stack ? 1 : operands.outputs.size() - 2;
+  const bool has_matrices =
+      is_stack || (step.striping == Striping::matrices && operands.outputs.size() > 2 &&
+                   operands.outputs[row_axis] > 1);
+  if (!(has_matrices && choose_matrices(operands, row_axis, cut)) &&
+      step.striping != Striping::whole)
+    choose_axes(operands, cut);
   add_reaches(operands, cut);
-  bool is_cut = cut.axis && cut.reaches.back().pitch > 0;
-  if (const auto* conv = std::get_if<ConvWork>(&work); conv != nullptr && is_cut) {
+  // Only one matrix of weights is on chip, so a stack is cut however its result lies.
+  bool is_cut = cut.axis && (is_stack || cut.reaches.back().pitch > 0);
+  if (conv != nullptr && is_cut) {
     cut.outputs_per_row = conv->problem.keep_every[*cut.axis];
     // Whether its tiles need padding would depend on the stripe.
     const Window& window = conv->problem.windows[*cut.axis];

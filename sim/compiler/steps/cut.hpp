@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/steps/work.hpp"
+#include "compiler/steps/outline.hpp"
 
 // How a step is cut into stripes, and which bytes of its operands each stripe touches. Addresses
 // are those that a tensor has in SRAM, so a reader may see it under any shape.
@@ -40,7 +40,12 @@ struct Reach {
 /// A step's rows lie along the outermost axis of its result. If that is short, as a batch is, they
 /// lie along the next one, image after image. A step that cannot be cut has one row.
 struct Cut {
-  std::optional<std::size_t> image_axis;
+  struct ImageAxis {
+    std::size_t axis = 0;
+    int64_t size = 1;
+  };
+
+  std::vector<ImageAxis> image_axes;  ///< From the inside out. Only matrices have several.
   std::optional<std::size_t> axis;
   int64_t images = 1;
   int64_t image_rows = 1;
@@ -65,7 +70,7 @@ struct Cut {
   Region region(Range rows) const;
 };
 
-Cut cut_of(const Work& work);
+Cut cut_of(const Step& step);
 
 /// A placed step as if it had only `rows` rows, of one image. It is for plans and their costs.
 Work stripe_of(Work work, const Cut& cut, int64_t rows);

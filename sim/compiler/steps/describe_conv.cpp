@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "isa/cost/weights.hpp"
 #include "lowering/stored_weights.hpp"
 
 namespace stridesim::compiler {
@@ -93,8 +92,7 @@ ConvProblem describe_conv(const graph::Graph& graph, const FusedConv& nodes, con
     problem.outputs[axis] = (problem.output.shape[axis] - 1) * problem.keep_every[axis] + 1;
   }
   problem.sparsity = lowering::sparsity_of(graph, *nodes.conv, hardware);
-  if (weights.constant)
-    problem.compression = isa::compression_of(weights.type, problem.sparsity, hardware);
+  problem.coding = lowering::coding_of(graph, *nodes.conv, hardware);
   problem.sampling = sampling_of(problem, nodes, hardware);
   if (nodes.pad != nullptr) problem.fill = std::get<graph::Pad>(nodes.pad->primitive).value;
   return problem;

@@ -6,6 +6,7 @@
 #include "compiler/steps/describe_conv.hpp"
 #include "compiler/steps/layouts.hpp"
 #include "compiler/steps/resample.hpp"
+#include "compiler/steps/stacks.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -17,8 +18,18 @@ using graph::ValueId;
 class StepMaker {
  public:
   StepMaker(std::span<const Node> nodes, const graph::Graph& graph, const isa::Hardware& hardware,
-            Tensors& tensors)
-      : nodes_(nodes), graph_(graph), hardware_(hardware), tensors_(tensors) {}
+            Tensors& tensors, bool may_stack)
+      : nodes_(nodes), graph_(graph), hardware_(hardware), tensors_(tensors) {
+    for (const Node& node : nodes) {
+      // A stack's result has an axis more than the graph says, which only a Reshape can take.
+      if (!may_stack || !suits_stack(node, graph, hardware) ||
+          !tensors.is_only_reshaped(node.output))
+        continue;
+      stacks_.insert(&node);
+      for (const auto role : {graph::Conv::kInput, graph::Conv::kWeights})
+        stack_operands_[node.inputs[role]] = node.inputs[role];
+    }
+  }
 
   std::vector<Step> run() && {
     for (const Node& node : nodes_) {
@@ -30,6 +41,7 @@ class StepMaker {
 
  private:
   void add(const graph::Conv& conv, const Node& node) {
+    if (stacks_.contains(&node)) return add_stack(conv, node);
     const FusedConv fused = fuse_loads(node, nodes_);
     const AxisOrder order = channels_last(shape_of(node.output).size());
     const View input = operand(fused.input(), order);
@@ -43,13 +55,44 @@ class StepMaker {
     if (const ValueId residual = node.inputs[graph::Conv::kResidual]; residual != kNoValue) {
       problem.residual = pixel_view(operand(residual, order, output.type));
     }
-    const std::vector<float>& scales = conv.integer.scales;
-    const std::vector<int64_t>& zero_points = conv.integer.weight_zero_points;
+    add_conv(std::move(work), conv.integer);
+  }
+
+  void add_stack(graph::Conv conv, const Node& node) {
+    const Shape& rows = shape_of(node.inputs[graph::Conv::kInput]);
+    const int64_t depth = rows[1] / conv.groups;
+    const int64_t columns = shape_of(node.output)[1] / conv.groups;
+    const Shape input_shape{rows[0], conv.groups, depth};
+    const Shape weights_shape{conv.groups, columns, depth};
+    const View left = tensors_.of(stack_operands_.at(node.inputs[graph::Conv::kInput]));
+    const View right = tensors_.of(stack_operands_.at(node.inputs[graph::Conv::kWeights]));
+    const auto result = [&](const AxisOrder& order) {
+      return tensors_.result_as(node, {rows[0], conv.groups, columns}, order);
+    };
+    const std::optional<View> in_place = right.reshaped(weights_shape);
+    if (in_place && is_better_transposed(*in_place, rows[0], conv.integer)) {
+      conv.integer = exchanged(conv.integer, conv.groups * rows[0]);
+      const View weights = packed(left, input_shape, {1, 2, 0}).transposed({1, 0, 2});
+      return add_conv(stack_of(*in_place, weights, result({1, 2, 0}).transposed({1, 2, 0}), conv),
+                      conv.integer);
+    }
+    const View input = packed(left, input_shape, {1, 0, 2}).transposed({1, 0, 2});
+    const View weights = packed(right, weights_shape, {0, 2, 1});
+    // Scores lie matrix after matrix. What they are reduced to has its heads side by side again.
+    const View output = result(columns > depth ? AxisOrder{1, 0, 2} : AxisOrder{0, 1, 2});
+    add_conv(stack_of(input, weights, output.transposed({1, 0, 2}), conv), conv.integer);
+  }
+
+  void add_conv(ConvWork work, const graph::IntegerConv& integer) {
+    ConvProblem& problem = work.problem;
+    const std::vector<float>& scales = integer.scales;
+    const std::vector<int64_t>& zero_points = integer.weight_zero_points;
     problem.scales = tensors_.list({scales.begin(), scales.end()}, ElementType::fp32);
     problem.weight_zero_points =
         tensors_.list({zero_points.begin(), zero_points.end()}, ElementType::int32);
-    problem.table = tensors_.table(conv.integer.table, output.type);
-    steps_.push_back({std::move(work), output.storage});
+    problem.table = tensors_.table(integer.table, problem.output.type);
+    const StorageId result = problem.output.storage;
+    steps_.push_back({std::move(work), result});
   }
 
   Weights conv_weights(const Node& node) {
@@ -148,6 +191,26 @@ class StepMaker {
     steps_.push_back({LookupWork{axis, table, indices, output}, output.storage});
   }
 
+  void add(const graph::Overwrite& overwrite, const Node& node) {
+    const View old = tensors_.of(node.inputs[0]);
+    const View table = tensors_.overwritten(node);
+    if (table.storage != old.storage) {
+      steps_.push_back(
+          {CopyWork{{{old, table}}, std::vector<Window>(table.shape.size())}, table.storage});
+    }
+    AxisOrder order = table.order();
+    std::ranges::stable_partition(order, [&](int64_t axis) { return table.shape[axis] == 1; });
+    const View rows = operand(node.inputs[1], order);
+    const View starts = tensors_.of(node.inputs[2]);
+    const int64_t each = table.shape[0] / starts.shape[0];
+    for (int64_t i = 0; i < starts.shape[0]; ++i) {
+      steps_.push_back({OverwriteWork{static_cast<std::size_t>(overwrite.axis),
+                                      starts.shape[0] == 1 ? rows : rows.every(0, i, 1, 1),
+                                      starts.every(0, i, 1, 1), table.every(0, i, 1, each)},
+                        table.storage});
+    }
+  }
+
   void add(const graph::Sort& sort, const Node& node) {
     const View input = tensors_.of(node.inputs[0]);
     const View output = tensors_.result(node, input.order());
@@ -179,6 +242,12 @@ class StepMaker {
   }
 
   void add(const graph::Reshape& /*reshape*/, const Node& node) {
+    // A stack finds its own way to the matrices, which may need no copy where this would.
+    if (const auto operand = stack_operands_.find(node.output);
+        operand != stack_operands_.end() && tensors_.has_one_reader(node.output)) {
+      operand->second = node.inputs[0];
+      return;
+    }
     const View input = tensors_.of(node.inputs[0]);
     const Shape& shape = shape_of(node.output);
     if (std::optional<View> view = input.reshaped(shape)) {
@@ -229,18 +298,30 @@ class StepMaker {
     return copy;
   }
 
+  /// The elements of `view` under `shape`, packed along the last axis of `order`.
+  View packed(const View& view, const Shape& shape, const AxisOrder& order) {
+    const std::optional<View> same = view.reshaped(shape);
+    if (same && same->is_packed_along(order.back())) return *same;
+    View copy = tensors_.temporary(shape, view.type, order);
+    add_map({},
+            same ? std::vector{*same, copy} : std::vector{view, copy.reshaped(view.shape).value()});
+    return copy;
+  }
+
   std::span<const Node> nodes_;
   const graph::Graph& graph_;
   const isa::Hardware& hardware_;
   Tensors& tensors_;
+  std::set<const Node*> stacks_;
+  std::map<ValueId, ValueId> stack_operands_;  ///< Each with the value that has its elements.
   std::vector<Step> steps_;
 };
 
 }  // namespace
 
 std::vector<Step> steps_of(std::span<const Node> nodes, const graph::Graph& graph,
-                           const isa::Hardware& hardware, Tensors& tensors) {
-  return StepMaker(nodes, graph, hardware, tensors).run();
+                           const isa::Hardware& hardware, Tensors& tensors, bool may_stack) {
+  return StepMaker(nodes, graph, hardware, tensors, may_stack).run();
 }
 
 }  // namespace stridesim::compiler

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "compiler/steps/node_steps.hpp"
+#include "compiler/steps/stacks.hpp"
 
 namespace stridesim::compiler {
 namespace {
@@ -84,19 +85,22 @@ std::optional<Lowering> lowering_of(const graph::SourceNode& source) {
 
 }  // namespace
 
-Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware) {
+Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
+                   const std::set<int64_t>& grouped) {
   Outline outline;
   Tensors tensors(graph, hardware, outline);
   std::vector<std::string> names = layer_names(graph);
   for (const std::span<const graph::Node> nodes : nodes_by_layer(graph)) {
     const int64_t source = nodes.front().source;
-    outline.layers.push_back({source, std::move(names[source]), lowering_of(graph.sources[source]),
-                              steps_of(nodes, graph, hardware, tensors)});
+    outline.layers.push_back(
+        {source, std::move(names[source]), lowering_of(graph.sources[source]),
+         steps_of(nodes, graph, hardware, tensors, !grouped.contains(source))});
   }
   for (const graph::Terminal& output : graph.outputs) {
     const StorageId storage = tensors.of(output.value).storage;
     outline.storages[storage].may_keep = false;
   }
+  arrange_chains(outline);
   note_lifetimes(outline);
   return outline;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -15,6 +16,7 @@ namespace stridesim::compiler {
 struct Storage {
   int64_t bytes = 0;
   bool may_keep = false;  ///< In SRAM. Inputs, constants and outputs are always in memory.
+  bool may_roll = true;   ///< Through a rolling buffer.
 
   /// The room that it takes in the untransformed network; 0 if it is not there.
   int64_t source_bytes = 0;
@@ -31,6 +33,13 @@ struct Storage {
   int64_t last_use = -1;
 };
 
+/// How a group cuts a step into stripes.
+enum class Striping {
+  rows,      ///< Along the outermost axis of its result.
+  matrices,  ///< Along the rows of one matrix after another.
+  whole,
+};
+
 struct Step {
   Work work;
   StorageId result = kNoStorage;
@@ -41,6 +50,7 @@ struct Step {
   StorageId may_overwrite = kNoStorage;
 
   schedule::Fetch fetch = schedule::Fetch::taps;  ///< For a Conv whose plan is not pinned.
+  Striping striping = Striping::rows;
 
   int64_t time = 0;  ///< Rises from step to step.
   bool continues =
@@ -52,6 +62,8 @@ struct OutlineLayer {
   std::string name;  ///< As schedule::Layer has it.
   std::optional<Lowering> lowering;
   std::vector<Step> steps;  ///< None if the layer only makes views.
+  /// In a group that begins with this layer, so many steps run whole, before the stripes.
+  std::size_t prologue = 0;
 };
 
 struct Outline {
@@ -74,7 +86,9 @@ struct NodeRefusal : Misfit {
   Error cause;  ///< Without the node's name.
 };
 
-Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware);
+/// The sources in `grouped` take a batch of matrix products as the groups of a Conv.
+Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
+                   const std::set<int64_t>& grouped = {});
 
 /// The nodes of each source in turn.
 std::vector<std::span<const graph::Node>> nodes_by_layer(const graph::Graph& graph);

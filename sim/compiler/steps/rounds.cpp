@@ -90,7 +90,8 @@ std::optional<Ring> Rounds::ring_of(std::size_t step, schedule::Home home,
   const Member& writer = members_[step];
   const StorageId id = writer.step->result;
   const bool is_stored = home == schedule::Home::memory;
-  if (writer.step->continues || (!is_stored && home != schedule::Home::stripes))
+  if (writer.step->continues || !storages_[id].may_roll ||
+      (!is_stored && home != schedule::Home::stripes))
     return std::nullopt;
   std::span<const Use> uses = *writer.uses;
   while (uses.back().step >= steps) uses = uses.first(uses.size() - 1);
@@ -140,7 +141,8 @@ Ring Rounds::size_ring(StorageId id, std::span<const Use> uses, bool is_stored) 
 }
 
 bool is_inside(const Storage& storage, const Step& first, const Step& last) {
-  return storage.may_keep && storage.first_write >= first.time && storage.last_use <= last.time;
+  return storage.may_keep && storage.may_roll && storage.first_write >= first.time &&
+         storage.last_use <= last.time;
 }
 
 }  // namespace stridesim::compiler

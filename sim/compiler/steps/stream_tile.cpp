@@ -165,6 +165,17 @@ StreamTiling tiling_of(const LookupWork& lookup, int64_t buffer_bytes) {
   return tiling;
 }
 
+StreamTiling tiling_of(const OverwriteWork& work, int64_t buffer_bytes) {
+  const View& rows = work.rows;
+  StreamShape shape{rows.shape, Shape(rows.shape.size(), 1), {rows.order()}};
+  shape.buffers = [&](const StreamTile& tile) {
+    return std::vector<SlotRequest>{
+        {work.start.bytes(), work.start.in_sram() ? 0 : 1},
+        {element_count(tile.outputs) * bytes_of(rows.type), rows.in_sram() ? 0 : kCopySlots}};
+  };
+  return largest_tiles(shape, buffer_bytes);
+}
+
 StreamTiling tiling_of(const SortWork& sort, int64_t buffer_bytes) {
   StreamShape shape{sort.input.shape, Shape(sort.input.shape.size(), 1), {sort.input.order()}};
   shape.outputs[sort.sort.axis] = 1;

@@ -39,6 +39,9 @@ StreamTiling tiling_of(const CopyWork& copy, const CopyWork::Piece& piece, int64
 enum LookupBuffer { kLookupIndices, kLookupOutput };
 StreamTiling tiling_of(const LookupWork& lookup, int64_t buffer_bytes);
 
+enum OverwriteBuffer { kOverwriteStart, kOverwriteRows };
+StreamTiling tiling_of(const OverwriteWork& work, int64_t buffer_bytes);
+
 /// Its tiles count rows, so they are 1 along the sorted axis.
 enum SortBuffer { kSortInput, kSortOutput };
 StreamTiling tiling_of(const SortWork& sort, int64_t buffer_bytes);

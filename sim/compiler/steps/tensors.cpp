@@ -66,6 +66,7 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
       readers_(count_readers(graph)),
       parts_(graph.values.size()),
       only_reshaped_(graph.values.size(), graph::kNoValue),
+      is_output_(graph.values.size()),
       is_image_(graph.values.size()),
       channels_whole_(graph.values.size(), true) {
   outline.views.resize(graph.values.size());
@@ -82,6 +83,10 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
     if (keeps_channels_whole(node)) continue;
     channels_whole_[node.output] = false;
     for (const ValueId input : node.inputs) channels_whole_[input] = false;
+  }
+  for (const graph::Terminal& output : graph.outputs) is_output_[output.value] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (is_output_[node->output] && may_be_view(*node)) is_output_[node->inputs[0]] = true;
   }
   lay_out_inputs();
 }
@@ -110,8 +115,24 @@ void Tensors::lay_out_inputs() {
     const AxisOrder order =
         is_image_[id] || (rank > 3 && !is_matrix[id]) ? channels_last(rank) : row_major(rank);
     // An input that nothing reads must not move the other tensors.
-    assign(id, image(id, order, /*in_source=*/readers_[id] > 0));
+    const std::optional<View> in_cache = place_in_cache(id, order);
+    assign(id, in_cache ? *in_cache : image(id, order, /*in_source=*/readers_[id] > 0));
   }
+}
+
+std::optional<View> Tensors::place_in_cache(ValueId id, const AxisOrder& order) {
+  const auto [concat, position] = parts_[id];
+  if (concat == nullptr || position > 0 || !is_output_[concat->output] ||
+      parts_[concat->output].concat != nullptr ||
+      std::get<graph::Concat>(concat->primitive).interleaves)
+    return std::nullopt;
+  const graph::Value& value = graph_.values[id];
+  std::optional<View> place =
+      place_of_part(id, View::packed(isa::Space::memory, 0, value.type, value.shape, order), order);
+  if (!place) return std::nullopt;
+  caches_.insert(concat);
+  outline_.storages[place->storage].may_roll = false;
+  return place;
 }
 
 View Tensors::of(ValueId id, const AxisOrder& order) {
@@ -172,6 +193,23 @@ View Tensors::result(const graph::Node& node, const AxisOrder& order) {
   return *view;
 }
 
+View Tensors::result_as(const graph::Node& node, const Shape& shape, const AxisOrder& order) {
+  View view = add_storage(shape, graph_.values[node.output].type, order, /*in_source=*/true);
+  outline_.storages.back().may_keep = hardware_.sram_keeps_tensors;
+  assign(node.output, view);
+  return view;
+}
+
+View Tensors::overwritten(const graph::Node& node) {
+  const ValueId old = node.inputs[0];
+  View table = of(old);
+  if (readers_[old] > 1 || std::ranges::count(graph_.inputs, old, &graph::Terminal::value) == 0)
+    table = add_storage(table.shape, table.type, table.order(), /*in_source=*/true);
+  outline_.storages[table.storage].may_roll = false;
+  assign(node.output, table);
+  return table;
+}
+
 std::optional<View> Tensors::place_in_concat(const graph::Node& node, const AxisOrder& order) {
   if (may_be_view(node)) return std::nullopt;
   const graph::Value& value = graph_.values[node.output];
@@ -208,7 +246,9 @@ std::optional<View> Tensors::place_of_reshaped_part(ValueId id, const View& alon
 
 std::optional<View> Tensors::place_of_part(ValueId id, const View& alone, const AxisOrder& order) {
   const Part part = parts_[id];
-  if (part.concat == nullptr || alone.type != graph_.values[part.concat->output].type)
+  // What is appended to a cache is made apart, where it can stay on chip for its other readers.
+  if (part.concat == nullptr || caches_.contains(part.concat) ||
+      alone.type != graph_.values[part.concat->output].type)
     return std::nullopt;
 
   // Its other readers would fetch whole lines of memory for a few bytes of each.

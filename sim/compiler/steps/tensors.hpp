@@ -36,6 +36,16 @@ class Tensors {
   /// one's result where it can.
   View result(const graph::Node& node, const AxisOrder& order);
 
+  /// The same elements under another shape, in a storage of their own.
+  View result_as(const graph::Node& node, const Shape& shape, const AxisOrder& order);
+
+  /// The result of an Overwrite, in memory. It is the old table itself, if that is an input of the
+  /// network which nothing else reads.
+  View overwritten(const graph::Node& node);
+
+  bool has_one_reader(graph::ValueId id) const { return readers_[id] == 1; }
+  bool is_only_reshaped(graph::ValueId id) const { return only_reshaped_[id] != graph::kNoValue; }
+
   /// Whether a Conv with spatial axes reads it, or something of its layout.
   bool is_image(graph::ValueId id) const { return is_image_[id]; }
 
@@ -52,6 +62,8 @@ class Tensors {
   };
 
   void lay_out_inputs();
+  /// An input at the start of an output, as the past is in a key-value cache, lies there already.
+  std::optional<View> place_in_cache(graph::ValueId id, const AxisOrder& order);
   std::optional<View> place_in_concat(const graph::Node& node, const AxisOrder& order);
   /// `alone` is how the value would lie in a storage of its own, in `order`.
   std::optional<View> place_of_part(graph::ValueId id, const View& alone, const AxisOrder& order);
@@ -68,6 +80,8 @@ class Tensors {
   /// By value: the result of a Reshape that is its only reader, if there is one.
   std::vector<graph::ValueId> only_reshaped_;
   std::map<const graph::Node*, std::vector<std::optional<View>>> places_;  ///< By Concat.
+  std::set<const graph::Node*> caches_;  ///< Those of them that append to an input.
+  std::vector<bool> is_output_;          ///< By value: it or a view of it.
   std::vector<bool> is_image_;
   std::vector<bool> channels_whole_;  ///< Whether a value may be channel-blocked.
 };

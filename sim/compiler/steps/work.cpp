@@ -31,6 +31,10 @@ void visit_views(AnyWork& work, Visit visit) {
     visit(lookup->table);
     visit(lookup->indices);
     visit(lookup->output);
+  } else if (auto* overwrite = std::get_if<OverwriteWork>(&work)) {
+    visit(overwrite->rows);
+    visit(overwrite->start);
+    visit(overwrite->output);
   } else if (auto* sort = std::get_if<SortWork>(&work)) {
     visit(sort->input);
     visit(sort->output);
@@ -54,17 +58,20 @@ Worker worker_of(const Work& work) {
   if (std::holds_alternative<ConvWork>(work)) return Worker::engine;
   if (const auto* resample = std::get_if<ResampleWork>(&work))
     return resample->moves ? Worker::mover : Worker::vector;
-  const bool moves =
-      std::holds_alternative<CopyWork>(work) || std::holds_alternative<LookupWork>(work);
+  const bool moves = std::holds_alternative<CopyWork>(work) ||
+                     std::holds_alternative<LookupWork>(work) ||
+                     std::holds_alternative<OverwriteWork>(work);
   return moves ? Worker::mover : Worker::vector;
 }
 
 schedule::StepKind kind_of(const Work& work) {
   using schedule::StepKind;
-  if (std::holds_alternative<ConvWork>(work)) return StepKind::conv;
+  if (const auto* conv = std::get_if<ConvWork>(&work))
+    return conv->problem.is_stack ? StepKind::matmul : StepKind::conv;
   if (std::holds_alternative<MapWork>(work)) return StepKind::map;
   if (std::holds_alternative<PoolWork>(work)) return StepKind::pool;
   if (std::holds_alternative<LookupWork>(work)) return StepKind::lookup;
+  if (std::holds_alternative<OverwriteWork>(work)) return StepKind::overwrite;
   if (std::holds_alternative<SortWork>(work)) return StepKind::sort;
   if (std::holds_alternative<ResampleWork>(work)) return StepKind::resample;
   const isa::Role role = std::get<CopyWork>(work).role;

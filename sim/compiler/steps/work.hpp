@@ -16,7 +16,7 @@ struct PackedWeights {
   View room;
 };
 
-/// [output channel][channel][kd][kh][kw].
+/// [output channel][channel][kd][kh][kw]. The matrices of a stack lie along kd.
 using Weights = std::variant<View, PackedWeights>;
 
 /// On the conv engine and the output stage.
@@ -65,6 +65,14 @@ struct LookupWork {
   View output;
 };
 
+/// On the DMA: stores rows in a table in memory, from a position along `axis` that is data.
+struct OverwriteWork {
+  std::size_t axis = 0;
+  View rows;
+  View start;
+  View output;  ///< The table.
+};
+
 /// On the vector unit. A tile has whole rows.
 struct SortWork {
   graph::Sort sort;
@@ -97,8 +105,8 @@ struct ResampleWork {
   ElementType partial_type() const { return stages[0].weights ? ElementType::fp32 : input.type; }
 };
 
-using Work =
-    std::variant<ConvWork, MapWork, PoolWork, CopyWork, LookupWork, SortWork, ResampleWork>;
+using Work = std::variant<ConvWork, MapWork, PoolWork, CopyWork, LookupWork, OverwriteWork,
+                          SortWork, ResampleWork>;
 
 /// What does a step's work. Steps on different units can overlap.
 enum class Worker { engine, vector, mover };

@@ -90,12 +90,14 @@ void upgrade_first_release(Json& run) {
 
 // Fields have only been added, so the schema is still 1, and an old run is one without the latest.
 void upgrade_run(Json& run) {
-  if (run.contains("dram_activates")) return;
+  if (run.contains("dequantized_weights")) return;
   if (!run.contains("useful_macs")) upgrade_first_release(run);
   run.emplace("objective", "cycles");
-  add_missing_keys(run.at("hardware"), isa::Hardware());
+  isa::Hardware of_then;
+  of_then.weights_dequantizer_lanes = 0;
+  add_missing_keys(run.at("hardware"), of_then);
   // Its hardware gives energy.dram_pj_per_bit a number, so its energy needs no activates.
-  for (const char* name : {"line_buffer_access_bytes", "dram_activates"}) {
+  for (const char* name : {"line_buffer_access_bytes", "dram_activates", "dequantized_weights"}) {
     run.emplace(name, 0);
     for (Json& layer : run.at("layers")) layer.emplace(name, 0);
   }

@@ -1,6 +1,7 @@
 // In version 1 a Resize had a copy and a map for each tap of each axis, and a quantised Relu or
-// Clip after an element-wise step had a map of its own. Any other layer may have changed with
-// them, before or after: in the pixels that it makes, in its layouts, or in the SRAM left to it.
+// Clip after an element-wise step had a map of its own. A Concat copied the input that it appends
+// to. Any other layer may have changed with them, before or after: in the pixels that it makes, in
+// its layouts, or in the SRAM left to it.
 
 #include "formats/migrations/schedule.hpp"
 
@@ -26,6 +27,7 @@ struct ChangedLayers {
   std::map<std::string, std::string> folded;   ///< The layer that does the work of each.
   std::set<std::string> all;
   std::set<std::string> same_size;  ///< The first layers, which need the SRAM that they needed.
+  bool appends = false;             ///< Some Concat begins with an input of the network.
 };
 
 bool lies_in(const Group& group, const std::set<std::string>& names) {
@@ -52,6 +54,9 @@ ChangedLayers changes_in(const graph::Graph& graph, const std::vector<std::strin
   std::set<int64_t> clamping;
   for (const graph::Node& node : graph.nodes) {
     const std::string& name = names[node.source];
+    if (std::holds_alternative<graph::Concat>(node.primitive) &&
+        std::ranges::count(graph.inputs, node.inputs[0], &graph::Terminal::value) > 0)
+      changed.appends = true;
     const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
     if (step != nullptr && step->clamp != Clamp{}) clamping.insert(node.source);
     if (std::holds_alternative<graph::Resample>(node.primitive) || changed.resizes.contains(name))
@@ -75,7 +80,8 @@ class ScheduleUpgrade {
     merge_clamps();
     for (Group& group : groups_) replace_resizes(group);
     std::erase_if(groups_, [](const Group& group) { return group.layers.empty(); });
-    const bool has_changed = !changed_.resizes.empty() || !changed_.folded.empty();
+    const bool has_changed =
+        !changed_.resizes.empty() || !changed_.folded.empty() || changed_.appends;
     if (has_changed && compiler.refusal(pins_)) release_misfits(compiler);
     return std::move(warnings_);
   }

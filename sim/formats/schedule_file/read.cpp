@@ -17,7 +17,7 @@ constexpr int64_t kScheduleLimitBytes = 8 * kYamlLimitBytes;
 /// Aliases let a few bytes stand for many steps, and their limit holds only within a piece.
 constexpr int64_t kScheduleStepLimit = 4'000'000;
 
-constexpr int64_t kStripeLimit = 1 << 16;
+using schedule::kStripeLimit;
 
 std::vector<Field> list_items(const Field& list, std::string_view noun) {
   if (!list.node().IsSequence()) {

@@ -88,9 +88,8 @@ schedule::Step read_schedule_step(const Field& step) {
   keys.insert(keys.end(), kConvPlanKeys.begin(), kConvPlanKeys.end());
   step.allow_only(keys);
   const auto kind = step.at("kind").parsed(parse_name<schedule::StepKind>);
-  const schedule::Plan plan = kind == schedule::StepKind::conv
-                                  ? schedule::Plan(read_conv_plan(step))
-                                  : schedule::Plan(read_stream_plan(step, kind));
+  const schedule::Plan plan = is_on_engine(kind) ? schedule::Plan(read_conv_plan(step))
+                                                 : schedule::Plan(read_stream_plan(step, kind));
   return {kind, step.at("result").parsed(parse_name<schedule::Home>), plan};
 }
 

@@ -19,7 +19,8 @@ constexpr std::string_view kScheduleHeader =
 # lowering      How a Conv runs that has stride > kernel, or exceeds a limit of the engine.
 # stripes       Starts a group, whose layers take turns, each with this many stripes of its rows.
 # joins         Puts a layer in the group before it. Keep or delete a group as a whole.
-# kind          What a step does: conv, map, pool, pad, slice, copy, lookup, sort or resample.
+# kind          What a step does: conv, matmul, map, pool, pad, slice, copy, lookup, overwrite,
+#               sort or resample.
 # result        Where that tensor lies: memory, sram, residual (in SRAM, over the residual), or
 #               stripes (in a rolling buffer of its group).
 # tile          One conv instruction: output pixels, groups, filters of a group, input channels
@@ -29,7 +30,7 @@ constexpr std::string_view kScheduleHeader =
 #               output, lists (bias, scales and zero points) and sums (in the accumulators).
 # fetch         What loads fetch where stride > kernel: taps (the default), rows or all.
 # band          Under conv.wait_for_input, the outputs whose whole input is on chip at once.
-# buffer_bytes  The SRAM for the tiles of a step that is not a conv.
+# buffer_bytes  The SRAM for the tiles of a step that is not a conv or a matmul.
 #
 # pixels, taps and band are [batch, depth, height, width], and leading 1s may be left out.
 )";
@@ -98,8 +99,9 @@ std::string slot_entries(const schedule::Slots& slots) {
   return joined(entries, ", ");
 }
 
-std::string conv_step_lines(const schedule::ConvPlan& plan, schedule::Home result) {
-  std::vector<std::string> lines{"kind: conv", fmt::format("tile: {{{}}}", tile_entries(plan.tile)),
+std::string conv_step_lines(const schedule::ConvPlan& plan, const schedule::Step& step) {
+  std::vector<std::string> lines{fmt::format("kind: {}", name_of(step.kind)),
+                                 fmt::format("tile: {{{}}}", tile_entries(plan.tile)),
                                  fmt::format("outer: {}", name_of(plan.outer))};
   if (plan.slots != schedule::Slots{}) {
     lines.push_back(fmt::format("slots: {{{}}}", slot_entries(plan.slots)));
@@ -108,15 +110,14 @@ std::string conv_step_lines(const schedule::ConvPlan& plan, schedule::Home resul
     lines.push_back(fmt::format("fetch: {}", name_of(plan.fetch)));
   }
   if (plan.band) lines.push_back("band: " + axes_list(*plan.band));
-  lines.push_back(fmt::format("result: {}", name_of(result)));
+  lines.push_back(fmt::format("result: {}", name_of(step.result)));
   return joined(lines, "\n        ");
 }
 
 std::string step_lines(const schedule::Step& step) {
   const auto* conv = std::get_if<schedule::ConvPlan>(&step.plan);
-  ensure((conv != nullptr) == (step.kind == schedule::StepKind::conv),
-         "a step's plan does not suit its kind");
-  if (conv != nullptr) return conv_step_lines(*conv, step.result);
+  ensure((conv != nullptr) == is_on_engine(step.kind), "a step's plan does not suit its kind");
+  if (conv != nullptr) return conv_step_lines(*conv, step);
   return fmt::format("{{kind: {}, buffer_bytes: {}, result: {}}}", name_of(step.kind),
                      bytes_scalar(std::get<schedule::StreamPlan>(step.plan).buffer_bytes),
                      name_of(step.result));

@@ -103,6 +103,11 @@ class Context {
     if (graph_.values.at(id).constant) graph_.dequantized[id] = origin;
   }
 
+  /// Says how the model stores a value, if that is a constant.
+  void note_stored(ValueId id, QuantizedBits bits) {
+    if (graph_.values.at(id).constant) graph_.values[id].stored = bits;
+  }
+
   void add_macs(int64_t macs);
   void warn(const std::string& warning);
   /// For what holds of the whole network.

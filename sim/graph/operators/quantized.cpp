@@ -69,6 +69,18 @@ std::optional<Dequantized> constant_conversion(Context& call, ValueId x, const P
   return Dequantized{x, *std::move(all), axis};
 }
 
+QuantizedBits bits_of(Context& call, const Quantized& x) {
+  const auto width = [&](ValueId id) {
+    return is_4_bit(call.type(id)) ? 4 : 8 * bytes_of(call.type(id));
+  };
+  int64_t shared = 0;
+  for (const ValueId id : {x.parameters.scale, x.parameters.zero_point}) {
+    if (id != kNoValue) shared += count_of(call, id) * width(id);
+  }
+  return {width(x.stored),
+          as_real(shared) / as_real(std::max<int64_t>(count_of(call, x.stored), 1))};
+}
+
 Parameters read_parameters(Context& call) {
   return {call.input(1), call.optional_input(2), call.integer("axis", 1),
           call.integer("block_size", 0)};
@@ -187,6 +199,7 @@ ValueId dequantized(Context& call, const Quantized& x, ElementType type) {
     y = mapped(call, Function::multiply, {y, spread_scale(call, stored, parameters)}, type);
   }
   if (conversion) call.note_dequantized(y, *conversion);
+  call.note_stored(y, bits_of(call, x));
   return y;
 }
 

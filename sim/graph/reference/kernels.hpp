@@ -30,6 +30,7 @@ Tensor compute(const Reshape& reshape, const Operands& operands);
 Tensor compute(const Transpose& transpose, const Operands& operands);
 Tensor compute(const Slice& slice, const Operands& operands);
 Tensor compute(const Gather& selection, const Operands& operands);
+Tensor compute(const Overwrite& overwrite, const Operands& operands);
 Tensor compute(const Lookup& lookup, const Operands& operands);
 Tensor compute(const Sort& sort, const Operands& operands);
 Tensor compute(const Concat& concat, const Operands& operands);

@@ -102,6 +102,25 @@ Tensor compute(const Lookup& lookup, const Operands& operands) {
   return compute(selection, operands);
 }
 
+Tensor compute(const Overwrite& overwrite, const Operands& operands) {
+  const Tensor old = operands.inputs[0]->converted(operands.type);
+  const Tensor rows = operands.inputs[1]->converted(operands.type);
+  const std::vector<int64_t> starts = operands.inputs[2]->integers();
+  Tensor result(operands.type, operands.shape);
+  std::copy_n(old.data(), old.size_bytes(), result.data());
+  const Pitches from = pitches_of(rows);
+  const Pitches to = pitches_of(result);
+  const int64_t choices = operands.shape[overwrite.axis] - rows.shape()[overwrite.axis] + 1;
+  Shape part = rows.shape();
+  part[0] /= std::ssize(starts);
+  for (int64_t i = 0; i < std::ssize(starts); ++i) {
+    const int64_t offset = i * to[0] + resolve_index(starts[i], choices) * to[overwrite.axis];
+    perform(copy_between(part, bytes_of(operands.type), from, to), rows.data() + i * from[0],
+            result.data() + offset);
+  }
+  return result;
+}
+
 Tensor compute(const Concat& concat, const Operands& operands) {
   Tensor result(operands.type, operands.shape);
   int64_t position = 0;

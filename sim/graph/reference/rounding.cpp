@@ -145,6 +145,7 @@ ErrorBound moved_bound(Primitive primitive, const std::vector<const Tensor*>& op
     present[i] = &parts[i];
   }
   if (auto* pad = std::get_if<Pad>(&primitive)) pad->value = 0;
+  if (std::holds_alternative<Overwrite>(primitive)) present.back() = operands.back();
   moved.each = evaluate(primitive, present, kSingle);
   return moved;
 }
@@ -179,7 +180,8 @@ ErrorBound error_bound(const Primitive& primitive, const std::vector<const Tenso
     if (bound.each) bound.each = scaled_size(*bound.each, 1 / stored->scale, 0);
     return {bound.each, bound.all + 1};
   }
-  const bool moves = only_moves(primitive) || std::holds_alternative<Concat>(primitive);
+  const bool moves = only_moves(primitive) || std::holds_alternative<Concat>(primitive) ||
+                     std::holds_alternative<Overwrite>(primitive);
   return moves ? moved_bound(primitive, operands, operand_bounds) : ErrorBound{};
 }
 

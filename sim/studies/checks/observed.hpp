@@ -19,7 +19,10 @@ class Observed {
   bool has(graph::ValueId id) const;
 
   /// In its type on the hardware, and the model's layout.
-  Tensor read(graph::ValueId id) const { return tensors_.read(holder_of(id)); }
+  Tensor read(graph::ValueId id) const {
+    const graph::ValueId holder = holder_of(id);
+    return tensors_.read(holder).reshaped(lowered_.values[holder].shape);
+  }
 
   /// For a value of which the run made only every nth position: `others`, with those in their
   /// places.
