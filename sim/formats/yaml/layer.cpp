@@ -18,6 +18,9 @@ using graph::OperatorCall;
 enum class Activation { none, relu, relu6, silu };
 constexpr auto names_of(Activation /*tag*/) { return spelled("none", "relu", "relu6", "silu"); }
 
+constexpr std::string_view kNBitProduct = "com.microsoft.MatMulNBits";
+constexpr std::string_view kCachedAttention = "com.microsoft.GroupQueryAttention";
+
 bool is_conv(std::string_view op) { return op == "Conv" || op == "ConvTranspose"; }
 bool is_pool(std::string_view op) { return op == "MaxPool" || op == "AveragePool"; }
 
@@ -30,10 +33,29 @@ Keys keys_of(std::string_view op) {
     keys.insert(keys.end(), {"filters", "groups", "bias", "quantize_weights"});
   } else if (op == "Gemm") {
     keys.insert(keys.end(), {"features", "bias", "quantize_weights"});
+  } else if (op == kNBitProduct) {
+    keys.insert(keys.end(), {"features", "bits", "block_size"});
+  } else if (op == kCachedAttention) {
+    keys.emplace_back("attributes");
   } else {
     keys.insert(keys.end(), {"attributes", "constants"});
   }
   return keys;
+}
+
+/// Positions × pairs of features.
+Tensor rotary_table(const Shape& shape, bool is_sine) {
+  constexpr double kBase = 10000;
+  std::vector<double> table;
+  for (int64_t position = 0; position < shape[0]; ++position) {
+    for (int64_t pair = 0; pair < shape[1]; ++pair) {
+      const double angle =
+          static_cast<double>(position) /
+          std::pow(kBase, static_cast<double>(pair) / static_cast<double>(shape[1]));
+      table.push_back(is_sine ? std::sin(angle) : std::cos(angle));
+    }
+  }
+  return Tensor::from_reals(ElementType::fp32, shape, table);
 }
 
 /// Writes one layer as a chain of calls, each named for its output.
@@ -42,13 +64,13 @@ class LayerWriter {
   LayerWriter(graph::NetworkBuilder& builder, const Field& layer, std::uint64_t seed)
       : builder_(builder), layer_(layer), seed_(seed) {}
 
-  std::string write(const std::string& name, const std::vector<std::string>& inputs) {
+  LayerResults write(const std::string& name, const std::vector<std::string>& inputs) {
     const std::string op = layer_.at("op").text();
     check_keys(op);
     if (const auto field = layer_.find("activation")) {
       activation_ = field->parsed(parse_name<Activation>);
     }
-    if ((is_conv(op) || op == "Gemm") && inputs.size() != 1) {
+    if ((is_conv(op) || op == "Gemm" || op == kNBitProduct) && inputs.size() != 1) {
       throw layer_.refusal(fmt::format("a {} takes one input; its weights are generated", op));
     }
     add(name, op, inputs, completion_of(op));
@@ -65,7 +87,7 @@ class LayerWriter {
       add(name + ".silu", "Mul", {x, output()}, nullptr);
     }
     const std::optional<Field> quantize = layer_.find("quantize");
-    return quantize ? add_quantized_result(builder_, *quantize, output()) : output();
+    return {quantize ? add_quantized_result(builder_, *quantize, output()) : output(), caches_};
   }
 
  private:
@@ -74,6 +96,8 @@ class LayerWriter {
 
   static Complete completion_of(std::string_view op) {
     if (is_conv(op)) return &LayerWriter::conv;
+    if (op == kNBitProduct) return &LayerWriter::n_bit_product;
+    if (op == kCachedAttention) return &LayerWriter::cached_attention;
     return op == "Gemm" ? &LayerWriter::gemm : &LayerWriter::other;
   }
 
@@ -134,6 +158,48 @@ class LayerWriter {
     add_weights_and_bias({features, shape_[1]}, shape_[1], features);
   }
 
+  /// Random bytes are numbers that are uniform around the zero point.
+  void n_bit_product() {
+    const int64_t depth = shape_.empty() ? 1 : shape_.back();
+    const int64_t features = layer_.at("features").integer(1);
+    const int64_t bits = layer_.integer_or("bits", 1, 4);
+    const int64_t block = layer_.integer_or("block_size", 1, 32);
+    call_.attributes = {{"K", depth}, {"N", features}, {"bits", bits}, {"block_size", block}};
+    const int64_t blocks = ceil_div(depth, block);
+    const Shape bytes{features,
+                      ceil_div(std::min(saturating_mul(blocks * block, bits), kLargest - 8), 8)};
+    add_generated("weight", bytes, ElementType::uint8,
+                  [bytes, seed = seed_](const std::string& name) {
+                    return Tensor::random(ElementType::uint8, bytes, 0, 256, seed, name);
+                  });
+    const double step = weight_bound(depth) / std::exp2(static_cast<double>(bits - 1));
+    add_random("scale", {features, blocks}, 0.75 * step, 1.25 * step);
+  }
+
+  /// The new tokens follow a full cache. Their angles are those of Su et al. (2021).
+  void cached_attention() {
+    const graph::Value* past = call_.inputs.size() == 5 ? builder_.find(call_.inputs[3]) : nullptr;
+    if (past == nullptr || past->shape.size() != 4 || shape_.size() != 3) {
+      throw layer_.refusal(
+          "it takes queries, keys and values of 3 axes, and past keys and values of 4");
+    }
+    const Shape angles{past->shape[2] + shape_[1], past->shape[3] / 2};
+    const auto total = static_cast<double>(angles[0]);
+    other();
+    add_generated(
+        "last", {shape_[0]}, ElementType::int32, [total, batch = shape_[0]](const std::string&) {
+          return Tensor::from_reals(ElementType::int32, {batch}, std::vector(batch, total - 1));
+        });
+    add_constant(Tensor::from_reals(ElementType::int32, {}, {total}));
+    for (const bool is_sine : {false, true}) {
+      add_generated(is_sine ? "sin" : "cos", angles, type_, [angles, is_sine](const std::string&) {
+        return rotary_table(angles, is_sine);
+      });
+    }
+    caches_ = {call_.name + ".key", call_.name + ".value"};
+    call_.outputs.insert(call_.outputs.end(), caches_.begin(), caches_.end());
+  }
+
   void other() {
     if (is_pool(call_.op)) call_.attributes = window_attributes(layer_, std::ssize(shape_) - 2);
     if (const auto attributes = layer_.find("attributes")) {
@@ -164,9 +230,13 @@ class LayerWriter {
 
   /// He et al. (2015): a variance of 1 / fan-in keeps the signal's power, and a rectifier halves
   /// it.
-  void add_weights_and_bias(const Shape& weights, int64_t fan_in, int64_t outputs) {
+  double weight_bound(int64_t fan_in) const {
     const double variance = (activation_ == Activation::none ? 1 : 2) / static_cast<double>(fan_in);
-    const double bound = std::sqrt(3 * variance);
+    return std::sqrt(3 * variance);
+  }
+
+  void add_weights_and_bias(const Shape& weights, int64_t fan_in, int64_t outputs) {
+    const double bound = weight_bound(fan_in);
     if (const auto sparsity = layer_.find("sparsity"))
       call_.sparsity = sparsity->parsed(parse_sparsity);
     add_random("weight", weights, -bound, bound, call_.sparsity);
@@ -180,11 +250,16 @@ class LayerWriter {
 
   void add_random(std::string_view role, const Shape& shape, double low, double high,
                   Sparsity sparsity = {}) {
-    const std::string name = fmt::format("{}:{}", call_.name, role);
-    graph::Constant constant([=, type = type_, seed = seed_] {
+    add_generated(role, shape, type_, [=, type = type_, seed = seed_](const std::string& name) {
       return graph::pruned(Tensor::random(type, shape, low, high, seed, name), sparsity);
     });
-    builder_.add_constant(name, shape, type_, std::move(constant));
+  }
+
+  /// A constant input that `make` gives, from its name, when it is first read.
+  void add_generated(std::string_view role, const Shape& shape, ElementType type,
+                     const std::function<Tensor(const std::string&)>& make) {
+    const std::string name = fmt::format("{}:{}", call_.name, role);
+    builder_.add_constant(name, shape, type, graph::Constant([=] { return make(name); }));
     call_.inputs.push_back(name);
   }
 
@@ -211,6 +286,8 @@ class LayerWriter {
   std::uint64_t seed_;
   Activation activation_ = Activation::none;
 
+  std::vector<std::string> caches_;
+
   OperatorCall call_;
   Shape shape_;  ///< Of the current call's first input.
   ElementType type_ = ElementType::fp32;
@@ -218,8 +295,8 @@ class LayerWriter {
 
 }  // namespace
 
-std::string add_layer(graph::NetworkBuilder& builder, const Field& layer, const std::string& name,
-                      const std::vector<std::string>& inputs, std::uint64_t seed) {
+LayerResults add_layer(graph::NetworkBuilder& builder, const Field& layer, const std::string& name,
+                       const std::vector<std::string>& inputs, std::uint64_t seed) {
   return LayerWriter(builder, layer, seed).write(name, inputs);
 }
 

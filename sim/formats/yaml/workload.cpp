@@ -21,6 +21,8 @@ struct Scope {
   int depth = 0;
   std::map<std::string, std::string> values;  ///< From the names used here to the builder's.
   std::string previous;
+  /// In a block: the network's inputs, which its own names hide.
+  const std::map<std::string, std::string>* outer = nullptr;
 
   std::vector<std::string> look_up(const Field& names) const {
     std::vector<std::string> found;
@@ -32,6 +34,7 @@ struct Scope {
   std::string look_up_one(const Field& field) const {
     const std::string name = field.text();
     if (values.contains(name)) return values.at(name);
+    if (outer != nullptr && outer->contains(name)) return outer->at(name);
     Keys known;
     for (const auto& value : values) known.push_back(value.first);
     throw field.refusal(
@@ -54,6 +57,26 @@ DeclaredInput declaration_of(const std::string& name, const Field& field) {
     dimensions.push_back(named ? Dimension(size.text()) : Dimension(size.integer(1)));
   }
   return input;
+}
+
+/// `dims` sets the dynamic sizes that neither an option nor a given tensor sets.
+LoadOptions with_default_sizes(const Field& root, const std::vector<DeclaredInput>& inputs,
+                               LoadOptions options) {
+  const auto dims = root.find("dims");
+  if (!dims) return options;
+  for (const auto& [name, field] : dims->entries()) {
+    const Dimension size(name);
+    const auto has_size = [&](const DeclaredInput& input) {
+      return input.dimensions && std::ranges::count(*input.dimensions, size) > 0;
+    };
+    const auto sets_size = [&](const DeclaredInput& input) {
+      return has_size(input) && options.inputs.contains(input.name);
+    };
+    if (std::ranges::none_of(inputs, has_size)) throw field.refusal("no input has this size");
+    const int64_t usual = field.integer(0);
+    if (std::ranges::none_of(inputs, sets_size)) options.sizes.emplace(name, usual);
+  }
+  return options;
 }
 
 Keys keys_of_block_use() {
@@ -92,8 +115,8 @@ Arguments arguments_for(const Field& block, const Field& use, bool is_first) {
 /// Expands layers and blocks into a builder.
 class Expander {
  public:
-  Expander(const Field& root, graph::NetworkBuilder& builder)
-      : builder_(builder), seed_(root.integer_or("seed", 0, 0)) {
+  Expander(const Field& root, graph::NetworkBuilder& builder, const Scope& inputs)
+      : builder_(builder), seed_(root.integer_or("seed", 0, 0)), inputs_(inputs.values) {
     const auto blocks = root.find("blocks");
     if (!blocks) return;
     for (const auto& [name, block] : blocks->entries()) {
@@ -115,11 +138,15 @@ class Expander {
         if (inputs.size() != 1) throw layer.refusal("a block takes one input");
         scope.previous = add_block(layer, scope.prefix + name, inputs.front(), scope.depth + 1);
       } else {
-        scope.previous = add_layer(builder_, layer, scope.prefix + name, inputs, seed_);
+        const LayerResults results = add_layer(builder_, layer, scope.prefix + name, inputs, seed_);
+        scope.previous = results.output;
+        caches_.insert(caches_.end(), results.caches.begin(), results.caches.end());
       }
       scope.values.emplace(name, scope.previous);
     }
   }
+
+  const std::vector<std::string>& caches() const { return caches_; }
 
  private:
   /// Blocks and skipped layers count too, so that expansion is bounded even if it adds no node.
@@ -166,7 +193,8 @@ class Expander {
       Scope scope{.prefix = use.find("repeat") ? fmt::format("{}.{}.", name, i) : name + ".",
                   .depth = depth,
                   .values = {{"input", value}},
-                  .previous = value};
+                  .previous = value,
+                  .outer = &inputs_};
       const YAML::Node layers = block.at("layers").node();
       add_layers({layers, line_of(layers), arguments}, scope);
       value = scope.previous;
@@ -176,6 +204,8 @@ class Expander {
 
   graph::NetworkBuilder& builder_;
   std::uint64_t seed_;
+  std::map<std::string, std::string> inputs_;
+  std::vector<std::string> caches_;
   std::map<std::string, Field> blocks_;
   int64_t steps_ = 0;
 };
@@ -183,7 +213,8 @@ class Expander {
 void read_network(const Field& root, const LoadOptions& options, graph::NetworkBuilder& builder) {
   if (root.integer_or("version", 1, 1) != 1)
     throw root.at("version").refusal("only 1 is supported");
-  root.allow_only({"version", "description", "seed", "inputs", "blocks", "layers", "outputs"});
+  root.allow_only(
+      {"version", "description", "seed", "dims", "inputs", "blocks", "layers", "outputs"});
 
   Scope scope;
   std::vector<DeclaredInput> inputs;
@@ -192,15 +223,17 @@ void read_network(const Field& root, const LoadOptions& options, graph::NetworkB
     scope.values.emplace(name, name);
   }
   if (inputs.empty()) throw root.at("inputs").refusal("a network needs an input");
-  add_inputs(builder, inputs, options);
+  add_inputs(builder, inputs, with_default_sizes(root, inputs, options));
   scope.previous = inputs.front().name;
 
-  Expander(root, builder).add_layers(root.at("layers"), scope);
+  Expander expander(root, builder, scope);
+  expander.add_layers(root.at("layers"), scope);
   const auto outputs = root.find("outputs");
   for (const std::string& output :
        outputs ? scope.look_up(*outputs) : std::vector{scope.previous}) {
     builder.add_output(output);
   }
+  for (const std::string& cache : expander.caches()) builder.add_output(cache);
 }
 
 }  // namespace

@@ -62,12 +62,21 @@ ValueId mish(Context& call) {
   return mapped(call, Function::multiply, {x, mapped_in_fp32(call, Function::tanh, {soft})});
 }
 
-ValueId swish(Context& call) {
+ValueId swish_by(Context& call, float alpha) {
   const ValueId x = call.input(0);
-  const float alpha = call.real("alpha", 1);
   const ValueId scaled =
       alpha == 1 ? x : mapped_in_fp32(call, Function::multiply, {x, call.coefficient(alpha)});
   return mapped(call, Function::multiply, {x, mapped_in_fp32(call, Function::sigmoid, {scaled})});
+}
+
+ValueId swish(Context& call) { return swish_by(call, call.real("alpha", 1)); }
+ValueId quick_gelu(Context& call) { return swish_by(call, call.real("alpha", 1.702F)); }
+
+template <Function Applied>
+ValueId after_bias(Context& call) {
+  const ValueId x = call.input(0);
+  return mapped(call, Applied,
+                {call.has_input(1) ? mapped(call, Function::add, {x, call.input(1)}) : x});
 }
 
 ValueId thresholded_relu(Context& call) {
@@ -157,6 +166,11 @@ std::vector<Operator> activation_operators() {
       {"Tan", "The tangent", unary<Function::tan>},
       {"Tanh", "The hyperbolic tangent", unary<Function::tanh>},
       {"ThresholdedRelu", "x above alpha, and otherwise 0", thresholded_relu},
+      {"com.microsoft.BiasGelu", "Gelu(x + bias)", after_bias<Function::gelu>},
+      {"com.microsoft.FastGelu", "Gelu(x + bias), approximated by tanh",
+       after_bias<Function::gelu_tanh>},
+      {"com.microsoft.Gelu", "The exact Gelu", unary<Function::gelu>},
+      {"com.microsoft.QuickGelu", "x · Sigmoid(alpha · x)", quick_gelu},
   };
 }
 

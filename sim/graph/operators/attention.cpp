@@ -1,69 +1,29 @@
-// Attention and its rotary position embedding.
-
-#include <cmath>
-#include <limits>
+// ONNX's Attention, and the two that onnxruntime's optimiser makes of encoders.
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "graph/operators/building.hpp"
-#include "graph/operators/indexing.hpp"
+#include "graph/operators/heads.hpp"
 #include "graph/operators/products.hpp"
 #include "graph/operators/table.hpp"
 
 namespace stridesim::graph {
 namespace {
 
-/// Batch × heads × positions × features, from that or from batch × positions × (heads · features).
-ValueId by_head(Context& call, ValueId x, const std::string& heads_name) {
-  const int64_t heads = call.integer(heads_name, 0);
-  const Shape shape = call.shape(x);
-  if (shape.size() == 4) return x;
-  if (shape.size() != 3 || heads < 1 || shape[2] % heads != 0) {
-    throw Error("",
-                fmt::format("an input ({}) must have 4 axes, or 3 and a '{}' that divides the last",
-                            describe(shape), heads_name));
-  }
-  return transposed(call, call.reshape(x, {shape[0], shape[1], heads, shape[2] / heads}),
-                    {0, 2, 1, 3});
-}
-
-/// Undoes that, if the first input needed it.
-ValueId like_first_input(Context& call, ValueId y) {
-  if (call.rank(call.input(0)) == 4) return y;
-  const Shape shape = call.shape(y);
-  return call.reshape(transposed(call, y, {0, 2, 1, 3}), {shape[0], shape[2], shape[1] * shape[3]});
-}
-
 /// The keys or the values, after those of the past. They are an output too.
-ValueId with_past(Context& call, std::size_t position) {
-  ValueId all = by_head(call, call.input(position), "kv_num_heads");
-  if (call.has_input(position + 3)) {
-    const ValueId past = call.input(position + 3);
-    if (call.rank(past) != 4) throw Error("", "the past must have 4 axes");
-    all = joined_along(call, 2, {past, all});
-  }
-  call.set_output(position, all);
+ValueId with_past(Context& call, std::size_t output, ValueId rows, std::size_t past) {
+  const ValueId all = after_past(call, call.optional_input(past), rows);
+  call.set_output(output, all);
   return all;
 }
 
-/// The heads that share a head of `shared` are multiplied with it as further rows.
-ValueId product_by_head(Context& call, ValueId x, ValueId shared) {
-  Shape shape = call.shape(x);
-  const int64_t heads = call.shape(shared)[1];
-  if (heads < 1 || shape[1] % heads != 0) {
-    throw Error("", fmt::format("{} heads cannot share {}", shape[1], heads));
-  }
-  const ValueId rows = call.reshape(x, {shape[0], heads, shape[1] / heads * shape[2], shape[3]});
-  const ValueId y = multiply_matrices(call, {rows, shared});
-  shape[3] = call.shape(y)[3];
-  return call.reshape(y, shape);
+int64_t past_length(Context& call, std::size_t position) {
+  return call.has_input(position) ? call.shape(call.input(position)).end()[-2] : 0;
 }
 
 /// `scores` are in units of `unit`.
 ValueId masked_scores(Context& call, ValueId scores, float unit) {
   const Shape shape = call.shape(scores);
-  // Finite, as in onnxruntime, so that a row that is masked throughout gives no NaN.
-  const ValueId never = call.coefficient(std::numeric_limits<float>::lowest());
   if (ValueId mask = call.optional_input(3); mask != kNoValue) {
     const bool is_flags = call.type(mask) == ElementType::boolean;
     const int64_t lacking = call.rank(mask) == 0 ? 0 : shape[3] - call.shape(mask).back();
@@ -74,22 +34,17 @@ ValueId masked_scores(Context& call, ValueId scores, float unit) {
     }
     if (!is_flags && unit != 1)
       mask = mapped_in_fp32(call, Function::divide, {mask, call.coefficient(unit)});
-    scores = is_flags ? mapped_in_fp32(call, Function::select, {mask, scores, never})
+    scores = is_flags ? only_seen(call, mask, scores)
                       : mapped_in_fp32(call, Function::add, {scores, mask});
   }
   if (!call.flag("is_causal")) return scores;
-  const int64_t past = call.has_input(4) ? call.shape(call.input(4))[2] : 0;
+  const int64_t past = past_length(call, 4);
   if (shape[2] == 1 && shape[3] > past + 1) {
     call.warn(
         "is_causal hides the later keys from a single query too, as ONNX defines; onnxruntime "
         "does not, and gives other values");
   }
-  const ValueId latest =
-      mapped(call, Function::add,
-             {counting(call, 0, 2, shape[2]), call.constant(Tensor::from_integers({}, {past}))});
-  const ValueId seen = mapped(call, Function::less_equal, {counting(call, 1, 2, shape[3]), latest},
-                              ElementType::boolean);
-  return mapped_in_fp32(call, Function::select, {seen, scores, never});
+  return causal_scores(call, scores, past);
 }
 
 ValueId attention(Context& call) {
@@ -97,61 +52,132 @@ ValueId attention(Context& call) {
   call.allow("qk_matmul_output_mode");
   call.allow("softmax_precision");
   const ValueId queries = by_head(call, call.input(0), "q_num_heads");
-  const ValueId keys = with_past(call, 1);
-  const ValueId values = with_past(call, 2);
-  const float scale = call.real("scale", 1 / std::sqrt(static_cast<float>(call.shape(queries)[3])));
+  const ValueId keys = with_past(call, 1, by_head(call, call.input(1), "kv_num_heads"), 4);
+  const ValueId values = with_past(call, 2, by_head(call, call.input(2), "kv_num_heads"), 5);
+  const float scale = call.real("scale", usual_scale(call, queries));
   const float cap = call.real("softcap", 0);
-  if (cap < 0) throw Error("", "'softcap' must not be negative");
   const float unit = cap == 0 ? 1 : cap;
-  const ValueId scaled =
-      mapped(call, Function::multiply, {queries, call.coefficient(scale / unit)});
   // ONNX caps the scores after it masks them, so a masked score becomes −cap.
-  ValueId scores = masked_scores(
-      call, product_by_head(call, scaled, transposed(call, keys, {0, 1, 3, 2})), unit);
-  if (cap != 0) {
-    scores = mapped(call, Function::multiply,
-                    {mapped_in_fp32(call, Function::tanh, {scores}), call.coefficient(cap)},
-                    call.type(queries));
-  }
-  const ValueId weights = call.emit_operator("Softmax", {scores}, kLatestOpset);
-  return like_first_input(
-      call, product_by_head(call, converted(call, weights, call.type(values)), values));
+  ValueId scores = masked_scores(call, scores_of(call, queries, keys, scale / unit), unit);
+  scores = capped_scores(call, scores, cap, call.type(queries));
+  return like_first_input(call, weighted_values(call, attention_weights(call, scores), values));
 }
 
-ValueId rotary_embedding(Context& call) {
-  const ValueId x = by_head(call, call.input(0), "num_heads");
-  Shape shape = call.shape(x);
-  const int64_t features = shape[3];
-  const int64_t stated = call.integer("rotary_embedding_dim", 0);
-  const int64_t turned = stated == 0 ? features : stated;
-  if (turned < 2 || turned > features || turned % 2 != 0) {
-    throw Error("", fmt::format("it cannot turn {} of {} features in pairs", turned, features));
-  }
-  // The two of a pair lie along an axis of their own.
-  const int64_t pair_axis = call.flag("interleaved") ? 4 : 3;
-  Shape pairs{shape[0], shape[1], shape[2], turned / 2};
-  pairs.insert(pairs.begin() + pair_axis, 2);
-  const auto angles = [&](std::size_t position) {
-    ValueId table = call.input(position);
-    if (call.has_input(3))
-      table = taken(call, table, resolve_axis(0, call.rank(table)), call.input(3));
-    Shape sizes = pairs;
-    sizes[0] = call.rank(table) == 3 ? call.shape(table)[0] : 1;
-    sizes[1] = sizes[pair_axis] = 1;
-    return call.reshape(table, sizes);
+/// Where a mask of onnxruntime's shows a key. It holds flags, or each sequence's end, or each end
+/// and then each start.
+ValueId unpadded_keys(Context& call, ValueId mask, const Shape& scores) {
+  const Shape shape = call.shape(require_integers(call, mask, "the mask"));
+  const int64_t batch = scores[0];
+  const auto below = [&](ValueId x, ValueId y) {
+    return mapped(call, Function::less, {x, y}, ElementType::boolean);
   };
-  const ValueId both = call.reshape(part_of(call, x, 3, 0, turned), pairs);
-  const ValueId signs = call.coefficients(along(pair_axis, 5, 2), [] {
-    return std::vector{-1.0, 1.0};
-  });
-  const ValueId sines = mapped_in_fp32(call, Function::multiply, {angles(2), signs});
-  const ValueId crossed =
-      mapped_in_fp32(call, Function::multiply, {flipped(call, both, pair_axis), sines});
-  shape[3] = turned;
-  ValueId y = call.reshape(mapped(call, Function::affine, {both, angles(1), crossed}), shape);
-  if (turned < features)
-    y = joined_along(call, 3, {y, part_of(call, x, 3, turned, features - turned)});
-  return like_first_input(call, y);
+  if (shape.size() == 2 || shape.size() == 3) {
+    const Shape aligned{shape[0], 1, shape.size() == 3 ? shape[1] : 1, shape.back()};
+    return below(number(call, call.type(mask), 0), call.reshape(mask, aligned));
+  }
+  if (shape != Shape{batch} && shape != Shape{2 * batch}) {
+    throw Error("", fmt::format("the mask ({}) must have 2 or 3 axes, or list {} or {} positions",
+                                describe(shape), batch, 2 * batch));
+  }
+  const auto is_before = [&](int64_t first) {
+    const ValueId bounds = call.reshape(part_of(call, mask, 0, first, batch), along(0, 4, batch));
+    return below(counting(call, 3, 4, scores[3]), bounds);
+  };
+  // Not before the start, but before the end.
+  return shape[0] == batch ? is_before(0) : below(is_before(batch), is_before(0));
+}
+
+struct PaddedAttention {
+  ValueId queries;
+  ValueId keys;
+  ValueId values;
+  ValueId mask;
+  ValueId bias;
+  int64_t past;
+};
+
+ValueId attend_to_unpadded(Context& call, const PaddedAttention& in) {
+  ValueId scores = scores_of(call, in.queries, in.keys, stated_scale(call, in.queries));
+  const Shape shape = call.shape(scores);
+  const float penalty = call.real("mask_filter_value", -10000);
+  if (in.mask != kNoValue) {
+    const ValueId penalties = mapped_in_fp32(
+        call, Function::select,
+        {unpadded_keys(call, in.mask, shape), call.coefficient(0), call.coefficient(penalty)});
+    scores = mapped_in_fp32(call, Function::add, {scores, penalties});
+  }
+  if (in.bias != kNoValue) scores = mapped_in_fp32(call, Function::add, {scores, in.bias});
+  if (call.flag("unidirectional") && shape[2] > 1) scores = causal_scores(call, scores, in.past);
+  return like_first_input(call, weighted_values(call, attention_weights(call, scores), in.values));
+}
+
+/// Queries, keys and values by head, each from its own columns of the weights.
+std::vector<ValueId> projected_heads(Context& call) {
+  const ValueId weights = call.input(1);
+  if (call.rank(call.input(0)) != 3 || call.rank(weights) != 2) {
+    throw Error("", "its input must have 3 axes, and its weights 2");
+  }
+  const int64_t columns = call.shape(weights)[1];
+  const Shape widths = call.integers("qkv_hidden_sizes", Shape(3, columns / 3));
+  check_length("qkv_hidden_sizes", widths.size(), 3);
+  const auto fits = [&](int64_t width) { return width > 0 && width < columns; };
+  if (!std::ranges::all_of(widths, fits) || widths[0] + widths[1] + widths[2] != columns) {
+    throw Error("",
+                fmt::format("{} columns cannot be split into [{}]", columns, joined(widths, ", ")));
+  }
+  std::vector<ValueId> parts;
+  int64_t first = 0;
+  for (const int64_t width : widths) {
+    ValueId y = multiply_matrices(call, {call.input(0), part_of(call, weights, 1, first, width)});
+    if (call.has_input(2)) {
+      const ValueId bias = call.reshape(call.input(2), {columns});
+      y = mapped(call, Function::add, {y, part_of(call, bias, 0, first, width)});
+    }
+    parts.push_back(by_head(call, y, "num_heads"));
+    first += width;
+  }
+  return parts;
+}
+
+// Its past and its present hold the keys and the values along a first axis of 2.
+ValueId packed_attention(Context& call) {
+  call.require("do_rotary", 0);
+  call.require("rotary_embedding_dim", 0);
+  call.require("past_present_share_buffer", 0);
+  std::vector<ValueId> parts = projected_heads(call);
+  if (call.has_input(4) || call.has_output(1)) {
+    Shape shape = call.shape(parts[1]);
+    shape.insert(shape.begin(), 1);
+    const ValueId rows =
+        joined_along(call, 0, {call.reshape(parts[1], shape), call.reshape(parts[2], shape)});
+    const ValueId present = with_past(call, 1, rows, 4);
+    shape = call.shape(present);
+    shape.erase(shape.begin());
+    for (const int64_t i : {0, 1})
+      parts[1 + i] = call.reshape(part_of(call, present, 0, i, 1), shape);
+  }
+  return attend_to_unpadded(call, {parts[0], parts[1], parts[2], call.optional_input(3),
+                                   call.optional_input(5), past_length(call, 4)});
+}
+
+// Keys and values that are already by head have had their bias.
+ValueId multi_head_attention(Context& call) {
+  if (call.rank(call.input(0)) != 3) throw Error("", "the query must have 3 axes");
+  std::vector<ValueId> parts;
+  int64_t first = 0;
+  for (std::size_t i = 0; i < 3; ++i) {
+    ValueId x = call.input(i);
+    if (call.has_input(3) && call.rank(x) == 3) {
+      if (call.rank(call.input(3)) != 1) throw Error("", "the bias must have 1 axis");
+      const int64_t width = call.shape(x)[2];
+      x = mapped(call, Function::add, {x, part_of(call, call.input(3), 0, first, width)});
+      first += width;
+    }
+    parts.push_back(by_head(call, x, "num_heads"));
+  }
+  return attend_to_unpadded(
+      call, {parts[0], with_past(call, 1, parts[1], 6), with_past(call, 2, parts[2], 7),
+             call.optional_input(4), call.optional_input(5), past_length(call, 6)});
 }
 
 }  // namespace
@@ -161,8 +187,14 @@ std::vector<Operator> attention_operators() {
       {"Attention",
        "With masks, shared heads, a past and softcap; no nonpad_kv_seqlen or output of the scores",
        attention},
-      {"RotaryEmbedding", "Halves or interleaved pairs, with or without position_ids",
-       rotary_embedding},
+      {"com.microsoft.Attention",
+       "Projections and attention, with masks of 1 to 3 axes, a bias and a past; no do_rotary or "
+       "shared buffer",
+       packed_attention},
+      {"com.microsoft.MultiHeadAttention",
+       "Separate queries, keys and values, with masks, biases and a past; no shared buffer or "
+       "output of the scores",
+       multi_head_attention},
   };
 }
 

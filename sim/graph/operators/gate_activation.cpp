@@ -76,8 +76,14 @@ std::size_t gate_kind(std::string_view name) {
 
 }  // namespace
 
-GateActivation::GateActivation(std::string_view name)
-    : kind_(gate_kind(name)), parameters_(kGateKinds[kind_].defaults) {}
+GateActivation::GateActivation(std::string_view name, const std::vector<double>& stated)
+    : kind_(gate_kind(name)), parameters_(kGateKinds[kind_].defaults) {
+  if (stated.size() > kGateKinds[kind_].parameters) {
+    throw Error("", fmt::format("{} does not take {} parameters", name, stated.size()));
+  }
+  std::ranges::transform(stated, parameters_.begin(),
+                         [](double x) { return static_cast<float>(x); });
+}
 
 ValueId GateActivation::operator()(Context& call, ValueId x) const {
   const LastStep last = kGateKinds[kind_].build(call, x, parameters_[0], parameters_[1]);

@@ -8,11 +8,11 @@
 
 namespace stridesim::graph {
 
-/// One of the functions that a recurrent operator's `activations` can name.
+/// One of the functions that a recurrent operator's `activations` can name, or a fused product's.
 class GateActivation {
  public:
-  /// With the alpha and beta that ONNX's operator of that name has by default.
-  explicit GateActivation(std::string_view name);
+  /// With the alpha and beta that ONNX's operator of that name has by default, unless `stated`.
+  explicit GateActivation(std::string_view name, const std::vector<double>& stated = {});
 
   /// In the type of x.
   ValueId operator()(Context& call, ValueId x) const;

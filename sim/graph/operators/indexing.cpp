@@ -111,6 +111,30 @@ ValueId scatter_nd(Context& call) {
   return call.reshape(taken(call, both, 0, picks), shape);
 }
 
+ValueId tensor_scatter(Context& call) {
+  const ValueId cache = call.input(0);
+  const ValueId rows = call.input(1);
+  const Shape shape = call.shape(cache);
+  const int64_t axis = resolve_axis(call.integer("axis", -2), call.rank(cache));
+  if (axis == 0) throw Error("", "'axis' must not be the batch");
+  if (call.rank(rows) != call.rank(cache) || call.shape(rows)[axis] > shape[axis]) {
+    throw Error("", fmt::format("the update ({}) does not fit the cache ({})",
+                                describe(call.shape(rows)), describe(shape)));
+  }
+  ValueId positions = counting(call, 1, 2, call.shape(rows)[axis]);
+  if (call.has_input(2)) {
+    const ValueId firsts = require_integers(call, call.input(2), "the indices");
+    positions = mapped(call, Function::add, {positions, call.reshape(firsts, {shape[0], 1})});
+  }
+  const std::string mode = call.text("mode", "linear");
+  if (mode == "circular") {
+    positions = mapped(call, Function::modulo, {positions, constant_list(call, {shape[axis]})});
+  } else if (mode != "linear") {
+    throw Error("", fmt::format("'mode' must be linear or circular, not '{}'", mode));
+  }
+  return with_rows_replaced_by_batch(call, cache, rows, axis, positions);
+}
+
 ValueId one_hot(Context& call) {
   const ValueId indices = converted(call, call.input(0), ElementType::int64);
   const double stated = call.input_number("depth", 1);
@@ -176,6 +200,35 @@ ValueId taken_along(Context& call, ValueId x, int64_t axis, ValueId indices) {
   return call.reshape(elements, sizes);
 }
 
+ValueId with_rows_replaced(Context& call, ValueId cache, ValueId rows, int64_t axis,
+                           ValueId positions) {
+  const int64_t length = call.shape(cache)[axis];
+  const ValueId picks = scatter_picks(call, row_numbers(call, positions, {length}), length);
+  return taken(call, call.emit(Concat{axis}, {cache, rows}), axis, call.reshape(picks, {length}));
+}
+
+ValueId with_rows_replaced_by_batch(Context& call, ValueId cache, ValueId rows, int64_t axis,
+                                    ValueId positions) {
+  Shape fitting = call.shape(cache);
+  fitting[axis] = call.shape(positions)[1];
+  if (call.shape(rows) != fitting) {
+    throw Error("", fmt::format("the new rows ({}) do not fit the cache ({})",
+                                describe(call.shape(rows)), describe(call.shape(cache))));
+  }
+  const int64_t lists = call.shape(positions)[0];
+  if (lists < 1 || lists > kNodeLimit) {
+    throw Error("", fmt::format("the batch is {}, but must be from 1 to {}", lists, kNodeLimit));
+  }
+  std::vector<ValueId> entries;
+  for (int64_t i = 0; i < lists; ++i) {
+    const auto entry = [&](ValueId id) { return lists == 1 ? id : part_of(call, id, 0, i, 1); };
+    const ValueId list = call.reshape(entry(positions), {fitting[axis]});
+    const ValueId own_cache = entry(cache);
+    entries.push_back(with_rows_replaced(call, own_cache, entry(rows), axis, list));
+  }
+  return joined_along(call, 0, entries);
+}
+
 std::vector<Operator> indexing_operators() {
   return {
       {"Gather", "Constant or computed indices of any shape", gather},
@@ -183,6 +236,7 @@ std::vector<Operator> indexing_operators() {
       {"GatherND", "Constant or computed tuples of indices, with batch_dims", gather_nd},
       {"OneHot", "A constant depth, along any axis", one_hot},
       {"ScatterND", "Constant or computed indices, without a reduction", scatter_nd},
+      {"TensorScatter", "Writes rows into a cache, linear or circular", tensor_scatter},
   };
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "graph/operators/building.hpp"
+#include "graph/operators/indexing.hpp"
 #include "graph/operators/table.hpp"
 
 namespace stridesim::graph {
@@ -34,8 +35,12 @@ ValueId per_channel_input(Context& call, std::size_t position) {
                               position + 1, describe(call.shape(vector)), channels));
 }
 
-ValueId deviation(Context& call, ValueId variance) {
-  const ValueId epsilon = call.coefficient(call.real("epsilon", 1e-5F));
+// The defaults of `epsilon`.
+constexpr float kOnnxEpsilon = 1e-5F;
+constexpr float kContribEpsilon = 1e-12F;
+
+ValueId deviation(Context& call, ValueId variance, float usual_epsilon = kOnnxEpsilon) {
+  const ValueId epsilon = call.coefficient(call.real("epsilon", usual_epsilon));
   return mapped_in_fp32(call, Function::sqrt,
                         {mapped_in_fp32(call, Function::add, {variance, epsilon})});
 }
@@ -65,12 +70,13 @@ struct Standardized {
   ValueId values;  ///< (x − mean) / deviation
 };
 
-Standardized standardize(Context& call, ValueId x, int64_t first_axis) {
+Standardized standardize(Context& call, ValueId x, int64_t first_axis,
+                         float usual_epsilon = kOnnxEpsilon) {
   const Pool average = mean_over(call.shape(x), axes_from(first_axis, call.rank(x)));
   const ValueId mean = call.emit_internal(average, {x});
   const ValueId centred = mapped_in_fp32(call, Function::subtract, {x, mean});
   const ValueId squares = mapped_in_fp32(call, Function::multiply, {centred, centred});
-  const ValueId spread = deviation(call, call.emit_internal(average, {squares}));
+  const ValueId spread = deviation(call, call.emit_internal(average, {squares}), usual_epsilon);
   return {mean, spread, mapped_in_fp32(call, Function::divide, {centred, spread})};
 }
 
@@ -117,14 +123,73 @@ ValueId group_normalization(Context& call) {
   return call.reshape(y, call.shape(x));
 }
 
+ValueId over_root_mean_square(Context& call, ValueId x, int64_t first_axis, float usual_epsilon) {
+  const ValueId power =
+      call.emit_internal(mean_over(call.shape(x), axes_from(first_axis, call.rank(x))),
+                         {mapped_in_fp32(call, Function::multiply, {x, x})});
+  return mapped_in_fp32(call, Function::divide, {x, deviation(call, power, usual_epsilon)});
+}
+
 ValueId rms_normalization(Context& call) {
   call.require("stash_type", 1);
   const ValueId x = call.input(0);
   const int64_t axis = resolve_axis(call.integer("axis", -1), call.rank(x));
-  const ValueId power = call.emit_internal(mean_over(call.shape(x), axes_from(axis, call.rank(x))),
-                                           {mapped_in_fp32(call, Function::multiply, {x, x})});
-  const ValueId values = mapped_in_fp32(call, Function::divide, {x, deviation(call, power)});
-  return result(call, Function::multiply, {values, call.input(1)});
+  return result(call, Function::multiply,
+                {over_root_mean_square(call, x, axis, kOnnxEpsilon), call.input(1)});
+}
+
+/// The input plus the skip and the bias, which is the fourth output.
+ValueId skip_sum(Context& call, std::size_t bias) {
+  ValueId sum = result(call, Function::add, {call.input(0), call.input(1)});
+  if (call.has_input(bias)) sum = result(call, Function::add, {sum, call.input(bias)});
+  call.set_output(3, sum);
+  return sum;
+}
+
+ValueId skip_layer_normalization(Context& call) {
+  const ValueId sum = skip_sum(call, 4);
+  const ValueId values =
+      standardize(call, sum, resolve_axis(-1, call.rank(sum)), kContribEpsilon).values;
+  if (!call.has_input(3)) return result(call, Function::multiply, {values, call.input(2)});
+  return result(call, Function::affine, {values, call.input(2), call.input(3)});
+}
+
+ValueId skip_rms_normalization(Context& call) {
+  const ValueId sum = skip_sum(call, 3);
+  const ValueId values =
+      over_root_mean_square(call, sum, resolve_axis(-1, call.rank(sum)), kContribEpsilon);
+  return result(call, Function::multiply, {values, call.input(2)});
+}
+
+/// The embeddings of the words, their positions and their segments, added up.
+ValueId embedding_sum(Context& call) {
+  const ValueId words = call.input(0);
+  const auto rows = [&](std::size_t table, ValueId indices) {
+    if (call.rank(call.input(table)) != 2 || call.rank(indices) != 2) {
+      throw Error("", "its indices and its tables must have 2 axes");
+    }
+    return taken(call, call.input(table), 0, indices);
+  };
+  ValueId sum = rows(2, words);
+  const ValueId positions =
+      call.has_input(8) ? call.input(8) : counting(call, 1, 2, call.shape(words)[1]);
+  sum = mapped(call, Function::add, {sum, rows(3, positions)});
+  return call.has_input(1) ? mapped(call, Function::add, {sum, rows(4, call.input(1))}) : sum;
+}
+
+// Its second output is each sequence's length, by the mask.
+ValueId embed_layer_normalization(Context& call) {
+  call.allow("mask_index_type");  // It says only whether that output is used.
+  const ValueId sum = embedding_sum(call);
+  call.set_output(2, sum);
+  const Shape words = call.shape(call.input(0));
+  const ValueId mask = call.has_input(7)
+                           ? call.reshape(call.input(7), words)
+                           : filled(call, words, Tensor::from_reals(ElementType::int32, {}, {0}));
+  call.set_output(
+      1, call.reshape(call.emit(reduction_over(words, {1}, Reduction::sum), {mask}), {words[0]}));
+  const ValueId values = standardize(call, sum, 2, kContribEpsilon).values;
+  return mapped(call, Function::affine, {values, call.input(5), call.input(6)}, call.type(sum));
 }
 
 // A row of zeros stays one, as in onnxruntime.
@@ -210,6 +275,13 @@ std::vector<Operator> normalization_operators() {
       {"SimplifiedLayerNormalization", "onnxruntime's name for RMSNormalization",
        rms_normalization},
       {"Softmax", "Along `axis`; before opset 13, over all axes from it on", softmax},
+      {"com.microsoft.EmbedLayerNormalization",
+       "LayerNormalization of the sum of word, position and segment embeddings",
+       embed_layer_normalization},
+      {"com.microsoft.SkipLayerNormalization",
+       "LayerNormalization of a sum, which is an output too", skip_layer_normalization},
+      {"com.microsoft.SkipSimplifiedLayerNormalization",
+       "RMSNormalization of a sum, which is an output too", skip_rms_normalization},
   };
 }
 

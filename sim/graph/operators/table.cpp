@@ -11,12 +11,14 @@ const std::vector<Operator>& all_operators() {
   static const std::vector<Operator> table = [] {
     std::vector<Operator> all;
     for (const auto& family :
-         {product_operators(), quantized_operators(), pooling_operators(), arithmetic_operators(),
-          activation_operators(), normalization_operators(), layout_operators(),
-          selection_operators(), resize_operators(), constant_operators(), reduction_operators(),
-          indexing_operators(), ranking_operators(), einsum_operators(),
-          integer_product_operators(), operator_form_operators(), recurrent_operators(),
-          attention_operators()}) {
+         {product_operators(),       quantized_operators(),   pooling_operators(),
+          arithmetic_operators(),    activation_operators(),  normalization_operators(),
+          layout_operators(),        selection_operators(),   resize_operators(),
+          constant_operators(),      reduction_operators(),   indexing_operators(),
+          ranking_operators(),       einsum_operators(),      integer_product_operators(),
+          operator_form_operators(), recurrent_operators(),   attention_operators(),
+          rotary_operators(),        group_query_operators(), block_quantized_operators(),
+          fused_operators(),         grid_sample_operators(), fourier_operators()}) {
       all.insert(all.end(), family.begin(), family.end());
     }
     std::ranges::sort(all, {}, &Operator::name);

@@ -34,6 +34,12 @@ std::vector<Operator> integer_product_operators();
 std::vector<Operator> operator_form_operators();
 std::vector<Operator> recurrent_operators();
 std::vector<Operator> attention_operators();
+std::vector<Operator> rotary_operators();
+std::vector<Operator> group_query_operators();
+std::vector<Operator> block_quantized_operators();
+std::vector<Operator> fused_operators();
+std::vector<Operator> grid_sample_operators();
+std::vector<Operator> fourier_operators();
 
 /// Every family's operators, sorted by name.
 const std::vector<Operator>& all_operators();
