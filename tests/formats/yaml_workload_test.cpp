@@ -40,6 +40,39 @@ TEST(YamlWorkload, ShippedResNetsHaveTorchvisionsWork) {
   EXPECT_EQ(output_shape(load_workload("strided")), (Shape{1, 10}));
 }
 
+TEST(YamlWorkload, ADecodersStepContinuesItsPrompt) {
+  const Tensor tokens = Tensor::random(ElementType::fp32, {1, 3, 256}, -1, 1, 0, "x");
+  const std::vector<double> all = tokens.reals();
+  const auto decode = [&](int64_t past, int64_t count, std::vector<Tensor> inputs) {
+    const auto first = all.begin() + past * 256;
+    inputs.insert(inputs.begin(), Tensor::from_reals(ElementType::fp32, {1, count, 256},
+                                                     {first, first + count * 256}));
+    return evaluate(load_workload("decoder", {.sizes = {{"tokens", count}, {"past", past}}}),
+                    inputs);
+  };
+  const std::vector<Tensor> whole = decode(0, 3, {});
+  const std::vector<Tensor> prompt = decode(0, 2, {});
+  const std::vector<Tensor> step = decode(2, 1, {prompt.begin() + 1, prompt.end()});
+  ASSERT_EQ(step.size(), 5);
+  for (std::size_t i = 0; i < step.size(); ++i) {
+    EXPECT_THAT(step[i].floats(), testing::Pointwise(testing::FloatNear(1e-4), whole[i].floats()));
+  }
+  EXPECT_GT(std::ranges::max(step[0].floats()), 1);
+}
+
+TEST(YamlWorkload, DimsAreDefaults) {
+  const std::string text = "dims: {n: 3}\ninputs: {x: [1, n]}\nlayers: [{op: Relu}]";
+  const auto shape = [&](const LoadOptions& options) {
+    return output_shape(parse_yaml_workload(text, "net.yaml", options));
+  };
+  EXPECT_EQ(shape({}), (Shape{1, 3}));
+  EXPECT_EQ(shape({.sizes = {{"n", 4}}}), (Shape{1, 4}));
+  const Tensor given = Tensor::from_reals(ElementType::fp32, {1, 2}, {1, 2});
+  EXPECT_EQ(shape({.inputs = {{"x", {"x.npy", given}}}}), (Shape{1, 2}));
+  EXPECT_THAT([] { parse("dims: {m: 3}\ninputs: {x: [1]}\nlayers: [{op: Relu}]"); },
+              Refuses("net.yaml", "no input has this size"));
+}
+
 TEST(SlowYamlWorkload, ResNet50StaysWellInsideHalfPrecision) {
   const std::vector<float> logits = run(load_workload("resnet50"));
   EXPECT_THAT(logits, testing::Each(testing::FloatNear(0, 100)));

@@ -107,7 +107,11 @@ ValueId attend_to_unpadded(Context& call, const PaddedAttention& in) {
     scores = mapped_in_fp32(call, Function::add, {scores, penalties});
   }
   if (in.bias != kNoValue) scores = mapped_in_fp32(call, Function::add, {scores, in.bias});
-  if (call.flag("unidirectional") && shape[2] > 1) scores = causal_scores(call, scores, in.past);
+  if (call.flag("unidirectional") && shape[2] > 1) {
+    if (shape[3] != in.past + shape[2])
+      throw Error("", "'unidirectional' needs as many new keys as queries");
+    scores = causal_scores(call, scores, in.past);
+  }
   return like_first_input(call, weighted_values(call, attention_weights(call, scores), in.values));
 }
 

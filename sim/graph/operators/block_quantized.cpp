@@ -124,8 +124,14 @@ Quantized block_quantized_table(Context& call) {
     table.stored = unpacked_input(call, 0, shape, packing);
   }
   shape[parameters.axis] = ceil_div(shape[parameters.axis], parameters.block);
-  if (is_packed && call.has_input(3))
+  if (is_packed && call.has_input(3)) {
     parameters.zero_point = unpacked_input(call, 3, shape, packing);
+    if (shape.back() * packing.bits % 8 != 0) {
+      call.warn(
+          "each row of zero points starts a new byte, as their shape says; onnxruntime 1.24 reads "
+          "on without a gap, and gives other values");
+    }
+  }
   for (const ValueId id : {parameters.scale, parameters.zero_point}) {
     if (id == kNoValue || call.shape(id) == shape) continue;
     throw Error("", fmt::format("the scales and zero points must have shape {}", describe(shape)));

@@ -139,15 +139,23 @@ ValueId weights_beside_sink(Context& call, ValueId scores) {
   return part_of(call, attention_weights(call, all), 3, 0, shape[3]);
 }
 
+/// Of a prompt's `position_ids` only the first counts, and the others follow it.
+ValueId angle_positions(Context& call, const TokenPlaces& places) {
+  if (!call.has_input(GroupQuery::kPositions)) return places.positions;
+  const ValueId given = call.input(GroupQuery::kPositions);
+  if (places.total > places.tokens) return given;
+  const ValueId list = call.reshape(given, {element_count(call.shape(given))});
+  return mapped(call, Function::add, {places.positions, part_of(call, list, 0, 0, 1)});
+}
+
 void rotate_new_tokens(Context& call, std::vector<ValueId>& parts, const TokenPlaces& places) {
   const bool interleaved = call.flag("rotary_interleaved");
-  const ValueId given = call.optional_input(GroupQuery::kPositions);
+  const ValueId positions = angle_positions(call, places);
   // Without do_rotary, the tables may be there, and mean nothing.
   for (const std::size_t table : {GroupQuery::kCosines, GroupQuery::kSines})
     call.optional_input(table);
   if (!call.flag("do_rotary")) return;
-  Rotation rotation =
-      rotation_at(call, GroupQuery::kCosines, given == kNoValue ? places.positions : given);
+  Rotation rotation = rotation_at(call, GroupQuery::kCosines, positions);
   if (call.rank(rotation.cosines) != 3)
     throw Error("", "its tables and positions must have 2 axes");
   rotation.features = 2 * call.shape(rotation.cosines).back();
