@@ -84,7 +84,7 @@ TEST(LanguageOperators, MatMulNBitsUnpacksFromTheLowBits) {
                  {{"K", 4}, {"N", 1}, {"block_size", 4}, {"bits", 2}}};
   narrow.expect({{-2 - 10 + 1000}});
   narrow.attributes["bits"] = 8;
-  narrow.expect_refused("1 rows of 4 bytes");
+  narrow.expect_refused("1×4 bytes");
 }
 
 TEST(LanguageOperators, GatherBlockQuantizedScalesTheRowsThatItPicks) {

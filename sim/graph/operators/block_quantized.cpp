@@ -41,9 +41,8 @@ ValueId unpacked_input(Context& call, std::size_t position, const Shape& shape,
   const int64_t rows = element_count({shape.begin(), shape.end() - 1});
   const int64_t row_bytes = ceil_div(length * packing.bits, 8);
   if (packed.type != ElementType::uint8 || element_count(packed.shape) != rows * row_bytes) {
-    throw Error(
-        "", fmt::format("input {} ({} of {}) must hold {} rows of {} bytes in uint8", position + 1,
-                        describe(packed.shape), name_of(packed.type), rows, row_bytes));
+    throw Error("", fmt::format("input {} ({} of {}) must hold {}×{} bytes in uint8", position + 1,
+                                describe(packed.shape), name_of(packed.type), rows, row_bytes));
   }
   return call.lazy_constant(shape, packing.type(), [=] {
     const Tensor bytes = read_constant(packed);
