@@ -64,6 +64,7 @@ enum class Function {
   position,  ///< x as a place on an axis of y, which counts from the end if negative
   affine,    ///< x · y + z
   select,    ///< y if x is not 0, else z
+  mask,      ///< x if y ≤ z, else alpha
 };
 constexpr auto names_of(Function /*tag*/) {
   return spelled("copy", "clamp", "leaky_relu", "hard_sigmoid", "hard_swish", "sigmoid", "tanh",
@@ -72,7 +73,7 @@ constexpr auto names_of(Function /*tag*/) {
                  "sinh", "cosh", "asinh", "acosh", "atanh", "add", "subtract", "multiply", "divide",
                  "power", "modulo", "fmod", "minimum", "maximum", "prelu", "equal", "less",
                  "not_equal", "less_equal", "bit_and", "bit_or", "bit_xor", "shift_left",
-                 "shift_right", "position", "affine", "select");
+                 "shift_right", "position", "affine", "select", "mask");
 }
 
 constexpr int arity(Function function) {

@@ -188,6 +188,8 @@ void evaluate(const isa::Map& map, Arguments<Real>& arguments, int64_t count) {
     case Function::less_equal: return each([](R x, R y) -> R { return x <= y; });
     case Function::affine: return each([](R x, R y, R z) -> R { return wrapping(x) * y + z; });
     case Function::select: return each([](R x, R y, R z) { return x != 0 ? y : z; });
+    case Function::mask:
+      return each([hidden = nearest<R>(map.alpha)](R x, R y, R z) { return y <= z ? x : hidden; });
     default: break;
   }
   if constexpr (std::is_integral_v<R>) {

@@ -88,6 +88,7 @@ class GrowthTracer {
       case subtract:
       case abs:
       case select:
+      case mask:
       case minimum:
       case maximum: return true;
       case multiply:

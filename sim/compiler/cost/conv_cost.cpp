@@ -275,6 +275,9 @@ OperandCost input_cost(const ConvProblem& problem, const ConvTile& tile, const M
 }
 
 Expansion expansion_of(const ConvProblem& problem, const isa::Hardware& hardware) {
+  // A move takes nothing from the memory, as if the weights were compressed to nothing.
+  constexpr double kToNothing = 1e6;
+  if (problem.has_weights_in_sram) return {kToNothing, hardware.pad_bytes_per_cycle};
   const auto [compression, dequantizes] = problem.coding;
   if (compression == 1) return {};
   return {compression, isa::expanded_bytes_per_cycle(problem.weight_type, dequantizes, hardware)};

@@ -50,8 +50,8 @@ Shape shape_read(const graph::Resample& resample, Shape input) {
 
 class Survey {
  public:
-  Survey(const graph::Graph& graph, const Outline& outline, const std::vector<bool>& on_chip,
-         const isa::Hardware& hardware, isa::Program& program)
+  Survey(const graph::Graph& graph, const std::vector<bool>& on_chip, const isa::Hardware& hardware,
+         isa::Program& program)
       : graph_(graph),
         on_chip_(on_chip),
         hardware_(hardware),
@@ -65,8 +65,12 @@ class Survey {
     for (const Node& node : graph.nodes) {
       producer_[node.output] = &node;
       if (may_be_view(node)) storage_[node.output] = storage_[node.inputs[0]];
-      note_cache(node, outline);
       if (layer_of_source_[node.source] < 0) layer_of_source_[node.source] = layers++;
+    }
+    for (const graph::Terminal& output : graph.outputs)
+      note_cache(producer_[storage_[output.value]]);
+    for (const Node& node : graph.nodes) {
+      if (std::holds_alternative<graph::Overwrite>(node.primitive)) note_cache(&node);
     }
   }
 
@@ -86,19 +90,14 @@ class Survey {
   int64_t element_bytes(ValueId id) const { return bytes_of(graph_.values[id].type); }
   int64_t whole_bytes(ValueId id) const { return element_count(shape(id)) * element_bytes(id); }
 
-  /// Notes what a result has from an input that it shares its bytes with.
-  void note_cache(const Node& node, const Outline& outline) {
-    const ValueId old = node.inputs[0];
-    const std::optional<View>& before = outline.views[old];
-    const std::optional<View>& after = outline.views[node.output];
-    if (may_be_view(node) || producer_[old] != nullptr || !before || !after ||
-        before->storage != after->storage)
-      return;
-    if (std::holds_alternative<graph::Concat>(node.primitive)) {
-      untouched_[node.output] = whole_bytes(old);
-    } else if (std::holds_alternative<graph::Overwrite>(node.primitive)) {
-      untouched_[node.output] = whole_bytes(old) - whole_bytes(node.inputs[1]);
-    }
+  /// A cache is an output that keeps most of an input, which need not move.
+  void note_cache(const Node* node) {
+    if (node == nullptr || producer_[node->inputs[0]] != nullptr) return;
+    const int64_t old_bytes = whole_bytes(node->inputs[0]);
+    if (std::holds_alternative<graph::Concat>(node->primitive))
+      untouched_[node->output] = old_bytes;
+    if (std::holds_alternative<graph::Overwrite>(node->primitive))
+      untouched_[node->output] = old_bytes - whole_bytes(node->inputs[1]);
   }
 
   /// How many of so many bytes of a value must be new.
@@ -323,9 +322,9 @@ class Survey {
 
 }  // namespace
 
-void add_bounds(const graph::Graph& graph, const Outline& outline, const std::vector<bool>& on_chip,
+void add_bounds(const graph::Graph& graph, const std::vector<bool>& on_chip,
                 const isa::Hardware& hardware, isa::Program& program) {
-  Survey(graph, outline, on_chip, hardware, program).run();
+  Survey(graph, on_chip, hardware, program).run();
 }
 
 int64_t positions_read(const Window& window, int64_t outputs, int64_t length) {

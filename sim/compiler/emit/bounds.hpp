@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/steps/outline.hpp"
+#include "graph/graph.hpp"
 #include "isa/hardware/hardware.hpp"
 #include "isa/program/program.hpp"
 
@@ -11,7 +11,7 @@ namespace stridesim::compiler {
 /// Gives the layers of `program` their work and their rewritten shapes, and the program its least
 /// traffic, from the shapes of the lowered graph. Only Work::off_chip_bytes depends on the
 /// schedule, through `on_chip`, which says of each value whether it is in SRAM.
-void add_bounds(const graph::Graph& graph, const Outline& outline, const std::vector<bool>& on_chip,
+void add_bounds(const graph::Graph& graph, const std::vector<bool>& on_chip,
                 const isa::Hardware& hardware, isa::Program& program);
 
 /// How many positions of an axis of `length` lie under a tap of the first `outputs` windows.

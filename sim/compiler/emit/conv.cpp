@@ -40,13 +40,16 @@ class TileEmitter {
         channels_{problem.channels, plan_.tile.reduction.channels},
         slots_(slots) {}
 
-  void emit(const Region& region) {
+  void emit(Region region) {
+    Range groups{0, groups_.count()};
+    // The region of a stack names its matrix last, as an image.
+    if (problem_.is_stack && !region.empty()) {
+      groups = region.back().second;
+      region.pop_back();
+    }
     list_tiles(region);
     const int64_t pixels = std::ssize(pixels_);
     const int64_t filters = filters_.count();
-    // The region of a stack names its matrix as an image.
-    const bool has_one = problem_.is_stack && !region.empty();
-    const Range groups = has_one ? pixels_[0][0] : Range{0, groups_.count()};
     for (int64_t group = groups.first; group < groups.end(); ++group) {
       for (Box& box : pixels_) {
         if (problem_.is_stack) box[0] = {group, 1};

@@ -54,7 +54,7 @@ class Emitter {
     ensure(next_layer() == outline_.layers.size(), "a schedule lacks a layer");
 
     isa::Program& program = assembler_.program();
-    add_bounds(graph_, outline_, values_on_chip(), assembler_.hardware(), program);
+    add_bounds(graph_, values_on_chip(), assembler_.hardware(), program);
     add_tensors();
     assembler_.writer().finish_part();
     return std::move(program);

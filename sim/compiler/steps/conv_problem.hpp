@@ -47,6 +47,7 @@ struct ConvProblem {
   ElementType weight_type = ElementType::fp16;
   Sparsity sparsity;
   isa::WeightCoding coding;
+  bool has_weights_in_sram = false;  ///< The network computes them, and they stayed on chip.
 
   PerPixelAxis<Window> windows;
   /// The engine takes each block of channels in these parts of the kernel, an instruction for each.

@@ -82,8 +82,14 @@ ValueId n_bit_weights(Context& call, int64_t columns, int64_t depth) {
                                 ? call.reshape(call.input(3), blocks)
                                 : unpacked_input(call, 3, blocks, packing);
   }
-  return dequantized(call, {part_of(call, padded, 1, 0, depth), parameters},
-                     call.type(call.input(0)));
+  const ValueId weights =
+      dequantized(call, {part_of(call, padded, 1, 0, depth), parameters}, call.type(call.input(0)));
+  int64_t shared_bytes = 0;
+  for (const ValueId id : {call.input(2), call.optional_input(3)}) {
+    if (id != kNoValue) shared_bytes += element_count(call.shape(id)) * bytes_of(call.type(id));
+  }
+  call.note_stored(weights, {packing.bits, as_real(8 * shared_bytes) / as_real(columns * depth)});
+  return weights;
 }
 
 ValueId mat_mul_n_bits(Context& call) {
@@ -167,9 +173,7 @@ std::vector<Operator> block_quantized_operators() {
       {"com.microsoft.GatherBlockQuantized",
        "Gather from a table of 4 or 8 bits, with a scale for each block", gather_block_quantized},
       {"com.microsoft.MatMulNBits",
-       "MatMul with weights of 2, 4 or 8 bits in blocks, zero points and a bias; 2 bits are held "
-       "as 4",
-       mat_mul_n_bits},
+       "MatMul with weights of 2, 4 or 8 bits in blocks, zero points and a bias", mat_mul_n_bits},
   };
 }
 

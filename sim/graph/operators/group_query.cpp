@@ -6,7 +6,6 @@
 #include "base/text.hpp"
 #include "graph/operators/building.hpp"
 #include "graph/operators/heads.hpp"
-#include "graph/operators/indexing.hpp"
 #include "graph/operators/table.hpp"
 
 namespace stridesim::graph {
@@ -36,6 +35,7 @@ struct TokenPlaces {
   int64_t past = 0;              ///< The positions that the cache has room for.
   int64_t total = 0;             ///< The length of the longest sequence, with the new tokens.
   bool follow_past = false;      ///< They come just after the end of the cache.
+  ValueId firsts = kNoValue;     ///< A list: one for all, or one for each sequence.
   ValueId positions = kNoValue;  ///< (Batch or 1) × tokens.
 };
 
@@ -82,6 +82,7 @@ TokenPlaces token_places(Context& call, int64_t batch, int64_t tokens) {
     first = mapped(call, Function::minimum,
                    {mapped(call, Function::maximum, {stated, whole_number(0)}), first});
   }
+  places.firsts = call.reshape(first, {element_count(call.shape(first))});
   places.positions = mapped(call, Function::add, {counting(call, 1, 2, tokens), first});
   return places;
 }
@@ -101,7 +102,7 @@ ValueId cached_rows(Context& call, std::size_t output, ValueId rows, const Token
     if (places.total > places.past) {
       cache = call.emit(Pad{Shape(4), {0, 0, places.total - places.past, 0}}, {cache});
     }
-    cache = with_rows_replaced_by_batch(call, cache, rows, 2, places.positions);
+    cache = call.emit(Overwrite{2}, {cache, rows, places.firsts});
   }
   call.set_output(output, cache);
   return is_prompt ? rows : part_of(call, cache, 2, 0, places.total);
@@ -116,14 +117,10 @@ ValueId windowed_scores(Context& call, ValueId scores, const TokenPlaces& places
   const ValueId own =
       call.reshape(places.positions, {call.shape(places.positions)[0], 1, places.tokens, 1});
   const ValueId keys = counting(call, 3, 4, places.total);
-  ValueId seen = mapped(call, Function::less_equal, {keys, own}, ElementType::boolean);
-  if (is_local) {
-    const ValueId ends = mapped(
-        call, Function::add, {keys, number(call, ElementType::int64, static_cast<double>(window))});
-    seen = mapped(call, Function::minimum,
-                  {seen, mapped(call, Function::less, {own, ends}, ElementType::boolean)});
-  }
-  return only_seen(call, seen, scores);
+  scores = only_in_order(call, scores, keys, own);
+  if (!is_local) return scores;
+  const ValueId reach = number(call, ElementType::int64, static_cast<double>(window - 1));
+  return only_in_order(call, scores, mapped(call, Function::subtract, {own, reach}), keys);
 }
 
 /// A sink is one more score, whose weight goes to no value.

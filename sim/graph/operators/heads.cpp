@@ -11,6 +11,9 @@
 namespace stridesim::graph {
 namespace {
 
+// Finite, as in onnxruntime, so that a row that is masked throughout gives no NaN.
+constexpr float kNever = std::numeric_limits<float>::lowest();
+
 /// The heads that share a head of `shared` are multiplied with it as further rows.
 ValueId product_by_head(Context& call, ValueId x, ValueId shared) {
   Shape shape = call.shape(x);
@@ -78,9 +81,11 @@ ValueId capped_scores(Context& call, ValueId scores, float cap, ElementType type
 }
 
 ValueId only_seen(Context& call, ValueId seen, ValueId scores) {
-  // Finite, as in onnxruntime, so that a row that is masked throughout gives no NaN.
-  const ValueId never = call.coefficient(std::numeric_limits<float>::lowest());
-  return mapped_in_fp32(call, Function::select, {seen, scores, never});
+  return mapped_in_fp32(call, Function::select, {seen, scores, call.coefficient(kNever)});
+}
+
+ValueId only_in_order(Context& call, ValueId scores, ValueId earlier, ValueId later) {
+  return call.emit_internal(Elementwise{Function::mask, kNever}, {scores, earlier, later});
 }
 
 ValueId causal_scores(Context& call, ValueId scores, int64_t past) {
@@ -88,9 +93,7 @@ ValueId causal_scores(Context& call, ValueId scores, int64_t past) {
   const ValueId latest =
       mapped(call, Function::add,
              {counting(call, 0, 2, shape[2]), call.constant(Tensor::from_integers({}, {past}))});
-  const ValueId seen = mapped(call, Function::less_equal, {counting(call, 1, 2, shape[3]), latest},
-                              ElementType::boolean);
-  return only_seen(call, seen, scores);
+  return only_in_order(call, scores, counting(call, 1, 2, shape[3]), latest);
 }
 
 ValueId attention_weights(Context& call, ValueId scores) {

@@ -31,6 +31,9 @@ ValueId capped_scores(Context& call, ValueId scores, float cap, ElementType type
 /// Keeps the scores where `seen` holds.
 ValueId only_seen(Context& call, ValueId seen, ValueId scores);
 
+/// Keeps them where one position is not after another. No mask of their size need then be stored.
+ValueId only_in_order(Context& call, ValueId scores, ValueId earlier, ValueId later);
+
 /// Hides from query i the keys after position `past` + i.
 ValueId causal_scores(Context& call, ValueId scores, int64_t past);
 

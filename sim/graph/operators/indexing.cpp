@@ -111,6 +111,25 @@ ValueId scatter_nd(Context& call) {
   return call.reshape(taken(call, both, 0, picks), shape);
 }
 
+/// As an Overwrite, but rows that pass the end of the cache go on at its start.
+ValueId written_around(Context& call, ValueId cache, ValueId rows, int64_t axis, ValueId firsts) {
+  const Shape shape = call.shape(cache);
+  const int64_t count = call.shape(rows)[axis];
+  const auto wrapped = [&](ValueId x) {
+    return mapped(call, Function::modulo, {x, constant_list(call, {shape[axis]})});
+  };
+  if (count == 1) return call.emit(Overwrite{axis}, {cache, rows, wrapped(firsts)});
+  const ValueId own = counting(call, axis, call.rank(cache), shape[axis]);
+  firsts = call.reshape(firsts, along(0, call.rank(cache), call.shape(firsts)[0]));
+  const ValueId row = wrapped(mapped(call, Function::subtract, {own, firsts}));
+  const ValueId is_new =
+      mapped(call, Function::less, {row, constant_list(call, {count})}, ElementType::boolean);
+  const ValueId after = mapped(call, Function::add, {row, constant_list(call, {shape[axis]})});
+  const ValueId picks = mapped(call, Function::select, {is_new, after, own}, ElementType::int64);
+  return taken_along(call, call.emit(Concat{axis}, {cache, rows}), axis,
+                     expanded(call, picks, shape));
+}
+
 ValueId tensor_scatter(Context& call) {
   const ValueId cache = call.input(0);
   const ValueId rows = call.input(1);
@@ -121,18 +140,14 @@ ValueId tensor_scatter(Context& call) {
     throw Error("", fmt::format("the update ({}) does not fit the cache ({})",
                                 describe(call.shape(rows)), describe(shape)));
   }
-  ValueId positions = counting(call, 1, 2, call.shape(rows)[axis]);
-  if (call.has_input(2)) {
-    const ValueId firsts = require_integers(call, call.input(2), "the indices");
-    positions = mapped(call, Function::add, {positions, call.reshape(firsts, {shape[0], 1})});
-  }
+  const ValueId firsts =
+      call.has_input(2)
+          ? call.reshape(require_integers(call, call.input(2), "the indices"), {shape[0]})
+          : constant_list(call, {0});
   const std::string mode = call.text("mode", "linear");
-  if (mode == "circular") {
-    positions = mapped(call, Function::modulo, {positions, constant_list(call, {shape[axis]})});
-  } else if (mode != "linear") {
-    throw Error("", fmt::format("'mode' must be linear or circular, not '{}'", mode));
-  }
-  return with_rows_replaced_by_batch(call, cache, rows, axis, positions);
+  if (mode == "linear") return call.emit(Overwrite{axis}, {cache, rows, firsts});
+  if (mode == "circular") return written_around(call, cache, rows, axis, firsts);
+  throw Error("", fmt::format("'mode' must be linear or circular, not '{}'", mode));
 }
 
 ValueId one_hot(Context& call) {
@@ -198,35 +213,6 @@ ValueId taken_along(Context& call, ValueId x, int64_t axis, ValueId indices) {
   const ValueId elements = call.emit(Lookup{0}, {call.reshape(x, {element_count(shape)}),
                                                  call.reshape(positions, {element_count(sizes)})});
   return call.reshape(elements, sizes);
-}
-
-ValueId with_rows_replaced(Context& call, ValueId cache, ValueId rows, int64_t axis,
-                           ValueId positions) {
-  const int64_t length = call.shape(cache)[axis];
-  const ValueId picks = scatter_picks(call, row_numbers(call, positions, {length}), length);
-  return taken(call, call.emit(Concat{axis}, {cache, rows}), axis, call.reshape(picks, {length}));
-}
-
-ValueId with_rows_replaced_by_batch(Context& call, ValueId cache, ValueId rows, int64_t axis,
-                                    ValueId positions) {
-  Shape fitting = call.shape(cache);
-  fitting[axis] = call.shape(positions)[1];
-  if (call.shape(rows) != fitting) {
-    throw Error("", fmt::format("the new rows ({}) do not fit the cache ({})",
-                                describe(call.shape(rows)), describe(call.shape(cache))));
-  }
-  const int64_t lists = call.shape(positions)[0];
-  if (lists < 1 || lists > kNodeLimit) {
-    throw Error("", fmt::format("the batch is {}, but must be from 1 to {}", lists, kNodeLimit));
-  }
-  std::vector<ValueId> entries;
-  for (int64_t i = 0; i < lists; ++i) {
-    const auto entry = [&](ValueId id) { return lists == 1 ? id : part_of(call, id, 0, i, 1); };
-    const ValueId list = call.reshape(entry(positions), {fitting[axis]});
-    const ValueId own_cache = entry(cache);
-    entries.push_back(with_rows_replaced(call, own_cache, entry(rows), axis, list));
-  }
-  return joined_along(call, 0, entries);
 }
 
 std::vector<Operator> indexing_operators() {

@@ -219,6 +219,7 @@ Tensor compute_in(const Elementwise& elementwise, const Operands& operands) {
     case Function::not_equal: return each([](T x, T y, T) -> T { return x != y; });
     case Function::less_equal: return each([](T x, T y, T) -> T { return x <= y; });
     case Function::select: return each([](T x, T y, T z) { return x != 0 ? y : z; });
+    case Function::mask: return each([=](T x, T y, T z) { return y > z ? alpha : x; });
     default: break;
   }
   if constexpr (std::is_integral_v<T>) {
