@@ -39,7 +39,8 @@ TEST(QuantizedWeights, TakeTheDequantizersTimeOrAreStoredExpanded) {
   // A weight a cycle, but for the last request, whose 1,024 bytes hold 1,639 of them.
   EXPECT_GE(narrow.total.cycles, 256 * 64 - 1639);
   EXPECT_GE(without.total.dram_read_bytes, 256 * 64 * 2);
-  EXPECT_THAT(without.warnings, testing::Contains(testing::HasSubstr("dequantizer_lanes is 0")));
+  EXPECT_THAT(studies::build(net.graph({y}), {.hardware = without.hardware}).lowered.warnings,
+              testing::Contains(testing::HasSubstr("dequantizer_lanes is 0")));
   EXPECT_EQ(narrow.outputs[0].reals(), without.outputs[0].reals());
 }
 
@@ -130,10 +131,10 @@ TEST(Attention, PassesEveryCheckAndCanBePinnedWhateverItsShape) {
     const graph::Graph network = net.graph({y});
     studies::Target target{.hardware = counting_bytes(one_of({32, 64, 1024}) << 10), .with_trials = false};
     net.values(y, target.hardware);
-    const studies::Compiled free = studies::compile(network, target);
+    const studies::Built free = studies::build(network, target);
     target.pins = std::make_shared<schedule::Pins>(
         formats::parse_schedule(formats::schedule_text(free.decision.schedule), "pins.yaml"));
-    EXPECT_EQ(studies::compile(network, target).program.instructions, free.program.instructions) << i;
+    EXPECT_EQ(studies::build(network, target).program.instructions, free.program.instructions) << i;
   }
 }
 
