@@ -23,8 +23,8 @@ stridesim_component(models EXCEPT datapath USES base isa datapath PUBLIC SystemC
 stridesim_component(sim/graph APART operators reference USES base PRIVATE Eigen3::Eigen)
 stridesim_component(sim/lowering USES base isa graph)
 stridesim_component(sim/schedule USES base lowering)
-stridesim_component(sim/formats APART migrations USES base isa graph schedule
-  PRIVATE Onnx nlohmann_json::nlohmann_json yaml-cpp PkgConfig::inih ${CSV_LIBRARY})
+stridesim_component(sim/formats APART migrations tflite USES base isa graph schedule
+  PRIVATE Onnx nlohmann_json::nlohmann_json yaml-cpp PkgConfig::inih FlatBuffers ${CSV_LIBRARY})
 stridesim_component(sim/compiler APART steps cost decide emit USES base isa graph lowering schedule)
 stridesim_component(sim/runner USES base isa models PRIVATE nlohmann_json::nlohmann_json)
 stridesim_component(sim/studies USES base isa graph formats lowering schedule compiler runner

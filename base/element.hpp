@@ -70,6 +70,7 @@ std::string fp16_overflow_text(std::string_view what);
 struct Quantization {
   float scale = 1;
   int64_t zero_point = 0;
+  bool rounds_away = false;  ///< In quantising, a half goes away from zero, and not to even.
 
   bool operator==(const Quantization&) const = default;
 };

@@ -39,6 +39,10 @@ find_library(CSV_LIBRARY csv)
 if(NOT CSV_LIBRARY)
   list(APPEND missing "libcsv (Debian: libcsv-dev)")
 endif()
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h)
+if(NOT FLATBUFFERS_INCLUDE_DIR)
+  list(APPEND missing "FlatBuffers (Debian: libflatbuffers-dev)")
+endif()
 find_file(CHART_JS chart.min.js PATH_SUFFIXES share/javascript/chart.js DOC "Chart.js 3, minified")
 if(NOT CHART_JS)
   list(APPEND missing "Chart.js 3 (Debian: libjs-chart.js), or -DCHART_JS=path/to/chart.min.js")
@@ -53,6 +57,10 @@ endif()
 add_library(SystemC INTERFACE IMPORTED)
 target_link_libraries(SystemC INTERFACE PkgConfig::systemc)
 target_compile_definitions(SystemC INTERFACE SC_CPLUSPLUS=201703L)
+
+# Reading and building FlatBuffers takes only the headers.
+add_library(FlatBuffers INTERFACE IMPORTED)
+target_include_directories(FlatBuffers INTERFACE ${FLATBUFFERS_INCLUDE_DIR})
 
 # The message classes alone: the library's checker and shape inference predate current opsets.
 add_library(Onnx INTERFACE IMPORTED)

@@ -8,6 +8,7 @@ readonly build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libsystemc-dev libeigen3-dev libyaml-cpp-dev libfmt-dev nlohmann-json3-dev libcli11-dev
   libhwy-dev libprotobuf-dev libonnx-dev libcsv-dev libinih-dev libxxhash-dev libjs-chart.js
+  libflatbuffers-dev
   libgtest-dev libgmock-dev libbenchmark-dev librapidcheck-dev libonnx-testdata
 )
 

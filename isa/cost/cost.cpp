@@ -51,7 +51,7 @@ double output_cycles(double elements, double pixels, const Hardware& hardware) {
   if (drain.residual) result.sram_words += words(*drain.residual, drain.shape, hardware);
   if (drain.bias) result.sram_words += words(drain.shape.back(), drain.bias_type(), hardware);
   if (drain.table) result.sram_words += words(kTableBytes, ElementType::uint8, hardware);
-  if (drain.scales) result.sram_words += words(drain.shape.back(), ElementType::fp32, hardware);
+  if (drain.scales) result.sram_words += words(drain.shape.back(), drain.scale_type(), hardware);
   return result;
 }
 

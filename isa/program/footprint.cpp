@@ -70,7 +70,7 @@ class Collector {
   void operator()(const Drain& drain) {
     add(Space::accumulators, kReads, drain.accumulators, drain.shape);
     read_packed(drain.bias, drain.shape.back(), drain.bias_type());
-    read_packed(drain.scales, drain.shape.back(), ElementType::fp32);
+    read_packed(drain.scales, drain.shape.back(), drain.scale_type());
     read_packed(drain.table, kTableBytes, ElementType::uint8);
     if (drain.residual) add(Space::sram, kReads, *drain.residual, drain.shape);
     add(Space::sram, kWrites, drain.output, drain.shape);

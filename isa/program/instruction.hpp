@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/element.hpp"
+#include "base/fixed_point.hpp"
 #include "base/function.hpp"
 #include "base/integers.hpp"
 #include "base/names.hpp"
@@ -177,6 +178,7 @@ inline constexpr int64_t kTableBytes = 256;
 ///     v = table[v's byte], if there is a table
 ///
 /// Clamps and the residual work on stored values, and 8-bit results saturate.
+/// With `fixed_point`, the scales are packed Multipliers, and there is no fp32 step.
 struct Drain {
   Shape shape;
   Operand accumulators;
@@ -188,7 +190,9 @@ struct Drain {
   std::optional<Operand> residual;
   Clamp residual_clamp;
   std::optional<int64_t> table;  ///< In SRAM, for an 8-bit output.
+  bool fixed_point = false;
 
+  ElementType scale_type() const { return fixed_point ? ElementType::int64 : ElementType::fp32; }
   ElementType bias_type() const {
     return is_float(accumulators.type) ? output.type : ElementType::int32;
   }
@@ -207,6 +211,7 @@ struct Map {
   Operand output;
   std::optional<Grid> grid;
   Clamp clamp;
+  std::optional<FixedPoint> fixed_point;
 
   bool operator==(const Map&) const = default;
 };
@@ -221,6 +226,7 @@ struct Reduce {
   std::optional<Operand> partial;  ///< Where an earlier part of the window left its result.
   float divisor = 1;               ///< Applied last.
   Operand output;                  ///< May be `partial` itself.
+  std::optional<FixedPoint> fixed_point;
 
   bool operator==(const Reduce&) const = default;
 };

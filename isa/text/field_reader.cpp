@@ -43,6 +43,12 @@ void read(const Item& item, int64_t& value) { value = parse_integer(word_of(item
 void read(const Item& item, double& value) { value = parse_real(word_of(item)); }
 void read(const Item& item, std::string& value) { value = word_of(item); }
 
+void read(const Item& item, std::int32_t& value) {
+  const int64_t whole = parse_integer(word_of(item));
+  value = static_cast<std::int32_t>(whole);
+  if (value != whole) throw Error("", "it must fit 32 bits");
+}
+
 // Not through a double: rounding twice changes a few floats.
 void read(const Item& item, float& value) {
   const std::string& word = word_of(item);

@@ -16,6 +16,7 @@ std::span<const Item> list_of(const Item& item);
 std::span<const Item> record_of(const Item& item);
 
 void read(const Item& item, bool& value);
+void read(const Item& item, std::int32_t& value);
 void read(const Item& item, int64_t& value);
 void read(const Item& item, float& value);
 void read(const Item& item, double& value);

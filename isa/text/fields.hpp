@@ -99,6 +99,7 @@ void fields(Of<Conv> /*tag*/, auto& field) {
 void fields(Of<Quantization> /*tag*/, auto& field) {
   field("scale", &Quantization::scale);
   field("zero_point", &Quantization::zero_point);
+  field("rounds_away", &Quantization::rounds_away);
 }
 
 void fields(Of<Grid> /*tag*/, auto& field) {
@@ -109,6 +110,20 @@ void fields(Of<Grid> /*tag*/, auto& field) {
 void fields(Of<Clamp> /*tag*/, auto& field) {
   field("low", &Clamp::low);
   field("high", &Clamp::high);
+}
+
+void fields(Of<Multiplier> /*tag*/, auto& field) {
+  field("value", &Multiplier::value);
+  field("shift", &Multiplier::shift);
+}
+
+void fields(Of<FixedPoint> /*tag*/, auto& field) {
+  field("first", &FixedPoint::first);
+  field("second", &FixedPoint::second);
+  field("result", &FixedPoint::result);
+  field("left_shift", &FixedPoint::left_shift);
+  field("rounds_once", &FixedPoint::rounds_once);
+  field("clamp", &FixedPoint::clamp);
 }
 
 void fields(Of<Operand> /*tag*/, auto& field) {
@@ -129,6 +144,7 @@ void fields(Of<Drain> /*tag*/, auto& field) {
   field("residual", &Drain::residual);
   field("residual_clamp", &Drain::residual_clamp);
   field("table", &Drain::table);
+  field("fixed_point", &Drain::fixed_point);
 }
 
 void fields(Of<Map> /*tag*/, auto& field) {
@@ -140,6 +156,7 @@ void fields(Of<Map> /*tag*/, auto& field) {
   field("output", &Map::output);
   field("grid", &Map::grid);
   field("clamp", &Map::clamp);
+  field("fixed_point", &Map::fixed_point);
 }
 
 void fields(Of<Reduce> /*tag*/, auto& field) {
@@ -150,6 +167,7 @@ void fields(Of<Reduce> /*tag*/, auto& field) {
   field("partial", &Reduce::partial);
   field("divisor", &Reduce::divisor);
   field("output", &Reduce::output);
+  field("fixed_point", &Reduce::fixed_point);
 }
 
 void fields(Of<Ranking> /*tag*/, auto& field) {

@@ -241,6 +241,16 @@ void check_channel_last(const std::string& field, const Operand& operand, const 
                                  bytes_of(operand.type)));
 }
 
+void check_fixed_point(const FixedPoint& fixed, std::vector<Operand> operands,
+                       const Operand& output) {
+  for (const Multiplier& multiplier : {fixed.first, fixed.second, fixed.result})
+    check_range("shift", multiplier.shift, Multiplier::kLeastShift, Multiplier::kMostShift);
+  check_range("left_shift", fixed.left_shift, 0, Multiplier::kMostShift);
+  operands.push_back(output);
+  require(std::ranges::none_of(operands, is_float, &Operand::type),
+          "fixed_point takes and gives integers only");
+}
+
 Effort check(const Drain& drain, const Hardware& hardware) {
   require(!drain.shape.empty(), "shape needs a channel axis");
   check_shape("shape", drain.shape);
@@ -257,6 +267,9 @@ Effort check(const Drain& drain, const Hardware& hardware) {
   require(sums == accumulator_type(sums), "accumulators must be fp32 or int32");
   require(is_wide_operand(result) || is_8_bit(result) || result == sums,
           "output must be fp16, bf16, fp32, int8, uint8, int16 or the accumulators' type");
+  require(!drain.fixed_point ||
+              (!is_float(sums) && !is_float(result) && drain.scales && !drain.residual),
+          "fixed_point needs int32 sums, scales and an integer output, and takes no residual");
   require(!drain.table || is_8_bit(result), "only an 8-bit output can take a table");
   require(!drain.residual || drain.residual->type == result,
           "residual must have the output's type");
@@ -274,6 +287,15 @@ Effort check(const Map& map, const Hardware& hardware) {
   }
   require(map.output.quantization || (!map.grid && map.clamp == Clamp{}),
           "a grid or a clamp needs a quantised output");
+  if (map.fixed_point) {
+    using enum Function;
+    constexpr std::array kFunctions{copy, clamp,    leaky_relu, prelu, hard_swish,
+                                    add,  subtract, multiply,   affine};
+    require(std::ranges::count(kFunctions, map.function) > 0,
+            "this function has no fixed_point form");
+    require(!map.grid && map.clamp == Clamp{}, "fixed_point takes no grid, and has its own clamp");
+    check_fixed_point(*map.fixed_point, map.inputs, map.output);
+  }
   if (map.grid) {
     require(!is_float(map.grid->type), "a grid is of integers");
     check_zero_point("zero_point", map.grid->quantization.zero_point);
@@ -293,6 +315,13 @@ Effort check(const Reduce& reduce, const Hardware& hardware) {
   check_operand("input", reduce.input, loops);
   if (reduce.partial) check_operand("partial", *reduce.partial, reduce.shape);
   check_operand("output", reduce.output, reduce.shape);
+  if (reduce.fixed_point) {
+    require(reduce.reduction == Reduction::sum && reduce.divisor >= 1 && reduce.divisor <= 0x1p32F,
+            "fixed_point needs a sum, and a divisor of at least 1");
+    require(bytes_of(reduce.input.type) <= 2 && (!reduce.partial || reduce.partial->is_integer()),
+            "fixed_point sums integers of up to 16 bits, and its partial has no quantization");
+    check_fixed_point(*reduce.fixed_point, {reduce.input}, reduce.output);
+  }
   check_fits_sram(element_count(reduce.shape), reduce.output.type, hardware);
   return {.work = element_count(loops)};
 }

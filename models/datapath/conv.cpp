@@ -41,10 +41,10 @@ void load_zero_points(const isa::Conv& conv, ConstBytes sram, std::vector<std::i
 }
 
 // Cuts a Conv into panels. One that is narrower than the kernel drops the spare lanes.
-class Multiplier {
+class Multiplication {
  public:
-  Multiplier(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd,
-             Workspace& workspace)
+  Multiplication(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd,
+                 Workspace& workspace)
       : conv_(conv),
         sram_(sram),
         accumulators_(accumulators),
@@ -140,7 +140,7 @@ class Multiplier {
 void execute(const isa::Conv& conv, ConstBytes sram, Bytes accumulators, Simd simd) {
   thread_local Workspace workspace;
   load_zero_points(conv, sram, workspace.zero_points);
-  Multiplier(conv, sram, accumulators, simd, workspace).run();
+  Multiplication(conv, sram, accumulators, simd, workspace).run();
 }
 
 void execute(const isa::Conv& conv, ConstBytes sram, Bytes accumulators) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/datapath/fixed_point.hpp"
 #include "models/datapath/simd.hpp"
 #include "models/datapath/values.hpp"
 
@@ -140,6 +141,7 @@ void apply_table(const isa::Drain& drain, int64_t address, Bytes sram) {
 
 void convert_sums(const isa::Drain& drain, ConstBytes accumulators, Bytes sram,
                   [[maybe_unused]] Simd simd) {
+  if (drain.fixed_point) return execute_in_fixed_point(drain, accumulators, sram);
 #if defined(__x86_64__)
   if (simd != Simd::portable && suits_avx2(drain)) {
     return drain_avx2(drain, Patches(drain.shape, operands_of(drain)), accumulators, sram);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "models/datapath/fixed_point.hpp"
 #include "models/datapath/functions.hpp"
 
 namespace stridesim::models {
@@ -40,6 +41,10 @@ void move_bits(ElementType type, const Patches& patches, Bytes sram) {
 }  // namespace
 
 bool execute(const isa::Map& map, Bytes sram) {
+  if (map.fixed_point) {
+    execute_in_fixed_point(map, sram);
+    return false;
+  }
   std::vector<isa::Operand> operands = map.inputs;
   operands.push_back(map.output);
   const Patches patches(map.shape, operands);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/strided.hpp"
+#include "models/datapath/fixed_point.hpp"
 #include "models/datapath/values.hpp"
 
 namespace stridesim::models {
@@ -47,14 +48,25 @@ class Reducer {
       } else {
         fold_side_by_side(patch[0]);
       }
-      const Real divisor = reduce_.divisor;
-      for (int64_t i = 0; i < count; ++i) results_[i] /= divisor;
-      overflows = write(results_, reduce_.output, patch[1], sram_) || overflows;
+      overflows = finish(patch[1]) || overflows;
     });
     return overflows;
   }
 
  private:
+  bool finish(const Patch& patch) {
+    const int64_t count = patch.count();
+    if constexpr (std::is_same_v<Real, int64_t>) {
+      if (reduce_.fixed_point) {
+        finish_in_fixed_point(reduce_, results_, count);
+        return write(results_, {.type = reduce_.output.type}, patch, sram_);
+      }
+    }
+    const Real divisor = reduce_.divisor;
+    for (int64_t i = 0; i < count; ++i) results_[i] /= divisor;
+    return write(results_, reduce_.output, patch, sram_);
+  }
+
   bool suits_one_at_a_time(int64_t outputs) const {
     if (taps_.empty() || taps_.back().count < kShortestRun) return false;
     return outputs < kShortestRun || taps_.back().source_pitch == bytes_of(reduce_.input.type);
@@ -107,6 +119,11 @@ bool fold(const isa::Reduce& reduce, Bytes sram) {
 }  // namespace
 
 bool execute(const isa::Reduce& reduce, Bytes sram) {
+  if (reduce.fixed_point) {
+    isa::Reduce unscaled = reduce;
+    if (unscaled.input.quantization) unscaled.input.quantization->scale = 1;
+    return fold<int64_t>(unscaled, sram);
+  }
   if (is_on_integers(reduce)) {
     return reduce.input.type == ElementType::uint64 ? fold<std::uint64_t>(reduce, sram)
                                                     : fold<int64_t>(reduce, sram);

@@ -52,6 +52,11 @@ template <class Real>
 void quantize(const Quantization& quantization, Real* values, int64_t count) {
   const float scale = quantization.scale;
   const auto zero_point = static_cast<Real>(quantization.zero_point);
+  if (quantization.rounds_away) {
+    for (int64_t i = 0; i < count; ++i)
+      values[i] = std::round(static_cast<float>(values[i]) / scale) + zero_point;
+    return;
+  }
   for (int64_t i = 0; i < count; ++i)
     values[i] = nearest_even(static_cast<float>(values[i]) / scale) + zero_point;
 }

@@ -9,6 +9,7 @@
 #include "base/yaml.hpp"
 #include "formats/onnx/import.hpp"
 #include "formats/scalesim/topology.hpp"
+#include "formats/tflite/import.hpp"
 
 namespace stridesim::formats {
 namespace {
@@ -24,14 +25,17 @@ graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& o
   const std::string& path = name_or_path;
   const std::string extension = extension_of(path);
   if (extension == ".onnx") return import_onnx(open_onnx_model(path), path, options);
+  if (extension == ".tflite")
+    return import_tflite(read_file(path, kTfliteLimitBytes), path, options);
   if (extension == ".yaml" || extension == ".yml") {
     return parse_yaml_workload(read_file(path, kYamlLimitBytes), path, options);
   }
   if (extension == ".csv") {
     return parse_topology_workload(read_file(path, kTopologyLimitBytes), path, options);
   }
-  throw Error(path, fmt::format("a workload is an .onnx, .yaml or .csv file, or one of: {}",
-                                joined(shipped_names(kWorkloadFolder), ", ")));
+  throw Error(path,
+              fmt::format("a workload is an .onnx, .tflite, .yaml or .csv file, or one of: {}",
+                          joined(shipped_names(kWorkloadFolder), ", ")));
 }
 
 graph::Draft load_draft(const std::string& name_or_path, const LoadOptions& options) {

@@ -32,7 +32,7 @@ struct LoadOptions {
   std::set<std::string>* size_names = nullptr;
 };
 
-/// Reads a shipped network by name, or an .onnx, .yaml or SCALE-Sim .csv file.
+/// Reads a shipped network by name, or an .onnx, .tflite, .yaml or SCALE-Sim .csv file.
 graph::Graph load_workload(const std::string& name_or_path, const LoadOptions& options = {});
 
 /// The same, but a network with nodes that cannot be built is returned with its problems.

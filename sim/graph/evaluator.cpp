@@ -63,6 +63,8 @@ Tensor rounded_and_clamped(Tensor reals, const Elementwise& step) {
 
 Tensor compute_on_reals(const Primitive& primitive, const QuantizedOperands& quantized,
                         reference::Operands operands) {
+  if (quantized.fixed_point)
+    return reference::compute_in_fixed_point(primitive, quantized, operands);
   std::vector<Tensor> reals(operands.inputs.size());
   for (std::size_t i = 0; i < reals.size(); ++i) {
     if (const std::optional<Quantization>& quantization = quantized.inputs[i]) {

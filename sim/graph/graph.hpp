@@ -82,6 +82,7 @@ struct Terminal {
 struct NamedValue {
   std::string name;
   ValueId value = kNoValue;
+  bool is_channels_last = false;  ///< The file has the value's second axis last.
 };
 
 /// The value that holds every nth position of another, from the first.
@@ -107,7 +108,8 @@ struct Graph {
   /// The values of which only some pixels are made.
   std::map<ValueId, Thinned> thinned;
   std::vector<std::string> warnings;
-  std::optional<int64_t> opset;  ///< That of an ONNX file.
+  std::optional<int64_t> opset;       ///< That of an ONNX file.
+  bool has_row_major_inputs = false;  ///< The file's images are channels-last already.
   /// Why the network has timing but no values. Empty if every constant has its elements.
   std::string absent_data;
 

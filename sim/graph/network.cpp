@@ -91,12 +91,17 @@ void NetworkBuilder::add_call(const OperatorCall& call) {
   } catch (const Error& error) {
     return add_refused(call, error.what());
   }
+  add_call(call, entry->build);
+}
+
+void NetworkBuilder::add_call(const OperatorCall& call,
+                              const std::function<ValueId(Context&)>& build) {
   add_source(call, [&](const Operands& operands) {
     if (call.outputs.empty()) throw Error("", "it has no output");
     given_.note_call(draft_.graph, call.op, operands.values);
     Context context(draft_.graph, call, operands.values, std::ssize(draft_.graph.sources) - 1,
                     call.opset.value_or(opset_), given_);
-    context.set_output(0, entry->build(context));
+    context.set_output(0, build(context));
     context.refuse_unread();
     define_outputs(call, context.outputs(), operands.fold_depth + 1);
   });

@@ -17,6 +17,8 @@ namespace stridesim::graph {
 
 inline constexpr int64_t kLatestOpset = 26;
 
+class Context;
+
 using Attribute =
     std::variant<int64_t, double, std::string, std::vector<int64_t>, std::vector<double>, Tensor>;
 
@@ -74,6 +76,8 @@ class NetworkBuilder {
   /// A constant that nothing may read, for `reason`.
   void add_unreadable(const std::string& name, const std::string& reason);
   void add_call(const OperatorCall& call);
+  /// A call of an operator that only its file format knows. `build` is as for an Operator.
+  void add_call(const OperatorCall& call, const std::function<ValueId(Context&)>& build);
   /// A call that its file format has found fault with.
   void add_refused(const OperatorCall& call, const std::string& reason);
   /// An If, whose first input is its condition. The caller adds the branch that is taken, and

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/element.hpp"
+#include "base/fixed_point.hpp"
 #include "base/function.hpp"
 #include "base/tap_parts.hpp"
 #include "stridesim/tensor.hpp"
@@ -36,6 +37,7 @@ struct IntegerConv {
   int64_t output_zero_point = 0;
   /// Gives the 256 values that replace an 8-bit result, by its byte. Empty if there is no table.
   std::function<Tensor()> table;
+  std::vector<Multiplier> multipliers;  ///< If there are any, they stand in for `scales`.
 };
 
 /// Which operands of a step on real numbers are stored as quantised integers.
@@ -44,6 +46,7 @@ struct QuantizedOperands {
   std::optional<Quantization> output;
   /// The result divided by the output's scale is rounded to this, and only then to a whole number.
   ElementType quotient_type = ElementType::fp32;
+  std::optional<FixedPoint> fixed_point;  ///< The step then never leaves the integers.
 
   bool operator==(const QuantizedOperands&) const = default;
 };

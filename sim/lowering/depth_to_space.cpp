@@ -85,6 +85,7 @@ void keep_only(std::vector<T>& list, const std::vector<int64_t>& filters) {
 ValueId add_conv_of(graph::Graph& graph, const Node& node, const std::vector<int64_t>& filters) {
   Conv conv = std::get<Conv>(node.primitive);
   keep_only(conv.integer.scales, filters);
+  keep_only(conv.integer.multipliers, filters);
   keep_only(conv.integer.weight_zero_points, filters);
   std::vector<ValueId> inputs = node.inputs;
   for (const Conv::Input list : {Conv::kWeights, Conv::kBias}) {

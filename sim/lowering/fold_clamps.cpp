@@ -9,6 +9,7 @@ namespace {
 /// `between` is the type of the tensor that `step` makes and `clamp` reads.
 bool absorb_quantized_clamp(graph::Elementwise& step, ElementType between,
                             const graph::Elementwise& clamp) {
+  if (step.quantized.fixed_point || clamp.quantized.fixed_point) return false;
   const std::optional<Quantization> stored = step.quantized.output;
   const Clamp bounds{clamp.alpha, clamp.beta};
   // The vector unit can round to a grid on the way, but not to a narrower float.

@@ -17,8 +17,8 @@ using graph::Node;
 
 const Conv* spatial_conv(const Graph& graph, const Node& node) {
   const auto* conv = std::get_if<Conv>(&node.primitive);
-  const bool is_conv = conv != nullptr && !conv->windows.empty() &&
-                       graph.sources[node.source].op.find("Conv") != std::string::npos;
+  const bool is_conv =
+      conv != nullptr && !conv->windows.empty() && names_conv(graph.sources[node.source].op);
   return is_conv ? conv : nullptr;
 }
 
@@ -170,6 +170,10 @@ std::vector<Objection> limits_broken_by_lowering(const Graph& lowered,
     }
   }
   return found;
+}
+
+bool names_conv(std::string_view op) {
+  return op.find("Conv") != std::string_view::npos || op.find("CONV") != std::string_view::npos;
 }
 
 }  // namespace stridesim::lowering

@@ -25,4 +25,7 @@ std::vector<Objection> limits_broken_by_source(const graph::Graph& source,
 std::vector<Objection> limits_broken_by_lowering(const graph::Graph& lowered,
                                                  const isa::Hardware& hardware);
 
+/// Whether a source operator is a convolution, by its name in ONNX or TensorFlow Lite.
+bool names_conv(std::string_view op);
+
 }  // namespace stridesim::lowering

@@ -187,6 +187,7 @@ class PhaseSplitter {
     const int64_t copies = std::ssize(phases_.back().first_taps);
     kept.count[1] *= copies;
     repeat_list(conv.integer.scales, copies);
+    repeat_list(conv.integer.multipliers, copies);
     repeat_list(conv.integer.weight_zero_points, copies);
     ValueId bias = node_.inputs[Conv::kBias];
     if (bias != graph::kNoValue) bias = joined({}, std::vector(copies, bias));

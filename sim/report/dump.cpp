@@ -12,6 +12,7 @@
 #include "base/file_guard.hpp"
 #include "base/files.hpp"
 #include "formats/tensor/file.hpp"
+#include "graph/evaluator.hpp"
 #include "report/json.hpp"
 #include "studies/checks/layers.hpp"
 
@@ -65,15 +66,18 @@ std::vector<std::string> write_dump(const std::string& folder, const studies::Ob
   nlohmann::json index = nlohmann::json::object();
   const std::map<graph::ValueId, Tensor> completed = studies::complete_thinned(observed);
   std::vector<std::string> completed_names;
-  std::map<graph::ValueId, std::string> files;
-  for (const auto& [name, id] : *observed.source().names) {
+  std::map<std::pair<graph::ValueId, bool>, std::string> files;
+  for (const auto& [name, id, is_channels_last] : *observed.source().names) {
     const bool is_completed = completed.contains(id);
     if (!observed.has(id) && !is_completed) continue;
     if (is_completed) completed_names.push_back(name);
-    const auto [file, is_new] = files.try_emplace(id, dump_file_name(files.size(), name));
+    const auto [file, is_new] =
+        files.try_emplace({id, is_channels_last}, dump_file_name(files.size(), name));
     index[name] = file->second;
     if (!is_new) continue;
-    const Tensor tensor = is_completed ? completed.at(id) : observed.read(id);
+    Tensor tensor = is_completed ? completed.at(id) : observed.read(id);
+    if (is_channels_last)
+      tensor = graph::evaluate(graph::Transpose{{0, 2, 3, 1}}, {&tensor}, tensor.type());
     formats::save_npy(root / file->second, tensor.converted(observed.source().values[id].type));
   }
   write_file(root / kDumpIndex, dumped(index));

@@ -55,7 +55,7 @@ std::vector<UnrunnableConv> unrunnable_convs(const graph::Graph& lowered, const 
   std::optional<int64_t> last_listed;
   for (const lowering::Objection& objection : attempt.objections) {
     const graph::SourceNode& node = lowered.sources[objection.source];
-    if (node.op.find("Conv") == std::string::npos) {
+    if (!lowering::names_conv(node.op)) {
       others.push_back(objection);
     } else if (std::exchange(last_listed, objection.source) == objection.source) {
       convs.back().reason += "; " + reason_against(objection);

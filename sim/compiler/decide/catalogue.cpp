@@ -67,8 +67,9 @@ class Form {
     add(std::bit_cast<int64_t>(problem.padded_ends));
     add_each(std::initializer_list<int64_t>{
         problem.groups, static_cast<int64_t>(problem.sampling), problem.bias ? 1 : 0,
-        problem.scales ? 1 : 0, problem.table ? 1 : 0, problem.keeps_weights ? 1 : 0,
-        problem.sparsity.kept, problem.sparsity.block, problem.compression > 1 ? 1 : 0});
+        problem.scales ? bytes_of(problem.scales->type) : 0, problem.table ? 1 : 0,
+        problem.keeps_weights ? 1 : 0, problem.sparsity.kept, problem.sparsity.block,
+        problem.compression > 1 ? 1 : 0});
   }
 
   std::uint64_t hash_ = 0;

@@ -193,7 +193,8 @@ class TileEmitter {
                      .zero_point = problem_.output_zero_point,
                      .clamp = problem_.clamp,
                      .residual_clamp = problem_.residual_clamp,
-                     .table = load_table()};
+                     .table = load_table(),
+                     .fixed_point = problem_.scales && !is_float(problem_.scales->type)};
     if (problem_.residual) drain.residual = operand(load_residual(box));
     write_tile(assembler_, results_.output.part(box), slots_[kOutput], isa::Role::output,
                [&](const View& result) {

@@ -30,6 +30,7 @@ void emit_stream(Assembler& assembler, const MapWork& work, const StreamPart& pa
         isa::Map map{step.function, step.alpha, step.beta, permuted(shape_of(box), loops)};
         map.grid = step.grid;
         map.clamp = step.clamp;
+        map.fixed_point = step.quantized.fixed_point;
         for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
           const View& input = operands[i];
           map.inputs.push_back(

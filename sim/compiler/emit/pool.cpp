@@ -38,6 +38,8 @@ class PoolEmitter {
       reduce.divisor = last ? pool_.divisor : 1;
       reduce.output = last ? result.operand(loops_) : partial;
       if (last) reduce.output.quantization = pool_.quantized.output;
+      if (pool_.quantized.fixed_point)
+        reduce.fixed_point = last ? *pool_.quantized.fixed_point : FixedPoint{};
       assembler_.emit(reduce);
       reduce.partial = partial;
     });

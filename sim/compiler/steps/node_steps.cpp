@@ -43,13 +43,20 @@ class StepMaker {
     if (const ValueId residual = node.inputs[graph::Conv::kResidual]; residual != kNoValue) {
       problem.residual = pixel_view(operand(residual, order, output.type));
     }
-    const std::vector<float>& scales = conv.integer.scales;
     const std::vector<int64_t>& zero_points = conv.integer.weight_zero_points;
-    problem.scales = tensors_.list({scales.begin(), scales.end()}, ElementType::fp32);
+    problem.scales = scales_of(conv.integer);
     problem.weight_zero_points =
         tensors_.list({zero_points.begin(), zero_points.end()}, ElementType::int32);
     problem.table = tensors_.table(conv.integer.table, output.type);
     steps_.push_back({std::move(work), output.storage});
+  }
+
+  std::optional<View> scales_of(const graph::IntegerConv& conv) {
+    if (conv.multipliers.empty())
+      return tensors_.list({conv.scales.begin(), conv.scales.end()}, ElementType::fp32);
+    std::vector<double> entries(conv.multipliers.size());
+    std::ranges::transform(conv.multipliers, entries.begin(), &Multiplier::packed);
+    return tensors_.list(std::move(entries), ElementType::int64);
   }
 
   Weights conv_weights(const Node& node) {

@@ -107,8 +107,8 @@ void Tensors::lay_out_inputs() {
   for (const graph::Terminal& input : graph_.inputs) {
     const ValueId id = input.value;
     const std::size_t rank = graph_.values[id].shape.size();
-    const AxisOrder order =
-        is_image_[id] || (rank > 3 && !is_matrix[id]) ? channels_last(rank) : row_major(rank);
+    const bool may_be_image = rank > 3 && !is_matrix[id] && !graph_.has_row_major_inputs;
+    const AxisOrder order = is_image_[id] || may_be_image ? channels_last(rank) : row_major(rank);
     // An input that nothing reads must not move the other tensors.
     assign(id, image(id, order, /*in_source=*/readers_[id] > 0));
   }

@@ -39,6 +39,7 @@ struct PoolWork {
 
   /// What the parts of a split window are folded in.
   ElementType partial_type() const {
+    if (pool.quantized.fixed_point) return ElementType::int32;
     if (is_float(input.type) || pool.quantized.inputs[0]) return ElementType::fp32;
     return bytes_of(input.type) < bytes_of(ElementType::int32) ? ElementType::int32 : input.type;
   }

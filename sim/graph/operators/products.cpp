@@ -223,6 +223,7 @@ ValueId grouped_product(Context& call, const Product& product, const ProductSize
   const ValueId weights = call.reshape(b, {groups * sizes.columns, sizes.depth});
   Conv primitive{.groups = groups, .integer = product.integer};
   primitive.integer.scales = repeated(product.integer.scales, groups);
+  primitive.integer.multipliers = repeated(product.integer.multipliers, groups);
   primitive.integer.weight_zero_points = repeated(product.integer.weight_zero_points, groups);
   const ValueId y = call.emit(primitive, {rows, weights, kNoValue, kNoValue}, product.type);
   return transposed(call, call.reshape(y, {sizes.rows, groups, sizes.columns}), {1, 0, 2});

@@ -47,6 +47,13 @@ Tensor centred(const Tensor& stored, const std::vector<int64_t>& zero_points);
 /// An integer Conv's result from its sums, before any clamp.
 Tensor rescaled(const Tensor& sums, const IntegerConv& conv, ElementType type);
 
+/// The same for one with multipliers.
+Tensor rescaled_in_fixed_point(const Tensor& sums, const IntegerConv& conv, ElementType type);
+
+/// An Elementwise or a Pool whose operands have a `fixed_point`.
+Tensor compute_in_fixed_point(const Primitive& primitive, const QuantizedOperands& quantized,
+                              const Operands& operands);
+
 /// A tensor seen as an array of float, double, int64_t or uint64_t.
 template <class T>
 class Array {

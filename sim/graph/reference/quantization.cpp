@@ -43,7 +43,8 @@ Tensor quantize(const Tensor& reals, const Quantization& quantization, ElementTy
     return element / quantization.scale;
   };
   const auto stored = [&](float quotient, int64_t /*position*/) {
-    return std::nearbyint(quotient) + static_cast<float>(quantization.zero_point);
+    const float whole = quantization.rounds_away ? std::round(quotient) : std::nearbyint(quotient);
+    return whole + static_cast<float>(quantization.zero_point);
   };
   const Tensor quotients = changed<float>(reals, 0, divided).converted(quotient_type);
   return changed<float>(quotients, 0, stored).converted(type);
@@ -58,6 +59,7 @@ Tensor centred(const Tensor& stored, const std::vector<int64_t>& zero_points) {
 
 Tensor rescaled(const Tensor& sums, const IntegerConv& conv, ElementType type) {
   if (conv.scales.empty()) return sums;
+  if (!conv.multipliers.empty()) return rescaled_in_fixed_point(sums, conv, type);
   const Tensor reals = changed<float>(
       sums, 1, [&](float sum, int64_t channel) { return sum * conv.scales[channel]; });
   return is_float(type) ? reals : quantize(reals, {.zero_point = conv.output_zero_point}, type);

@@ -43,13 +43,13 @@ std::vector<bool> computed_values(const Graph& graph) {
 
 std::vector<Twin> named_twins(const Graph& source, const Graph& lowered) {
   std::map<std::string_view, ValueId> theirs;
-  for (const auto& [name, id] : *lowered.names) theirs.emplace(name, id);
+  for (const auto& [name, id, is_channels_last] : *lowered.names) theirs.emplace(name, id);
   for (const graph::Terminal& input : source.inputs) theirs.erase(input.name);
   for (const graph::Terminal& output : source.outputs) theirs.erase(output.name);
   const std::vector<bool> in_source = computed_values(source);
   const std::vector<bool> in_lowered = computed_values(lowered);
   std::vector<Twin> twins;
-  for (const auto& [name, id] : *source.names) {
+  for (const auto& [name, id, is_channels_last] : *source.names) {
     const auto found = theirs.find(name);
     if (found != theirs.end() && in_source[id] && in_lowered[found->second])
       twins.push_back({name, id, found->second});

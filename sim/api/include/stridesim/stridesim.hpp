@@ -50,7 +50,7 @@ struct LoadOptions {
   std::vector<std::string> cut{};  ///< Tensors at which to end the network, as `--cut` names them.
 };
 
-/// Reads a shipped network by name, or an .onnx, .yaml or SCALE-Sim .csv file.
+/// Reads a shipped network by name, or an .onnx, .tflite, .yaml or SCALE-Sim .csv file.
 Network load(const std::string& name_or_path, const LoadOptions& options = {});
 
 /// A network, rewritten so that one hardware can run it.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "formats/tflite/call.hpp"
+
+namespace stridesim::formats::tflite {
+
+/// Writes a call in primitives, and gives its first output.
+using Build = std::function<ValueId(const Call&)>;
+
+/// By the names in TensorFlow Lite's schema.
+using Builtins = std::map<std::string_view, Build>;
+
+Builtins product_builtins();
+Builtins arithmetic_builtins();
+Builtins pooling_builtins();
+Builtins layout_builtins();
+Builtins recurrent_builtins();
+
+std::string builtin_name(int64_t code);
+
+/// Null for one that is not supported.
+const Build* find_builtin(std::string_view name);
+
+}  // namespace stridesim::formats::tflite
