@@ -15,6 +15,7 @@ function(stridesim_fuzzer name)
 endfunction()
 
 stridesim_fuzzer(onnx formats)
+stridesim_fuzzer(tflite formats)
 stridesim_fuzzer(tensor formats)
 stridesim_fuzzer(csv formats)
 stridesim_fuzzer(yaml formats)

@@ -77,6 +77,13 @@ ValueId leaky_relu(const Call& call) {
                              {.first = rescaling(call, alpha), .result = rescaling(call)});
 }
 
+ValueId magnitude(const Call& call) {
+  if (!call.is_quantized()) return step_on(call, Function::abs, {call.stored(0)});
+  const Multiplier rising = rescaling(call);
+  return call.in_fixed_point(Function::leaky_relu, 1,
+                             {.first = {-rising.value, rising.shift}, .result = rising});
+}
+
 ValueId prelu(const Call& call) {
   if (!call.is_quantized()) return step_on(call, Function::prelu, {call.real(0), call.real(1)});
   return call.in_fixed_point(
@@ -160,7 +167,7 @@ Build binary(Function function) {
 
 Builtins arithmetic_builtins() {
   return {
-      {"ABS", on_reals("Abs")},
+      {"ABS", magnitude},
       {"ADD", add_or_subtract<Function::add>},
       {"ADD_N",
        [](const Call& call) { return on_reals("Sum", call.context().all_inputs().size())(call); }},

@@ -166,12 +166,14 @@ ErrorBound error_bound(const Primitive& primitive, const std::vector<const Tenso
   const bool is_real = is_float(operands[0]->type());
   if (const auto* conv = std::get_if<Conv>(&primitive)) {
     if (is_real) return conv_bound(*conv, operands, result, roundings);
-    return {.all = conv->integer.scales.empty() ? 0.0F : 1.0F};
+    const bool is_exact = conv->integer.scales.empty() || !conv->integer.multipliers.empty();
+    return {.all = is_exact ? 0.0F : 1.0F};
   }
   if (const auto* pool = std::get_if<Pool>(&primitive)) {
     return is_real ? pool_bound(*pool, *operands[0], result) : ErrorBound{};
   }
   if (const auto* step = std::get_if<Elementwise>(&primitive)) {
+    if (step->quantized.fixed_point) return {};
     ErrorBound bound = step_bound(*step, operands, operand_bounds, result, roundings);
     const std::optional<Quantization>& stored = step->quantized.output;
     if (!stored) return bound;
