@@ -20,11 +20,12 @@ struct LowerArguments {
 };
 
 void require_onnx_name(const std::string& path) {
-  if (extension_of(path) != ".onnx") throw Error(path, "`lower` reads and writes .onnx files");
+  if (extension_of(path) != ".onnx")
+    throw Error(path, "`lower` reads .onnx or .tflite, and writes .onnx files");
 }
 
 Exit execute(const LowerArguments& arguments) {
-  require_onnx_name(arguments.model);
+  if (extension_of(arguments.model) != ".tflite") require_onnx_name(arguments.model);
   if (!destination_of(arguments.out).is_stream) require_onnx_name(arguments.out);
   claim_output(arguments.out);
   const auto rewrite = within(
@@ -44,13 +45,14 @@ Command lower_command() {
           .summary = "Write the rewritten network as standard ONNX",
           .examples = {"model.onnx -o lowered.onnx",
                        "model.onnx -o lowered.onnx --set conv.max_kernel=3"},
-          .options =
-              options_of({{"model", "MODEL.onnx", "The network to rewrite", &arguments->model},
-                          {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
-                          {"--lowering", "L", studies::graph_lowering_names() + " (default slice)",
-                           &arguments->lowering},
-                          json_option(arguments->json)},
-                         arguments->hardware.options()),
+          .options = options_of(
+              {{"model", "MODEL.onnx", "The network to rewrite, which may also be a .tflite file",
+                &arguments->model},
+               {"-o,--out", "OUT.onnx", "The file to write", &arguments->out},
+               {"--lowering", "L", studies::graph_lowering_names() + " (default slice)",
+                &arguments->lowering},
+               json_option(arguments->json)},
+              arguments->hardware.options()),
           .execute = [arguments] { return execute(*arguments); }};
 }
 

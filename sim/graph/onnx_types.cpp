@@ -25,4 +25,8 @@ ElementType from_onnx_type(int64_t code) {
                               joined(kNames<ElementType>, ", ")));
 }
 
+int to_onnx_type(ElementType type) {
+  return static_cast<int>(std::ranges::find(kOnnxTypes, name_of(type)) - kOnnxTypes.begin());
+}
+
 }  // namespace stridesim::graph

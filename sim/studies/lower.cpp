@@ -5,11 +5,15 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
+#include "formats/onnx/export.hpp"
 #include "formats/onnx/rewrite.hpp"
 #include "formats/onnx/save.hpp"
 #include "formats/onnx/unread_nodes.hpp"
+#include "formats/workload.hpp"
 #include "graph/operators/windows.hpp"
+#include "graph/quantization.hpp"
 #include "isa/hardware/keys.hpp"
 #include "lowering/chain.hpp"
 
@@ -141,6 +145,17 @@ void warn_of_unapplied_limits(const isa::Hardware& hardware, LoweredModel& resul
                   joined(keys, ", ")));
 }
 
+std::shared_ptr<onnx::ModelProto> source_as_onnx(LoweredModel& result) {
+  if (extension_of(result.source) != ".tflite") return formats::read_onnx_model(result.source);
+  const graph::Graph graph = formats::load_workload(result.source);
+  if (is_quantized(graph)) {
+    result.warnings.emplace_back(
+        "ONNX has no fixed-point requantisation, so each layer's integers can be a step from "
+        "TensorFlow Lite's");
+  }
+  return formats::export_onnx(graph);
+}
+
 /// Decides the rewrites, and notes them in `result`.
 std::vector<formats::ConvRewrite> plan(const std::vector<ConvSite>& sites,
                                        const isa::Hardware& hardware, LoweredModel& result) {
@@ -185,7 +200,7 @@ LoweredModel lower_model(const std::string& source, const std::string& output, L
   LoweredModel result{
       .source = source, .output = output, .lowering = lowering, .limits = hardware.window_limits()};
   warn_of_unapplied_limits(hardware, result);
-  const auto model = formats::read_onnx_model(source);
+  const auto model = source_as_onnx(result);
   result.unchecked = within(source, [&] { return unchecked_nodes(*model, hardware); });
   const std::vector<ConvSite> sites = formats::find_convs(model, source);
   result.added_nodes =

@@ -164,7 +164,19 @@ TEST_F(Tflite, CutsAndDumpsKeepNamesAndShapes) {
   result_of({"run", path, "--dim", "x:0=2", "--dump", scratch.path("dump")});
   const Tensor cut = formats::load_tensor(scratch.path("out/outputs/0.npy"));
   EXPECT_EQ(cut.shape(), (Shape{2, 8, 8, 16}));
-  EXPECT_EQ(formats::load_tensor(scratch.path("dump/00000-a.npy")).reals(), cut.reals());
+  EXPECT_EQ(formats::load_tensor(scratch.path("dump/00001-a.npy")).reals(), cut.reals());
+}
+
+TEST_F(Tflite, LowerWritesOnnx) {
+  const auto x = model.input({"x", Type::int8, {1, 1, 5, 1}, {1}, 1});
+  const auto weights = model.add({"w", Type::int8, {1, 1, 1, 1}, {0.5}, 0, {4}});
+  model.call(kConv, {x, weights, -1}, {"y", Type::int8, {}, {1}, 3}, {{1, 2}, {2, 1}, {3, 1}});
+  const std::string lowered = scratch.path("lowered.onnx");
+  EXPECT_THAT(call({"lower", file(), "-o", lowered}).err, HasSubstr("can be a step"));
+  EXPECT_EQ(call({"check", lowered, "--lowering", "none"}).status, 0);
+  const Tensor given = Tensor::from_reals(Type::int8, {1, 1, 5, 1}, {2, 9, -4, 9, 11});
+  EXPECT_EQ(graph::evaluate(formats::load_workload(lowered), {given})[0].reals(),
+            (Numbers{5, 3, 23}));
 }
 
 TEST_F(Tflite, RefusesOtherOperatorsByName) {
