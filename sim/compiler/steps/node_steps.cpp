@@ -85,14 +85,21 @@ class StepMaker {
 
   void add_conv(ConvWork work, const graph::IntegerConv& integer) {
     ConvProblem& problem = work.problem;
-    const std::vector<float>& scales = integer.scales;
     const std::vector<int64_t>& zero_points = integer.weight_zero_points;
-    problem.scales = tensors_.list({scales.begin(), scales.end()}, ElementType::fp32);
+    problem.scales = scales_of(integer);
     problem.weight_zero_points =
         tensors_.list({zero_points.begin(), zero_points.end()}, ElementType::int32);
     problem.table = tensors_.table(integer.table, problem.output.type);
     const StorageId result = problem.output.storage;
     steps_.push_back({std::move(work), result});
+  }
+
+  std::optional<View> scales_of(const graph::IntegerConv& conv) {
+    if (conv.multipliers.empty())
+      return tensors_.list({conv.scales.begin(), conv.scales.end()}, ElementType::fp32);
+    std::vector<double> entries(conv.multipliers.size());
+    std::ranges::transform(conv.multipliers, entries.begin(), &Multiplier::packed);
+    return tensors_.list(std::move(entries), ElementType::int64);
   }
 
   Weights conv_weights(const Node& node) {
