@@ -23,7 +23,8 @@ std::string four_bit_product(Calls& net) {
 TEST(QuantizedWeights, CrossTheMemoryAsTheyAreStored) {
   Calls net;
   const std::string y = four_bit_product(net);
-  const runner::Result result = net.run({y}, Precision::fp16, hardware_with({"memory.device=none", "memory.line_bytes=1"}));
+  const runner::Result result =
+      net.run({y}, Precision::fp16, hardware_with({"memory.device=none", "memory.line_bytes=1"}));
   // Half a byte a weight, 4 bytes a scale, and the input in fp16.
   EXPECT_EQ(result.total.dram_read_bytes, 256 * 64 / 2 + 8 * 64 * 4 + 256 * 2);
   EXPECT_EQ(result.total.dequantized_weights, 256 * 64);
@@ -69,9 +70,10 @@ TEST(Caches, AStepReadsThePastOnceAndWritesOnlyWhatIsNew) {
 
 TEST(Caches, OneWithRoomIsWrittenWhereItsIndexSays) {
   Calls net;
-  const std::string cache = net.call(
-      "TensorScatter", {net.input(test::floats({2, 3, 1}, {1, 2, 3, 4, 5, 6})),
-                        net.input(test::floats({2, 2, 1}, {7, 8, 9, 10})), net.input(test::integers({1, 0}))});
+  const std::string cache =
+      net.call("TensorScatter", {net.input(test::floats({2, 3, 1}, {1, 2, 3, 4, 5, 6})),
+                                 net.input(test::floats({2, 2, 1}, {7, 8, 9, 10})),
+                                 net.input(test::integers({1, 0}))});
   EXPECT_THAT(net.values(cache), testing::ElementsAre(1, 7, 8, 9, 10, 6));
   EXPECT_EQ(net.run({cache}, Precision::keep, counting_bytes()).total.dram_write_bytes, 4 * 4);
 }
@@ -81,8 +83,8 @@ TEST(Caches, TheCyclesDoNotDependOnTheIndexAndAnotherReaderSeesTheOldRows) {
   for (const int64_t index : {0, 5, 37}) {
     Calls net;
     const std::string old = net.input(noise({1, 2, 50, 9}, 1));
-    const std::string cache = net.call(
-        "TensorScatter", {old, net.input(noise({1, 2, 13, 9}, 2)), net.input(test::integers({index}))});
+    const std::string cache = net.call("TensorScatter", {old, net.input(noise({1, 2, 13, 9}, 2)),
+                                                         net.input(test::integers({index}))});
     const isa::Hardware hardware = hardware_with({"dma.burst_bytes=64"});
     net.values(cache, hardware);
     net.values(net.call("Sub", {cache, old}), hardware);
@@ -124,12 +126,14 @@ TEST(Attention, PassesEveryCheckAndCanBePinnedWhateverItsShape) {
   const auto one_of = [&](const Shape& choices) { return choices[random() % choices.size()]; };
   for (int i = 0; i < 12; ++i) {
     const int64_t shared = one_of({1, 2, 3});
-    const Heads sizes{one_of({1, 2}),         shared * one_of({1, 2}), shared,          one_of({1, 3, 40, 65}),
-                      one_of({17, 70, 100}), one_of({8, 24, 33}),     i % 2 == 0};
+    const Heads sizes{
+        one_of({1, 2}),        shared * one_of({1, 2}), shared,    one_of({1, 3, 40, 65}),
+        one_of({17, 70, 100}), one_of({8, 24, 33}),     i % 2 == 0};
     Calls net;
     const std::string y = attend(net, sizes);
     const graph::Graph network = net.graph({y});
-    studies::Target target{.hardware = counting_bytes(one_of({32, 64, 1024}) << 10), .with_trials = false};
+    studies::Target target{.hardware = counting_bytes(one_of({32, 64, 1024}) << 10),
+                           .with_trials = false};
     net.values(y, target.hardware);
     const studies::Built free = studies::build(network, target);
     target.pins = std::make_shared<schedule::Pins>(
@@ -143,8 +147,8 @@ TEST(Attention, IntegerKeysAreMultipliedWhereTheyLie) {
   const auto stored = [&](const Shape& shape, ElementType type, std::uint64_t seed) {
     return net.input(Tensor::random(type, shape, 0, 100, seed, "stored"));
   };
-  const std::string keys =
-      net.call("Transpose", {stored({2, 60, 32}, ElementType::int8, 1)}, {{"perm", Shape{0, 2, 1}}});
+  const std::string keys = net.call("Transpose", {stored({2, 60, 32}, ElementType::int8, 1)},
+                                    {{"perm", Shape{0, 2, 1}}});
   const std::string y = net.call("MatMulInteger", {stored({2, 3, 32}, ElementType::uint8, 2), keys,
                                                    test::integers({7}, ElementType::uint8),
                                                    test::integers({-3}, ElementType::int8)});

@@ -48,11 +48,13 @@ TEST(SparseWeights, FreeRowsAsFarAsTheArrayCanSkip) {
 }
 
 TEST(StoredWeights, ShrinkByTheirBitsTheirPatternAndTheirCompression) {
-  constexpr ElementType kByte = ElementType::int8;
-  EXPECT_EQ(compression_of(kByte, {2, 4}, {}), 1);  // There is no decoder.
-  EXPECT_EQ(compression_of(kByte, {}, round_with({"weights.bits=4"})), 2);
+  const auto compression_of = [](const Sparsity& sparsity, const Hardware& hardware) {
+    return coding_of(ElementType::int8, {}, sparsity, hardware).compression;
+  };
+  EXPECT_EQ(compression_of({2, 4}, {}), 1);  // There is no decoder.
+  EXPECT_EQ(compression_of({}, round_with({"weights.bits=4"})), 2);
   // Two weights of 8 bits, each with 2 for its place, stand for 32 bits.
-  EXPECT_DOUBLE_EQ(compression_of(kByte, {2, 4}, round_with({"weights.compression=1.5"})), 2.4);
+  EXPECT_DOUBLE_EQ(compression_of({2, 4}, round_with({"weights.compression=1.5"})), 2.4);
 }
 
 TEST(OutputStage, DeliversWholePixelsWithAGapAfterEach) {

@@ -42,9 +42,9 @@ isa::Operand random_result(DatapathMemory& sram, const Shape& shape) {
 }
 
 float load(const DatapathMemory& memory, const isa::Operand& operand, const Index& at) {
-  const auto [scale, zero_point] = operand.quantization.value_or(Quantization{});
+  const Quantization steps = operand.quantization.value_or(Quantization{});
   const double stored = memory.get(DatapathMemory::address_of(operand, at), operand.type);
-  return static_cast<float>(stored - static_cast<double>(zero_point)) * scale;
+  return static_cast<float>(stored - static_cast<double>(steps.zero_point)) * steps.scale;
 }
 
 void store(DatapathMemory& memory, const isa::Operand& operand, const Index& at, float value) {

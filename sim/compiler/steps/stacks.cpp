@@ -103,8 +103,8 @@ bool is_better_transposed(const View& weights, int64_t rows, const graph::Intege
   const int64_t depth = weights.shape[2];
   // The rows and the result are then transposed instead.
   return !weights.is_packed_along(1) && weights.is_packed_along(2) &&
-         2 * rows * (columns + depth) <= columns * depth && are_equal(integer.scales) && are_equal(integer.multipliers) &&
-         are_equal(integer.weight_zero_points);
+         2 * rows * (columns + depth) <= columns * depth && are_equal(integer.scales) &&
+         are_equal(integer.multipliers) && are_equal(integer.weight_zero_points);
 }
 
 graph::IntegerConv exchanged(graph::IntegerConv integer, int64_t columns) {
@@ -113,7 +113,8 @@ graph::IntegerConv exchanged(graph::IntegerConv integer, int64_t columns) {
       std::exchange(integer.input_zero_point, zero_points.empty() ? 0 : zero_points[0]);
   zero_points.assign(of_input == 0 ? 0 : columns, of_input);
   if (!integer.scales.empty()) integer.scales.resize(columns, float{integer.scales[0]});
-  if (!integer.multipliers.empty()) integer.multipliers.resize(columns, Multiplier{integer.multipliers[0]});
+  if (!integer.multipliers.empty())
+    integer.multipliers.resize(columns, Multiplier{integer.multipliers[0]});
   return integer;
 }
 

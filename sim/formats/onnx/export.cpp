@@ -334,6 +334,8 @@ class Exporter {
                           list(graph::first_positions(std::ssize(ends))), list(slice.step)});
   }
 
+  std::string written(const graph::Overwrite& /*overwrite*/) { refuse_export(); }
+
   std::string written(const graph::Sort& sort) {
     if (sort.ranking.keep > 1 || sort.ranking.later_first) refuse_export();
     return cast(
