@@ -121,6 +121,17 @@ TEST(Attention, KeepsScoresOnChipThatAreLargerThanTheSram) {
   }
 }
 
+TEST(Attention, KeepsThemThereWhenTheHeadsAreJoinedAfterwards) {
+  Calls net;
+  const auto tokens = [&](int64_t heads) { return net.input(noise({1, 128, heads * 32}, heads)); };
+  const std::string y = net.call("Attention", {tokens(8), tokens(2), tokens(2)},
+                                 {{"q_num_heads", 8}, {"kv_num_heads", 2}});
+  const runner::Result result = net.run({y}, Precision::fp16, counting_bytes(64 << 10));
+  // The queries twice, the keys and the result twice. The scores would pass several times.
+  EXPECT_LE(result.total.dram_write_bytes, (4 * 8 + 2) * 128 * 32 * 2);
+  net.values(y, counting_bytes(64 << 10));
+}
+
 TEST(Attention, PassesEveryCheckAndCanBePinnedWhateverItsShape) {
   std::mt19937 random(1);
   const auto one_of = [&](const Shape& choices) { return choices[random() % choices.size()]; };

@@ -176,7 +176,8 @@ Stream stream_of(const OverwriteWork& work, const StreamTiling& tiling, const Ma
   Stream stream{.worker = Worker::mover};
   if (!work.rows.in_sram())
     add_load(stream, {work.rows, reads_of(tiling.tile.outputs)}, buffer, machine);
-  add_store(stream, work.output, tiling.tile.outputs, buffer, machine);
+  add_store(stream, work.output, tiling.tile.outputs,
+            {buffer.tile_bytes, std::max<int64_t>(buffer.count, 1)}, machine);
   stream.store.cycles += machine.latency_cycles;  // It waits for its queue to empty.
   return stream;
 }

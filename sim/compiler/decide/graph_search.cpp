@@ -76,27 +76,24 @@ class GraphSearch {
     misfit_ = pins_steps ? steps_differ(pin->steps, layer) : std::nullopt;
     if (misfit_) pinned_.refuse(layer.source, *misfit_);
     if (layer.steps.empty()) return before;
-    std::vector<State> after;
-    std::vector<State> after_prologue;
-    for (std::size_t i = 0; i < layer.steps.size(); ++i) {
-      if (i > 0) trail_.settle(after);
-      if (i == layer.prologue) after_prologue = after;
-      after = after_step(layer.steps[i], pins_steps ? &pin->steps[i] : nullptr,
-                         i == 0 ? before : after);
-    }
-    if (after.empty() && pin != nullptr) pinned_.refuse(layer.source, misfit_.value());
-    if (after.empty()) throw NodeRefusal(graph_, layer.source, misfit_.value());
+    const bool may_group = !pins_steps && runs_groups(machine_.hardware);
     if (pins_steps) starts_.clear();
-    if (!pins_steps && runs_groups(machine_.hardware))
-      offer_groups(layer.prologue > 0 ? after_prologue : before, index, after);
-    trail_.settle(after);
+    std::vector<State> after;
+    for (std::size_t i = 0; i < layer.steps.size(); ++i) {
+      const std::vector<State>& from = i == 0 ? before : after;
+      if (may_group && i == layer.prologue)
+        starts_.push_back({index, most_promising(from, kMostGroupStarts)});
+      after = after_step(layer.steps[i], pins_steps ? &pin->steps[i] : nullptr, from);
+      if (after.empty() && pin != nullptr) pinned_.refuse(layer.source, misfit_.value());
+      if (after.empty()) throw NodeRefusal(graph_, layer.source, misfit_.value());
+      if (may_group && i + 1 + layer.epilogue == layer.steps.size()) offer_groups(index, after);
+      trail_.settle(after);
+    }
     return after;
   }
 
   /// Those that end with this layer.
-  void offer_groups(const std::vector<State>& before, std::size_t index,
-                    std::vector<State>& after) {
-    starts_.push_back({index, most_promising(before, kMostGroupStarts)});
+  void offer_groups(std::size_t index, std::vector<State>& after) {
     while (!starts_.empty() && groups_.is_too_long({starts_.front().layer, index})) {
       groups_.forget_start(starts_.front().layer);
       starts_.pop_front();
@@ -181,8 +178,8 @@ class GraphSearch {
   }
 
   /// Moves `index` on to the group's last layer.
-  std::vector<State> after_pinned_group(std::vector<State> before, const schedule::Group& pin,
-                                        std::size_t& index) {
+  std::vector<State> after_pinned_group(const std::vector<State>& before,
+                                        const schedule::Group& pin, std::size_t& index) {
     const int64_t source = outline_.layers[index].source;
     starts_.clear();
     misfit_.reset();
@@ -190,25 +187,35 @@ class GraphSearch {
     try {
       const LayerSpan layers{index, last_of_pinned_group(pin, outline_, index, machine_.hardware)};
       const OutlineLayer& first = outline_.layers[std::exchange(index, layers.last)];
-      for (std::size_t i = 0; i < first.prologue; ++i) {
-        before = after_step(first.steps[i], &pin.layers[0].steps[i], before);
-        trail_.settle(before);
-      }
-      for (const State& from : before) try_pinned_group(from, pin, layers, after);
+      const OutlineLayer& last = outline_.layers[layers.last];
+      const std::vector<State> started =
+          after_pins(before, first, pin.layers.front(), 0, first.prologue);
+      for (const State& from : started) try_pinned_group(from, pin, layers, after);
+      trail_.settle(after);
+      after = after_pins(after, last, pin.layers.back(), last.steps.size() - last.epilogue,
+                         last.steps.size());
     } catch (const Error& reason) {
       misfit_ = reason;
     }
     if (after.empty()) pinned_.refuse(source, misfit_.value());
-    trail_.settle(after);
     return after;
+  }
+
+  std::vector<State> after_pins(std::vector<State> states, const OutlineLayer& layer,
+                                const schedule::Layer& pin, std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      states = after_step(layer.steps[i], &pin.steps[i], states);
+      trail_.settle(states);
+    }
+    return states;
   }
 
   void try_pinned_group(const State& from, const schedule::Group& pin, LayerSpan layers,
                         std::vector<State>& after) {
     const std::span<const Step* const> steps = groups_.steps_of(layers);
     try {
-      const KeptTensors kept =
-          with_pinned_results(pin, steps, from.kept, outline_, machine_.hardware);
+      const KeptTensors kept = with_pinned_results(pin, outline_.layers[layers.first].prologue,
+                                                   steps, from.kept, outline_, machine_.hardware);
       const GroupOption& option = groups_.pinned(layers, pin, kept);
       if (option.bytes + kept.ends().bytes() > sram_bytes_)
         return note_no_room("group's buffers", option.bytes, kept.ends().bytes());

@@ -117,11 +117,13 @@ Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
       catalogue_(catalogue),
       machine_(catalogue.machine()),
       known_(known),
-      before_(1),
       is_poor_cut_(outline.layers.size() + 1) {
+  Sums sums;
   for (const OutlineLayer& layer : outline.layers) {
-    is_poor_cut_[before_.size() - 1] = shrinks(layer, outline);
-    Sums sums = starts_.emplace_back(before_.back());
+    is_poor_cut_[starts_.size()] = shrinks(layer, outline);
+    const std::size_t first = sums.steps;
+    starts_.push_back(sums);
+    ends_.push_back(sums);
     for (const Step& step : layer.steps) {
       steps_.push_back(&step);
       forms_.push_back(
@@ -130,29 +132,27 @@ Groups::Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known)
       sums.energy_pj += least_pj_of(step.work, machine_);
       sums.weights_bytes += weights_bytes_of(step.work);
       sums.cycles[worker_of(step.work)] += least_cycles_of(step.work, machine_.hardware);
-      if (++sums.steps == before_.back().steps + layer.prologue) starts_.back() = sums;
+      if (++sums.steps == first + layer.prologue) starts_.back() = sums;
+      if (sums.steps == first + layer.steps.size() - layer.epilogue) ends_.back() = sums;
     }
-    before_.push_back(sums);
   }
   cuts_.resize(steps_.size());
 }
 
 std::span<const Step* const> Groups::steps_of(LayerSpan layers) const {
-  return std::span(steps_)
-      .first(before_[layers.last + 1].steps)
-      .subspan(starts_[layers.first].steps);
+  return std::span(steps_).first(ends_[layers.last].steps).subspan(starts_[layers.first].steps);
 }
 
 bool Groups::is_too_long(LayerSpan layers) const {
   const Sums& from = starts_[layers.first];
-  const Sums& to = before_[layers.last + 1];
+  const Sums& to = ends_[layers.last];
   return to.steps - from.steps > kMostGroupSteps ||
          to.weights_bytes - from.weights_bytes >= machine_.hardware.sram_bytes;
 }
 
 double Groups::least_cycles(LayerSpan layers) {
   const Sums& from = starts_[layers.first];
-  const Sums& to = before_[layers.last + 1];
+  const Sums& to = ends_[layers.last];
   if (is_poor_cut_[layers.first] || is_poor_cut_[layers.last + 1] || to.steps - from.steps < 2 ||
       leading_rows(layers) < kFewestStripes || cut(to.steps - 1).rows() == 1 ||
       !hang_together(steps_of(layers)))
@@ -162,7 +162,7 @@ double Groups::least_cycles(LayerSpan layers) {
 }
 
 double Groups::least_energy_pj(LayerSpan layers) const {
-  return before_[layers.last + 1].energy_pj - starts_[layers.first].energy_pj;
+  return ends_[layers.last].energy_pj - starts_[layers.first].energy_pj;
 }
 
 void Groups::forget_start(std::size_t layer) {
@@ -172,7 +172,7 @@ void Groups::forget_start(std::size_t layer) {
 std::uint64_t Groups::content_of(LayerSpan layers, const KeptTensors& kept) const {
   const std::span<const Step* const> steps = steps_of(layers);
   const std::size_t first = starts_[layers.first].steps;
-  std::uint64_t hash = before_[layers.first + 1].steps - first;
+  std::uint64_t hash = ends_[layers.first].steps - first;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Storage& result = outline_.storages[steps[i]->result];
     std::uint64_t facts = steps[i]->result - steps.front()->result;
@@ -194,8 +194,7 @@ const Cut& Groups::cut(std::size_t step) {
 
 int64_t Groups::leading_rows(LayerSpan layers) {
   int64_t rows = 1;
-  for (std::size_t step = starts_[layers.first].steps; step < before_[layers.first + 1].steps;
-       ++step)
+  for (std::size_t step = starts_[layers.first].steps; step < ends_[layers.first].steps; ++step)
     rows = std::max(rows, cut(step).rows());
   return rows;
 }
@@ -204,7 +203,7 @@ const Rounds& Groups::rounds_of(LayerSpan layers, int64_t stripes) {
   Rounds& rounds =
       rounds_.try_emplace({layers.first, stripes}, outline_.storages, stripes).first->second;
   for (std::size_t step = starts_[layers.first].steps + rounds.steps();
-       step < before_[layers.last + 1].steps; ++step)
+       step < ends_[layers.last].steps; ++step)
     rounds.add(*steps_[step], cut(step));
   return rounds;
 }
@@ -298,7 +297,7 @@ bool Groups::choose_plans(Draft& draft, int64_t room_bytes) {
   const LayerSpan layers = draft.layers;
   room_bytes -= draft.ring_bytes;
   const int64_t slot_bytes =
-      room_bytes - (before_[layers.last + 1].weights_bytes - starts_[layers.first].weights_bytes);
+      room_bytes - (ends_[layers.last].weights_bytes - starts_[layers.first].weights_bytes);
   const int64_t least_budget = Front::small_bytes(usable_sram_bytes(machine_.hardware));
   if (slot_bytes <= 0) return false;
   for (int64_t budget = kMostSlotBytes; budget > least_budget / 2; budget /= 2) {
@@ -396,6 +395,7 @@ const GroupOption& Groups::pinned(LayerSpan layers, const schedule::Group& pin,
   for (const schedule::Layer& layer : pin.layers) {
     const std::size_t prologue = member == 0 ? outline_.layers[layers.first].prologue : 0;
     for (const schedule::Step& step : std::span(layer.steps).subspan(prologue)) {
+      if (member == group.plans.size()) break;  // The rest is the epilogue.
       within(fmt::format("in its group, layer '{}'", layer.name), [&] {
         if (step.result != group.homes[member]) {
           throw Error("", fmt::format("its result is {}, but must be {}: stripes is for just the "

@@ -64,7 +64,7 @@ class Groups {
  public:
   Groups(const Outline& outline, Catalogue& catalogue, KnownGroups& known);
 
-  /// Without the prologue of the first.
+  /// Without the prologue of the first, and the epilogue of the last.
   std::span<const Step* const> steps_of(LayerSpan layers) const;
 
   /// Whether neither these layers nor any more can be a group: they are too many, or their weights
@@ -127,15 +127,15 @@ class Groups {
   std::vector<const Step*> steps_;
   std::vector<std::uint64_t> forms_;    ///< By step.
   std::vector<std::uint64_t> wirings_;  ///< By step: its form, and where its operands lie.
-  // By layer, and one more: sums over the layers before it.
+  /// Over the steps from the start of the network.
   struct Sums {
     std::size_t steps = 0;
     int64_t weights_bytes = 0;
     PerEnum<Worker, double> cycles;
     double energy_pj = 0;
   };
-  std::vector<Sums> before_;
-  std::vector<Sums> starts_;       ///< By layer: those, and its prologue.
+  std::vector<Sums> starts_;       ///< By layer: up to the end of its prologue.
+  std::vector<Sums> ends_;         ///< By layer: up to its epilogue.
   std::vector<bool> is_poor_cut_;  ///< By layer: no group begins or ends just before that layer.
 
   std::vector<std::optional<Cut>> cuts_;

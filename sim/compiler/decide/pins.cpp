@@ -243,14 +243,14 @@ std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outl
   return layer - outline.layers.begin() - 1;
 }
 
-KeptTensors with_pinned_results(const schedule::Group& pin, std::span<const Step* const> steps,
-                                KeptTensors kept, const Outline& outline,
-                                const isa::Hardware& hardware) {
+KeptTensors with_pinned_results(const schedule::Group& pin, std::size_t prologue,
+                                std::span<const Step* const> steps, KeptTensors kept,
+                                const Outline& outline, const isa::Hardware& hardware) {
   std::vector<schedule::Home> homes;
   for (const schedule::Layer& layer : pin.layers) {
     for (const schedule::Step& pinned : layer.steps) homes.push_back(pinned.result);
   }
-  auto home = homes.end() - std::ssize(steps);  // After the prologue.
+  auto home = homes.begin() + static_cast<std::ptrdiff_t>(prologue);
   for (const Step* step : steps) {
     if (*home++ != schedule::Home::sram) continue;
     require_home(schedule::Home::sram, *step, kept, outline, hardware);

@@ -44,9 +44,9 @@ std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outl
                                  std::size_t first, const isa::Hardware& hardware);
 
 /// The tensors on chip before a pinned group, and those of its results that the pin keeps there.
-KeptTensors with_pinned_results(const schedule::Group& pin, std::span<const Step* const> steps,
-                                KeptTensors kept, const Outline& outline,
-                                const isa::Hardware& hardware);
+KeptTensors with_pinned_results(const schedule::Group& pin, std::size_t prologue,
+                                std::span<const Step* const> steps, KeptTensors kept,
+                                const Outline& outline, const isa::Hardware& hardware);
 
 /// Whether the hardware can run layers in stripes.
 bool runs_groups(const isa::Hardware& hardware);

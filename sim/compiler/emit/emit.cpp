@@ -135,14 +135,20 @@ class Emitter {
         members.push_back({steps[i], scheduled.steps.at(i), static_cast<int64_t>(index)});
     }
     try {
-      const std::size_t alone =
-          group.stripes > 1 ? outline_.layers[members.front().layer].prologue : members.size();
-      for (const GroupMember& member : std::span(members).first(alone))
-        add_together({&member, 1}, 1);
-      if (group.stripes > 1) add_together(std::span(members).subspan(alone), group.stripes);
+      const std::span<const GroupMember> all = members;
+      if (group.stripes == 1) return add_each(all);
+      const std::size_t prologue = outline_.layers[all.front().layer].prologue;
+      const std::size_t epilogue = outline_.layers[all.back().layer].epilogue;
+      add_each(all.first(prologue));
+      add_together(all.subspan(prologue, all.size() - prologue - epilogue), group.stripes);
+      add_each(all.last(epilogue));
     } catch (const Error& error) {
       throw NodeRefusal(graph_, outline_.layers[members.front().layer].source, error);
     }
+  }
+
+  void add_each(std::span<const GroupMember> members) {
+    for (const GroupMember& member : members) add_together({&member, 1}, 1);
   }
 
   /// Their tensors all keep their places until the last has finished.

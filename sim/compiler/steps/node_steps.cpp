@@ -78,8 +78,12 @@ class StepMaker {
     }
     const View input = packed(left, input_shape, {1, 0, 2}).transposed({1, 0, 2});
     const View weights = packed(right, weights_shape, {0, 2, 1});
-    // Scores lie matrix after matrix. What they are reduced to has its heads side by side again.
-    const View output = result(columns > depth ? AxisOrder{1, 0, 2} : AxisOrder{0, 1, 2});
+    // Scores lie matrix after matrix. What they are reduced to has its heads side by side, if that
+    // spares a copy.
+    const View by_row = View::packed(isa::Space::memory, 0, input.type,
+                                     {rows[0], conv.groups, columns}, row_major(3));
+    const bool is_by_row = columns <= depth && tensors_.serves_views(node.output, by_row);
+    const View output = result(is_by_row ? row_major(3) : AxisOrder{1, 0, 2});
     add_conv(stack_of(input, weights, output.transposed({1, 0, 2}), conv), conv.integer);
   }
 
@@ -211,9 +215,10 @@ class StepMaker {
     const View starts = tensors_.of(node.inputs[2]);
     const int64_t each = table.shape[0] / starts.shape[0];
     for (int64_t i = 0; i < starts.shape[0]; ++i) {
+      const View own = table.every(0, i, 1, each);
       steps_.push_back({OverwriteWork{static_cast<std::size_t>(overwrite.axis),
-                                      starts.shape[0] == 1 ? rows : rows.every(0, i, 1, 1),
-                                      starts.every(0, i, 1, 1), table.every(0, i, 1, each)},
+                                      rows.every(0, i, 1, starts.shape[0] == 1 ? rows.shape[0] : 1),
+                                      starts.every(0, i, 1, 1), own, own},
                         table.storage});
     }
   }

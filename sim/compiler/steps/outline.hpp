@@ -64,6 +64,7 @@ struct OutlineLayer {
   std::vector<Step> steps;  ///< None if the layer only makes views.
   /// In a group that begins with this layer, so many steps run whole, before the stripes.
   std::size_t prologue = 0;
+  std::size_t epilogue = 0;  ///< Likewise after them, in a group that ends with it.
 };
 
 struct Outline {

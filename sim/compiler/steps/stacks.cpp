@@ -136,21 +136,28 @@ ConvWork stack_of(const View& input, const View& weights, const View& output,
 
 void arrange_chains(Outline& outline) {
   const std::vector<bool> is_score = find_scores(outline);
-  for (OutlineLayer& layer : outline.layers) hoist_prologue(layer, is_score);
+  const auto is_on_chain = [&](const Step& step) {
+    const ConvProblem* stack = stack_in(step);
+    return is_score[step.result] || (stack != nullptr && is_score[stack->input.storage]);
+  };
+  for (OutlineLayer& layer : outline.layers) {
+    hoist_prologue(layer, is_score);
+    const auto last = std::find_if(layer.steps.rbegin(), layer.steps.rend(), is_on_chain);
+    if (last != layer.steps.rend()) layer.epilogue = last - layer.steps.rbegin();
+  }
 
   // Whatever else runs while scores are on their way cannot keep their pace, so it runs at once.
   std::set<StorageId> awaited;
   const std::vector<Step*> steps = steps_in(outline);
   for (auto each = steps.rbegin(); each != steps.rend(); ++each) {
     Step& step = **each;
-    const ConvProblem* stack = stack_in(step);
-    if (is_score[step.result] || (stack != nullptr && is_score[stack->input.storage])) {
+    if (is_on_chain(step)) {
       step.striping = Striping::matrices;
       awaited.erase(step.result);
       for_each_input(step.work, [&](const View& view) {
         if (is_score[view.storage]) awaited.insert(view.storage);
       });
-    } else if (!awaited.empty() && stack == nullptr) {
+    } else if (!awaited.empty() && stack_in(step) == nullptr) {
       step.striping = Striping::whole;
       outline.storages[step.result].may_roll = false;
     }

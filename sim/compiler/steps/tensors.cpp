@@ -65,7 +65,7 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
       outline_(outline),
       readers_(count_readers(graph)),
       parts_(graph.values.size()),
-      only_reshaped_(graph.values.size(), graph::kNoValue),
+      only_readers_(graph.values.size()),
       is_output_(graph.values.size()),
       is_image_(graph.values.size()),
       channels_whole_(graph.values.size(), true) {
@@ -78,8 +78,7 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
          i < node.inputs.size() && std::holds_alternative<graph::Concat>(node.primitive); ++i) {
       if (parts_[node.inputs[i]].concat == nullptr) parts_[node.inputs[i]] = {&node, i};
     }
-    if (std::holds_alternative<graph::Reshape>(node.primitive) && readers_[node.inputs[0]] == 1)
-      only_reshaped_[node.inputs[0]] = node.output;
+    if (readers_[node.inputs[0]] == 1) only_readers_[node.inputs[0]] = &node;
     if (keeps_channels_whole(node)) continue;
     channels_whole_[node.output] = false;
     for (const ValueId input : node.inputs) channels_whole_[input] = false;
@@ -200,6 +199,21 @@ View Tensors::result_as(const graph::Node& node, const Shape& shape, const AxisO
   return view;
 }
 
+bool Tensors::serves_views(ValueId id, View view) const {
+  for (const graph::Node* node = only_readers_[id]; node != nullptr;
+       node = only_readers_[node->output]) {
+    if (const auto* transpose = std::get_if<graph::Transpose>(&node->primitive)) {
+      view = view.transposed(transpose->order);
+      continue;
+    }
+    if (!std::holds_alternative<graph::Reshape>(node->primitive)) break;
+    const std::optional<View> reshaped = view.reshaped(graph_.values[node->output].shape);
+    if (!reshaped) return false;
+    view = *reshaped;
+  }
+  return true;
+}
+
 View Tensors::overwritten(const graph::Node& node) {
   const ValueId old = node.inputs[0];
   View table = of(old);
@@ -217,9 +231,9 @@ std::optional<View> Tensors::place_in_concat(const graph::Node& node, const Axis
   // Only the vector unit writes in any order.
   if (std::holds_alternative<graph::Elementwise>(node.primitive) ||
       std::holds_alternative<graph::Resample>(node.primitive)) {
-    const ValueId reshaped = only_reshaped_[node.output];
-    return reshaped == graph::kNoValue ? place_of_part(node.output, alone, order)
-                                       : place_of_reshaped_part(reshaped, alone);
+    return is_only_reshaped(node.output)
+               ? place_of_reshaped_part(only_readers_[node.output]->output, alone)
+               : place_of_part(node.output, alone, order);
   }
   std::optional<View> place = place_of_part(node.output, alone, order);
   if (!place) return std::nullopt;

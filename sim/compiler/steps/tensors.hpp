@@ -43,8 +43,15 @@ class Tensors {
   /// network which nothing else reads.
   View overwritten(const graph::Node& node);
 
+  /// Whether the Reshapes and Transposes that follow a value would need no copy, were it laid out
+  /// so.
+  bool serves_views(graph::ValueId id, View view) const;
+
   bool has_one_reader(graph::ValueId id) const { return readers_[id] == 1; }
-  bool is_only_reshaped(graph::ValueId id) const { return only_reshaped_[id] != graph::kNoValue; }
+  bool is_only_reshaped(graph::ValueId id) const {
+    return only_readers_[id] != nullptr &&
+           std::holds_alternative<graph::Reshape>(only_readers_[id]->primitive);
+  }
 
   /// Whether a Conv with spatial axes reads it, or something of its layout.
   bool is_image(graph::ValueId id) const { return is_image_[id]; }
@@ -76,9 +83,8 @@ class Tensors {
   const isa::Hardware& hardware_;
   Outline& outline_;
   std::vector<int64_t> readers_;
-  std::vector<Part> parts_;  ///< By value: the first that it is.
-  /// By value: the result of a Reshape that is its only reader, if there is one.
-  std::vector<graph::ValueId> only_reshaped_;
+  std::vector<Part> parts_;                       ///< By value: the first that it is.
+  std::vector<const graph::Node*> only_readers_;  ///< By value; null if it has several.
   std::map<const graph::Node*, std::vector<std::optional<View>>> places_;  ///< By Concat.
   std::set<const graph::Node*> caches_;  ///< Those of them that append to an input.
   std::vector<bool> is_output_;          ///< By value: it or a view of it.

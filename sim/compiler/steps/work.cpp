@@ -34,6 +34,7 @@ void visit_views(AnyWork& work, Visit visit) {
   } else if (auto* overwrite = std::get_if<OverwriteWork>(&work)) {
     visit(overwrite->rows);
     visit(overwrite->start);
+    visit(overwrite->table);
     visit(overwrite->output);
   } else if (auto* sort = std::get_if<SortWork>(&work)) {
     visit(sort->input);

@@ -71,7 +71,8 @@ struct OverwriteWork {
   std::size_t axis = 0;
   View rows;
   View start;
-  View output;  ///< The table.
+  View table;
+  View output;  ///< The same view, since the other rows stay.
 };
 
 /// On the vector unit. A tile has whole rows.
