@@ -93,6 +93,22 @@ TEST(Caches, TheCyclesDoNotDependOnTheIndexAndAnotherReaderSeesTheOldRows) {
   EXPECT_EQ(cycles.size(), 1);
 }
 
+TEST(Caches, OneThatGrowsTakesItsNewRowWhereTheSequenceEnds) {
+  Calls net;
+  const auto row = [&](double value) { return net.input(test::floats({1, 1, 1}, {value})); };
+  const std::vector<std::string> outputs = net.calls(
+      "com.microsoft.GroupQueryAttention",
+      {row(0), row(7), row(9), net.input(test::floats({1, 1, 3, 1}, {1, 2, 3})),
+       net.input(test::floats({1, 1, 3, 1}, {5, 50, 500})),
+       net.input(test::integers({1}, ElementType::int32)), test::integers({4}, ElementType::int32)},
+      {{"num_heads", 1}, {"kv_num_heads", 1}}, 3);
+  // A query of 0 takes the mean of the one value before it and its own.
+  EXPECT_THAT(net.values(outputs[0]), testing::ElementsAre(7));
+  EXPECT_THAT(net.values(outputs[1]), testing::ElementsAre(1, 7, 3, 0));
+  // The result, and for each cache a zero and the new row.
+  EXPECT_EQ(net.run(outputs, Precision::keep, counting_bytes()).total.dram_write_bytes, 5 * 4);
+}
+
 struct Heads {
   int64_t batch = 1;
   int64_t heads = 4;
@@ -112,7 +128,8 @@ std::string attend(Calls& net, const Heads& sizes) {
 }
 
 TEST(Attention, KeepsScoresOnChipThatAreLargerThanTheSram) {
-  for (const Heads& sizes : {Heads{}, Heads{.batch = 2, .is_causal = true}, Heads{.shared = 2}}) {
+  for (const Heads& sizes :
+       {Heads{}, Heads{.batch = 2, .is_causal = true}, Heads{.shared = 2}, Heads{.shared = 1}}) {
     Calls net;
     const runner::Result result =
         net.run({attend(net, sizes)}, Precision::fp16, counting_bytes(64 << 10));

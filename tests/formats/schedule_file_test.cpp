@@ -113,7 +113,7 @@ class RandomSchedules {
   schedule::PerPixelAxis<int64_t> axes() { return {size(), size(), size(), size()}; }
 
   schedule::Step step() {
-    if (const auto kind = any<StepKind>(); kind != StepKind::conv && below(2) == 0) {
+    if (const auto kind = any<StepKind>(); !is_on_engine(kind) && below(2) == 0) {
       return {kind, any<Home>(), schedule::StreamPlan{size()}};
     }
     const schedule::ConvPlan plan{{axes(), {size(), size()}, {size(), axes()}},
@@ -225,7 +225,7 @@ TEST(ScheduleFile, RefusesBadLayers) {
 
 TEST(ScheduleFile, RefusesBadSteps) {
   expect_refused_step("result: sram", "'kind' is missing");
-  expect_refused_step("kind: add", "kind: 'add' is not one of conv, map");
+  expect_refused_step("kind: add", "kind: 'add' is not one of conv, matmul, map");
   expect_refused_step("kind: map, buffer_bytes: 1", "'result' is missing");
   expect_refused_step("kind: map, result: sram", "'buffer_bytes' is missing");
   expect_refused_step("kind: map, outer: pixels", "outer: only a conv step takes it");

@@ -52,7 +52,7 @@ TEST(Verifier, RefusesMalformedPrograms) {
       {"map inputs=[()] output=(quantization=()) grid=(type=fp16)", "a grid is of integers"},
       {"sort length=2 ranking=(keep=3)", "keep is 3"},
       {"sort input=(pitches=[2]) output=(pitches=[2])", "must be of integers"},
-      {"store indices=()", "only a load or a move"},
+      {"discard indices=()", "only a load, a move or a store"},
       {"load indices=(type=fp16)", "integer"},
       {"load indices=(address=64)", "sram address 64, which nothing has written"},
       {"load indices=(rows=3 source_pitch=128)", "memory address 256, which nothing has written"},

@@ -92,12 +92,13 @@ class Survey {
 
   /// A cache is an output that keeps most of an input, which need not move.
   void note_cache(const Node* node) {
-    if (node == nullptr || producer_[node->inputs[0]] != nullptr) return;
-    const int64_t old_bytes = whole_bytes(node->inputs[0]);
-    if (std::holds_alternative<graph::Concat>(node->primitive))
-      untouched_[node->output] = old_bytes;
-    if (std::holds_alternative<graph::Overwrite>(node->primitive))
-      untouched_[node->output] = old_bytes - whole_bytes(node->inputs[1]);
+    if (node == nullptr) return;
+    const ValueId old = node->inputs[0];
+    if (std::holds_alternative<graph::Concat>(node->primitive) && producer_[old] == nullptr)
+      untouched_[node->output] = whole_bytes(old);
+    if (!std::holds_alternative<graph::Overwrite>(node->primitive)) return;
+    untouched_[node->output] = whole_bytes(old) - whole_bytes(node->inputs[1]);
+    note_cache(producer_[old]);
   }
 
   /// How many of so many bytes of a value must be new.

@@ -42,8 +42,8 @@ class TileEmitter {
 
   void emit(Region region) {
     Range groups{0, groups_.count()};
-    // The region of a stack names its matrix last, as an image.
-    if (problem_.is_stack && !region.empty()) {
+    // The region of a stack names its matrices last, as images.
+    if (problem_.is_stack && !region.empty() && region.back().first == 0) {
       groups = region.back().second;
       region.pop_back();
     }

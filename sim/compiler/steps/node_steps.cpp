@@ -58,33 +58,36 @@ class StepMaker {
     add_conv(std::move(work), conv.integer);
   }
 
+  // The graph has a stack's input and result as [row][matrix][…], and its weights as
+  // [matrix][column][depth].
   void add_stack(graph::Conv conv, const Node& node) {
-    const Shape& rows = shape_of(node.inputs[graph::Conv::kInput]);
-    const int64_t depth = rows[1] / conv.groups;
+    const AxisOrder by_matrix{1, 0, 2};
+    const AxisOrder rows_last{1, 2, 0};
+    const AxisOrder columns_last{0, 2, 1};
+    const int64_t rows = shape_of(node.output)[0];
     const int64_t columns = shape_of(node.output)[1] / conv.groups;
-    const Shape input_shape{rows[0], conv.groups, depth};
+    const int64_t depth = shape_of(node.inputs[graph::Conv::kWeights])[1];
+    const Shape input_shape{rows, conv.groups, depth};
     const Shape weights_shape{conv.groups, columns, depth};
+    const Shape output_shape{rows, conv.groups, columns};
     const View left = tensors_.of(stack_operands_.at(node.inputs[graph::Conv::kInput]));
     const View right = tensors_.of(stack_operands_.at(node.inputs[graph::Conv::kWeights]));
-    const auto result = [&](const AxisOrder& order) {
-      return tensors_.result_as(node, {rows[0], conv.groups, columns}, order);
-    };
+
     const std::optional<View> in_place = right.reshaped(weights_shape);
-    if (in_place && is_better_transposed(*in_place, rows[0], conv.integer)) {
-      conv.integer = exchanged(conv.integer, conv.groups * rows[0]);
-      const View weights = packed(left, input_shape, {1, 2, 0}).transposed({1, 0, 2});
-      return add_conv(stack_of(*in_place, weights, result({1, 2, 0}).transposed({1, 2, 0}), conv),
-                      conv.integer);
+    if (in_place && is_better_transposed(*in_place, rows, conv.integer)) {
+      conv.integer = exchanged(conv.integer, conv.groups * rows);
+      const View weights = packed(left, input_shape, rows_last).transposed(by_matrix);
+      const View output = tensors_.result_as(node, output_shape, rows_last).transposed(rows_last);
+      return add_conv(stack_of(*in_place, weights, output, conv), conv.integer);
     }
-    const View input = packed(left, input_shape, {1, 0, 2}).transposed({1, 0, 2});
-    const View weights = packed(right, weights_shape, {0, 2, 1});
-    // Scores lie matrix after matrix. What they are reduced to has its heads side by side, if that
-    // spares a copy.
-    const View by_row = View::packed(isa::Space::memory, 0, input.type,
-                                     {rows[0], conv.groups, columns}, row_major(3));
+    const View input = packed(left, input_shape, by_matrix).transposed(by_matrix);
+    const View weights = packed(right, weights_shape, columns_last);
+    // Scores lie by matrix. What they are reduced to lies by row, if that spares a copy.
+    const View by_row = View::packed(isa::Space::memory, 0, input.type, output_shape, row_major(3));
     const bool is_by_row = columns <= depth && tensors_.serves_views(node.output, by_row);
-    const View output = result(is_by_row ? row_major(3) : AxisOrder{1, 0, 2});
-    add_conv(stack_of(input, weights, output.transposed({1, 0, 2}), conv), conv.integer);
+    const View output =
+        tensors_.result_as(node, output_shape, is_by_row ? row_major(3) : by_matrix);
+    add_conv(stack_of(input, weights, output.transposed(by_matrix), conv), conv.integer);
   }
 
   void add_conv(ConvWork work, const graph::IntegerConv& integer) {

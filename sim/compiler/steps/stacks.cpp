@@ -88,9 +88,9 @@ void hoist_prologue(OutlineLayer& layer, const std::vector<bool>& is_score) {
 bool suits_stack(const graph::Node& node, const graph::Graph& graph,
                  const isa::Hardware& hardware) {
   const auto* conv = std::get_if<graph::Conv>(&node.primitive);
-  if (conv == nullptr || !conv->windows.empty() || conv->groups == 1) return false;
+  if (conv == nullptr || !conv->windows.empty()) return false;
   const graph::Value& weights = graph.values[node.inputs[graph::Conv::kWeights]];
-  const bool share_array = hardware.conv_group_packing &&
+  const bool share_array = conv->groups > 1 && hardware.conv_group_packing &&
                            2 * weights.shape[1] <= hardware.conv_rows &&
                            2 * weights.shape[0] / conv->groups <= hardware.conv_cols;
   return !weights.constant && !share_array && !hardware.conv_wait_for_input &&

@@ -3,7 +3,8 @@
 #include "compiler/steps/outline.hpp"
 
 // A batch of matrix products is a Conv with a group for each. Where the network computes both
-// sides, it runs as a *stack*: one matrix after another, each anywhere in its tensor.
+// sides, it runs as a *stack*, the step `matmul`: one matrix after another, each anywhere in its
+// tensor.
 namespace stridesim::compiler {
 
 /// Not matrices so small that several share the array, which takes them as groups.

@@ -85,7 +85,9 @@ Tensors::Tensors(const graph::Graph& graph, const isa::Hardware& hardware, Outli
   }
   for (const graph::Terminal& output : graph.outputs) is_output_[output.value] = true;
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (is_output_[node->output] && may_be_view(*node)) is_output_[node->inputs[0]] = true;
+    const bool overwrites = std::holds_alternative<graph::Overwrite>(node->primitive);
+    if (is_output_[node->output] && (overwrites || may_be_view(*node)))
+      is_output_[node->inputs[0]] = true;
   }
   lay_out_inputs();
 }
@@ -217,8 +219,14 @@ bool Tensors::serves_views(ValueId id, View view) const {
 View Tensors::overwritten(const graph::Node& node) {
   const ValueId old = node.inputs[0];
   View table = of(old);
-  if (readers_[old] > 1 || std::ranges::count(graph_.inputs, old, &graph::Terminal::value) == 0)
+  const auto grown = std::ranges::find(caches_, old, &graph::Node::output);
+  const bool has_grown = grown != caches_.end();
+  const bool is_input = std::ranges::count(graph_.inputs, old, &graph::Terminal::value) > 0;
+  if (readers_[old] > 1 || !(is_input || (has_grown && has_one_reader((*grown)->inputs[0])))) {
     table = add_storage(table.shape, table.type, table.order(), /*in_source=*/true);
+  } else if (has_grown) {
+    outline_.views[old].reset();  // No run can show it afterwards.
+  }
   outline_.storages[table.storage].may_roll = false;
   assign(node.output, table);
   return table;

@@ -40,7 +40,7 @@ class Tensors {
   View result_as(const graph::Node& node, const Shape& shape, const AxisOrder& order);
 
   /// The result of an Overwrite, in memory. It is the old table itself, if that is an input of the
-  /// network which nothing else reads.
+  /// network, or one that has grown, and nothing else reads it.
   View overwritten(const graph::Node& node);
 
   /// Whether the Reshapes and Transposes that follow a value would need no copy, were it laid out

@@ -73,8 +73,10 @@ TokenPlaces token_places(Context& call, int64_t batch, int64_t tokens) {
   const auto whole_number = [&](int64_t n) {
     return call.constant(Tensor::from_integers({}, {n}));
   };
-  // A prompt starts every sequence, and a single sequence is the longest.
-  places.follow_past = places.total == places.past + tokens && (batch == 1 || places.past == 0);
+  // A prompt starts every sequence.
+  const std::optional<Tensor> known = call.is_constant(last) ? call.elements(last) : std::nullopt;
+  const bool are_longest = known && std::ranges::min(known->integers()) >= places.total - 1;
+  places.follow_past = places.total == places.past + tokens && (are_longest || places.past == 0);
   ValueId first = whole_number(places.total - tokens);
   if (places.total > tokens && !places.follow_past) {
     const ValueId stated =
@@ -100,7 +102,10 @@ ValueId cached_rows(Context& call, std::size_t output, ValueId rows, const Token
     cache = after_past(call, cache, rows);
   } else {
     if (places.total > places.past) {
-      cache = call.emit(Pad{Shape(4), {0, 0, places.total - places.past, 0}}, {cache});
+      Shape room = call.shape(cache);
+      room[2] = places.total - places.past;
+      cache = after_past(call, cache,
+                         filled(call, room, Tensor::from_reals(call.type(cache), {}, {0})));
     }
     cache = call.emit(Overwrite{2}, {cache, rows, places.firsts});
   }

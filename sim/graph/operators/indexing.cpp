@@ -145,7 +145,15 @@ ValueId tensor_scatter(Context& call) {
           ? call.reshape(require_integers(call, call.input(2), "the indices"), {shape[0]})
           : constant_list(call, {0});
   const std::string mode = call.text("mode", "linear");
-  if (mode == "linear") return call.emit(Overwrite{axis}, {cache, rows, firsts});
+  if (mode == "linear") {
+    const std::optional<Tensor> known =
+        call.is_constant(firsts) ? call.elements(firsts) : std::nullopt;
+    for (const int64_t first : known ? known->integers() : Shape{}) {
+      if (first >= 0 && first + call.shape(rows)[axis] <= shape[axis]) continue;
+      throw Error("", fmt::format("rows from {} on do not fit a cache of {}", first, shape[axis]));
+    }
+    return call.emit(Overwrite{axis}, {cache, rows, firsts});
+  }
   if (mode == "circular") return written_around(call, cache, rows, axis, firsts);
   throw Error("", fmt::format("'mode' must be linear or circular, not '{}'", mode));
 }
