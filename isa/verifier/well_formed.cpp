@@ -290,8 +290,8 @@ Effort check(const Map& map, const Hardware& hardware) {
           "a grid or a clamp needs a quantised output");
   if (map.fixed_point) {
     using enum Function;
-    constexpr std::array kFunctions{copy, clamp,    leaky_relu, prelu, hard_swish,
-                                    add,  subtract, multiply,   affine};
+    constexpr std::array kFunctions{copy, clamp,  leaky_relu, prelu,    hard_swish, exp,
+                                    sqrt, divide, add,        subtract, multiply,   affine};
     require(std::ranges::count(kFunctions, map.function) > 0,
             "this function has no fixed_point form");
     require(!map.grid && map.clamp == Clamp{}, "fixed_point takes no grid, and has its own clamp");

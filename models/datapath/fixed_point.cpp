@@ -1,6 +1,7 @@
 #include "models/datapath/fixed_point.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.hpp"
 
@@ -49,6 +50,63 @@ int64_t fixed_hard_swish(int64_t x, const FixedPoint& fixed) {
                         std::max(-fixed.result.shift, 0));
 }
 
+int64_t high(int64_t x, int64_t y) { return doubling_high_product<std::int32_t>(x, y); }
+
+int64_t saturating_shift(int64_t x, int bits) {
+  return std::clamp<int64_t>(std::clamp<int64_t>(x, INT32_MIN, INT32_MAX) << bits, INT32_MIN,
+                             INT32_MAX);
+}
+
+int top_bit(int64_t x) { return static_cast<int>(std::bit_width(wrapping(x))) - 1; }
+
+/// From Q5.26 to Q0.31. A series about −1/8 covers the last quarter, and each bit above has a
+/// factor.
+int64_t fixed_exp(int64_t x, Multiplier scale) {
+  constexpr std::array<int64_t, 7> kFactors{1672461947, 1302514674, 790015084, 290630308,
+                                            39332535,   720401,     242};  // e^−1/4, e^−1/2, …
+  constexpr int64_t kAtCentre = 1895147668;
+  constexpr int64_t kThird = 715827883;
+  const int64_t power =
+      times(saturating_shift(x, std::max(scale.shift, 0)), {scale.value, std::min(scale.shift, 0)});
+  if (power >= 0) return INT32_MAX;
+  const int64_t t = ((power & 0xffffff) << 5) - (1 << 28);
+  const int64_t square = high(t, t);
+  const int64_t tail = high(rounding_shift(high(square, square), 2) + high(square, t), kThird);
+  int64_t result = kAtCentre + high(kAtCentre, t + rounding_shift(tail + square, 1));
+  int64_t quarters = ~power >> 24;
+  for (const int64_t factor : kFactors) {
+    if ((quarters & 1) != 0) result = high(result, factor);
+    quarters >>= 1;
+  }
+  return result;
+}
+
+/// Newton's method finds the reciprocal in Q2.29, from the line 48/17 − 32/17 · y.
+int64_t fixed_quotient(int64_t x, int64_t y, int exponent) {
+  y = std::clamp<int64_t>(y, 1, INT32_MAX);
+  const int64_t fraction = y << (30 - top_bit(y));
+  int64_t inverse = 1515870810 + high(fraction, -1010580540);
+  for (int turn = 0; turn < 3; ++turn)
+    inverse += high(inverse, (1 << 29) - high(fraction, inverse)) << 2;
+  return rounding_shift(high(saturating_shift(inverse, 1), static_cast<std::int32_t>(x)),
+                        std::max(top_bit(y) - exponent, 0));
+}
+
+/// Stands for 2^exponent / √x. Newton's method finds it in Q3.28, from 1.
+Multiplier inverse_root(int64_t x, int exponent) {
+  if (x <= 1) return {INT32_MAX, x == 1 ? exponent : Multiplier::kMostShift};
+  const int pairs = (top_bit(x) - 1) / 2 - 13;
+  const int64_t half = rounding_shift((pairs > 0 ? x >> 2 * pairs : x << -2 * pairs) >> 1, 1);
+  int64_t root = 1 << 28;
+  for (int turn = 0; turn < 5; ++turn) {
+    const int64_t cube = saturating_shift(high(high(root, root), root), 6);
+    root = saturating_shift(high(3 << 27, root) - high(half, cube), 3);
+  }
+  const int shift = -11 - pairs;
+  return {static_cast<std::int32_t>(high(root, 1518500250) << std::max(shift, 0)),  // √½
+          std::min(shift, 0) + exponent};
+}
+
 int64_t fixed_result(Function function, const FixedPoint& fixed, int64_t x, int64_t y, int64_t z) {
   const auto product = static_cast<int64_t>(wrapping(x) * y);
   switch (function) {
@@ -58,6 +116,9 @@ int64_t fixed_result(Function function, const FixedPoint& fixed, int64_t x, int6
     case Function::prelu: return x < 0 ? times(product, fixed.first) : times(x, fixed.result);
     case Function::hard_swish: return fixed_hard_swish(x, fixed);
     case Function::multiply: return times(product, fixed.result);
+    case Function::exp: return fixed_exp(x, fixed.first);
+    case Function::divide: return fixed_quotient(x, y, fixed.result.shift - 1);
+    case Function::sqrt: return inverse_root(x, fixed.result.shift - 1).packed();
     case Function::add:
     case Function::subtract: {
       const int64_t left = times(x << fixed.left_shift, fixed.first);

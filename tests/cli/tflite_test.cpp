@@ -1,4 +1,6 @@
+#include <bit>
 #include <filesystem>
+#include <numbers>
 #include <random>
 #include <set>
 
@@ -20,15 +22,20 @@ class Tflite : public testing::Test {
   enum Code : std::uint8_t {
     kAdd = 0,
     kAveragePool = 1,
+    kConcatenation = 2,
     kConv = 3,
     kDepthwise = 4,
     kDequantize = 6,
     kFullyConnected = 9,
+    kL2Normalization = 11,
     kMul = 18,
     kResizeBilinear = 23,
+    kSoftmax = 25,
     kSvdf = 27,
     kCustom = 32,
     kMean = 40,
+    kRsqrt = 76,
+    kSquaredDifference = 99,
     kQuantize = 114,
   };
 
@@ -49,6 +56,13 @@ class Tflite : public testing::Test {
     result_of({"run", scratch.path("model.asm"), "--input", "x=" + scratch.path("x.npy"), "--out",
                scratch.path("out")});
     EXPECT_EQ(formats::load_tensor(scratch.path("out/outputs/0.npy")).reals(), expected);
+  }
+
+  /// `lower` writes real numbers, so this is for inputs that are far from a tie.
+  void expect_of_onnx(const Tensor& x, const Numbers& expected) {
+    const std::string lowered = scratch.path("lowered.onnx");
+    ASSERT_EQ(call({"lower", scratch.path("model.tflite"), "-o", lowered}).status, 0);
+    EXPECT_EQ(graph::evaluate(formats::load_workload(lowered), {x})[0].reals(), expected);
   }
 
   /// A float 3×3 Conv with SAME padding, on 8×8 pixels of 16 channels.
@@ -130,6 +144,48 @@ TEST_F(Tflite, BilinearResizingRoundsAHalfAwayFromZero) {
   const auto size = model.add({"size", Type::int32, {2}, {}, 0, {1, 5}});
   model.call(kResizeBilinear, {x, size}, {"y", Type::int8, {}, {1}}, {{2, 1}});
   expect_result({1, 4, -9}, {1, 3, 4, -3, -9});
+}
+
+// Each step doubles the exponential. The shares are 1 : 2 : 4, then thirds, and then all to one.
+TEST_F(Tflite, SoftmaxSharesOut256Steps) {
+  const auto x = model.input({"x", Type::int8, {3, 3}, {2 * std::numbers::ln2_v<float>}, 9});
+  model.call(kSoftmax, {x}, {"y", Type::int8, {}, {0x1p-8}, -128},
+             {{0, std::bit_cast<std::int32_t>(0.5F)}});
+  const Numbers logits{5, 6, 7, -3, -3, -3, -128, 127, 0};
+  const Numbers shares{37 - 128, 73 - 128, 146 - 128, -43, -43, -43, -128, 127, -128};
+  expect_result(logits, shares);
+  expect_of_onnx(Tensor::from_reals(Type::int8, {3, 3}, logits), shares);
+}
+
+// 128 · 3/5 is 76.8, and 128 · 4/5 is 102.4.
+TEST_F(Tflite, L2NormalizationLeavesZerosAlone) {
+  const auto x = model.input({"x", Type::int8, {3, 2}, {0.5}, 1});
+  model.call(kL2Normalization, {x}, {"y", Type::int8, {}, {0x1p-7}});
+  expect_result({31, -39, 1, 1, 2, 1}, {77, -102, 0, 0, 127, 0});
+}
+
+// 100 / √2 is 70.7, and 0 saturates.
+TEST_F(Tflite, RsqrtIsOfTheStepsAboveTheZeroPoint) {
+  const auto x = model.input({"x", Type::int8, {4}, {0.25}, -128});
+  model.call(kRsqrt, {x}, {"y", Type::int8, {}, {0.02}});
+  expect_result({-128, -127, -126, -28}, {127, 100, 71, 10});
+  expect_of_onnx(Tensor::from_reals(Type::int8, {4}, {-124, -127, -126, -28}), {50, 100, 71, 10});
+}
+
+// The common scale is 2 / 128, at which 1/200 is 0.32 steps and is lost. So 100 is squared, and
+// not 99.995, which would give 9999.
+TEST_F(Tflite, SquaredDifferenceRoundsItsInputsFirst) {
+  const auto x = model.input({"x", Type::int8, {2}, {1}});
+  const auto small = model.add({"c", Type::int8, {1}, {0.005}, 0, {1}});
+  model.call(kSquaredDifference, {x, small}, {"y", Type::int8, {}, {160}});
+  expect_result({100, -20}, {63, 3});  // 62.5 and 2.5
+}
+
+TEST_F(Tflite, ConcatenationRescalesItsParts) {
+  const auto x = model.input({"x", Type::uint8, {3}, {0.5}, 10});
+  const auto same = model.add({"c", Type::uint8, {1}, {1}, 100, {7}});
+  model.call(kConcatenation, {x, same}, {"y", Type::uint8, {}, {1}, 100});
+  expect_result({15, 5, 10}, {103, 97, 100, 7});
 }
 
 TEST_F(Tflite, FloatsMeetWeightsOfInt8AndFp16) {

@@ -47,7 +47,6 @@ std::string operator_for(Function function) {
                                                      {sigmoid, "Sigmoid"},
                                                      {sign, "Sign"},
                                                      {sin, "Sin"},
-                                                     {sqrt, "Sqrt"},
                                                      {subtract, "Sub"},
                                                      {tanh, "Tanh"}};
   if (!table.contains(function)) refuse_export();
@@ -131,9 +130,15 @@ class Exporter {
                      scalar(static_cast<double>(quantization.zero_point), type)});
   }
 
+  /// ONNX quantises to 16 bits at most, so wider results in fixed point are left as reals.
+  static bool stays_real(const graph::Value& value) {
+    return !value.constant && bytes_of(value.type) > 2;
+  }
+
   std::string real_input(std::size_t i, const std::optional<Quantization>& quantization,
                          ElementType type = ElementType::fp32) {
     if (!quantization) return cast(input(i), operand(i).type, type);
+    if (stays_real(operand(i))) return input(i);
     return converted("DequantizeLinear", input(i), *quantization, operand(i).type);
   }
 
@@ -147,6 +152,7 @@ class Exporter {
   std::string finished(const std::string& x, ElementType type,
                        const graph::QuantizedOperands& operands) {
     if (!operands.output) return cast(x, type, result().type);
+    if (operands.fixed_point && stays_real(result())) return x;
     return quantized(x, *operands.output, operands.fixed_point.value_or(FixedPoint{}).clamp);
   }
 
@@ -273,7 +279,10 @@ class Exporter {
         return emit("PRelu",
                     {x[0], scalar(fixed ? real_value(fixed->first) / real_value(fixed->result)
                                         : step.alpha)});
-      case Function::affine: return emit("Add", {emit("Mul", {x[0], x[1]}), x[2]});
+      case Function::sqrt: return fixed ? emit("Reciprocal", {emit("Sqrt", x)}) : emit("Sqrt", x);
+      case Function::affine:
+        return fixed ? emit("Mul", {emit("Add", {x[0], x[1]}), x[2]})
+                     : emit("Add", {emit("Mul", {x[0], x[1]}), x[2]});
       case Function::not_equal: return emit("Not", {emit("Equal", x)});
       default: return emit(operator_for(step.function), x);
     }

@@ -105,15 +105,99 @@ ValueId quantize(const Call& call) {
       {.result = Multiplier::nearest(double{scale_of(call, 0)} / result_scale(call))});
 }
 
+/// Integers between the steps of an operator, and what they stand for.
+struct Term {
+  ValueId value = kNoValue;
+  Quantization quantization;
+};
+
+Term term_of(const Call& call, std::size_t position) {
+  return {call.stored(position), quantization_of(call.input(position))};
+}
+
+Term fixed_step(const Call& call, Function function, const std::vector<Term>& terms,
+                const FixedPoint& fixed, ElementType type = ElementType::int32,
+                Quantization stored = {}) {
+  graph::Elementwise step{.function = function,
+                          .quantized = {.output = stored, .fixed_point = fixed}};
+  std::vector<ValueId> operands;
+  for (const Term& term : terms) {
+    step.quantized.inputs.at(operands.size()) = term.quantization;
+    operands.push_back(term.value);
+  }
+  return {call.context().emit(step, operands, type), stored};
+}
+
+ValueId last_step(const Call& call, Function function, const std::vector<Term>& terms,
+                  const FixedPoint& fixed) {
+  return fixed_step(call, function, terms, fixed, call.output().type,
+                    quantization_of(call.output()))
+      .value;
+}
+
+Term over_last_axis(const Call& call, Reduction reduction, Term x) {
+  const Shape shape = call.context().shape(x.value);
+  const int64_t axis = graph::resolve_axis(-1, std::ssize(shape));
+  return {call.context().emit(graph::reduction_over(shape, {axis}, reduction), {x.value}),
+          x.quantization};
+}
+
+Term scalar(const Call& call, int value) {
+  return {graph::number(call.context(), ElementType::int8, value)};
+}
+
+Multiplier power_of_two(int exponent) { return {.shift = exponent + 1}; }
+
+/// The multipliers that stand for 2^exponent / √x.
+Term inverse_root(const Call& call, Term x, int exponent) {
+  return fixed_step(call, Function::sqrt, {x}, {.result = power_of_two(exponent)},
+                    ElementType::int64);
+}
+
+bool takes_8_bits(const Call& call) {
+  return call.is_quantized() && call.input(0).is_quantized() && is_8_bit(call.input(0).type);
+}
+
+// The exponentials have 31 binary places, and their sum has 19.
+ValueId integer_softmax(const Call& call, float beta) {
+  Term x = term_of(call, 0);
+  // From this on, all but the largest inputs give 0.
+  constexpr double kSteepest = 15.5;
+  Multiplier scale = Multiplier::nearest(std::min(double{beta} * x.quantization.scale, kSteepest));
+  scale.shift += 26;
+  x.quantization.scale *= beta;
+  const Term below =
+      fixed_step(call, Function::subtract, {x, over_last_axis(call, Reduction::max, x)}, {});
+  const Term powers = fixed_step(call, Function::exp, {below}, {.first = scale});
+  // Taking 1 away first makes a multiplier's two roundings equal to one.
+  const Term addends = fixed_step(call, Function::copy, {{powers.value, {.zero_point = 1}}},
+                                  {.result = power_of_two(-12)});
+  const auto bits = static_cast<int>(8 * bytes_of(call.output().type));
+  return last_step(call, Function::divide, {powers, over_last_axis(call, Reduction::sum, addends)},
+                   {.result = power_of_two(bits - 12)});
+}
+
 ValueId softmax(const Call& call) {
+  const auto beta = call.options().number<float>(0);
+  if (takes_8_bits(call) && beta > 0 &&
+      result_scale(call) == (is_8_bit(call.output().type) ? 0x1p-8F : 0x1p-16F))
+    return integer_softmax(call, beta);
   ValueId x = call.real(0);
-  if (const auto beta = call.options().number<float>(0); beta != 1)
-    x = step_on(call, Function::multiply, {x, call.context().coefficient(beta)});
+  if (beta != 1) x = step_on(call, Function::multiply, {x, call.context().coefficient(beta)});
   return call.result(call.onnx("Softmax", {x}));
 }
 
 ValueId l2_normalization(const Call& call) {
-  return call.clamped(on_reals("LpNormalization")(call), call.activation(0));
+  if (!takes_8_bits(call) || result_scale(call) != 0x1p-7F)
+    return call.clamped(on_reals("LpNormalization")(call), call.activation(0));
+  const Term x = term_of(call, 0);
+  const Term energy =
+      over_last_axis(call, Reduction::sum, fixed_step(call, Function::multiply, {x, x}, {}));
+  // The factor of 128 goes into an input of uint8, and into the multiplier for int8.
+  const int left_shift = is_unsigned(call.input(0).type) ? 7 : 0;
+  return last_step(call, Function::affine,
+                   {x, scalar(call, 0), inverse_root(call, energy, 7 - left_shift)},
+                   {.left_shift = left_shift, .clamp = call.activation(0)});
 }
 
 ValueId local_response_normalization(const Call& call) {
@@ -137,11 +221,27 @@ ValueId squared(const Call& call, ValueId x) {
 }
 
 ValueId squared_difference(const Call& call) {
-  return squared(call, step_on(call, Function::subtract, {call.real(0), call.real(1)}));
+  if (!takes_8_bits(call))
+    return squared(call, step_on(call, Function::subtract, {call.real(0), call.real(1)}));
+  const double common = 2 * double{std::max(scale_of(call, 0), scale_of(call, 1))};
+  const Term difference = fixed_step(call, Function::subtract, {term_of(call, 0), term_of(call, 1)},
+                                     {.first = Multiplier::nearest(scale_of(call, 0) / common),
+                                      .second = Multiplier::nearest(scale_of(call, 1) / common),
+                                      .left_shift = 7});
+  return last_step(call, Function::multiply, {difference, difference},
+                   {.result = Multiplier::nearest(0x1p-14 * common * common / result_scale(call))});
 }
 
 ValueId rsqrt(const Call& call) {
-  return call.result(call.onnx("Reciprocal", {step_on(call, Function::sqrt, {call.real(0)})}));
+  if (!takes_8_bits(call))
+    return call.result(call.onnx("Reciprocal", {step_on(call, Function::sqrt, {call.real(0)})}));
+  constexpr int kPlaces = 20;
+  const Term roots = fixed_step(
+      call, Function::affine,
+      {scalar(call, 1), scalar(call, 0), inverse_root(call, term_of(call, 0), kPlaces)}, {});
+  const double divisor = std::sqrt(scale_of(call, 0)) * result_scale(call);
+  return last_step(call, Function::copy, {roots},
+                   {.result = Multiplier::nearest(std::ldexp(1 / divisor, -kPlaces))});
 }
 
 // What the remainder leaves of an integer divides exactly.

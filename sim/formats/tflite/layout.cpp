@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/text.hpp"
 #include "formats/tflite/builtins.hpp"
 #include "graph/quantization.hpp"
@@ -29,11 +31,26 @@ ValueId reshape(const Call& call) {
 }
 
 // Only uint8 parts may have scales of their own.
+/// Each product and sum is rounded to fp32, in TensorFlow Lite's order.
+ValueId rescaled_part(const Call& call, std::size_t position) {
+  const Quantization from = quantization_of(call.input(position));
+  const Quantization to = quantization_of(call.output());
+  const float factor = from.scale * (1 / to.scale);
+  if (!std::isnormal(factor)) throw Error("", "the scales of its parts are too far apart");
+  const graph::Elementwise step{
+      .function = Function::subtract,
+      .quantized = {.inputs = {Quantization{factor}, Quantization{factor}},
+                    .output = rounding_away({1, to.zero_point})}};
+  const ValueId zero_point = graph::number(call.context(), call.input(position).type,
+                                           static_cast<double>(from.zero_point));
+  return call.context().emit(step, {call.stored(position), zero_point}, call.output().type);
+}
+
 ValueId concatenation(const Call& call) {
   std::vector<ValueId> parts = call.context().all_inputs();
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (call.is_quantized() && call.input(i).quantizations != call.output().quantizations)
-      parts[i] = call.result(call.real(i));
+      parts[i] = rescaled_part(call, i);
   }
   return call.clamped(call.onnx("Concat", parts, {{"axis", call.integer_option(0)}}),
                       call.activation(1));

@@ -1,5 +1,7 @@
 // Integer-only quantised arithmetic, written with divisions where the hardware shifts.
 
+#include <cmath>
+
 #include "base/error.hpp"
 #include "graph/reference/kernels.hpp"
 
@@ -36,6 +38,54 @@ int64_t short_hard_swish(int64_t x, const FixedPoint& fixed) {
                            two_to(-fixed.result.shift));
 }
 
+int64_t in_32_bits(int64_t x) { return std::clamp<int64_t>(x, INT32_MIN, INT32_MAX); }
+
+/// x times a fraction of 31 bits.
+int64_t part(int64_t x, int64_t fraction) { return divided_half_up(x * fraction, two_to(31)); }
+
+int64_t as_fraction(double real) { return std::llround(std::ldexp(real, 31)); }
+
+int64_t exponential(int64_t x, Multiplier by) {
+  const int64_t power =
+      multiplied(in_32_bits(in_32_bits(x) * two_to(by.shift)), {by.value, std::min(by.shift, 0)});
+  if (power >= 0) return INT32_MAX;
+  const int64_t quarters = (-power - 1) / two_to(24);
+  const int64_t t = 32 * (power + quarters * two_to(24)) + as_fraction(0.125);
+  const int64_t t2 = part(t, t);
+  const int64_t higher =
+      part(part(t2, t) + divided_half_away(part(t2, t2), 4), as_fraction(1.0 / 3));
+  int64_t result = as_fraction(std::exp(-0.125));
+  result += part(result, t + divided_half_away(t2 + higher, 2));
+  for (int bit = 0; two_to(bit) <= quarters; ++bit) {
+    if (quarters / two_to(bit) % 2 == 1)
+      result = part(result, as_fraction(std::exp(-std::ldexp(0.25, bit))));
+  }
+  return result;
+}
+
+int64_t quotient(int64_t x, int64_t y, int exponent) {
+  int bits = 30 - exponent;
+  for (y = std::max<int64_t>(in_32_bits(y), 1); y < two_to(30); y *= 2) --bits;
+  int64_t guess = as_fraction(12.0 / 17) + part(y, as_fraction(-8.0 / 17));
+  for (int turn = 0; turn < 3; ++turn) guess += 4 * part(guess, two_to(29) - part(guess, y));
+  return divided_half_away(part(static_cast<std::int32_t>(x), in_32_bits(2 * guess)), two_to(bits));
+}
+
+Multiplier over_root(int64_t x, int exponent) {
+  if (x < 1) return {INT32_MAX, Multiplier::kMostShift};
+  if (x == 1) return {INT32_MAX, exponent};
+  int shift = -11;
+  for (; x >= two_to(29); x /= 4) --shift;
+  for (; x < two_to(27); x *= 4) ++shift;
+  int64_t guess = two_to(28);
+  for (int turn = 0; turn < 5; ++turn) {
+    const int64_t cube = in_32_bits(64 * part(part(guess, guess), guess));
+    guess = in_32_bits(8 * (part(guess, 3 * two_to(27)) - part(cube, divided_half_up(x / 2, 2))));
+  }
+  return {static_cast<std::int32_t>(part(guess, as_fraction(std::sqrt(0.5))) * two_to(shift)),
+          exponent + std::min(shift, 0)};
+}
+
 int64_t in_fixed_point(Function function, const FixedPoint& fixed, int64_t x, int64_t y,
                        int64_t z) {
   const int64_t room = two_to(fixed.left_shift);
@@ -47,6 +97,9 @@ int64_t in_fixed_point(Function function, const FixedPoint& fixed, int64_t x, in
       return x >= 0 ? multiplied(x, fixed.result) : multiplied(x * y, fixed.first);
     case Function::hard_swish: return short_hard_swish(x, fixed);
     case Function::multiply: return multiplied(x * y, fixed.result);
+    case Function::exp: return exponential(x, fixed.first);
+    case Function::divide: return quotient(x, y, fixed.result.shift - 1);
+    case Function::sqrt: return over_root(x, fixed.result.shift - 1).packed();
     case Function::add:
       return multiplied(multiplied(x * room, fixed.first) + multiplied(y * room, fixed.second),
                         fixed.result);
