@@ -146,6 +146,22 @@ TEST_F(Tflite, BilinearResizingRoundsAHalfAwayFromZero) {
   expect_result({1, 4, -9}, {1, 3, 4, -3, -9});
 }
 
+// The pixels lie 171/1024 apart. The one at (1, 1) is 95.499998, which fp32 would round to a tie.
+TEST_F(Tflite, BilinearResizingKeepsTwentyBinaryPlaces) {
+  const auto x = model.input({"x", Type::int8, {1, 2, 2, 1}, {1}});
+  const auto size = model.add({"size", Type::int32, {2}, {}, 0, {12, 12}});
+  model.call(kResizeBilinear, {x, size}, {"y", Type::int8, {}, {1}});
+  const auto mixed = [](int first, int second, int output) {
+    return first * 1024 + (second - first) * std::min(171 * output, 1024);
+  };
+  Numbers pixels;
+  for (int i = 0; i < 144; ++i)
+    pixels.push_back((mixed(mixed(95, 123, i % 12), mixed(73, 83, i % 12), i / 12) + (1 << 19)) >>
+                     20);
+  ASSERT_EQ(pixels[13], 95);
+  expect_result({95, 123, 73, 83}, pixels);
+}
+
 // Each step doubles the exponential. The shares are 1 : 2 : 4, then thirds, and then all to one.
 TEST_F(Tflite, SoftmaxSharesOut256Steps) {
   const auto x = model.input({"x", Type::int8, {3, 3}, {2 * std::numbers::ln2_v<float>}, 9});
@@ -157,11 +173,21 @@ TEST_F(Tflite, SoftmaxSharesOut256Steps) {
   expect_of_onnx(Tensor::from_reals(Type::int8, {3, 3}, logits), shares);
 }
 
+TEST_F(Tflite, TheSumOfALongSoftmaxDoesNotWrap) {
+  const auto x = model.input({"x", Type::uint8, {1, 5000}, {1}});
+  model.call(kSoftmax, {x}, {"y", Type::uint8, {}, {0x1p-8}},
+             {{0, std::bit_cast<std::int32_t>(1.0F)}});
+  expect_result(Numbers(5000, 7), Numbers(5000, 0));
+}
+
 // 128 · 3/5 is 76.8, and 128 · 4/5 is 102.4.
 TEST_F(Tflite, L2NormalizationLeavesZerosAlone) {
   const auto x = model.input({"x", Type::int8, {3, 2}, {0.5}, 1});
   model.call(kL2Normalization, {x}, {"y", Type::int8, {}, {0x1p-7}});
-  expect_result({31, -39, 1, 1, 2, 1}, {77, -102, 0, 0, 127, 0});
+  const Numbers rows{31, -39, 1, 1, 2, 1};
+  const Numbers units{77, -102, 0, 0, 127, 0};
+  expect_result(rows, units);
+  expect_of_onnx(Tensor::from_reals(Type::int8, {3, 2}, rows), units);
 }
 
 // 100 / √2 is 70.7, and 0 saturates.

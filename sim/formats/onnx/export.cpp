@@ -130,7 +130,7 @@ class Exporter {
                      scalar(static_cast<double>(quantization.zero_point), type)});
   }
 
-  /// ONNX quantises to 16 bits at most, so wider results in fixed point are left as reals.
+  /// ONNX quantises to 16 bits at most, so wider results are left as reals.
   static bool stays_real(const graph::Value& value) {
     return !value.constant && bytes_of(value.type) > 2;
   }
@@ -152,7 +152,7 @@ class Exporter {
   std::string finished(const std::string& x, ElementType type,
                        const graph::QuantizedOperands& operands) {
     if (!operands.output) return cast(x, type, result().type);
-    if (operands.fixed_point && stays_real(result())) return x;
+    if (stays_real(result())) return x;
     return quantized(x, *operands.output, operands.fixed_point.value_or(FixedPoint{}).clamp);
   }
 
@@ -279,7 +279,10 @@ class Exporter {
         return emit("PRelu",
                     {x[0], scalar(fixed ? real_value(fixed->first) / real_value(fixed->result)
                                         : step.alpha)});
-      case Function::sqrt: return fixed ? emit("Reciprocal", {emit("Sqrt", x)}) : emit("Sqrt", x);
+      case Function::sqrt:
+        if (!fixed) return emit("Sqrt", x);
+        return emit("Reciprocal",
+                    {emit("Sqrt", {clipped(x[0], {.low = std::numeric_limits<float>::min()})})});
       case Function::affine:
         return fixed ? emit("Mul", {emit("Add", {x[0], x[1]}), x[2]})
                      : emit("Add", {emit("Mul", {x[0], x[1]}), x[2]});

@@ -169,9 +169,11 @@ ValueId integer_softmax(const Call& call, float beta) {
   const Term below =
       fixed_step(call, Function::subtract, {x, over_last_axis(call, Reduction::max, x)}, {});
   const Term powers = fixed_step(call, Function::exp, {below}, {.first = scale});
+  const bool may_overflow = call.shape(0).back() >= 1 << 12;
   // Taking 1 away first makes a multiplier's two roundings equal to one.
   const Term addends = fixed_step(call, Function::copy, {{powers.value, {.zero_point = 1}}},
-                                  {.result = power_of_two(-12)});
+                                  {.result = power_of_two(-12)},
+                                  may_overflow ? ElementType::int64 : ElementType::int32);
   const auto bits = static_cast<int>(8 * bytes_of(call.output().type));
   return last_step(call, Function::divide, {powers, over_last_axis(call, Reduction::sum, addends)},
                    {.result = power_of_two(bits - 12)});

@@ -163,6 +163,43 @@ bool only_repeats(const graph::Filter& filter) {
          });
 }
 
+/// How many binary places the weighted sums can have.
+int places_of(const graph::Resample& step) {
+  int total = 0;
+  for (const auto& filter : step.filters) {
+    int places = 0;
+    for (const double weight : filter->weights) {
+      while (std::fmod(std::ldexp(weight, places), 1) != 0) ++places;
+    }
+    total += places;
+  }
+  return total;
+}
+
+/// Sums of int8 with 20 binary places do not fit in fp32. Those for the upper and for the lower
+/// five places of one filter's weights do, and are added as integers.
+ValueId resampled_in_halves(graph::Context& context, ValueId x, graph::Resample step) {
+  graph::Filter upper = *step.filters.back();
+  graph::Filter lower = upper;
+  for (std::size_t i = 0; i < upper.weights.size(); ++i) {
+    lower.weights[i] = std::fmod(upper.weights[i], 0x1p-5);
+    upper.weights[i] -= lower.weights[i];
+  }
+  constexpr Quantization kFine{0x1p-20F};
+  step.quantized.output = kFine;
+  std::vector<ValueId> halves;
+  for (const graph::Filter& half : {upper, lower}) {
+    step.filters.back() = std::make_shared<graph::Filter>(half);
+    halves.push_back(context.emit(step, {x}, ElementType::int32));
+  }
+  const graph::Elementwise sum{
+      .function = Function::add,
+      .quantized = {.inputs = {kFine, kFine},
+                    .output = kAsStored,
+                    .fixed_point = FixedPoint{.result = {INT32_MAX, -20}}}};
+  return context.emit(sum, halves, ElementType::int8);
+}
+
 template <bool IsBilinear>
 ValueId resize(const Call& call) {
   constexpr int kAlignCorners = IsBilinear ? 2 : 0;
@@ -190,6 +227,8 @@ ValueId resize(const Call& call) {
   }
   if (interpolates && !is_float(type))
     step.quantized = {.inputs = {kAsStored}, .output = kAsStored};
+  if (type == ElementType::int8 && places_of(step) > std::numeric_limits<float>::digits - 7)
+    return call.channels_last(resampled_in_halves(call.context(), x, step));
   return call.channels_last(call.context().emit(step, {x}));
 }
 
