@@ -22,11 +22,6 @@ Build on_reals(std::string_view op, std::size_t arity = 1, const Attributes& att
   };
 }
 
-/// An ONNX operator on the inputs as they are stored.
-Build on_stored(std::string_view op) {
-  return [=](const Call& call) { return call.onnx(op, call.context().all_inputs()); };
-}
-
 ValueId step_on(const Call& call, Function function, std::vector<ValueId> operands) {
   return graph::mapped(call.context(), function, std::move(operands));
 }
@@ -299,13 +294,13 @@ Builtins arithmetic_builtins() {
       {"LESS_EQUAL", binary(Function::less_equal)},
       {"LOCAL_RESPONSE_NORMALIZATION", local_response_normalization},
       {"LOG", on_reals("Log")},
-      {"LOGICAL_AND", on_stored("And")},
-      {"LOGICAL_NOT", on_stored("Not")},
-      {"LOGICAL_OR", on_stored("Or")},
+      {"LOGICAL_AND", same_as("And")},
+      {"LOGICAL_NOT", same_as("Not")},
+      {"LOGICAL_OR", same_as("Or")},
       {"LOGISTIC", on_reals("Sigmoid")},
       {"LOG_SOFTMAX", on_reals("LogSoftmax")},
-      {"MAXIMUM", on_stored("Max")},
-      {"MINIMUM", on_stored("Min")},
+      {"MAXIMUM", same_as("Max")},
+      {"MINIMUM", same_as("Min")},
       {"MUL", mul},
       {"NEG", on_reals("Neg")},
       {"NOT_EQUAL", binary(Function::not_equal)},
@@ -318,7 +313,7 @@ Builtins arithmetic_builtins() {
       {"RELU_N1_TO_1", relu({-1, 1})},
       {"ROUND", on_reals("Round")},
       {"RSQRT", rsqrt},
-      {"SELECT_V2", on_stored("Where")},
+      {"SELECT_V2", same_as("Where")},
       {"SIGN", on_reals("Sign")},
       {"SIN", on_reals("Sin")},
       {"SOFTMAX", softmax},

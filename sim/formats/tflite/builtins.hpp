@@ -9,6 +9,11 @@ namespace stridesim::formats::tflite {
 /// Writes a call in primitives, and gives its first output.
 using Build = std::function<ValueId(const Call&)>;
 
+/// An ONNX operator on the same inputs, as they are stored.
+inline Build same_as(std::string_view op) {
+  return [=](const Call& call) { return call.onnx(op, call.context().all_inputs()); };
+}
+
 /// By the names in TensorFlow Lite's schema.
 using Builtins = std::map<std::string_view, Build>;
 

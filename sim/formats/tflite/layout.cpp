@@ -13,11 +13,6 @@ namespace {
 
 int64_t rank_of(const Call& call, std::size_t position) { return std::ssize(call.shape(position)); }
 
-/// An ONNX operator that takes the same inputs.
-Build same_as(std::string_view op) {
-  return [=](const Call& call) { return call.onnx(op, call.context().all_inputs()); };
-}
-
 ValueId reshaped(const Call& call, ValueId x, const Shape& shape) {
   return call.onnx("Reshape", {x, call.list(shape)}, {{"allowzero", int64_t{1}}});
 }
@@ -189,6 +184,9 @@ ValueId strided_slice(const Call& call) {
       const int64_t start = is_set(kBeginMask, i) ? 0 : resolve_index(starts[i], length);
       x = sliced_along(call, x, axis, start, start + 1, 1);
       dropped.push_back(axis++);
+    } else if (steps[i] < 0 && !is_set(kBeginMask, i) &&
+               starts[i] < -call.context().shape(x)[graph::resolve_axis(axis, rank_of(call, 0))]) {
+      x = sliced_along(call, x, axis++, 0, 0, 1);  // ONNX would start at the first position.
     } else {
       const int64_t far_end = steps[i] > 0 ? kLargest : -kLargest;
       x = sliced_along(call, x, axis++, is_set(kBeginMask, i) ? -far_end : starts[i],
