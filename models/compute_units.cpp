@@ -5,6 +5,20 @@
 
 namespace stridesim::models {
 
+namespace {
+
+template <class Result>
+Result visit_own(const isa::Operation& operation, auto visit) {
+  return std::visit(
+      [&]<class Own>(const Own& own) -> Result {
+        if constexpr (isa::SramOperation<Own>) return visit(own);
+        throw InternalFault("an instruction is on the wrong queue");
+      },
+      operation);
+}
+
+}  // namespace
+
 ComputeUnit::ComputeUnit(const sc_core::sc_module_name& name, const Wiring& wiring)
     : sc_module(name), wiring_(wiring), clock_(wiring.hardware.clock_mhz) {
   SC_METHOD(finish);
@@ -59,16 +73,13 @@ bool OutputStage::compute(const isa::Operation& operation, std::span<std::byte> 
   return overflowed(drain, engine_.accumulators(), sram);
 }
 
-isa::Demand VectorUnit::demand(const isa::Operation& operation) {
-  if (const auto* map = std::get_if<isa::Map>(&operation)) return isa::demand(*map, hardware());
-  if (const auto* sort = std::get_if<isa::Sort>(&operation)) return isa::demand(*sort, hardware());
-  return isa::demand(std::get<isa::Reduce>(operation), hardware());
+isa::Demand SramUnit::demand(const isa::Operation& operation) {
+  return visit_own<isa::Demand>(operation,
+                                [&](const auto& own) { return isa::demand(own, hardware()); });
 }
 
-bool VectorUnit::compute(const isa::Operation& operation, std::span<std::byte> sram) {
-  if (const auto* map = std::get_if<isa::Map>(&operation)) return execute(*map, sram);
-  if (const auto* sort = std::get_if<isa::Sort>(&operation)) return execute(*sort, sram);
-  return execute(std::get<isa::Reduce>(operation), sram);
+bool SramUnit::compute(const isa::Operation& operation, std::span<std::byte> sram) {
+  return visit_own<bool>(operation, [&](const auto& own) { return execute(own, sram); });
 }
 
 }  // namespace stridesim::models

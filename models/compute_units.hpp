@@ -67,8 +67,8 @@ class OutputStage final : public ComputeUnit {
   DeliveryCredits credits_;
 };
 
-/// Maps, reduces and sorts, from SRAM to SRAM.
-class VectorUnit final : public ComputeUnit {
+/// Any unit that works from SRAM to SRAM, as the vector unit does.
+class SramUnit final : public ComputeUnit {
  public:
   using ComputeUnit::ComputeUnit;
 

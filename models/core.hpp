@@ -1,61 +1,41 @@
 #pragma once
 
-#include <functional>
+#include <deque>
 #include <tlm>
 
 #include "models/compute_units.hpp"
 #include "models/dma.hpp"
 #include "models/mover.hpp"
-#include "models/sequencer.hpp"
 
 namespace stridesim::models {
 
-/// The NPU's units, wired together. They become children of the module that is under construction.
-class Core {
+/// An SRAM, and the units that work on it.
+class Core : public sc_core::sc_module {
  public:
+  tlm::tlm_initiator_socket<> memory{"memory"};
+
   /// `hardware` must outlive the core.
-  Core(const isa::Hardware& hardware, Mode mode, tlm::tlm_initiator_socket<>& memory);
+  Core(const sc_core::sc_module_name& name, const isa::Hardware& hardware, Mode mode,
+       Supervisor& supervisor);
 
-  /// Starts a verified program, whose address 0 is `memory_base` on the bus, `delay` from now.
-  void run(const isa::Program& program, int64_t memory_base, const sc_core::sc_time& delay);
+  const Units& units() const { return units_; }
+  Dma& dma() { return dma_; }
+  std::span<const std::byte> sram() { return sram_.bytes(); }
 
-  /// See Dma::allow_running_ahead.
-  void allow_running_ahead() { dma_.allow_running_ahead(); }
-
-  const sc_core::sc_event& ended() const { return sequencer_.ended(); }
-  const RunReport& report() const { return sequencer_.report(); }
-
-  /// `observer` is called now and then with the share of the instructions that have retired.
-  void on_progress(std::function<void(double)> observer) {
-    sequencer_.on_progress = std::move(observer);
-  }
-
-  /// Runs a part of a streamed program, on the SRAM and accumulators that the part before left.
-  void run_part(const isa::Program& part);
-
-  /// `observer` sees the SRAM as each instruction leaves it, and takes no simulated time.
-  void on_retirement(std::function<void(int64_t index, std::span<const std::byte> sram)> observer) {
-    sequencer_.on_retirement = [this, observer = std::move(observer)](int64_t index) {
-      observer(index, sram_.bytes());
-    };
-  }
+  /// Backs so many bytes of the SRAM and of the accumulators with poison.
+  void reset(int64_t sram_bytes, int64_t sums_bytes);
 
  private:
-  bool has_run_part_ = false;
-
-  Wiring wiring() { return {hardware_, mode_, sequencer_, sram_}; }
-
-  const isa::Hardware& hardware_;
-  Mode mode_;
-  Sequencer sequencer_{"sequencer", hardware_};
-  Sram sram_{"sram", hardware_};
-  Dma dma_{"dma", wiring()};
+  Sram sram_;
+  Wiring wiring_;
+  Dma dma_{"dma", wiring_};
   SliceUnit slice_unit_{"slice_unit"};
   PadUnit pad_unit_{"pad_unit", sram_};
-  Mover mover_{"mover", wiring(), slice_unit_, pad_unit_};
-  ConvEngine conv_engine_{"conv_engine", wiring()};
-  OutputStage output_stage_{"output_stage", wiring(), conv_engine_};
-  VectorUnit vector_unit_{"vector_unit", wiring()};
+  Mover mover_{"mover", wiring_, slice_unit_, pad_unit_};
+  ConvEngine conv_engine_{"conv_engine", wiring_};
+  OutputStage output_stage_{"output_stage", wiring_, conv_engine_};
+  std::deque<SramUnit> sram_units_;  ///< One for each other queue.
+  Units units_;
 };
 
 }  // namespace stridesim::models

@@ -25,6 +25,16 @@ Error error_of(const Transaction& transaction, int64_t address) {
       lacks_enables ? Grounds::hardware("dma.byte_enables") : Grounds{}};
 }
 
+void note_dram_use(Transaction& transaction, isa::Route route, Record& record) {
+  DramUse use = transaction.take_dram_use();
+  if (!use.is_cached)
+    (route == isa::Route::store ? use.write_bytes : use.read_bytes) =
+        transaction.request.line_bytes;
+  record.dram_read_bytes += use.read_bytes;
+  record.dram_write_bytes += use.write_bytes;
+  record.dram_activates += use.activates;
+}
+
 }  // namespace
 
 Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
@@ -81,7 +91,7 @@ void Dma::prepare(Channel& channel, int64_t cycle) {
     }
     if (next_send(channel) <= cycle) send(channel, cycle);
   }
-  if (std::exchange(offer_due_, false)) wiring_.supervisor.offer();
+  if (offer_due_) wiring_.supervisor.offer(*std::exchange(offer_due_, std::nullopt));
 
   Agenda agenda;
   for (std::size_t i = 0; i < agenda.size(); ++i) agenda[i] = next_event(channels_[i]);
@@ -135,15 +145,14 @@ void Dma::send(Channel& channel, int64_t cycle) {
   if (channel.oldest_end == kLargest) pass_on_oldest(channel);
 
   Record& record = *job.task.record;
-  (job.route == isa::Route::store ? record.dram_write_bytes : record.dram_read_bytes) +=
-      request.line_bytes;
+  record.line_bytes += request.line_bytes;
   record.runs += request.work.runs;
   if (job.walker == isa::Walker::engine) record.skip_cycles += request.work.generator_cycles;
 
   pace(channel, request, cycle);
   channel.send_cycle = cycle + 1;
   if (channel.stream.empty()) {
-    offer_due_ = true;
+    offer_due_ = job.task.core;
   } else {
     prepare(channel, cycle);
   }
@@ -208,7 +217,7 @@ bool Dma::collect(Channel& channel, int64_t cycle) {
     Transaction& transaction = channel.flights.front();
     if (const Transaction* failed = transaction.failed_payload())
       wiring_.supervisor.fault(job.task, error_of(*failed, transaction.request.address));
-    job.task.record->dram_activates += transaction.take_activates();
+    note_dram_use(transaction, job.route, *job.task.record);
     wiring_.sram.add_dma_words(transaction.request.work.sram_words(), cycle);
     channel.fifo.release(transaction.request);
     channel.oldest_end = kLargest;

@@ -103,7 +103,8 @@ class Dma : public sc_core::sc_module, public Unit {
   double line_cycles_;  ///< The least time between two lines from the memory.
   int64_t base_ = 0;
   bool runs_ahead_ = false;
-  bool offer_due_ = false;  ///< The supervisor has yet to hear that a channel is free.
+  /// Its core, if the supervisor has yet to hear that a channel is free.
+  std::optional<std::int32_t> offer_due_;
 };
 
 }  // namespace stridesim::models

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/activate_count.hpp"
 #include "models/clock.hpp"
+#include "models/dram_use.hpp"
 #include "models/rules/request_stream.hpp"
 
 namespace stridesim::models {
@@ -16,7 +16,7 @@ namespace stridesim::models {
 struct Transaction : tlm::tlm_generic_payload {
   explicit Transaction(tlm::tlm_mm_interface* pool) : tlm_generic_payload(pool) {
     set_extension(
-        new ActivateCount);  // It stays from one use to the next, and the payload owns it.
+        new DramUseExtension);  // It stays from one use to the next, and the payload owns it.
   }
 
   std::vector<unsigned char> data;
@@ -37,7 +37,7 @@ struct Transaction : tlm::tlm_generic_payload {
     set_streaming_width(length);
   }
 
-  int64_t take_activates() { return std::exchange(get_extension<ActivateCount>()->activates, 0); }
+  DramUse take_dram_use() { return std::exchange(get_extension<DramUseExtension>()->use, {}); }
 
   /// Of this payload and its parts.
   int64_t last_answer_cycle() const {

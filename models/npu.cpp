@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "isa/verifier/verifier.hpp"
-#include "models/core.hpp"
+#include "models/system.hpp"
 
 namespace stridesim {
 namespace {
@@ -17,11 +17,11 @@ constexpr std::uint64_t kMemoryBaseLimit = std::uint64_t{1} << 62;
 Npu::Npu(const sc_core::sc_module_name& name, Hardware hardware, Mode mode)
     : sc_module(name),
       hardware_(std::move(hardware)),
-      core_(std::make_unique<models::Core>(hardware_.keys(), mode, memory)) {
+      system_(std::make_unique<models::System>(hardware_.keys(), mode, memory)) {
   registers.register_b_transport(this, &Npu::access);
   registers.register_transport_dbg(this, &Npu::debug_access);
   SC_METHOD(end);
-  sensitive << core_->ended();
+  sensitive << system_->ended();
   dont_initialize();
   SC_METHOD(clear_interrupt);
   sensitive << delayed_clears_;
@@ -41,7 +41,7 @@ std::uint64_t Npu::install(Program program) {
   return programs_.size();  // Never 0, the register's value at reset.
 }
 
-const std::optional<std::string>& Npu::fault() const { return core_->report().fault; }
+const std::optional<std::string>& Npu::fault() const { return system_->report().fault; }
 
 void Npu::access(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   if (!payload.is_read() && !payload.is_write()) {
@@ -89,9 +89,9 @@ std::optional<std::uint64_t> Npu::read(Register address) const {
     case Register::program: return handle_;
     case Register::memory_base: return memory_base_;
     case Register::status: return static_cast<std::uint64_t>(status_);
-    case Register::cycles: return core_->report().cycles;
-    case Register::dram_read_bytes: return core_->report().dram_read_bytes;
-    case Register::dram_write_bytes: return core_->report().dram_write_bytes;
+    case Register::cycles: return system_->report().cycles;
+    case Register::dram_read_bytes: return system_->report().dram_read_bytes;
+    case Register::dram_write_bytes: return system_->report().dram_write_bytes;
     default: return std::nullopt;
   }
 }
@@ -119,7 +119,7 @@ tlm::tlm_response_status Npu::write(Register address, std::uint64_t value,
 bool Npu::start(const sc_core::sc_time& delay) {
   const bool installed = handle_ > 0 && handle_ <= programs_.size();
   if (status_ == Status::running || !installed || memory_base_ >= kMemoryBaseLimit) return false;
-  core_->run(programs_[handle_ - 1].code(), static_cast<int64_t>(memory_base_), delay);
+  system_->run(programs_[handle_ - 1].code(), static_cast<int64_t>(memory_base_), delay);
   status_ = Status::running;
   return true;
 }

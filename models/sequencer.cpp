@@ -1,5 +1,9 @@
 #include "models/sequencer.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 namespace stridesim::models {
 namespace {
 
@@ -16,7 +20,8 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, const isa::Hardware& h
 
 void Sequencer::run(const isa::Program& program, const sc_core::sc_time& delay) {
   program_ = &program;
-  queues_.emplace(program);
+  queues_ = Queues::deal(program, units_.size());
+  due_ = ~std::uint64_t{0} >> (64 - units_.size());
   report_ = {.timeline = Timeline(program.instructions.size())};
   first_cycle_ = clock_.after(delay);
   wake_.notify(clock_.until(first_cycle_));
@@ -24,8 +29,10 @@ void Sequencer::run(const isa::Program& program, const sc_core::sc_time& delay) 
 
 void Sequencer::retire(const Task& task) {
   task.record->end = clock_.now();
-  if (on_retirement) on_retirement(task.index);
-  queues_->retire(task.queue);
+  if (on_retirement) on_retirement(task);
+  queues_[task.core].retire(task.queue);
+  --running_;
+  due_ |= std::exchange(waiting_, 0);
   report_.cycles = task.record->end - first_cycle_;
   report_.dram_read_bytes += task.record->dram_read_bytes;
   report_.dram_write_bytes += task.record->dram_write_bytes;
@@ -33,11 +40,14 @@ void Sequencer::retire(const Task& task) {
     on_progress(static_cast<double>(report_.retired) /
                 static_cast<double>(report_.timeline.size()));
   }
-  offer();
+  offer(task.core);
 }
 
 // A delta cycle later, every unit has made this cycle's retirements, in whatever order.
-void Sequencer::offer() { wake_.notify(sc_core::SC_ZERO_TIME); }
+void Sequencer::offer(std::int32_t core) {
+  due_ |= std::uint64_t{1} << core;
+  wake_.notify(sc_core::SC_ZERO_TIME);
+}
 
 void Sequencer::fault(const Task& task, const Error& problem) {
   if (report_.fault) return;
@@ -46,28 +56,42 @@ void Sequencer::fault(const Task& task, const Error& problem) {
 }
 
 void Sequencer::dispatch() {
-  for (const isa::Queue queue : all_of<isa::Queue>()) {
-    if (queues_->ready(queue)) start_ready(queue);
+  for (std::uint64_t due = std::exchange(due_, 0); due != 0; due &= due - 1) {
+    const std::int32_t core = std::countr_zero(due);
+    for (const isa::Queue queue : all_of<isa::Queue>()) {
+      if (queues_[core].ready(queue)) start_ready(core, queue);
+    }
   }
-  if (queues_->idle()) end();
+  if (running_ == 0) end();
 }
 
-void Sequencer::start_ready(isa::Queue queue) {
-  Unit& unit = *units_[queue];
+bool Sequencer::waits_for_others(const isa::Instruction& instruction) {
+  const bool waits = std::ranges::any_of(instruction.core_waits, [&](const isa::CoreWait& wait) {
+    return queues_[wait.core].retired(wait.queue) < wait.count;
+  });
+  if (waits) waiting_ |= std::uint64_t{1} << instruction.core;
+  return waits;
+}
+
+void Sequencer::start_ready(std::int32_t core, isa::Queue queue) {
+  Unit& unit = *units_[core][queue];
+  Queues& queues = queues_[core];
   while (!report_.fault) {
-    const std::optional<int64_t> index = queues_->ready(queue);
+    const std::optional<int64_t> index = queues.ready(queue);
     if (!index || !unit.accepts(queue)) return;
+    if (waits_for_others(program_->instructions[*index])) return;
     const isa::Operation& operation = program_->instructions[*index].operation;
     // An earlier instruction of its own queue may still be writing its indices.
     const auto* transfer = std::get_if<isa::Transfer>(&operation);
-    if (transfer != nullptr && transfer->indices && !queues_->idle(queue)) return;
+    if (transfer != nullptr && transfer->indices && !queues.idle(queue)) return;
     const int64_t cycle = clock_.now();
     Record& record = report_.timeline[*index];
     record = {.start = cycle};
-    const Task task{*index, queue, &operation, &record};
+    const Task task{*index, queue, &operation, &record, core};
     try {
       unit.start(task);
-      queues_->start(queue);
+      queues.start(queue);
+      ++running_;
     } catch (const Error& error) {
       fault(task, error);
     }
@@ -76,7 +100,8 @@ void Sequencer::start_ready(isa::Queue queue) {
 
 void Sequencer::end() {
   if (!report_.fault && report_.retired < std::ssize(report_.timeline)) {
-    report_.fault = "the program stalled: " + queues_->describe_blocked();
+    report_.fault = "the program stalled: ";
+    for (const Queues& queues : queues_) *report_.fault += queues.describe_blocked();
   }
   for (Record& record : report_.timeline) {
     for (int64_t* cycle : {&record.start, &record.end, &record.slice.span.begin,
@@ -84,7 +109,7 @@ void Sequencer::end() {
       *cycle -= first_cycle_;
     }
   }
-  queues_.reset();
+  queues_.clear();
   ended_.notify();
 }
 

@@ -36,6 +36,7 @@ struct Record {
   int64_t start = 0;
   int64_t end = 0;
   int64_t busy_cycles = 0;  ///< A compute unit's own time, without SRAM conflicts.
+  int64_t line_bytes = 0;   ///< That its requests moved, to or from the cache or the memory.
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
   int64_t dram_activates = 0;

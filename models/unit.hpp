@@ -14,6 +14,7 @@ struct Task {
   isa::Queue queue = isa::Queue::load;
   const isa::Operation* operation = nullptr;
   Record* record = nullptr;
+  std::int32_t core = 0;
 };
 
 class Unit {
@@ -27,14 +28,17 @@ class Unit {
   virtual void start(const Task& task) = 0;
 };
 
+/// Those of one core.
+using Units = PerEnum<isa::Queue, Unit*>;
+
 class Supervisor {
  public:
   virtual ~Supervisor() = default;
 
   virtual void retire(const Task& task) = 0;
 
-  /// A unit can take another instruction, though it has retired none.
-  virtual void offer() = 0;
+  /// A unit of that core can take another instruction, though it has retired none.
+  virtual void offer(std::int32_t core) = 0;
 
   /// Nothing more starts. The tasks under way, this one included, must still retire.
   virtual void fault(const Task& task, const Error& problem) = 0;

@@ -86,6 +86,27 @@ double memory_interface_mm2(const Hardware& hardware) {
                         bytes_per_clock / kPricedBytesPerClock;
 }
 
+/// Each core's port has a register as wide as the link, and a way to it.
+double interconnect_gates(const Hardware& hardware) {
+  if (hardware.system_cores == 1) return 0;
+  return as_real(hardware.system_cores * (hardware.gates_flip_flop + hardware.gates_multiplexer)) *
+         link_bits(hardware);
+}
+
+/// Its lines and their tags are SRAM. A read selects its port's bits among the ways.
+double cache_mm2(const Hardware& hardware) {
+  if (!hardware.has_cache()) return 0;
+  constexpr double kTagBytes = 4;
+  const double bytes =
+      as_real(hardware.system_cache_bytes) * (1 + kTagBytes / as_real(hardware.cache_line_bytes()));
+  const double port_bytes = std::min(hardware.system_cache_bytes_per_cycle,
+                                     as_real(hardware.system_cores * hardware.dma_burst_bytes));
+  const double gates = kBitsInByte * port_bytes *
+                       as_real(hardware.gates_flip_flop +
+                               (hardware.system_cache_ways - 1) * hardware.gates_multiplexer);
+  return hardware.area_mm2_per_kib * in_kib(bytes) + hardware.area_mm2_per_gate * gates;
+}
+
 /// Each bit of each port has a register, and a way to each client through the crossbar.
 double sram_mm2(const Hardware& hardware) {
   const double gates = port_bits(hardware) * (as_real(hardware.gates_flip_flop) +
@@ -229,7 +250,8 @@ double register_bits(const Hardware& hardware) {
     array_bits = std::max(array_bits, hardware.peak_macs(type) * mac_register_bits(type));
   const double lanes =
       as_real(hardware.vector_lanes) + std::ceil(hardware.output_elements_per_cycle);
-  return array_bits + lanes * kLaneRegisterBits + port_bits(hardware) + link_bits(hardware);
+  return as_real(hardware.system_cores) *
+         (array_bits + lanes * kLaneRegisterBits + port_bits(hardware) + link_bits(hardware));
 }
 
 double cell_growth(const Hardware& hardware) {
@@ -274,6 +296,9 @@ Area estimate_area(const Hardware& hardware) {
   }
   area[Block::decoder] = gate_mm2 * gates.decoder + as_real(hardware.weights_dequantizer_lanes) *
                                                         hardware.area_fp16_multiplier_mm2;
+  for (double& mm2 : area.values) mm2 *= as_real(hardware.system_cores);
+  area[Block::interconnect] = gate_mm2 * interconnect_gates(hardware);
+  area[Block::cache] = cache_mm2(hardware);
   area[Block::memory] = memory_interface_mm2(hardware);
   const double scale = area_scale(hardware);
   for (double& mm2 : area.values) mm2 *= scale;

@@ -18,11 +18,13 @@ enum class Block {
   addresses,
   lines,
   decoder,
+  interconnect,
+  cache,
   memory
 };
 constexpr auto names_of(Block /*tag*/) {
   return spelled("base", "array", "accumulators", "output_stage", "vector", "sram", "dma", "slice",
-                 "pad", "addresses", "lines", "decoder", "memory");
+                 "pad", "addresses", "lines", "decoder", "interconnect", "cache", "memory");
 }
 
 using Area = PerEnum<Block, double>;
@@ -31,7 +33,7 @@ using Area = PerEnum<Block, double>;
 Area estimate_area(const Hardware& hardware);
 double estimate_area_mm2(const Hardware& hardware);
 
-/// The logic that is counted in NAND2 equivalents; 0 for a block that is absent.
+/// One core's logic that is counted in NAND2 equivalents; 0 for a block that is absent.
 struct Gates {
   double slice = 0;  ///< What it adds to the DMA.
   double pad = 0;
@@ -51,7 +53,7 @@ inline double mac_register_bits(ElementType type) { return 5 * 8 * as_real(bytes
 /// Those of a lane of the vector unit or the output stage: two operands and a result, in fp32.
 inline constexpr double kLaneRegisterBits = 3 * 32;
 
-/// Those of the array, the lanes, the SRAM's ports and the link.
+/// Those of the array, the lanes, the SRAM's ports and the link, in all the cores.
 double register_bits(const Hardware& hardware);
 
 /// The size of the SRAM's cells, against those with one port.

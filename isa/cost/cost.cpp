@@ -11,6 +11,15 @@ int64_t words(int64_t elements, ElementType type, const Hardware& hardware) {
   return ceil_div(elements * bytes_of(type), hardware.sram_word_bytes);
 }
 
+Demand on_vector_unit(int64_t operations, int64_t sram_words, const Hardware& hardware) {
+  return {.cycles = hardware.vector_startup_cycles +
+                    ceil_div(std::max<int64_t>(operations, 1), hardware.vector_lanes),
+          .sram_words = sram_words,
+          .operations = operations};
+}
+
+}  // namespace
+
 // Elements share a word only along the innermost packed axes; a repeated element is read once.
 int64_t words(const Operand& operand, const Shape& shape, const Hardware& hardware) {
   int64_t run = 1;
@@ -24,12 +33,6 @@ int64_t words(const Operand& operand, const Shape& shape, const Hardware& hardwa
   }
   return runs * words(run, operand.type, hardware);
 }
-
-int64_t vector_cycles(int64_t elements, const Hardware& hardware) {
-  return hardware.vector_startup_cycles + ceil_div(elements, hardware.vector_lanes);
-}
-
-}  // namespace
 
 int64_t delivered_pixels(const Drain& drain, const Hardware& hardware) {
   const int64_t channels = drain.shape.back();
@@ -56,21 +59,20 @@ double output_cycles(double elements, double pixels, const Hardware& hardware) {
 }
 
 Demand demand(const Map& map, const Hardware& hardware) {
-  Demand result{vector_cycles(element_count(map.shape), hardware),
-                words(map.output, map.shape, hardware)};
+  Demand result =
+      on_vector_unit(element_count(map.shape), words(map.output, map.shape, hardware), hardware);
   for (const Operand& input : map.inputs) result.sram_words += words(input, map.shape, hardware);
   return result;
 }
 
 Demand demand(const Reduce& reduce, const Hardware& hardware) {
-  Shape loops = reduce.shape;
-  loops.insert(loops.end(), reduce.window.begin(), reduce.window.end());
+  const Shape loops = reduce.loops();
   // The lanes lie across the outputs or along the window, whichever is packed.
   const int64_t input_words =
       std::min(element_count(reduce.window) * words(reduce.input, reduce.shape, hardware),
                words(reduce.input, loops, hardware));
-  Demand result{vector_cycles(element_count(loops), hardware),
-                input_words + words(reduce.output, reduce.shape, hardware)};
+  Demand result = on_vector_unit(
+      element_count(loops), input_words + words(reduce.output, reduce.shape, hardware), hardware);
   if (reduce.partial) result.sram_words += words(*reduce.partial, reduce.shape, hardware);
   return result;
 }
@@ -93,8 +95,9 @@ Demand demand(const Sort& sort, const Hardware& hardware) {
     return std::min(length * words(operand, sort.shape, hardware),
                     words(operand, sort.with_last(length), hardware));
   };
-  return {vector_cycles(std::max<int64_t>(comparisons(sort), 1), hardware),
-          words_of(sort.input, sort.length) + words_of(sort.output, sort.ranking.keep)};
+  return on_vector_unit(
+      comparisons(sort),
+      words_of(sort.input, sort.length) + words_of(sort.output, sort.ranking.keep), hardware);
 }
 
 MemoryPace memory_pace(const Hardware& hardware) {

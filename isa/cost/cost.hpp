@@ -11,7 +11,11 @@ struct Demand {
   int64_t cycles = 0;             ///< The unit's own time.
   int64_t sram_words = 0;         ///< Port accesses spread over that time.
   int64_t line_buffer_bytes = 0;  ///< Read and written by a `lines` engine.
+  int64_t operations = 0;         ///< Of the lanes of a unit that works from SRAM to SRAM.
 };
+
+/// The port accesses for an operand.
+int64_t words(const Operand& operand, const Shape& shape, const Hardware& hardware);
 
 Demand demand(const Conv& conv, const Hardware& hardware);
 Demand demand(const Drain& drain, const Hardware& hardware);

@@ -57,6 +57,14 @@ Prices::Prices(const Hardware& hardware)
       accumulator_pj_per_byte(bank_pj_per_byte(
           as_real(hardware.conv_accumulator_bytes) / as_real(hardware.conv_cols), hardware)),
       line_buffer_pj_per_byte(bank_pj_per_byte(as_real(hardware.conv_line_bytes), hardware)),
+      cache_pj_per_byte(hardware.has_cache()
+                            ? bank_pj_per_byte(as_real(hardware.system_cache_bytes) /
+                                                   as_real(hardware.system_cache_ways),
+                                               hardware)
+                            : 0),
+      // A byte is clocked into its core's port, and out at the other end.
+      interconnect_pj_per_byte(hardware.system_cores > 1 ? 2 * 8 * working_register_pj(hardware)
+                                                         : 0),
       dram(dram_prices(hardware)),
       vector_pj(energy_scale(hardware) * hardware.energy_vector_pj),
       gate_pj(energy_scale(hardware) * hardware.energy_gate_pj),

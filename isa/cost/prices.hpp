@@ -13,6 +13,8 @@ struct Prices {
   double sram_pj_per_byte;
   double accumulator_pj_per_byte;
   double line_buffer_pj_per_byte;
+  double cache_pj_per_byte;  ///< Each way is a bank.
+  double interconnect_pj_per_byte;
   DramPrices dram;
   double vector_pj;    ///< For one element.
   double gate_pj;      ///< For one gate of a busy unit, in one cycle.

@@ -8,6 +8,30 @@
 
 namespace stridesim::isa {
 
+namespace {
+
+void require_shared_memory(const Hardware& hardware) {
+  // No DRAM sustains its peak, and a generator that it cannot keep up with would starve the NPU.
+  constexpr double kMostBackgroundShare = 0.8;
+  if (hardware.background_share() > kMostBackgroundShare) {
+    throw Error(
+        "",
+        fmt::format("memory.background_gb_per_s is {:.0f}% of the memory's peak, but may be "
+                    "at most {:.0f}%",
+                    100 * hardware.background_share(), 100 * kMostBackgroundShare),
+        Grounds::hardware("memory.background_gb_per_s"));
+  }
+  const int64_t set_bytes = hardware.system_cache_ways * hardware.cache_line_bytes();
+  if (hardware.system_cache_bytes % set_bytes == 0) return;
+  throw Error(
+      "",
+      fmt::format("system.cache_bytes is {}, but must be a multiple of the {} bytes of a set",
+                  hardware.system_cache_bytes, set_bytes),
+      Grounds::hardware("system.cache_bytes"));
+}
+
+}  // namespace
+
 int64_t Hardware::window_bytes() const {
   int64_t bytes = 0;
   for (const ElementType type : conv_types) {
@@ -17,7 +41,17 @@ int64_t Hardware::window_bytes() const {
   return bytes;
 }
 
+double Hardware::background_share() const {
+  const double peak_mb_per_s =
+      memory_device
+          ? as_real(memory_device->clock_mhz * memory_channels * memory_device->line_bytes) /
+                as_real(memory_device->burst_cycles)
+          : clock_mhz * memory_bytes_per_cycle;
+  return 1000 * memory_background_gb_per_s / peak_mb_per_s;
+}
+
 void require_consistent(const Hardware& hardware) {
+  require_shared_memory(hardware);
   if (hardware.clock_mhz > hardware.process_max_mhz) {
     throw Error("",
                 fmt::format("clock.mhz is {}, but the process reaches only process.max_mhz={}; "

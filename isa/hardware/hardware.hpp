@@ -121,6 +121,12 @@ struct Hardware {
                : memory_line_bytes;
   }
 
+  bool has_cache() const { return system_cache_bytes > 0; }
+  int64_t cache_line_bytes() const { return std::max<int64_t>(line_bytes(), 64); }
+
+  /// The share of the memory's peak bandwidth that the rest of the chip takes.
+  double background_share() const;
+
   /// The SRAM words that the DMA can move in a cycle.
   int64_t dma_port_words() const {
     return std::min(sram_banks, dma_words_per_cycle.value_or(sram_banks));

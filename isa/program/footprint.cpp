@@ -74,23 +74,11 @@ class Collector {
     add(Space::sram, kWrites, drain.output, drain.shape);
   }
 
-  void operator()(const Map& map) {
-    for (const Operand& input : map.inputs) add(Space::sram, kReads, input, map.shape);
-    add(Space::sram, kWrites, map.output, map.shape);
-  }
-
-  void operator()(const Reduce& reduce) {
-    add(Space::sram, kReads, reduce.input, reduce.shape);
-    for (std::size_t axis = 0; axis < reduce.window.size(); ++axis) {
-      repeat(reduce.window[axis], reduce.input.pitches[reduce.shape.size() + axis]);
-    }
-    if (reduce.partial) add(Space::sram, kReads, *reduce.partial, reduce.shape);
-    add(Space::sram, kWrites, reduce.output, reduce.shape);
-  }
-
-  void operator()(const Sort& sort) {
-    add(Space::sram, kReads, sort.input, sort.input_shape());
-    add(Space::sram, kWrites, sort.output, sort.output_shape());
+  void operator()(const SramOperation auto& operation) {
+    operation.for_each_operand(
+        [&](std::string_view /*field*/, const Operand& operand, const Shape& shape, Use use) {
+          add(Space::sram, use == Use::writes, operand, shape);
+        });
   }
 
  private:

@@ -12,12 +12,18 @@ Queue queue_of(const Operation& operation) {
                                  if (transfer.weight_channel) return Queue::weights;
                                  return transfer.route == Route::move ? Queue::move : Queue::load;
                                },
-                               [](const Conv&) { return Queue::conv; },
-                               [](const Drain&) { return Queue::output; },
-                               [](const Map&) { return Queue::vector; },
-                               [](const Reduce&) { return Queue::vector; },
-                               [](const Sort&) { return Queue::vector; }},
+                               [](const auto& other) { return other.kQueue; }},
                     operation);
+}
+
+int64_t cores_in(std::span<const Instruction> instructions) {
+  int64_t highest = 0;
+  for (const Instruction& instruction : instructions) {
+    highest = std::max<int64_t>(highest, instruction.core);
+    for (const CoreWait& wait : instruction.core_waits)
+      highest = std::max<int64_t>(highest, wait.core);
+  }
+  return highest + 1;
 }
 
 bool is_on_integers(const Map& map) {

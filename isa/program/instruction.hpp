@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -23,6 +24,8 @@ enum class Queue { load, weights, move, conv, output, vector, store };
 constexpr auto names_of(Queue /*tag*/) {
   return spelled("load", "weights", "move", "conv", "output", "vector", "store");
 }
+
+inline constexpr std::array kMemoryQueues{Queue::load, Queue::weights, Queue::store};
 
 /// One axis of a transfer. Target position j takes the source position
 ///     first + (j / kernel) · stride + (j % kernel) · dilation,
@@ -134,6 +137,9 @@ struct ConvAxis {
 ///
 /// Each output is one chain of fused multiply-adds in the weights' order.
 struct Conv {
+  static constexpr std::string_view kKeyword = "conv";
+  static constexpr Queue kQueue = Queue::conv;
+
   ElementType input_type = ElementType::fp16;
   ElementType weight_type = ElementType::fp16;  ///< Differs from the input's only in signedness.
   int64_t input = 0;
@@ -189,6 +195,9 @@ inline constexpr int64_t kTableBytes = 256;
 /// Clamps and the residual work on stored values, and 8-bit results saturate.
 /// With `fixed_point`, the scales are packed Multipliers, and there is no fp32 step.
 struct Drain {
+  static constexpr std::string_view kKeyword = "drain";
+  static constexpr Queue kQueue = Queue::output;
+
   Shape shape;
   Operand accumulators;
   Operand output;
@@ -208,10 +217,22 @@ struct Drain {
   bool operator==(const Drain&) const = default;
 };
 
+enum class Use { reads, writes };
+
+/// An operation from SRAM to SRAM describes itself. Its text form, its footprint, the checks of its
+/// operands and its unit all follow from that. Its reads come before its writes.
+template <class T>
+concept SramOperation = requires(const T& operation) {
+  operation.for_each_operand([](std::string_view, const Operand&, const Shape&, Use) {});
+};
+
 /// The vector unit applies a function to each element, from SRAM to SRAM. It computes in fp32, or
 /// exactly if every operand is an integer without a quantisation. A result that it then
 /// quantises may first be rounded to a `grid`, and then clamped.
 struct Map {
+  static constexpr std::string_view kKeyword = "map";
+  static constexpr Queue kQueue = Queue::vector;
+
   Function function = Function::copy;
   float alpha = 0;
   float beta = 0;
@@ -222,12 +243,32 @@ struct Map {
   Clamp clamp;
   std::optional<FixedPoint> fixed_point;
 
+  static void fields(auto& field) {
+    field("function", &Map::function);
+    field("alpha", &Map::alpha);
+    field("beta", &Map::beta);
+    field("shape", &Map::shape);
+    field("inputs", &Map::inputs);
+    field("output", &Map::output);
+    field("grid", &Map::grid);
+    field("clamp", &Map::clamp);
+    field("fixed_point", &Map::fixed_point);
+  }
+
+  void for_each_operand(auto visit) const {
+    for (const Operand& input : inputs) visit("inputs", input, shape, Use::reads);
+    visit("output", output, shape, Use::writes);
+  }
+
   bool operator==(const Map&) const = default;
 };
 
 /// The vector unit folds a window into each output element, in row-major order of the window, from
 /// SRAM to SRAM. It computes as for a Map.
 struct Reduce {
+  static constexpr std::string_view kKeyword = "reduce";
+  static constexpr Queue kQueue = Queue::vector;
+
   Reduction reduction = Reduction::sum;
   Shape shape;
   Shape window;
@@ -237,12 +278,38 @@ struct Reduce {
   Operand output;                  ///< May be `partial` itself.
   std::optional<FixedPoint> fixed_point;
 
+  static void fields(auto& field) {
+    field("reduction", &Reduce::reduction);
+    field("shape", &Reduce::shape);
+    field("window", &Reduce::window);
+    field("input", &Reduce::input);
+    field("partial", &Reduce::partial);
+    field("divisor", &Reduce::divisor);
+    field("output", &Reduce::output);
+    field("fixed_point", &Reduce::fixed_point);
+  }
+
+  Shape loops() const {
+    Shape all = shape;
+    all.insert(all.end(), window.begin(), window.end());
+    return all;
+  }
+
+  void for_each_operand(auto visit) const {
+    visit("input", input, loops(), Use::reads);
+    if (partial) visit("partial", *partial, shape, Use::reads);
+    visit("output", output, shape, Use::writes);
+  }
+
   bool operator==(const Reduce&) const = default;
 };
 
 /// The vector unit sorts each row of `length` elements, and writes where in the row the first few
 /// came from, from SRAM to SRAM.
 struct Sort {
+  static constexpr std::string_view kKeyword = "sort";
+  static constexpr Queue kQueue = Queue::vector;
+
   Shape shape;  ///< Of the rows.
   int64_t length = 1;
   Ranking ranking;
@@ -255,6 +322,19 @@ struct Sort {
     Shape whole = shape;
     whole.push_back(size);
     return whole;
+  }
+
+  static void fields(auto& field) {
+    field("shape", &Sort::shape);
+    field("length", &Sort::length);
+    field("ranking", &Sort::ranking);
+    field("input", &Sort::input);
+    field("output", &Sort::output);
+  }
+
+  void for_each_operand(auto visit) const {
+    visit("input", input, input_shape(), Use::reads);
+    visit("output", output, output_shape(), Use::writes);
   }
 
   bool operator==(const Sort&) const = default;
@@ -271,16 +351,30 @@ constexpr auto names_of(Role /*tag*/) {
 /// For each queue, a number of its instructions.
 using QueueCounts = PerEnum<Queue, int64_t>;
 
+/// Until a queue of another core has retired so many instructions.
+struct CoreWait {
+  std::int32_t core = 0;
+  Queue queue = Queue::store;
+  int64_t count = 0;
+
+  bool operator==(const CoreWait&) const = default;
+};
+
 struct Instruction {
   Operation operation;
-  QueueCounts waits;  ///< It starts once each queue has retired this many.
+  QueueCounts waits;  ///< It starts once each queue of its core has retired this many.
   int64_t layer = 0;  ///< An index into Program::layers.
   Role role = Role::compute;
+  std::int32_t core = 0;
+  std::vector<CoreWait> core_waits;
 
   bool operator==(const Instruction&) const = default;
 };
 
 Queue queue_of(const Operation& operation);
+
+/// One more than the highest core that any of them runs on or waits for.
+int64_t cores_in(std::span<const Instruction> instructions);
 
 /// Whether the vector unit computes it exactly, in integers.
 bool is_on_integers(const Map& map);

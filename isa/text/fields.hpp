@@ -148,41 +148,15 @@ void fields(Of<Drain> /*tag*/, auto& field) {
   field("fixed_point", &Drain::fixed_point);
 }
 
-void fields(Of<Map> /*tag*/, auto& field) {
-  field("function", &Map::function);
-  field("alpha", &Map::alpha);
-  field("beta", &Map::beta);
-  field("shape", &Map::shape);
-  field("inputs", &Map::inputs);
-  field("output", &Map::output);
-  field("grid", &Map::grid);
-  field("clamp", &Map::clamp);
-  field("fixed_point", &Map::fixed_point);
-}
-
-void fields(Of<Reduce> /*tag*/, auto& field) {
-  field("reduction", &Reduce::reduction);
-  field("shape", &Reduce::shape);
-  field("window", &Reduce::window);
-  field("input", &Reduce::input);
-  field("partial", &Reduce::partial);
-  field("divisor", &Reduce::divisor);
-  field("output", &Reduce::output);
-  field("fixed_point", &Reduce::fixed_point);
+template <SramOperation T>
+void fields(Of<T> /*tag*/, auto& field) {
+  T::fields(field);
 }
 
 void fields(Of<Ranking> /*tag*/, auto& field) {
   field("keep", &Ranking::keep);
   field("smallest", &Ranking::smallest);
   field("later_first", &Ranking::later_first);
-}
-
-void fields(Of<Sort> /*tag*/, auto& field) {
-  field("shape", &Sort::shape);
-  field("length", &Sort::length);
-  field("ranking", &Sort::ranking);
-  field("input", &Sort::input);
-  field("output", &Sort::output);
 }
 
 void fields(Of<QueueCounts> /*tag*/, auto& field) {
@@ -192,10 +166,18 @@ void fields(Of<QueueCounts> /*tag*/, auto& field) {
   }
 }
 
+void fields(Of<CoreWait> /*tag*/, auto& field) {
+  field("core", &CoreWait::core);
+  field("queue", &CoreWait::queue);
+  field("count", &CoreWait::count);
+}
+
 /// These follow the operation's own fields. The layer is that of the last `layer` line.
 void fields(Of<Instruction> /*tag*/, auto& field) {
   field("role", &Instruction::role);
   field("waits", &Instruction::waits);
+  field("core", &Instruction::core);
+  field("core_waits", &Instruction::core_waits);
 }
 
 void fields(Of<Rewrite> /*tag*/, auto& field) {

@@ -17,37 +17,41 @@ using text::Item;
 using text::read_fields;
 using Items = std::span<const Item>;
 
-// clang-format off
-enum class Keyword {
-  program, hardware, input, output, segment, layer, resume,
-  load, discard, move, store, conv, drain, map, reduce, sort,
-};
-// clang-format on
+enum class Keyword { program, hardware, input, output, segment, layer, resume };
 constexpr auto names_of(Keyword /*tag*/) {
-  return spelled("program", "hardware", "input", "output", "segment", "layer", "resume", "load",
-                 "discard", "move", "store", "conv", "drain", "map", "reduce", "sort");
+  return spelled("program", "hardware", "input", "output", "segment", "layer", "resume");
 }
 
-Keyword keyword_of(Items line) {
-  if (line.empty() || !line[0].name.empty() || line[0].kind != Item::Kind::word) {
-    throw Error("", "a line starts with a keyword, such as load; an instruction takes one line");
+/// Every keyword: those above, and then one for each of `operations`.
+struct Vocabulary {
+  std::vector<std::string_view> words{kNames<Keyword>.begin(), kNames<Keyword>.end()};
+  std::vector<Operation> operations;
+
+  Vocabulary() {
+    for (const Route route : all_of<Route>()) add(name_of(route), Transfer{.route = route});
+    add_others(Operation{});
   }
-  return parse_name<Keyword>(line[0].word);
-}
 
-Operation blank_operation(Keyword keyword) {
-  switch (keyword) {
-    case Keyword::conv: return Conv{};
-    case Keyword::drain: return Drain{};
-    case Keyword::map: return Map{};
-    case Keyword::reduce: return Reduce{};
-    case Keyword::sort: return Sort{};
-    default: return Transfer{.route = parse_name<Route>(name_of(keyword))};
+  void add(std::string_view word, Operation blank) {
+    words.push_back(word);
+    operations.push_back(std::move(blank));
   }
-}
 
-Instruction read_instruction(Keyword keyword, Items items) {
-  Instruction instruction{.operation = blank_operation(keyword)};
+  template <class... Others>
+  void add_others(const std::variant<Transfer, Others...>& /*any*/) {
+    (add(Others::kKeyword, Others{}), ...);
+  }
+
+  std::size_t position_of(Items line) const {
+    if (line.empty() || !line[0].name.empty() || line[0].kind != Item::Kind::word) {
+      throw Error("", "a line starts with a keyword, such as load; an instruction takes one line");
+    }
+    return choose(line[0].word, words);
+  }
+};
+
+Instruction read_instruction(Operation blank, Items items) {
+  Instruction instruction{.operation = std::move(blank)};
   std::visit([&](auto& op) { read_fields(items, op, instruction); }, instruction.operation);
   return instruction;
 }
@@ -79,10 +83,13 @@ class Parser {
   void add_line(Items line) {
     if (line.empty()) return;
     if (!std::exchange(has_version_, true)) return check_version(line);
-    const Keyword keyword = keyword_of(line);
+    const std::size_t keyword = vocabulary_.position_of(line);
     const Items items = line.subspan(1);
     Program& program = file_.program;
-    switch (keyword) {
+    if (keyword >= kCount<Keyword>)
+      return add_instruction(
+          read_instruction(vocabulary_.operations[keyword - kCount<Keyword>], items));
+    switch (static_cast<Keyword>(keyword)) {
       case Keyword::program: return add_header(items);
       case Keyword::hardware: return add_hardware(items);
       case Keyword::input: return read_fields(items, program.inputs.emplace_back());
@@ -92,7 +99,6 @@ class Parser {
         layer_ = std::ssize(program.layers);
         return read_fields(items, program.layers.emplace_back());
       case Keyword::resume: return resume(items);
-      default: return add_instruction(read_instruction(keyword, items));
     }
   }
 
@@ -152,6 +158,7 @@ class Parser {
     program.append(std::move(instruction));
   }
 
+  Vocabulary vocabulary_;
   ProgramFile file_;
   std::vector<text::SegmentLine> segments_;
   int64_t segment_bytes_ = 0;

@@ -74,11 +74,7 @@ std::string line(std::string_view keyword, const T& object) {
 
 std::string_view keyword_of(const Operation& operation) {
   return std::visit(Overloaded{[](const Transfer& transfer) { return name_of(transfer.route); },
-                               [](const Conv&) { return std::string_view("conv"); },
-                               [](const Drain&) { return std::string_view("drain"); },
-                               [](const Map&) { return std::string_view("map"); },
-                               [](const Reduce&) { return std::string_view("reduce"); },
-                               [](const Sort&) { return std::string_view("sort"); }},
+                               [](const auto& other) { return other.kKeyword; }},
                     operation);
 }
 

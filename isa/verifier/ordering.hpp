@@ -29,6 +29,14 @@ class LastTouch {
   /// dropped, so `unretired` must never fall; that keeps the amortised time logarithmic.
   std::optional<Conflict> find(int64_t begin, int64_t end, InstructionIndex unretired);
 
+  /// Calls `visit` with each touch in the range.
+  template <class Visit>
+  void for_each(int64_t begin, int64_t end, Visit visit) const {
+    for (auto next = by_end_.upper_bound(begin); next != by_end_.end() && next->second.begin < end;
+         ++next)
+      visit(Conflict{next->second.instruction, std::max(begin, next->second.begin)});
+  }
+
   void drop_before(InstructionIndex unretired);
   int64_t size() const { return std::ssize(by_end_); }
 
@@ -76,7 +84,8 @@ class AccessLog {
   PerEnum<Queue, View> views_;
 };
 
-/// Follows a program with vector clocks, and refuses waits and overlaps that leave it unordered.
+/// Follows the instructions of one core with vector clocks, and refuses waits and overlaps that
+/// leave it unordered.
 class Ordering {
  public:
   explicit Ordering(std::span<const Instruction> program) : program_(program) {}

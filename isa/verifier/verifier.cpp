@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "isa/program/port.hpp"
 #include "isa/verifier/claims.hpp"
+#include "isa/verifier/core_ordering.hpp"
 #include "isa/verifier/limits.hpp"
-#include "isa/verifier/ordering.hpp"
 #include "isa/verifier/well_formed.hpp"
 #include "isa/verifier/written_bytes.hpp"
 
@@ -28,7 +28,8 @@ class Verifier {
   Verifier(const Program& program, const Hardware& hardware)
       : program_(program),
         hardware_(hardware),
-        sizes_{{program.memory_bytes, hardware.sram_bytes, hardware.sums_bytes()}} {}
+        sizes_{{program.memory_bytes, hardware.sram_bytes, hardware.sums_bytes()}},
+        written_(hardware.system_cores) {}
 
   void run() {
     check_range("memory_bytes", program_.memory_bytes, 0, kMemoryLimitBytes);
@@ -44,11 +45,19 @@ class Verifier {
  private:
   void check_part(std::span<const Instruction> instructions) {
     check_range("the number of instructions", std::ssize(instructions), 0, kInstructionLimit);
-    Ordering ordering(instructions);
+    const int64_t cores = cores_in(instructions);
+    if (cores > hardware_.system_cores) {
+      throw Error("",
+                  fmt::format("the program needs {} cores, but system.cores is {}", cores,
+                              hardware_.system_cores),
+                  Grounds::hardware("system.cores"));
+    }
+    std::vector<Ordering> orderings(cores, Ordering(instructions));
+    CoreOrdering between_cores(instructions, cores);
     if (program_.stream) runs_ = 0;  // The limit is for each part.
     for (InstructionIndex i = 0; i < std::ssize(instructions); ++i) {
       try {
-        check_instruction(instructions[i], i, ordering);
+        check_instruction(instructions[i], i, orderings, between_cores);
       } catch (const Error& error) {  // Not `within`: the place is formatted only when needed.
         throw Error(place_of(instructions[i], i), error);
       }
@@ -74,9 +83,11 @@ class Verifier {
   }
 
   void check_instruction(const Instruction& instruction, InstructionIndex index,
-                         Ordering& ordering) {
+                         std::span<Ordering> orderings, CoreOrdering& between_cores) {
     if (program_.layers.empty()) throw Error("", "the program has no layer to hold it");
     check_range("layer", instruction.layer, 0, std::ssize(program_.layers) - 1);
+
+    check_range("core", instruction.core, 0, std::ssize(orderings) - 1);
 
     const Effort effort = check_well_formed(instruction.operation, hardware_);
     work_ += effort.work;
@@ -85,8 +96,13 @@ class Verifier {
 
     const std::span<const Access> accesses = footprints_.of(instruction.operation);
     for (const Access& access : accesses) check_extent(access);
-    ordering.check(index, accesses);
-    for (const Access& access : accesses) track_content(access);
+    orderings[instruction.core].check(index, accesses);
+    if (orderings.size() > 1) {
+      between_cores.check(index, accesses, written_[0][Space::memory]);
+    } else if (!instruction.core_waits.empty()) {
+      throw Error("", "it has core_waits, but there is no other core");
+    }
+    for (const Access& access : accesses) track_content(access, instruction.core);
   }
 
   void check_extent(const Access& access) {
@@ -105,8 +121,8 @@ class Verifier {
     check_range("the program's number of contiguous runs", runs_, 0, kRunLimit);
   }
 
-  void track_content(const Access& access) {
-    WrittenBytes& written = written_[access.space];
+  void track_content(const Access& access, std::int32_t core = 0) {
+    WrittenBytes& written = written_[access.space == Space::memory ? 0 : core][access.space];
     if (access.writes) {
       written.add(access);
     } else if (const std::optional<int64_t> address = written.find_missing(access)) {
@@ -127,7 +143,7 @@ class Verifier {
   const Hardware& hardware_;
   PerEnum<Space, int64_t> sizes_;
   Footprints footprints_;
-  PerEnum<Space, WrittenBytes> written_;
+  std::vector<PerEnum<Space, WrittenBytes>> written_;  ///< By core. The first has the memory.
   int64_t work_ = 0;
   int64_t runs_ = 0;
 };

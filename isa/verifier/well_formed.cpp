@@ -278,7 +278,7 @@ Effort check(const Drain& drain, const Hardware& hardware) {
   return {.work = element_count(drain.shape)};
 }
 
-Effort check(const Map& map, const Hardware& hardware) {
+void check_fields(const Map& map, const Hardware& /*hardware*/) {
   if (std::ssize(map.inputs) != arity(map.function)) {
     throw Error("", fmt::format("{} takes {} inputs, not {}", name_of(map.function),
                                 arity(map.function), map.inputs.size()));
@@ -301,21 +301,10 @@ Effort check(const Map& map, const Hardware& hardware) {
     require(!is_float(map.grid->type), "a grid is of integers");
     check_zero_point("zero_point", map.grid->quantization.zero_point);
   }
-  check_shape("shape", map.shape);
-  for (const Operand& input : map.inputs) check_operand("inputs", input, map.shape);
-  check_operand("output", map.output, map.shape);
-  check_fits_sram(element_count(map.shape), map.output.type, hardware);
-  return {.work = element_count(map.shape)};
 }
 
-Effort check(const Reduce& reduce, const Hardware& hardware) {
-  check_shape("shape", reduce.shape);
+void check_fields(const Reduce& reduce, const Hardware& /*hardware*/) {
   check_shape("window", reduce.window);
-  Shape loops = reduce.shape;
-  loops.insert(loops.end(), reduce.window.begin(), reduce.window.end());
-  check_operand("input", reduce.input, loops);
-  if (reduce.partial) check_operand("partial", *reduce.partial, reduce.shape);
-  check_operand("output", reduce.output, reduce.shape);
   if (reduce.fixed_point) {
     require(reduce.reduction == Reduction::sum && reduce.divisor >= 1 && reduce.divisor <= 0x1p32F,
             "fixed_point needs a sum, and a divisor of at least 1");
@@ -323,21 +312,28 @@ Effort check(const Reduce& reduce, const Hardware& hardware) {
             "fixed_point sums integers of up to 16 bits, and its partial has no quantization");
     check_fixed_point(*reduce.fixed_point, {reduce.input}, reduce.output);
   }
-  check_fits_sram(element_count(reduce.shape), reduce.output.type, hardware);
-  return {.work = element_count(loops)};
 }
 
-Effort check(const Sort& sort, const Hardware& hardware) {
-  check_shape("shape", sort.shape);
+void check_fields(const Sort& sort, const Hardware& hardware) {
   check_count("length", sort.length);
   check_range("keep", sort.ranking.keep, 1, sort.length);
-  check_operand("input", sort.input, sort.input_shape());
-  check_operand("output", sort.output, sort.output_shape());
   require(!sort.input.quantization && sort.output.is_integer(),
           "the input cannot be quantised, and the output must be of integers");
   check_fits_sram(element_count(sort.input_shape()), sort.input.type, hardware);
-  check_fits_sram(element_count(sort.output_shape()), sort.output.type, hardware);
-  return {.work = element_count(sort.input_shape())};
+}
+
+template <SramOperation T>
+Effort check(const T& operation, const Hardware& hardware) {
+  check_shape("shape", operation.shape);
+  if constexpr (requires { check_fields(operation, hardware); }) check_fields(operation, hardware);
+  Effort effort;
+  operation.for_each_operand(
+      [&](std::string_view field, const Operand& operand, const Shape& shape, Use use) {
+        check_operand(field, operand, shape);
+        if (use == Use::writes) check_fits_sram(element_count(shape), operand.type, hardware);
+        effort.work = std::max(effort.work, element_count(shape));
+      });
+  return effort;
 }
 
 }  // namespace

@@ -47,6 +47,16 @@ inline std::optional<int64_t> WrittenBytes::Page::find_missing(std::size_t begin
   return std::nullopt;
 }
 
+bool WrittenBytes::Page::has_any(std::size_t begin, std::size_t end) const {
+  if (begin < prefix || !bits) return begin < prefix;
+  const std::size_t last = (end - 1) / kWordBits;
+  std::uint64_t mask = bits_from(begin);
+  for (std::size_t word = begin / kWordBits; word < last; ++word, mask = kAll) {
+    if (((*bits)[word] & mask) != 0) return true;
+  }
+  return ((*bits)[last] & mask & bits_before(end)) != 0;
+}
+
 inline void WrittenBytes::add(std::size_t begin, std::size_t end) {
   while (begin < end) {
     const std::size_t base = begin - begin % kPageBytes;
@@ -81,6 +91,16 @@ std::optional<int64_t> WrittenBytes::find_missing(const Access& access) const {
     if (!missing) missing = find_missing(at, at + access.runs.run_bytes);
   });
   return missing;
+}
+
+bool WrittenBytes::has_any(const Access& access) const {
+  bool found = false;
+  for_each_run(access.runs, [&](int64_t at, int64_t) {
+    const int64_t end = std::min(at + access.runs.run_bytes, std::ssize(pages_) * kPageBytes);
+    for (int64_t base = at - at % kPageBytes; !found && at < end; at = base += kPageBytes)
+      found = pages_[base / kPageBytes].has_any(at - base, std::min(end - base, kPageBytes));
+  });
+  return found;
 }
 
 // A shortcut, not taken for one run or where a few lie so far apart that visiting them is quicker.

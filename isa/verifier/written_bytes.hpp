@@ -20,6 +20,8 @@ class WrittenBytes {
   /// The address of a byte of `access` that was never added.
   std::optional<int64_t> find_missing(const Access& access) const;
 
+  bool has_any(const Access& access) const;
+
  private:
   static constexpr std::size_t kWordBits = 64;
   using Bitmap = std::array<std::uint64_t, kPageBytes / kWordBits>;
@@ -28,6 +30,7 @@ class WrittenBytes {
   struct Page {
     void add(std::size_t begin, std::size_t end);
     std::optional<int64_t> find_missing(std::size_t begin, std::size_t end) const;
+    bool has_any(std::size_t begin, std::size_t end) const;
     void set_bits(std::size_t begin, std::size_t end);
 
     std::size_t prefix = 0;        ///< The offset of the first byte that is not written.

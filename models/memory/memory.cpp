@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "models/activate_count.hpp"
 #include "models/clock.hpp"
+#include "models/dram_use.hpp"
 #include "models/memory/storage.hpp"
 #include "models/memory/timing.hpp"
 #include "models/stand_in.hpp"
@@ -64,6 +64,7 @@ Memory::Memory(const sc_core::sc_module_name& name, const Hardware& hardware, in
                Mode mode)
     : sc_module(name) {
   if (size_bytes < 0) throw Error(this->name(), "a memory's size cannot be negative");
+  within(this->name(), [&] { isa::require_consistent(hardware.keys()); });
   state_ = std::make_unique<State>(hardware.keys(), size_bytes, mode);
   socket.register_nb_transport_fw(this, &Memory::nb_transport);
   socket.register_b_transport(this, &Memory::b_transport);
@@ -106,8 +107,8 @@ void Memory::b_transport(int /*initiator*/, tlm::tlm_generic_payload& payload,
   if (timed.count == 0) return;
   const models::MemoryAccess access{payload.is_write(), timed.address, timed.count};
   delay = state.clock.until(state.timing->answer(access, state.clock.after(delay)));
-  const int64_t activates = state.timing->take_activates();
-  if (auto* count = payload.get_extension<models::ActivateCount>()) count->activates = activates;
+  const models::DramUse use = state.timing->take_use();
+  if (auto* extension = payload.get_extension<models::DramUseExtension>()) extension->use = use;
 }
 
 unsigned Memory::debug_transport(int /*initiator*/, tlm::tlm_generic_payload& payload) {

@@ -27,11 +27,14 @@ std::string describe_instruction(const isa::Program& program, int64_t index) {
                      printable(program.layers.at(instruction.layer).name));
 }
 
-Queues::Queues(const isa::Program& program) : program_(program) {
-  for (int64_t index = 0; index < std::ssize(program.instructions); ++index) {
-    members_[isa::queue_of(program.instructions[index].operation)].push_back(index);
+std::vector<Queues> Queues::deal(const isa::Program& program, std::size_t cores) {
+  std::vector<Queues> all(cores, Queues(program));
+  for (int64_t index = 0; const isa::Instruction& instruction : program.instructions)
+    all[instruction.core].members_[isa::queue_of(instruction.operation)].push_back(index++);
+  for (Queues& queues : all) {
+    for (const Queue queue : all_of<Queue>()) queues.look_ahead(queue);
   }
-  for (const Queue queue : all_of<Queue>()) look_ahead(queue);
+  return all;
 }
 
 void Queues::start(Queue queue) {

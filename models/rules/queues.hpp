@@ -11,12 +11,13 @@ namespace stridesim::models {
 /// "instruction 12 (conv, layer 'stem')".
 std::string describe_instruction(const isa::Program& program, int64_t index);
 
-/// A program dealt into its in-order queues, and how far each has come.
+/// One core's instructions, dealt into its in-order queues, and how far each has come.
 class Queues {
  public:
-  explicit Queues(const isa::Program& program);
+  /// One for each core.
+  static std::vector<Queues> deal(const isa::Program& program, std::size_t cores);
 
-  /// The next instruction of `queue`, if there is one and its waits are over.
+  /// The next instruction of `queue`, if there is one and its waits on this core are over.
   std::optional<int64_t> ready(isa::Queue queue) const {
     for (const isa::Queue other : all_of<isa::Queue>()) {
       if (retired_[other] < next_waits_[queue][other]) return std::nullopt;
@@ -27,14 +28,17 @@ class Queues {
   void start(isa::Queue queue);
   void retire(isa::Queue queue) { ++retired_[queue]; }
 
+  int64_t retired(isa::Queue queue) const { return retired_[queue]; }
+
   /// Whether everything that started has retired.
-  bool idle() const { return started_ == retired_; }
   bool idle(isa::Queue queue) const { return started_[queue] == retired_[queue]; }
 
   /// Each queue that has instructions left, and what it waits for.
   std::string describe_blocked() const;
 
  private:
+  explicit Queues(const isa::Program& program) : program_(program) {}
+
   void look_ahead(isa::Queue queue);
 
   const isa::Program& program_;

@@ -23,7 +23,8 @@ void TraceArguments::claim_files() const {
 
 void TraceArguments::attach(runner::RunOptions& run) const {
   if (perfetto || vcd) {
-    run.on_instructions = [this](const runner::Result& result, const runner::Activity& all) {
+    run.on_instructions = [this](const runner::Result& result,
+                                 std::span<const runner::Activity> all) {
       if (perfetto) write_file(*perfetto, report::perfetto_trace(result, all));
       if (vcd) write_file(*vcd, report::vcd_trace(result, all));
     };

@@ -58,6 +58,13 @@ bool are_alike(const Candidate& first, const Candidate& second) {
          std::abs(a.energy_pj - b.energy_pj) <= kLeastSaving * a.energy_pj;
 }
 
+/// All the cores, and each power of two below. More cores so have the schedules of fewer too.
+std::vector<int64_t> team_sizes(int64_t cores) {
+  std::vector<int64_t> sizes;
+  for (int64_t size = 2; size < 2 * cores; size *= 2) sizes.push_back(std::min(size, cores));
+  return sizes;
+}
+
 class CandidateSearch {
  public:
   CandidateSearch(const Graph& unlowered, const Pinned& pinned, const Request& request)
@@ -65,8 +72,8 @@ class CandidateSearch {
         pinned_(pinned),
         objective_(request.objective),
         weights_(energy_weights(unlowered, request.hardware, request.objective)),
-        machine_(request.hardware, weights_.usual),
-        catalogue_(machine_) {}
+        catalogues_(request.hardware, weights_.usual),
+        machine_(catalogues_.of(1).machine()) {}
 
   /// `lowered` is the graph under `choices`, if it is at hand.
   void add(const StrideChoices& choices, std::optional<Graph> lowered = {}) {
@@ -109,13 +116,14 @@ class CandidateSearch {
     const auto lowered = std::make_shared<const Graph>(std::move(graph));
     const auto outline = std::make_shared<const Outline>(
         with_fetches(outline_of(*lowered, machine_.hardware, pinned_.with_conv_steps()), choices));
-    if (objective_ == Objective::cycles && !candidates_.empty() &&
-        is_hopeless(*outline, candidates_.front().estimated, machine_))
+    if (objective_ == Objective::cycles && first_alone_ &&
+        is_hopeless(*outline, *first_alone_, machine_))
       return;
-    Groups groups(*outline, catalogue_, known_groups_);
+    Groups groups(*outline, catalogues_.of(1), known_groups_);
+    AllShares shares(*outline, machine_.hardware);
     const auto search_with = [&](const Preferences& preferences) {
       Estimated estimated =
-          search_graph(*lowered, *outline, pinned_, catalogue_, groups, preferences);
+          search_graph(*lowered, *outline, pinned_, catalogues_, groups, shares, preferences);
       const double score = estimated.cycles + weights_.usual * estimated.energy_pj;
       return Candidate{lowered, outline, std::move(estimated), score};
     };
@@ -128,7 +136,13 @@ class CandidateSearch {
           found.back().estimated.energy_pj - (1 + kLeastSaving) * found.front().estimated.energy_pj;
       found.back().handicap_cycles = weights_.frugal * std::max(extra_pj, 0.0);
     }
+    if (!first_alone_)
+      first_alone_ = std::ranges::min_element(found, {}, &Candidate::score)->estimated;
     if (!choices.empty()) note_scores(choices, found.front());
+    for (const int64_t cores : team_sizes(machine_.hardware.system_cores)) {
+      found.push_back(search_with({.cycles_per_pj = weights_.usual, .cores = cores}));
+      found.push_back(search_with({.cycles_per_pj = weights_.frugal, .cores = cores}));
+    }
     keep_distinct(std::move(found));
   }
 
@@ -161,12 +175,13 @@ class CandidateSearch {
   const Pinned& pinned_;
   Objective objective_;
   EnergyWeights weights_;
-  Machine machine_;
-  Catalogue catalogue_;
+  Catalogues catalogues_;
+  const Machine& machine_;
   KnownGroups known_groups_;
   std::vector<Candidate> candidates_;
   std::map<int64_t, ScoredChoice> best_choices_;  ///< By source.
   double least_score_ = kForever;                 ///< Of a uniform choice.
+  std::optional<Estimated> first_alone_;  ///< The best on one core, under the first lowering.
   std::exception_ptr first_misfit_;
 };
 

@@ -90,6 +90,10 @@ void add_layer_rows(Table& table, const schedule::Layer& layer, const std::strin
                cells.slots, std::string(name_of(step.result)), grouped(forecasts[i].sram_bytes),
                grouped(forecasts[i].cycles)});
     for (const std::string& note : cells.notes) table.add({"", "", "", "  " + note});
+    if (step.split.cores > 1) {
+      table.add({"", "", "",
+                 fmt::format("  on {} cores, by {}", step.split.cores, name_of(step.split.by))});
+    }
     name.clear();
     lowering.clear();
   }

@@ -58,11 +58,11 @@ std::string layer_table(const runner::Result& result) {
   for (const auto& [layer, counters] : result.layers) {
     const std::string op = operator_cell(layer, result.hardware);
     const int64_t dram_bytes = counters.dram_read_bytes + counters.dram_write_bytes;
-    table.add({fitted(layer.name, kNameWidth), fitted(op, kOperatorWidth),
-               std::string(name_of(bottleneck(counters, result.hardware))),
-               grouped(counters.cycles),
-               fmt::format("{:.1f}%", 100 * utilization(counters, result.hardware)),
-               grouped(dram_bytes), share(counters.dram_useful_bytes, dram_bytes)});
+    table.add(
+        {fitted(layer.name, kNameWidth), fitted(op, kOperatorWidth),
+         std::string(name_of(bottleneck(counters, result.hardware))), grouped(counters.cycles),
+         fmt::format("{:.1f}%", 100 * utilization(counters, result.hardware)), grouped(dram_bytes),
+         share(counters.dram_useful_bytes, counters.interconnect_bytes)});
   }
   return table.text();
 }
@@ -116,6 +116,18 @@ std::string cause_table(const Counters& total) {
   return table.text();
 }
 
+/// With a blank line after it. Empty for one core.
+std::string core_table(const runner::Result& result) {
+  if (result.cores.size() < 2) return "";
+  Table table(1);
+  table.add({"Core", "Engine busy", "Waiting for others", "Interconnect bytes"});
+  for (int64_t number = 0; const runner::CoreUse& core : result.cores) {
+    table.add({std::to_string(number++), share(core.compute_cycles, result.total.cycles),
+               share(core.waiting_cycles, result.total.cycles), grouped(core.interconnect_bytes)});
+  }
+  return table.text() + '\n';
+}
+
 /// The transfers of the layers that have a lowering or use the slice unit, then of all.
 std::string stream_table(const runner::Result& result) {
   Table table(1);
@@ -123,7 +135,7 @@ std::string stream_table(const runner::Result& result) {
       {"Layer", "Runs", "Useful bytes", "Fetched", "Slice busy", "stalled", "Pad busy", "stalled"});
   const auto add = [&](const std::string& name, const Counters& counters) {
     table.add({fitted(name, kNameWidth), grouped(counters.runs),
-               grouped(counters.useful_read_bytes), grouped(counters.dram_read_bytes),
+               grouped(counters.useful_read_bytes), grouped(counters.fetched_bytes),
                grouped(counters.slice_busy_cycles), grouped(counters.slice_stalled_cycles),
                grouped(counters.pad_busy_cycles), grouped(counters.pad_stalled_cycles)});
   };
@@ -167,8 +179,10 @@ std::string totals(const runner::Result& result) {
   table.add({"Yardsticks",
              fmt::format("roofline {} cycles, lower bound {}", grouped(total.roofline_cycles),
                          grouped(result.lower_bound_cycles))});
-  table.add({"MACs", fmt::format("{} (the conv engine is busy in {} of the cycles)",
-                                 macs_text(total), share(total.compute_cycles, total.cycles))});
+  table.add(
+      {"MACs",
+       fmt::format("{} (the conv engine is busy in {} of the cycles)", macs_text(total),
+                   share(total.compute_cycles, total.cycles * result.hardware.system_cores))});
   table.add({"DRAM", fmt::format("{} bytes read, {} written", grouped(total.dram_read_bytes),
                                  grouped(total.dram_write_bytes))});
   table.add({"SRAM", fmt::format("{} bytes at the peak", grouped(total.peak_sram_bytes))});
@@ -186,15 +200,20 @@ std::string totals(const runner::Result& result) {
 std::string headline(const runner::Result& result) {
   const isa::Hardware& hardware = result.hardware;
   return paragraph(fmt::format(
-      "{} in {} on a {}×{} array with {}{} bytes of SRAM{}", result.workload, result.precision,
+      "{} in {} on {}a {}×{} array with {}{} bytes of SRAM{}{}", result.workload, result.precision,
+      hardware.system_cores > 1 ? fmt::format("{} cores, each ", hardware.system_cores) : "",
       hardware.conv_rows, hardware.conv_cols, hardware.streams_lines() ? "line buffers and " : "",
-      grouped(hardware.sram_bytes), result.objective == "energy" ? ", compiled for energy" : ""));
+      grouped(hardware.sram_bytes),
+      hardware.has_cache()
+          ? fmt::format(", behind a cache of {} bytes", grouped(hardware.system_cache_bytes))
+          : "",
+      result.objective == "energy" ? ", compiled for energy" : ""));
 }
 
 std::string terminal_text(const runner::Result& result) {
-  return fmt::format("{}\n{}\n{}{}\n{}\n{}\n{}", headline(result), layer_table(result),
+  return fmt::format("{}\n{}\n{}{}\n{}\n{}\n{}{}", headline(result), layer_table(result),
                      window_table(result), bound_table(result), stream_table(result),
-                     cause_table(result.total), totals(result));
+                     cause_table(result.total), core_table(result), totals(result));
 }
 
 }  // namespace stridesim::report

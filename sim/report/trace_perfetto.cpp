@@ -75,13 +75,16 @@ class EventWriter {
 
 }  // namespace
 
-std::string perfetto_trace(const runner::Result& result, const runner::Activity& instructions) {
+std::string perfetto_trace(const runner::Result& result, std::span<const runner::Activity> cores) {
   EventWriter writer(result);
-  for (const runner::Track unit : all_of<runner::Track>()) {
-    const std::vector<Lane> tracks = without_overlaps(instructions[unit]);
-    for (std::size_t i = 0; i < tracks.size(); ++i) {
-      const std::string suffix = i == 0 ? "" : fmt::format(" ({})", i + 1);
-      writer.add_track(std::string(name_of(unit)) + suffix, tracks[i]);
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    const std::string prefix = cores.size() == 1 ? "" : fmt::format("core {} ", core);
+    for (const runner::Track unit : all_of<runner::Track>()) {
+      const std::vector<Lane> tracks = without_overlaps(cores[core][unit]);
+      for (std::size_t i = 0; i < tracks.size(); ++i) {
+        const std::string suffix = i == 0 ? "" : fmt::format(" ({})", i + 1);
+        writer.add_track(fmt::format("{}{}{}", prefix, name_of(unit), suffix), tracks[i]);
+      }
     }
   }
   return std::move(writer).finish();

@@ -14,9 +14,16 @@ namespace {
 using isa::Queue;
 using models::Record;
 
-constexpr std::array kOrderOfBlame = {Queue::conv, Queue::vector,  Queue::output, Queue::move,
-                                      Queue::load, Queue::weights, Queue::store};
-static_assert(kOrderOfBlame.size() == kCount<Queue>);
+/// The engine, any unit that works from SRAM to SRAM, and then those that feed and drain them.
+constexpr auto kOrderOfBlame = [] {
+  constexpr std::array kLast{Queue::output, Queue::move, Queue::load, Queue::weights, Queue::store};
+  std::array<Queue, kCount<Queue>> order{Queue::conv};
+  const auto others = std::ranges::copy_if(all_of<Queue>(), order.begin() + 1, [&](Queue queue) {
+    return queue != Queue::conv && std::ranges::count(kLast, queue) == 0;
+  });
+  std::ranges::copy(kLast, others.out);
+  return order;
+}();
 
 // Spreads the three causes evenly over the instruction. Each span takes a difference of running
 // totals, so the spans add up exactly however the instruction is cut.
@@ -38,13 +45,15 @@ void charge_engine(const isa::Conv& conv, const Record& record, const isa::Hardw
   causes[Cause::sram_conflict] += span.end - span.begin - busy;
 }
 
-/// Walks the timeline once, following the oldest unretired instruction of each queue.
+/// Walks the timeline once, following the oldest unretired instruction of each queue of the first
+/// core, which has a part in every step.
 class BlameWalk {
  public:
   BlameWalk(const isa::Program& program, const isa::Hardware& hardware,
             const models::Timeline& timeline, std::vector<LayerTally>& tallies)
       : program_(program), hardware_(hardware), timeline_(timeline), tallies_(tallies) {
     for (std::size_t index = timeline.size(); index-- > 0;) {
+      if (program.instructions[index].core > 0) continue;
       unretired_[isa::queue_of(program.instructions[index].operation)].push_back(index);
     }
   }
@@ -54,8 +63,11 @@ class BlameWalk {
   void share_out(Span layers, Span cycles, std::vector<Causes>& causes) {
     for (int64_t cycle = cycles.begin; cycle < cycles.end;) {
       const Span steady{cycle, std::min(cycles.end, advance_to(cycle))};
-      const std::size_t index = culprit(layers.end - 1, cycle);
-      charge(index, steady, causes[owner(index, layers)]);
+      if (const std::optional<std::size_t> index = culprit(layers.end - 1, cycle)) {
+        charge(*index, steady, causes[owner(*index, layers)]);
+      } else {
+        causes[layers.end - 1][Cause::other_cores] += steady.cycles();
+      }
       cycle = steady.end;
     }
   }
@@ -87,7 +99,7 @@ class BlameWalk {
     return next;
   }
 
-  std::size_t culprit(int64_t layer, int64_t cycle) const {
+  std::optional<std::size_t> culprit(int64_t layer, int64_t cycle) const {
     std::optional<std::size_t> prefetch;
     for (const Queue queue : kOrderOfBlame) {
       if (unretired_[queue].empty()) continue;
@@ -97,8 +109,7 @@ class BlameWalk {
       if (!loads || program_.instructions[index].layer <= layer) return index;
       prefetch = index;
     }
-    ensure(prefetch.has_value(), "some instruction is under way in every cycle of a run");
-    return *prefetch;
+    return prefetch;
   }
 
   void charge(std::size_t index, Span span, Causes& causes) {
@@ -109,7 +120,6 @@ class BlameWalk {
       case Queue::conv:
         charge_engine(std::get<isa::Conv>(instruction.operation), record, hardware_, span, causes);
         break;
-      case Queue::vector: causes[Cause::vector] += cycles; break;
       case Queue::output: causes[Cause::output_stage] += cycles; break;
       case Queue::load:
       case Queue::weights:
@@ -118,7 +128,9 @@ class BlameWalk {
         const Cause cause = transfer_cause(instruction, record, span.begin);
         causes[cause] += cycles;
         tallies_[instruction.layer].blame(cause, cycles);
+        break;
       }
+      default: causes[Cause::vector] += cycles;
     }
   }
 
@@ -150,7 +162,10 @@ std::vector<Span> groups_in(const isa::Program& program) {
 }  // namespace
 
 Accounts::Accounts(const isa::Program& program, const isa::Hardware& hardware)
-    : program_(program), hardware_(hardware), causes_(program.layers.size()) {
+    : program_(program),
+      hardware_(hardware),
+      causes_(program.layers.size()),
+      cores_(hardware.system_cores) {
   tallies_.reserve(program.layers.size());
   for (const isa::Layer& layer : program.layers) tallies_.emplace_back(layer, hardware);
 }
@@ -169,6 +184,24 @@ void Accounts::add(const isa::Program& part, const models::Timeline& timeline) {
     walk.share_out(group, cycles, causes_);
   }
   for (LayerTally& tally : tallies_) tally.end_part();
+  add_cores(part, timeline, cycles.end);
+}
+
+void Accounts::add_cores(const isa::Program& part, const models::Timeline& timeline,
+                         int64_t cycles) {
+  std::vector<std::vector<Span>> busy(cores_.size());
+  for (std::size_t index = 0; index < timeline.size(); ++index) {
+    const isa::Instruction& instruction = part.instructions[index];
+    const Record& record = timeline[index];
+    CoreUse& core = cores_[instruction.core];
+    if (std::holds_alternative<isa::Conv>(instruction.operation))
+      core.compute_cycles += record.busy_cycles;
+    core.interconnect_bytes += record.line_bytes;
+    if (cores_.size() > 1) busy[instruction.core].push_back({record.start, record.end});
+  }
+  if (cores_.size() == 1) return;
+  for (std::size_t core = 0; core < cores_.size(); ++core)
+    cores_[core].waiting_cycles += cycles - covered_cycles(std::move(busy[core]));
 }
 
 std::vector<LayerResult> Accounts::layers() const {

@@ -17,12 +17,16 @@ class Accounts {
   void add(const isa::Program& part, const models::Timeline& timeline);
 
   std::vector<LayerResult> layers() const;
+  const std::vector<CoreUse>& cores() const { return cores_; }
 
  private:
+  void add_cores(const isa::Program& part, const models::Timeline& timeline, int64_t cycles);
+
   const isa::Program& program_;
   const isa::Hardware& hardware_;
   std::vector<LayerTally> tallies_;
   std::vector<Causes> causes_;
+  std::vector<CoreUse> cores_;
 };
 
 Counters total_of(const std::vector<LayerResult>& layers);

@@ -35,6 +35,11 @@ Energy estimate_energy(const Counters& counters, const isa::Hardware& hardware) 
       as_real(counters.accumulator_access_bytes) * prices.accumulator_pj_per_byte;
   energy.pj[Component::sram] = as_real(counters.sram_access_bytes) * prices.sram_pj_per_byte;
   energy.pj[Component::vector] = as_real(counters.vector_operations) * prices.vector_pj;
+  energy.pj[Component::interconnect] =
+      as_real(counters.interconnect_bytes) * prices.interconnect_pj_per_byte;
+  energy.pj[Component::cache] =
+      as_real(counters.interconnect_bytes + counters.dram_read_bytes + counters.dram_write_bytes) *
+      prices.cache_pj_per_byte;
   energy.pj[Component::dram] = as_real(counters.dram_read_bytes) * prices.dram.read_pj_per_byte +
                                as_real(counters.dram_write_bytes) * prices.dram.write_pj_per_byte +
                                as_real(counters.dram_activates) * prices.dram.activate_pj +

@@ -10,6 +10,8 @@ enum class Component {
   accumulators,
   sram,
   vector,
+  interconnect,
+  cache,
   dram,
   slice,
   pad,
@@ -20,8 +22,8 @@ enum class Component {
   leakage
 };
 constexpr auto names_of(Component /*tag*/) {
-  return spelled("array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses",
-                 "lines", "decoder", "clock", "leakage");
+  return spelled("array", "accumulators", "sram", "vector", "interconnect", "cache", "dram",
+                 "slice", "pad", "addresses", "lines", "decoder", "clock", "leakage");
 }
 
 struct Energy {

@@ -23,6 +23,7 @@ void count_events(const isa::Operation& operation, const isa::Hardware& hardware
     const isa::Demand demand = isa::demand(computation, hardware);
     counters.sram_access_bytes += demand.sram_words * hardware.sram_word_bytes;
     counters.line_buffer_access_bytes += demand.line_buffer_bytes;
+    counters.vector_operations += demand.operations;
   };
   std::visit(
       Overloaded{[&](const isa::Transfer& transfer) {
@@ -46,19 +47,7 @@ void count_events(const isa::Operation& operation, const isa::Hardware& hardware
                    counters.vector_operations += element_count(drain.shape) * (drain.table ? 2 : 1);
                    counters.accumulator_access_bytes += element_count(drain.shape) * kSumBytes;
                  },
-                 [&](const isa::Map& map) {
-                   count_words(map);
-                   counters.vector_operations += element_count(map.shape);
-                 },
-                 [&](const isa::Reduce& reduce) {
-                   count_words(reduce);
-                   counters.vector_operations +=
-                       element_count(reduce.shape) * element_count(reduce.window);
-                 },
-                 [&](const isa::Sort& sort) {
-                   count_words(sort);
-                   counters.vector_operations += isa::comparisons(sort);
-                 }},
+                 count_words},
       operation);
 }
 

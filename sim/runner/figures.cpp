@@ -17,31 +17,35 @@ Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
                peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
   cycles[Bottleneck::decoder] = std::max(
       causes[Cause::decoder],
-      isa::cycles_at(counters.decoded_bytes, hardware.weights_decoder_bytes_per_cycle) +
-          counters.dequantized_weights / std::max<int64_t>(hardware.weights_dequantizer_lanes, 1));
+      (isa::cycles_at(counters.decoded_bytes, hardware.weights_decoder_bytes_per_cycle) +
+       counters.dequantized_weights / std::max<int64_t>(hardware.weights_dequantizer_lanes, 1)) /
+          hardware.system_cores);
   cycles[Bottleneck::sram] = causes[Cause::sram_conflict];
   cycles[Bottleneck::output_stage] = causes[Cause::output_stage];
   cycles[Bottleneck::vector] = causes[Cause::vector];
   cycles[Bottleneck::slice] = causes[Cause::slice];
   cycles[Bottleneck::pad] = causes[Cause::pad];
   cycles[Bottleneck::copy] = causes[Cause::copy];
+  cycles[Bottleneck::other_cores] = causes[Cause::other_cores];
   return std::ranges::max(all_of<Bottleneck>(), {}, [&](Bottleneck part) { return cycles[part]; });
 }
 
 double peak_macs_per_cycle(const Counters& counters, const isa::Hardware& hardware) {
-  if (counters.executed_macs() == 0) return hardware.peak_macs(hardware.conv_types.front());
+  const double cores = as_real(hardware.system_cores);
+  if (counters.executed_macs() == 0) return cores * hardware.peak_macs(hardware.conv_types.front());
   double full_cycles = 0;
   for (const ElementType type : isa::kArrayTypes) {
     const double depthwise = counters.depthwise_macs > 0 ? hardware.peak_depthwise_macs(type) : 0;
     full_cycles +=
         as_real(counters.*Counters::macs_in(type)) / std::max(hardware.peak_macs(type), depthwise);
   }
-  return as_real(counters.executed_macs()) / full_cycles;
+  return cores * as_real(counters.executed_macs()) / full_cycles;
 }
 
 double utilization(const Counters& counters, const isa::Hardware& hardware) {
   // A layer's engine may start within the cycles of the layer before.
-  const int64_t cycles = std::max(counters.cycles, counters.compute_cycles);
+  const int64_t cycles =
+      std::max(counters.cycles, ceil_div(counters.compute_cycles, hardware.system_cores));
   if (cycles == 0) return 0;
   const double macs_per_cycle = as_real(counters.useful_macs) / as_real(cycles);
   // A rate such as 0.1 has no exact form, so a full array can come out a rounding error above 1.

@@ -17,17 +17,18 @@ enum class Bottleneck {
   vector,
   slice,
   pad,
-  copy
+  copy,
+  other_cores
 };
 constexpr auto names_of(Bottleneck /*tag*/) {
   return spelled("none", "array", "memory", "decoder", "sram", "output_stage", "vector", "slice",
-                 "pad", "copy");
+                 "pad", "copy", "other_cores");
 }
 
 /// The part of the hardware that takes the most cycles; `none` if there are no cycles.
 Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware);
 
-/// With every multiplier busy, in the types and modes that ran.
+/// With every multiplier of every core busy, in the types and modes that ran.
 double peak_macs_per_cycle(const Counters& counters, const isa::Hardware& hardware);
 
 /// The share of the multipliers' time that goes to the source network's products, from 0 to 1.

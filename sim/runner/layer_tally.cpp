@@ -14,7 +14,13 @@ namespace {
 using isa::Role;
 using models::Record;
 
-/// The cycles that lie in at least one span.
+Cause move_cause(const isa::Transfer& move) {
+  if (isa::slices(move) && !move.native_skip) return Cause::slice;
+  return isa::source_bytes(move) < isa::target_bytes(move) ? Cause::pad : Cause::copy;
+}
+
+}  // namespace
+
 int64_t covered_cycles(std::vector<Span> spans) {
   std::ranges::sort(spans, {}, &Span::begin);
   int64_t covered = 0;
@@ -25,13 +31,6 @@ int64_t covered_cycles(std::vector<Span> spans) {
   }
   return covered;
 }
-
-Cause move_cause(const isa::Transfer& move) {
-  if (isa::slices(move) && !move.native_skip) return Cause::slice;
-  return isa::source_bytes(move) < isa::target_bytes(move) ? Cause::pad : Cause::copy;
-}
-
-}  // namespace
 
 Cause transfer_cause(const isa::Instruction& instruction, const Record& record, int64_t cycle) {
   const auto& transfer = std::get<isa::Transfer>(instruction.operation);
@@ -52,6 +51,7 @@ void LayerTally::add(const isa::Instruction& instruction, const Record& record) 
   last_retirement_ = std::max(last_retirement_, record.end);
   sums_.dram_read_bytes += record.dram_read_bytes;
   sums_.dram_write_bytes += record.dram_write_bytes;
+  sums_.interconnect_bytes += record.line_bytes;
   sums_.dram_activates += record.dram_activates;
   count_events(instruction.operation, hardware_, sums_);
   if (const auto* conv = std::get_if<isa::Conv>(&instruction.operation)) {
@@ -65,6 +65,7 @@ void LayerTally::add(const isa::Instruction& instruction, const Record& record) 
       bytes = isa::StoredAddresses(transfer->compression).stored_bytes(transfer->source, bytes);
     if (transfer->route != isa::Route::move) requested_bytes_ += bytes;
     if (transfer->route == isa::Route::load) sums_.useful_read_bytes += bytes;
+    if (transfer->route != isa::Route::store) sums_.fetched_bytes += record.line_bytes;
     sums_.runs += record.runs;
     sums_.slice_busy_cycles += record.slice.busy_cycles;
     sums_.slice_stalled_cycles += record.slice.stalled_cycles();
@@ -116,8 +117,7 @@ Counters LayerTally::counters() const {
   // A layer that shares another's slice may fetch less than it needs.
   counters.dram_useful_bytes = std::min(layer_.work.off_chip_bytes, requested_bytes_);
   counters.dram_surplus_bytes = requested_bytes_ - counters.dram_useful_bytes;
-  counters.dram_line_waste_bytes =
-      counters.dram_read_bytes + counters.dram_write_bytes - requested_bytes_;
+  counters.dram_line_waste_bytes = counters.interconnect_bytes - requested_bytes_;
 
   counters.slice_exposed_cycles = blamed_[Cause::slice];
   counters.slice_hidden_cycles = sums_.slice_hidden_cycles - blamed_[Cause::slice];

@@ -18,6 +18,9 @@ inline int64_t share(int64_t amount, int64_t part, int64_t whole) {
   return static_cast<int64_t>(static_cast<__int128_t>(amount) * part / whole);
 }
 
+/// The cycles that lie in at least one span.
+int64_t covered_cycles(std::vector<Span> spans);
+
 /// A transfer's waits for the decoder, the slice unit and the pad unit are spread through it. They
 /// count as its last cycles, since that is how much sooner it would have ended.
 struct UnitDelays {

@@ -29,25 +29,28 @@ enum class Cause {
   slice,
   copy,  ///< A move that neither slices nor pads.
   vector,
+  other_cores,  ///< The first core has nothing to do until they finish.
 };
 constexpr auto names_of(Cause /*tag*/) {
   return spelled("compute", "array_underuse", "sram_conflict", "input_wait", "weight_wait",
-                 "decoder", "output_stage", "store_wait", "pad", "slice", "copy", "vector");
+                 "decoder", "output_stage", "store_wait", "pad", "slice", "copy", "vector",
+                 "other_cores");
 }
 
 /// The figures that a layer and a whole run have alike, as docs/results.md defines them.
 /// A run's are the sums of its layers', but for the peak.
 struct Counters {
   int64_t cycles = 0;
-  int64_t compute_cycles = 0;  ///< The conv engine's busy time without stalls.
+  int64_t compute_cycles = 0;  ///< The conv engines' busy time without stalls, over all cores.
   int64_t macs = 0;
   int64_t useful_macs = 0;  ///< The part of `macs` that the engine executes. Rates count these.
   int64_t dram_read_bytes = 0;
   int64_t dram_write_bytes = 0;
+  int64_t interconnect_bytes = 0;  ///< Read and written by the cores. Without a cache, those two.
   PerEnum<Cause, int64_t> cycle_causes;
   int64_t roofline_cycles = 0;
 
-  // These three sum to the bytes read and written.
+  // These three sum to `interconnect_bytes`.
   int64_t dram_useful_bytes = 0;      ///< What the layer needs, once.
   int64_t dram_surplus_bytes = 0;     ///< Reloads, intermediates, and pixels that no window reads.
   int64_t dram_line_waste_bytes = 0;  ///< The rest of the lines that requests touch.
@@ -77,7 +80,8 @@ struct Counters {
 
   // The transfers. A unit is stalled while it has a transfer but waits for the memory or the port.
   int64_t runs = 0;
-  int64_t useful_read_bytes = 0;  ///< The part of `dram_read_bytes` that reaches the SRAM.
+  int64_t fetched_bytes = 0;      ///< The part of `interconnect_bytes` that is read.
+  int64_t useful_read_bytes = 0;  ///< The part of those that reaches the SRAM.
   int64_t slice_busy_cycles = 0;
   int64_t slice_stalled_cycles = 0;
   int64_t pad_busy_cycles = 0;
@@ -143,6 +147,8 @@ inline constexpr std::array kCounterFields = {
     CounterField{"pad_busy_cycles", &Counters::pad_busy_cycles},
     CounterField{"pad_stalled_cycles", &Counters::pad_stalled_cycles},
     CounterField{"skip_busy_cycles", &Counters::skip_busy_cycles},
+    CounterField{"interconnect_bytes", &Counters::interconnect_bytes},
+    CounterField{"fetched_bytes", &Counters::fetched_bytes},
 };
 
 struct LayerResult {
@@ -150,6 +156,15 @@ struct LayerResult {
   Counters counters;  ///< Cycles run from the previous layer's last retirement to its own.
 
   bool operator==(const LayerResult&) const = default;
+};
+
+/// What one core did in a run.
+struct CoreUse {
+  int64_t compute_cycles = 0;
+  int64_t waiting_cycles = 0;  ///< With no instruction under way, and so waiting for other cores.
+  int64_t interconnect_bytes = 0;
+
+  bool operator==(const CoreUse&) const = default;
 };
 
 struct Result {
@@ -161,10 +176,11 @@ struct Result {
   std::string objective = "cycles";
   Counters total;
   std::vector<LayerResult> layers;
+  std::vector<CoreUse> cores;
   std::vector<Tensor> outputs;  ///< In the model's order, shapes and types; none if timing-only.
   int64_t lower_bound_cycles = 0;
   Limit lower_bound_by = Limit::none;
-  std::optional<Activity> activity;     ///< Coarsened, and only on request.
+  std::vector<Activity> activity;       ///< By core. Coarsened, and only on request.
   std::vector<Interval> layer_extents;  ///< With that: from each layer's first work to its last.
   std::vector<std::string> warnings;    ///< About the values, so none if timing-only.
   std::string command;                  ///< The command line that repeats the run, or empty.

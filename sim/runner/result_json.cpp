@@ -158,7 +158,9 @@ Json idle_cycles_json(const Activity& activity) {
   return json;
 }
 
-Activity read_activity(const Json& json, const Json& idle_cycles) {
+Activity read_activity(const Json& owner) {
+  const Json& json = owner.at("activity");
+  const Json& idle_cycles = owner.at("activity_idle_cycles");
   Activity activity;
   for (const Track unit : all_of<Track>()) {
     for (const Json& row : json.at(name_of(unit))) {
@@ -224,9 +226,17 @@ Json to_json(const Result& result) {
   }
   if (!result.warnings.empty()) json["warnings"] = result.warnings;
   if (!result.command.empty()) json["command"] = result.command;
-  if (result.activity) {
-    json["activity"] = activity_json(*result.activity);
-    json["activity_idle_cycles"] = idle_cycles_json(*result.activity);
+  Json& cores = json["cores"] = Json::array();
+  for (const CoreUse& core : result.cores) {
+    cores.push_back({{"compute_cycles", core.compute_cycles},
+                     {"waiting_cycles", core.waiting_cycles},
+                     {"interconnect_bytes", core.interconnect_bytes}});
+  }
+  // That of the first core stands for the run's.
+  for (std::size_t core = 0; core < result.activity.size(); ++core) {
+    Json& owner = core == 0 ? json : json["cores"][core];
+    owner["activity"] = activity_json(result.activity[core]);
+    owner["activity_idle_cycles"] = idle_cycles_json(result.activity[core]);
   }
   for (const Interval& extent : result.layer_extents)
     json["layer_extents"].push_back({extent.start, extent.end});
@@ -248,8 +258,11 @@ Result result_from_json(const Json& json) {
     for (const Json& layer : json.at("layers")) result.layers.push_back(read_layer(layer));
     result.warnings = json.value("warnings", std::vector<std::string>{});
     result.command = json.value("command", "");
-    if (json.contains("activity")) {
-      result.activity = read_activity(json.at("activity"), json.at("activity_idle_cycles"));
+    if (json.contains("activity")) result.activity.push_back(read_activity(json));
+    for (const Json& core : json.at("cores")) {
+      result.cores.push_back(
+          {core.at("compute_cycles"), core.at("waiting_cycles"), core.at("interconnect_bytes")});
+      if (core.contains("activity")) result.activity.push_back(read_activity(core));
     }
     for (const Json& row : json.value("layer_extents", Json::array()))
       result.layer_extents.push_back({row.at(0), row.at(1), std::ssize(result.layer_extents)});

@@ -6,8 +6,8 @@
 #include <set>
 #include <type_traits>
 
-#include "models/core.hpp"
 #include "models/stand_in.hpp"
+#include "models/system.hpp"
 #include "runner/accounting.hpp"
 #include "runner/host.hpp"
 #include "runner/image.hpp"
@@ -33,7 +33,7 @@ struct Platform : sc_core::sc_module {
         npu("npu", program.hardware(), mode),
         host("host", npu.install(program)) {
     npu.memory.bind(memory.socket);
-    npu.core().allow_running_ahead();
+    npu.system().allow_running_ahead();
     host.socket.bind(npu.registers);
     npu.interrupt.bind(interrupt);
     host.interrupt.bind(interrupt);
@@ -54,24 +54,28 @@ void require_fresh_kernel() {
 
 /// Adds an interval for each instruction of a part that began at `first_cycle`.
 void add_activity(const isa::Program& part, const models::Timeline& timeline, int64_t first_cycle,
-                  Activity& activity, std::vector<Interval>& layer_extents) {
-  Activity added;
+                  std::span<Activity> cores, std::vector<Interval>& layer_extents) {
+  std::vector<Activity> added(cores.size());
   for (std::size_t i = 0; i < timeline.size(); ++i) {
     const isa::Instruction& instruction = part.instructions[i];
     const auto add = [&](Track unit, models::Span span) {
-      added[unit].push_back({first_cycle + span.begin, first_cycle + span.end, instruction.layer});
+      added[instruction.core][unit].push_back(
+          {first_cycle + span.begin, first_cycle + span.end, instruction.layer});
     };
     add(track_of(isa::queue_of(instruction.operation)), {timeline[i].start, timeline[i].end});
     if (timeline[i].slice.span.cycles() > 0) add(Track::slice, timeline[i].slice.span);
     if (timeline[i].pad.span.cycles() > 0) add(Track::pad, timeline[i].pad.span);
   }
   layer_extents.resize(std::max(layer_extents.size(), part.layers.size()));
-  widen_extents(layer_extents, added);
-  // A queue starts its instructions in program order, but two queues share the slice and pad units.
-  for (const Track unit : {Track::slice, Track::pad})
-    std::ranges::stable_sort(added[unit], {}, &Interval::start);
-  for (const Track unit : all_of<Track>())
-    activity[unit].insert(activity[unit].end(), added[unit].begin(), added[unit].end());
+  for (std::size_t core = 0; core < cores.size(); ++core) {
+    widen_extents(layer_extents, added[core]);
+    // A queue starts its instructions in program order, but two queues share the slice and pad
+    // units.
+    for (const Track unit : {Track::slice, Track::pad})
+      std::ranges::stable_sort(added[core][unit], {}, &Interval::start);
+    for (const Track unit : all_of<Track>())
+      std::ranges::copy(added[core][unit], std::back_inserter(cores[core][unit]));
+  }
 }
 
 /// What the host installs. The parts of a program that streams follow an empty one.
@@ -85,7 +89,7 @@ Program installed(const isa::Program& program, const isa::Hardware& hardware) {
 
 /// The whole result of a timing-only run without activity.
 Result result_of(const isa::Program& program, const isa::Hardware& hardware,
-                 std::vector<LayerResult> layers) {
+                 std::vector<LayerResult> layers, std::vector<CoreUse> cores) {
   const LowerBound bound = lower_bound_of(program, hardware);
   const Counters total = total_of(layers);
   return {.workload = program.workload,
@@ -95,25 +99,38 @@ Result result_of(const isa::Program& program, const isa::Hardware& hardware,
           .objective = program.objective,
           .total = total,
           .layers = std::move(layers),
+          .cores = std::move(cores),
           .lower_bound_cycles = bound.cycles,
           .lower_bound_by = bound.set_by};
 }
 
+template <class Plain>
+void append_bytes(std::string& bytes, const Plain& plain) {
+  static_assert(std::is_trivially_copyable_v<Plain>);
+  bytes.append(reinterpret_cast<const char*>(&plain), sizeof plain);
+}
+
+template <class Plain>
+void take_bytes(std::string_view& bytes, Plain& plain) {
+  std::memcpy(&plain, bytes.data(), sizeof plain);
+  bytes.remove_prefix(sizeof plain);
+}
+
 std::string serialise_counters(const Result& result) {
   std::string bytes;
-  for (const LayerResult& layer : result.layers)
-    bytes.append(reinterpret_cast<const char*>(&layer.counters), sizeof(Counters));
+  for (const LayerResult& layer : result.layers) append_bytes(bytes, layer.counters);
+  for (const CoreUse& core : result.cores) append_bytes(bytes, core);
   return bytes;
 }
 
-std::vector<LayerResult> with_counters(std::span<const isa::Layer> layers, std::string_view bytes) {
-  static_assert(std::is_trivially_copyable_v<Counters>);
-  std::vector<LayerResult> results;
-  for (const isa::Layer& layer : layers) {
-    std::memcpy(&results.emplace_back(LayerResult{layer}).counters, bytes.data(), sizeof(Counters));
-    bytes.remove_prefix(sizeof(Counters));
-  }
-  return results;
+Result with_counters(const isa::Program& program, const isa::Hardware& hardware,
+                     std::string_view bytes) {
+  std::vector<LayerResult> layers;
+  for (const isa::Layer& layer : program.layers)
+    take_bytes(bytes, layers.emplace_back(LayerResult{layer}).counters);
+  std::vector<CoreUse> cores(hardware.system_cores);
+  for (CoreUse& core : cores) take_bytes(bytes, core);
+  return result_of(program, hardware, std::move(layers), std::move(cores));
 }
 
 class Simulation {
@@ -126,12 +143,13 @@ class Simulation {
                   options.inputs ? Mode::values : Mode::timing_only),
         recorder_(hardware.line_bytes()),
         tensors_(program, hardware, platform_.memory.bytes()),
-        accounts_(program, hardware) {
+        accounts_(program, hardware),
+        activity_(hardware.system_cores) {
     if (options.inputs) {
       write_image(program, *options.inputs, platform_.memory.bytes());
       warnings_ = check_operands(program, *options.inputs);
     }
-    if (!program.stream) platform_.npu.core().on_progress(options.progress);
+    if (!program.stream) platform_.npu.system().on_progress(options.progress);
     if (!options.on_memory_trace) return;
     platform_.memory.on_access([this](const tlm::tlm_generic_payload& access) {
       const models::TimedBytes timed(access);
@@ -143,7 +161,7 @@ class Simulation {
     if (program_.stream) sc_core::sc_start();
     program_.for_each_part([this](const isa::Program& part) { run_part(part); });
 
-    Result result = result_of(program_, hardware_, accounts_.layers());
+    Result result = result_of(program_, hardware_, accounts_.layers(), accounts_.cores());
     if (options_.inputs) {
       result.outputs = read_outputs(program_, platform_.memory.bytes());
       result.warnings = warnings_;
@@ -151,7 +169,7 @@ class Simulation {
         result.warnings.push_back(check_overflow(program_.layers[layer]));
     }
     if (options_.with_activity) {
-      result.activity = coarsened(activity_, cycles_);
+      for (const Activity& core : activity_) result.activity.push_back(coarsened(core, cycles_));
       result.layer_extents = layer_extents_;
     }
     if (options_.on_instructions) options_.on_instructions(result, activity_);
@@ -164,12 +182,12 @@ class Simulation {
   bool shows_tensors() const { return options_.inputs && options_.on_tensors; }
 
   void run_part(const isa::Program& part) {
-    models::Core& core = platform_.npu.core();
+    models::System& system = platform_.npu.system();
     if (shows_tensors())
-      core.on_retirement(std::bind_front(&SimulatedTensors::mirror, &tensors_, std::cref(part)));
-    if (program_.stream) core.run_part(part);
+      system.on_retirement(std::bind_front(&SimulatedTensors::mirror, &tensors_, std::cref(part)));
+    if (program_.stream) system.run_part(part);
     sc_core::sc_start();
-    const models::RunReport& report = core.report();
+    const models::RunReport& report = system.report();
     if (report.fault) throw Error("", *report.fault, report.fault_grounds);
     ensure(platform_.host.status() == Status::done, "the NPU never raised its interrupt");
 
@@ -181,7 +199,7 @@ class Simulation {
       add_activity(part, report.timeline, cycles_, activity_, layer_extents_);
     cycles_ += report.cycles;
     if (!program_.stream) return;
-    activity_ = coarsened(activity_, cycles_);
+    for (Activity& core : activity_) core = coarsened(core, cycles_);
     if (options_.progress)
       options_.progress(static_cast<double>(part.layers.size() - 1) /
                         static_cast<double>(program_.layers.size()));
@@ -194,7 +212,7 @@ class Simulation {
   TraceRecorder recorder_;
   SimulatedTensors tensors_;
   Accounts accounts_;
-  Activity activity_;
+  std::vector<Activity> activity_;  ///< By core.
   std::vector<Interval> layer_extents_;
   std::vector<std::string> warnings_;
   std::set<int64_t> overflowed_layers_;
@@ -222,8 +240,7 @@ Result simulate(const isa::Program& program, const isa::Hardware& hardware,
         return only_counts ? serialise_counters(result) : serialise(result);
       },
       [&](int64_t /*job*/, const Outcome& outcome) { bytes = outcome.value(); });
-  return only_counts ? result_of(program, hardware, with_counters(program.layers, bytes))
-                     : deserialise(bytes);
+  return only_counts ? with_counters(program, hardware, bytes) : deserialise(bytes);
 }
 
 bool can_simulate() {

@@ -20,7 +20,8 @@ struct RunOptions {
   bool with_activity = false;
 
   // Each is called once, in the simulating process, after a run without a fault.
-  std::function<void(const Result&, const Activity&)> on_instructions;  ///< An interval for each.
+  /// With an interval for each, by core.
+  std::function<void(const Result&, std::span<const Activity>)> on_instructions;
   std::function<void(std::string_view)> on_memory_trace;    ///< The text that `replay` reads.
   std::function<void(const SimulatedTensors&)> on_tensors;  ///< Only with `inputs`.
 

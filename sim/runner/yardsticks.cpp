@@ -11,11 +11,17 @@ int64_t array_cycles(const isa::Work& work, const isa::Hardware& hardware) {
   int64_t cycles = 0;
   for (const isa::Product& product : work.products)
     cycles += isa::least_cycles(conv_of(product), hardware);
-  return cycles;
+  return cycles / hardware.system_cores;
 }
 
 int64_t vector_cycles(const isa::Work& work, const isa::Hardware& hardware) {
-  return ceil_div(work.vector_elements, hardware.vector_lanes);
+  return ceil_div(work.vector_elements, hardware.vector_lanes * hardware.system_cores);
+}
+
+/// What is written may stay in a cache.
+int64_t least_memory_cycles(isa::Traffic traffic, const isa::Hardware& hardware) {
+  traffic.write_bytes = std::max<int64_t>(traffic.write_bytes - hardware.system_cache_bytes, 0);
+  return peak_memory_cycles(traffic, hardware);
 }
 
 LowerBound largest_of(int64_t array, int64_t vector, int64_t memory) {
@@ -55,7 +61,7 @@ int64_t roofline_cycles(const isa::Work& work, const isa::Hardware& hardware) {
 
 LowerBound lower_bound_of(const isa::Work& work, const isa::Hardware& hardware) {
   return largest_of(array_cycles(work, hardware), vector_cycles(work, hardware),
-                    peak_memory_cycles(work.compulsory, hardware));
+                    least_memory_cycles(work.compulsory, hardware));
 }
 
 LowerBound lower_bound_of(const isa::Program& program, const isa::Hardware& hardware) {
@@ -65,7 +71,7 @@ LowerBound lower_bound_of(const isa::Program& program, const isa::Hardware& hard
     array += array_cycles(layer.work, hardware);
     vector += vector_cycles(layer.work, hardware);
   }
-  return largest_of(array, vector, peak_memory_cycles(program.traffic, hardware));
+  return largest_of(array, vector, least_memory_cycles(program.traffic, hardware));
 }
 
 }  // namespace stridesim::runner

@@ -124,11 +124,24 @@ constexpr auto names_of(StepKind /*tag*/) {
 /// Such a step has a ConvPlan, and the others a StreamPlan.
 constexpr bool is_on_engine(StepKind kind) { return kind <= StepKind::matmul; }
 
+enum class SplitBy { rows, filters };
+constexpr auto names_of(SplitBy /*tag*/) { return spelled("rows", "filters"); }
+
+/// The first so many cores each make an even share of a step, under one plan. A result in SRAM
+/// then lies spread over them.
+struct CoreSplit {
+  int64_t cores = 1;
+  SplitBy by = SplitBy::rows;
+
+  bool operator==(const CoreSplit&) const = default;
+};
+
 /// The making of one tensor.
 struct Step {
   StepKind kind = StepKind::conv;
   Home result = Home::memory;
   Plan plan;
+  CoreSplit split;
 
   bool operator==(const Step&) const = default;
 };

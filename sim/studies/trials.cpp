@@ -55,7 +55,8 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
     }
   }
   const auto measured = as_real(trial.result.total.cycles);
-  const double waits = measured - as_real(trial.result.total.compute_cycles);
+  const double waits =
+      measured - as_real(trial.result.total.compute_cycles / trial.result.hardware.system_cores);
   const double error = std::min(shared_error, measured - tried.cycles);
   const double cycles = own.cycles + error - unsure_cycles - std::sqrt(kWaitVariance * waits);
   const double standing_pj =

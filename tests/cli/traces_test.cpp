@@ -56,7 +56,7 @@ class TwoLoads : public testing::Test {
 };
 
 TEST_F(TwoLoads, TakeTwoTracksInPerfetto) {
-  const Json trace = Json::parse(report::perfetto_trace(result_, loads_));
+  const Json trace = Json::parse(report::perfetto_trace(result_, {&loads_, 1}));
   std::map<int, std::string> tracks;
   std::map<std::string, Json> slices;
   for (const Json& event : trace["traceEvents"]) {
@@ -69,7 +69,7 @@ TEST_F(TwoLoads, TakeTwoTracksInPerfetto) {
 }
 
 TEST_F(TwoLoads, ShowTheOldestLayerInTheWaveform) {
-  const std::string vcd = report::vcd_trace(result_, loads_);
+  const std::string vcd = report::vcd_trace(result_, {&loads_, 1});
   EXPECT_THAT(vcd, HasSubstr("layer 1: \"b\"??end\n"));
   EXPECT_THAT(vcd,
               HasSubstr("load $end\n$var wire 1 A busy $end\n$var integer 32 B in_flight $end"));

@@ -112,7 +112,7 @@ TEST(Streaming, GivesTheSameValuesAndTrafficInPartsOfAnyLength) {
     EXPECT_EQ(result.total.dram_read_bytes, expected.total.dram_read_bytes);
     EXPECT_EQ(result.total.compute_cycles, expected.total.compute_cycles);
     EXPECT_GT(result.total.cycles, expected.total.cycles);  // The queues empty between parts.
-    EXPECT_EQ(result.activity.value()[runner::track_of(isa::Queue::store)].back().end,
+    EXPECT_EQ(result.activity.at(0)[runner::track_of(isa::Queue::store)].back().end,
               result.total.cycles);
     EXPECT_THAT([&] { isa::print_program({streamed}); }, test::Refuses("can only be run"));
   }

@@ -22,6 +22,25 @@ auto verifying(const std::string& lines) {
   return [file] { verify(file.program, file.hardware); };
 }
 
+TEST(Verifier, ProvesTheWaitsBetweenCores) {
+  const std::string stored =
+      "hardware system.cores=2\nload axes=[(count=8 source_pitch=2 target_pitch=2)]\n"
+      "store target=512 axes=[(count=4 source_pitch=2 target_pitch=4)] waits=(load=1)\n";
+  EXPECT_THAT(verifying(stored + "load source=512 core=1"),
+              test::Refuses("on another core", "core_waits=[(core=0 queue=store count=1)]"));
+  EXPECT_NO_THROW(verifying(stored + "load source=512 core=1 core_waits=[(count=1)]")());
+  EXPECT_THAT(verifying(stored + "load core=1 core_waits=[(count=2)]"),
+              test::Refuses("has 1 earlier"));
+  // Each core has an SRAM of its own, and may fill the gaps between the other's bytes.
+  EXPECT_THAT(verifying(stored + "store target=514 core=1"), test::Refuses("nothing has written"));
+  const std::string loaded = stored + "load core=1\n";
+  EXPECT_NO_THROW(verifying(loaded + "store target=514 core=1 waits=(load=1)")());
+  EXPECT_THAT(verifying(loaded + "store target=0 core=1 waits=(load=1)"),
+              test::Refuses("overwrites", "queue=load count=1"));
+  EXPECT_THAT(verifying(stored + "load core=2"), test::Refuses("needs 3 cores"));
+  EXPECT_THAT(verifying(stored + "load core=-1"), test::Refuses("core is -1"));
+}
+
 TEST(Verifier, RefusesMalformedPrograms) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"load axes=[(count=0)]", "count is 0"},

@@ -59,7 +59,7 @@ std::string simulate(const Trial& trial, const isa::Hardware& keys) {
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
   device.start(Program(program, hardware));
   sc_core::sc_start();
-  const models::Timeline& timeline = device.npu.core().report().timeline;
+  const models::Timeline& timeline = device.npu.system().report().timeline;
   return std::to_string(timeline.at(trial.loads.size() - 1).end) + ' ' + target.stored;
 }
 

@@ -16,7 +16,7 @@ class Dram final : public MemoryTiming {
   Dram& operator=(const Dram&) = delete;
 
   int64_t answer(const MemoryAccess& access, int64_t arrival) override;
-  int64_t take_activates() override { return std::exchange(activates_, 0); }
+  DramUse take_use() override { return {std::exchange(activates_, 0)}; }
 
  private:
   isa::DramDevice device_;

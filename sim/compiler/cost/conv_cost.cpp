@@ -279,8 +279,9 @@ Expansion expansion_of(const ConvProblem& problem, const isa::Hardware& hardware
   constexpr double kToNothing = 1e6;
   if (problem.has_weights_in_sram) return {kToNothing, hardware.pad_bytes_per_cycle};
   const auto [compression, dequantizes] = problem.coding;
-  if (compression == 1) return {};
-  return {compression, isa::expanded_bytes_per_cycle(problem.weight_type, dequantizes, hardware)};
+  if (compression == 1) return {.dram_share = problem.weights_dram_share};
+  return {compression, isa::expanded_bytes_per_cycle(problem.weight_type, dequantizes, hardware),
+          problem.weights_dram_share};
 }
 
 OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {

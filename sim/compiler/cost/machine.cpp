@@ -6,7 +6,7 @@
 
 namespace stridesim::compiler {
 
-Machine::Machine(const isa::Hardware& keys, double energy_weight)
+Machine::Machine(const isa::Hardware& keys, double energy_weight, int64_t cores)
     : hardware(keys),
       prices(keys),
       word_pj(prices.sram_pj_per_byte * as_real(keys.sram_word_bytes)),
@@ -16,7 +16,14 @@ Machine::Machine(const isa::Hardware& keys, double energy_weight)
       latency_cycles(isa::memory_pace(keys).latency_cycles),
       cycles_per_byte(1 / isa::memory_pace(keys).bytes_per_cycle),
       fill_cycles(as_real(keys.sram_bytes) * cycles_per_byte),
-      link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle) {
+      link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle),
+      crowding(as_real(cores) / (1 - keys.background_share())) {
+  cycles_per_byte *= crowding;
+  fill_cycles *= crowding;
+  if (keys.has_cache()) {
+    latency_cycles += as_real(keys.system_cache_latency_cycles);
+    cache_line_cycles = as_real(cores * line_bytes) / keys.system_cache_bytes_per_cycle;
+  }
   if (shares_bus) {
     // Loads are under way only to slots, and not to those that a unit is reading.
     const int64_t queued_bytes =

@@ -6,9 +6,10 @@
 
 namespace stridesim::compiler {
 
-/// The hardware, with its prices, and the times of its memory in the NPU's cycles.
+/// One of so many working `cores`, with its prices, and the times of its memory in the NPU's
+/// cycles.
 struct Machine {
-  explicit Machine(const isa::Hardware& keys, double energy_weight = 0);
+  explicit Machine(const isa::Hardware& keys, double energy_weight = 0, int64_t cores = 1);
 
   const isa::Hardware& hardware;
   isa::Prices prices;
@@ -21,6 +22,8 @@ struct Machine {
   double cycles_per_byte = 0;  ///< Of an unhindered stream.
   double fill_cycles = 0;      ///< For it to fill the SRAM.
   double link_line_cycles = 0;
+  double crowding = 1;           ///< How much longer the memory takes for serving others too.
+  double cache_line_cycles = 0;  ///< With every core asking. It is 0 without a cache.
   double queue_cycles =
       0;  ///< The mean wait behind a load channel with all its requests in flight.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -23,7 +24,7 @@ int64_t lowest_bit(int64_t value) { return value & -value; }
 }  // namespace
 
 TransferEstimate::TransferEstimate(const View& tensor, std::span<const AxisRead> reads)
-    : run_bytes_(bytes_of(tensor.type)) {
+    : TransferEstimate(bytes_of(tensor.type), tensor.dram_share) {
   const std::size_t channel_axis = tensor.planes ? tensor.planes->axis : reads.size();
   if (tensor.planes) begin_channels(tensor, reads[channel_axis].count);
   const AxisOrder order = tensor.order();
@@ -55,6 +56,7 @@ void TransferEstimate::repeat(const AxisRead& read, int64_t size, int64_t pitch)
 }
 
 void TransferEstimate::begin_channels(const View& image, int64_t count) {
+  dram_share_ = image.dram_share;
   repeat(image.planes ? std::min(count, image.planes->channels) : count, bytes_of(image.type));
 }
 
@@ -123,24 +125,33 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
   }
   const double lines = runs_ * run_lines;
   const double rows = rows_opened(machine);
-  const double bus_cycles =
+  const double alone_cycles =
       std::max(lines * machine.link_line_cycles, dram_cycles(lines, rows, machine));
+  const double bus_cycles =
+      std::max({alone_cycles * dram_share_ * machine.crowding, lines * machine.link_line_cycles,
+                lines * machine.cache_line_cycles});
+  const double misses = hardware.has_cache() ? std::min(1.0, dram_share_) : 1;
 
   const double request_lines = lines / requests;
   const double in_flight =
       std::min(static_cast<double>(hardware.dma_requests_in_flight),
                std::max(1.0, static_cast<double>(hardware.dma_fifo_bytes.value_or(kLargest)) /
                                  (request_lines * static_cast<double>(line))));
-  const double round_trip = machine.latency_cycles +
-                            request_lines * std::max(machine.line_cycles, machine.link_line_cycles);
+  const double round_trip =
+      std::lerp(as_real(hardware.system_cache_latency_cycles), machine.latency_cycles, misses) +
+      request_lines * std::max(machine.line_cycles, machine.link_line_cycles);
   const double issuing =
       requests + descriptors(hardware) * static_cast<double>(hardware.dma_descriptor_cycles);
   // Answers are taken in order, so one that finds another row open holds up those behind it.
-  const double waiting = (requests * round_trip / in_flight + rows * machine.row_miss_cycles / 2) /
-                         (1 - machine.refresh_share);
+  const double waiting =
+      (requests * round_trip / in_flight + misses * rows * machine.row_miss_cycles / 2) /
+      (1 - machine.refresh_share);
+  const double on_chip_pj =
+      machine.prices.cache_pj_per_byte + machine.prices.interconnect_pj_per_byte;
   const double activates = std::min(lines, rows * machine.banks_in_turn);
   return {std::max({bus_cycles, waiting, issuing, walk_cycles(hardware)}), bus_cycles, requests,
-          lines * as_real(line) * pj_per_byte + activates * machine.prices.dram.activate_pj +
+          lines * as_real(line) * (misses * pj_per_byte + on_chip_pj) +
+              misses * activates * machine.prices.dram.activate_pj +
               useful_bytes() * machine.prices.sram_pj_per_byte};
 }
 
@@ -201,10 +212,12 @@ double TransferEstimate::walk_cycles(const isa::Hardware& hardware) const {
 
 TransferCost weights_load_cost(int64_t bytes, const Expansion& expansion, const Machine& machine) {
   const double compression = expansion.compression;
-  if (compression == 1) return TransferEstimate(bytes).load_cost(bytes, machine);
+  if (compression == 1)
+    return TransferEstimate(bytes, expansion.dram_share).load_cost(bytes, machine);
   const isa::Hardware& hardware = machine.hardware;
   const int64_t stored_bytes = isa::StoredAddresses(compression).stored_bytes(0, bytes);
-  TransferCost cost = TransferEstimate(stored_bytes).load_cost(stored_bytes, machine);
+  TransferCost cost =
+      TransferEstimate(stored_bytes, expansion.dram_share).load_cost(stored_bytes, machine);
   const auto port_bytes = static_cast<double>(hardware.dma_port_words() * hardware.sram_word_bytes);
   cost.cycles = std::max(
       cost.cycles, static_cast<double>(bytes) / std::min(expansion.bytes_per_cycle, port_bytes));

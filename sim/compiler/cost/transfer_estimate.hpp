@@ -28,12 +28,14 @@ struct TransferCost {
 struct Expansion {
   double compression = 1;
   double bytes_per_cycle = std::numeric_limits<double>::infinity();  ///< Once expanded.
+  double dram_share = 1;                                             ///< As that of a View.
 };
 
 /// One strided transfer, described from the inside out on the side of its tensor.
 class TransferEstimate {
  public:
-  explicit TransferEstimate(int64_t run_bytes) : run_bytes_(run_bytes) {}
+  explicit TransferEstimate(int64_t run_bytes, double dram_share = 1)
+      : run_bytes_(run_bytes), dram_share_(dram_share) {}
 
   /// The positions that `reads` take of a tensor, without their padding.
   TransferEstimate(const View& tensor, std::span<const AxisRead> reads);
@@ -75,6 +77,7 @@ class TransferEstimate {
   isa::Walker walker_ = isa::Walker::dma;
   bool keeps_taps_ = false;
   int64_t run_bytes_;
+  double dram_share_;
   double runs_ = 1;
   std::array<double, 18> runs_within_{1};  ///< By the number of loops around the run.
   std::array<int64_t, 18> pitches_{};      ///< Of those loops, from 1.

@@ -43,6 +43,7 @@ class Form {
   void add(const View& view) {
     add(static_cast<int64_t>(view.type));
     add(view.planes ? view.planes->pitch : 0);
+    add(std::bit_cast<int64_t>(view.dram_share));
     add_each(view.shape);
     add_each(view.pitches);
   }
@@ -118,6 +119,16 @@ const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTe
                 [&](const View& view) { form = mixed(form, kept.holds(view.storage) ? 1 : 0); });
   return front_among(
       fronts_[form], [&] { return with_homes(step.work, kept); }, room_bytes, step.fetch, machine_);
+}
+
+const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTensors& kept,
+                              int64_t room_bytes, Shares& shares, schedule::SplitBy by) {
+  form = mixed(mixed(form, static_cast<std::uint64_t>(by)), shares.share(step, by, 0).count);
+  for_each_view(step.work,
+                [&](const View& view) { form = mixed(form, kept.holds(view.storage) ? 1 : 0); });
+  return front_among(
+      fronts_[form], [&] { return shares.part_of(step, with_homes(step.work, kept), by); },
+      room_bytes, step.fetch, machine_);
 }
 
 const Front& Catalogue::front(const Work& placed, schedule::Fetch fetch, int64_t room_bytes) {

@@ -5,6 +5,7 @@
 
 #include "compiler/decide/front.hpp"
 #include "compiler/steps/kept_tensors.hpp"
+#include "compiler/steps/shares.hpp"
 
 namespace stridesim::compiler {
 
@@ -28,6 +29,10 @@ class Catalogue {
   /// step's.
   const Front& front(const Step& step, std::uint64_t form, const KeptTensors& kept,
                      int64_t room_bytes);
+
+  /// The same for the first core's share of the step.
+  const Front& front(const Step& step, std::uint64_t form, const KeptTensors& kept,
+                     int64_t room_bytes, Shares& shares, schedule::SplitBy by);
 
   /// For work whose operands have their homes already.
   const Front& front(const Work& placed, schedule::Fetch fetch, int64_t room_bytes);

@@ -33,7 +33,21 @@ struct Move {
   int64_t tensor_bytes = 0;  ///< What those take at the two ends of the SRAM.
   Handover handover;
   double penalty = 0;  ///< Whatever the plan.
+  Catalogue* catalogue = nullptr;
+  double parts = 1;        ///< How many of the first core's share make up the step.
+  int64_t halo_bytes = 0;  ///< That a core then receives from the others.
 };
+
+/// What passes through the memory between cores is there only when its makers have all finished.
+void add_meeting(StepCost& cost, Home home, int64_t halo_bytes, const Machine& machine) {
+  if (cost.loads_input) cost.need = {};
+  if (home == Home::memory || halo_bytes > 0) cost.writing = {};
+  if (halo_bytes == 0) return;
+  const TransferEstimate halo(halo_bytes);
+  const TransferCost exchange = halo.store_cost(machine) + halo.load_cost(halo_bytes, machine);
+  cost.tail_cycles += exchange.cycles + 2 * machine.latency_cycles;
+  cost.charge = cost.charge + charge_for(2, exchange, 0, machine);
+}
 
 /// The states before a recent layer, from which a group may start.
 struct Start {
@@ -44,13 +58,15 @@ struct Start {
 class GraphSearch {
  public:
   GraphSearch(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-              Catalogue& catalogue, Groups& groups, const Preferences& preferences)
+              Catalogues& catalogues, Groups& groups, AllShares& shares,
+              const Preferences& preferences)
       : graph_(graph),
         outline_(outline),
         pinned_(pinned),
-        catalogue_(catalogue),
+        catalogues_(catalogues),
         groups_(groups),
-        machine_(catalogue.machine()),
+        shares_(shares),
+        machine_(catalogues.of(1).machine()),
         preferences_(preferences),
         sram_bytes_(usable_sram_bytes(machine_.hardware)) {}
 
@@ -113,6 +129,7 @@ class GraphSearch {
     const double bar = best_score(after);
     double score = kForever;
     for (const State& from : start.states) {
+      if (!suits_group(from.kept, groups_.steps_of(layers))) continue;
       if (const double least = best_score({&from, 1}) + least_score; least >= bar) {
         score = std::min(score, least);
         continue;
@@ -126,6 +143,12 @@ class GraphSearch {
       }
     }
     return score - bar < kFarBehind * (bar - best_score(start.states));
+  }
+
+  /// A group runs on the first core.
+  bool suits_group(const KeptTensors& kept, std::span<const Step* const> steps) const {
+    return machine_.hardware.system_cores == 1 ||
+           std::ranges::all_of(steps, [&](const Step* step) { return kept.suits(*step, 1); });
   }
 
   /// Gives the best score of the paths that it makes.
@@ -214,6 +237,9 @@ class GraphSearch {
                         std::vector<State>& after) {
     const std::span<const Step* const> steps = groups_.steps_of(layers);
     try {
+      if (!suits_group(from.kept, steps))
+        throw Error("",
+                    "a group runs on one core, so it cannot use a tensor in the SRAM of several");
       const KeptTensors kept = with_pinned_results(pin, outline_.layers[layers.first].prologue,
                                                    steps, from.kept, outline_, machine_.hardware);
       const GroupOption& option = groups_.pinned(layers, pin, kept);
@@ -235,12 +261,9 @@ class GraphSearch {
           try_pin(step, *pin, state, after);
           continue;
         }
-        const bool is_on_chip = step.continues && state.kept.holds(step.result);
-        try_front(move_of(step, state, is_on_chip ? Home::sram : Home::memory), step, form, after);
-        if (!step.continues && outline_.storages[step.result].may_keep &&
-            state.kept.count() < KeptTensors::kMost) {
-          const Home home = state.kept.holds(step.may_overwrite) ? Home::residual : Home::sram;
-          try_front(move_of(step, state, home), step, form, after);
+        try_homes(step, form, state, {}, after);
+        for (const schedule::SplitBy by : all_of<schedule::SplitBy>()) {
+          if (preferences_.cores > 1) try_homes(step, form, state, {preferences_.cores, by}, after);
         }
       } catch (const Error& reason) {
         misfit_ = reason;
@@ -249,9 +272,29 @@ class GraphSearch {
     return after;
   }
 
-  Move move_of(const Step& step, const State& from, Home home) const {
-    Move move{from, {.home = home}, from.kept};
-    move.kept.add(step, home, outline_.storages);
+  void try_homes(const Step& step, std::uint64_t form, const State& from, schedule::CoreSplit split,
+                 std::vector<State>& after) {
+    if (split_refusal(step, split, from.kept, shares_)) return;
+    const bool is_on_chip = step.continues && from.kept.holds(step.result);
+    try_front(move_of(step, from, is_on_chip ? Home::sram : Home::memory, split), step, form,
+              after);
+    if (step.continues || !outline_.storages[step.result].may_keep ||
+        from.kept.count() >= KeptTensors::kMost || !may_keep_under(step, split, shares_))
+      return;
+    const bool overwrites = split.cores == 1 && from.kept.holds(step.may_overwrite);
+    try_front(move_of(step, from, overwrites ? Home::residual : Home::sram, split), step, form,
+              after);
+  }
+
+  Move move_of(const Step& step, const State& from, Home home, schedule::CoreSplit split) const {
+    Move move{from, {.home = home, .split = split}, from.kept};
+    move.kept.add(step, home, outline_.storages, shares_.part_of_result(step, home, split.cores));
+    move.catalogue = &catalogues_.of(split.cores);
+    if (split.cores > 1) {
+      Shares& shares = shares_.of(split.cores);
+      move.parts = shares.parts(step, split.by);
+      if (home == Home::sram) move.halo_bytes = shares.spread(step.result)->halo_bytes;
+    }
     move.choice.sram_bytes = move.kept.bytes();
     move.tensor_bytes = move.kept.ends().bytes();
     move.handover = {.reads_latest = std::ranges::binary_search(step.reads, from.latest),
@@ -263,9 +306,13 @@ class GraphSearch {
   void try_pin(const Step& step, const schedule::Step& pin, const State& from,
                std::vector<State>& after) {
     require_home(pin.result, step, from.kept, outline_, machine_.hardware);
-    const Move move = move_of(step, from, pin.result);
-    const Option& option = pinned_options_.emplace_back(
-        pinned_option(with_homes(step.work, move.kept), pin.plan, machine_));
+    require_split(pin, step, from.kept, shares_, machine_.hardware);
+    const Move move = move_of(step, from, pin.result, pin.split);
+    Work work = with_homes(step.work, move.kept);
+    if (pin.split.cores > 1)
+      work = shares_.of(pin.split.cores).part_of(step, std::move(work), pin.split.by);
+    const Option& option =
+        pinned_options_.emplace_back(pinned_option(work, pin.plan, move.catalogue->machine()));
     if (option.bytes + move.tensor_bytes > sram_bytes_) {
       return note_no_room("slots", option.bytes, move.tensor_bytes);
     }
@@ -275,12 +322,15 @@ class GraphSearch {
   void try_front(Move move, const Step& step, std::uint64_t form, std::vector<State>& after) {
     const int64_t room_bytes = sram_bytes_ - move.tensor_bytes;
     if (room_bytes < 0) return;
-    const Front& front = catalogue_.front(step, form, move.kept, room_bytes);
+    const auto [cores, by] = move.choice.split;
+    const Front& front = cores == 1 ? move.catalogue->front(step, form, move.kept, room_bytes)
+                                    : move.catalogue->front(step, form, move.kept, room_bytes,
+                                                            shares_.of(cores), by);
     const std::vector<const Option*> options = front.contenders(room_bytes);
     if (options.empty())
       return note_no_room("smallest tiles", front.least_bytes(), move.tensor_bytes);
     // Every search ranks the plans alike, so that its schedule differs only where a home does.
-    move.penalty = surcharge(options.front()->cost);
+    move.penalty = move.parts * surcharge(options.front()->cost);
     State& target = state_after(move.kept, std::array{&step}, after);
     for (const Option* option : options) try_option(move, *option, target);
   }
@@ -297,24 +347,27 @@ class GraphSearch {
   }
 
   void try_option(const Move& move, const Option& option, State& target) const {
-    Filled filled = filled_out(option, sram_bytes_ - move.tensor_bytes, machine_);
+    const Machine& machine = move.catalogue->machine();
+    Filled filled = filled_out(option, sram_bytes_ - move.tensor_bytes, machine);
+    if (move.choice.split.cores > 1)
+      add_meeting(filled.cost, move.choice.home, move.halo_bytes, machine);
     filled.cost.buffer_bytes = filled.bytes;
     Choice choice = move.choice;
     choice.plan = &option.plan;
     choice.slots = filled.slots;
     choice.sram_bytes += filled.bytes;
     choice.sure_cycles = filled.cost.sure_cycles;
-    choice.energy_pj = filled.cost.charge.energy_pj;
+    choice.energy_pj = move.parts * filled.cost.charge.energy_pj;
     const int64_t idle_bytes = sram_bytes_ - target.tensor_bytes - filled.cost.busy_bytes;
     for (const Path& path : move.from.paths) {
       if (!path.exists()) continue;
-      Progress progress = path.progress.after(filled.cost, move.handover, machine_);
+      Progress progress = path.progress.after(filled.cost, move.handover, machine);
       progress.penalty += move.penalty;
       if (is_avoided(option))
         progress.penalty += kAvoidedHandicap * (progress.done - path.progress.done);
       choice.previous = path.end;
       choice.done = progress.done;
-      target.offer(progress, choice, as_real(idle_bytes) * machine_.cycles_per_byte);
+      target.offer(progress, choice, as_real(idle_bytes) * machine.cycles_per_byte);
     }
   }
 
@@ -335,8 +388,9 @@ class GraphSearch {
   const graph::Graph& graph_;
   const Outline& outline_;
   const Pinned& pinned_;
-  Catalogue& catalogue_;
+  Catalogues& catalogues_;
   Groups& groups_;
+  AllShares& shares_;
   const Machine& machine_;
   Preferences preferences_;
   int64_t sram_bytes_;
@@ -351,8 +405,9 @@ class GraphSearch {
 }  // namespace
 
 Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-                       Catalogue& catalogue, Groups& groups, const Preferences& preferences) {
-  return GraphSearch(graph, outline, pinned, catalogue, groups, preferences).run();
+                       Catalogues& catalogues, Groups& groups, AllShares& shares,
+                       const Preferences& preferences) {
+  return GraphSearch(graph, outline, pinned, catalogues, groups, shares, preferences).run();
 }
 
 }  // namespace stridesim::compiler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/decide/catalogues.hpp"
 #include "compiler/decide/estimate.hpp"
 #include "compiler/decide/groups.hpp"
 #include "compiler/decide/pins.hpp"
@@ -12,11 +13,14 @@ struct Preferences {
 
   /// A group or a layer of an earlier schedule, to which a runner-up is wanted.
   const schedule::Group* avoided = nullptr;
+
+  int64_t cores = 1;  ///< Each step that is not pinned runs on one core, or on so many.
 };
 
-/// Picks every step's plan, every result's home and the groups together, by dynamic programming
-/// over the steps in order. Throws a Misfit for a layer that cannot fit.
+/// Picks every step's plan and cores, every result's home and the groups together, by dynamic
+/// programming over the steps in order. Throws a Misfit for a layer that cannot fit.
 Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-                       Catalogue& catalogue, Groups& groups, const Preferences& preferences);
+                       Catalogues& catalogues, Groups& groups, AllShares& shares,
+                       const Preferences& preferences);
 
 }  // namespace stridesim::compiler

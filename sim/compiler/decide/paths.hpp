@@ -22,6 +22,7 @@ struct Choice {
   const schedule::Plan* plan = nullptr;
   schedule::Slots slots;
   schedule::Home home = schedule::Home::memory;
+  schedule::CoreSplit split;
   double done = 0;
   double sure_cycles = 0;
   double energy_pj = 0;

@@ -238,6 +238,12 @@ std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outl
     }
     if (const std::optional<Error> reason = steps_differ(pinned.steps, *layer))
       throw Error(fmt::format("in its group, layer '{}'", pinned.name), *reason);
+    const std::size_t prologue = &pinned == &pin.layers.front() ? layer->prologue : 0;
+    const std::size_t epilogue = &pinned == &pin.layers.back() ? layer->epilogue : 0;
+    for (std::size_t i = prologue; i + epilogue < pinned.steps.size(); ++i) {
+      if (pinned.steps[i].split.cores > 1)
+        throw Error("", fmt::format("a group runs on one core, but '{}' has `cores`", pinned.name));
+    }
     ++layer;
   }
   return layer - outline.layers.begin() - 1;
@@ -277,6 +283,39 @@ void require_home(schedule::Home home, const Step& step, const KeptTensors& kept
                 "its result cannot replace a residual, since it adds none that is in SRAM and "
                 "that nothing reads afterwards");
   }
+}
+
+const char* split_refusal(const Step& step, schedule::CoreSplit split, const KeptTensors& kept,
+                          AllShares& shares) {
+  const bool by_filters = split.by == schedule::SplitBy::filters;
+  if (split.cores > 1 && shares.of(split.cores).parts(step, split.by) == 1)
+    return by_filters ? "it has no filters for a second core" : "it cannot be split by rows";
+  if (kept.suits(step, by_filters ? 0 : split.cores)) return nullptr;
+  return by_filters ? "it is split by filters, so its tensors must lie in memory"
+                    : "a tensor that it uses lies in the SRAM of other cores than its own";
+}
+
+bool may_keep_under(const Step& step, schedule::CoreSplit split, AllShares& shares) {
+  return split.cores == 1 || (split.by == schedule::SplitBy::rows &&
+                              shares.of(split.cores).spread(step.result) != nullptr);
+}
+
+void require_split(const schedule::Step& pin, const Step& step, const KeptTensors& kept,
+                   AllShares& shares, const isa::Hardware& hardware) {
+  if (pin.split.cores > hardware.system_cores) {
+    throw Error("",
+                fmt::format("it takes {} cores, but system.cores is {}", pin.split.cores,
+                            hardware.system_cores),
+                Grounds::hardware("system.cores"));
+  }
+  if (const char* reason = split_refusal(step, pin.split, kept, shares)) throw Error("", reason);
+  const bool overwrites = pin.result == schedule::Home::residual && pin.split.cores > 1;
+  if (pin.result == schedule::Home::memory ||
+      (may_keep_under(step, pin.split, shares) && !overwrites))
+    return;
+  throw Error("",
+              "on several cores, its result can be `sram` only if all the steps that use it are "
+              "split by rows; make it `memory`");
 }
 
 Option pinned_option(const Work& work, const schedule::Plan& plan, const Machine& machine) {

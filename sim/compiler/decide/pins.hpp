@@ -3,7 +3,7 @@
 #include <map>
 
 #include "compiler/decide/front.hpp"
-#include "compiler/steps/kept_tensors.hpp"
+#include "compiler/steps/shares.hpp"
 
 // Holding the compiler to what a user fixed.
 namespace stridesim::compiler {
@@ -54,6 +54,17 @@ bool runs_groups(const isa::Hardware& hardware);
 /// Refuses a home that the step's result cannot have, with these tensors on chip before it.
 void require_home(schedule::Home home, const Step& step, const KeptTensors& kept,
                   const Outline& outline, const isa::Hardware& hardware);
+
+/// Why a step cannot be split so, with these tensors on chip before it; null if it can.
+const char* split_refusal(const Step& step, schedule::CoreSplit split, const KeptTensors& kept,
+                          AllShares& shares);
+
+/// Whether the result of a step that is split so can stay in SRAM.
+bool may_keep_under(const Step& step, schedule::CoreSplit split, AllShares& shares);
+
+/// Refuses a pinned split that the step or the hardware cannot take.
+void require_split(const schedule::Step& pin, const Step& step, const KeptTensors& kept,
+                   AllShares& shares, const isa::Hardware& hardware);
 
 /// The pinned plan for a step whose operands have their homes. Refuses one that the step or the
 /// hardware cannot take, whatever the room in the SRAM.

@@ -19,7 +19,7 @@ class PathReader {
     schedule::Plan plan = *choice.plan;
     if (auto* conv = std::get_if<ConvPlan>(&plan)) conv->slots = choice.slots;
     const schedule::StepKind kind = kind_of(outline_.layers[layer_].steps[step_].work);
-    add_step({kind, choice.home, plan}, choice, 1, choice.done);
+    add_step({kind, choice.home, plan, choice.split}, choice, 1, choice.done);
   }
 
  private:

@@ -86,11 +86,11 @@ int64_t Assembler::next_accumulators(int64_t parts) {
 }
 
 void Assembler::emit(isa::Operation&& operation, isa::Role role) {
-  writer_.append({.operation = std::move(operation), .layer = layer_, .role = role});
+  writer_.append({.operation = std::move(operation), .layer = layer_, .role = role, .core = core_});
 }
 
 void Assembler::emit_after_weights(isa::Conv conv) {
-  isa::Instruction instruction{.operation = conv, .layer = layer_};
+  isa::Instruction instruction{.operation = conv, .layer = layer_, .core = core_};
   instruction.waits[hardware_.dma_weight_channel ? isa::Queue::weights : isa::Queue::load] =
       kAllSoFar;
   writer_.append(std::move(instruction));

@@ -26,8 +26,8 @@ struct TileRead {
 /// Makes instructions from views.
 class Assembler {
  public:
-  Assembler(const isa::Hardware& hardware, ProgramWriter& writer)
-      : hardware_(hardware), writer_(writer) {}
+  Assembler(const isa::Hardware& hardware, ProgramWriter& writer, std::int32_t core = 0)
+      : hardware_(hardware), writer_(writer), core_(core) {}
 
   const isa::Hardware& hardware() const { return hardware_; }
   ProgramWriter& writer() { return writer_; }
@@ -68,6 +68,7 @@ class Assembler {
 
   const isa::Hardware& hardware_;
   ProgramWriter& writer_;
+  std::int32_t core_;
   int64_t layer_ = 0;
   int64_t next_sum_ = 0;  ///< The end of the part of the accumulators that was last used.
 };

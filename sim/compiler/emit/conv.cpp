@@ -308,7 +308,7 @@ void emit_conv(Assembler& assembler, const ConvWork& work, const ConvPlan& plan,
   slots[kInput].forget_tiles();
   if (!plan.band) return TileEmitter(assembler, problem, plan, weights, slots).emit(region);
 
-  for_each_tile({problem.outputs.begin(), problem.outputs.end()},
+  for_each_tile({problem.outputs.begin(), problem.outputs.end()}, region,
                 {plan.band->begin(), plan.band->end()}, row_major(kPixelAxes),
                 [&](const Box& pixels) {
                   const ConvProblem band = stage_band(assembler, problem, pixels, slots[kBand]);

@@ -39,6 +39,7 @@ struct Packing {
   int64_t block = 1;
   Split groups;
   Split filters;
+  int64_t first_column = 0;
 
   void operator()(std::span<std::byte> memory) const {
     const std::vector<int64_t> places = places_in_chain();
@@ -76,7 +77,8 @@ struct Packing {
     const Split parts{panel.count, kColumnsAtOnce};
     for (int64_t part = 0; part < parts.count(); ++part) {
       const Range columns = parts[part];
-      convert(source.elements((panel.first + columns.first) * depth, columns.count * depth),
+      convert(source.elements((first_column + panel.first + columns.first) * depth,
+                              columns.count * depth),
               source.type(), converted.data(), type, columns.count * depth);
       transpose(converted.data(), columns.count, size, offsets,
                 &memory[(panel.first * depth + columns.first) * size]);
@@ -136,7 +138,8 @@ void add_packed_weights(Assembler& assembler, const ConvWork& work, const Column
                         tap_places_of(problem),
                         assembler.hardware().conv_rows,
                         {problem.groups, panel.groups},
-                        {problem.filters, panel.filters}};
+                        {problem.filters, panel.filters},
+                        packed->first_column};
   assembler.program().segments.push_back({packed->room.address, packed->room.bytes(), packing});
 }
 

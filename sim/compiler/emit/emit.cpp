@@ -5,8 +5,8 @@
 
 #include "base/strided.hpp"
 #include "compiler/emit/bounds.hpp"
-#include "compiler/emit/group.hpp"
 #include "compiler/emit/memory_map.hpp"
+#include "compiler/emit/split.hpp"
 #include "compiler/emit/step.hpp"
 #include "compiler/emit/tile_limit.hpp"
 #include "compiler/steps/kept_tensors.hpp"
@@ -26,6 +26,14 @@ isa::Segment segment_of(const isa::Port& port, const graph::Constant& content) {
           }};
 }
 
+std::vector<CoreEmitter> emitters_for(const isa::Hardware& hardware, ProgramWriter& writer) {
+  std::vector<CoreEmitter> cores;
+  cores.reserve(hardware.system_cores);
+  for (std::int32_t core = 0; core < hardware.system_cores; ++core)
+    cores.push_back({{hardware, writer, core}});
+  return cores;
+}
+
 class Emitter {
  public:
   Emitter(const graph::Graph& graph, const Outline& outline, const isa::Hardware& hardware,
@@ -34,7 +42,9 @@ class Emitter {
         outline_(outline),
         sram_bytes_(usable_sram_bytes(hardware)),
         memory_(outline, hardware),
-        assembler_(hardware, writer),
+        cores_(emitters_for(hardware, writer)),
+        assembler_(cores_[0].assembler),
+        shares_(outline, hardware),
         was_kept_(outline.storages.size()) {
     for (const graph::SourceNode& source : graph.sources) {
       if (source.folded_into) folded_[*source.folded_into].push_back(source.name);
@@ -47,7 +57,7 @@ class Emitter {
       for (const Step& step : layer.steps) steps_.push_back(&step);
     }
     for_each_layer(schedule, [&](const schedule::Layer& layer) {
-      for (const schedule::Step& step : layer.steps) homes_.push_back(step.result);
+      for (const schedule::Step& step : layer.steps) scheduled_.push_back(&step);
     });
     for (const schedule::Group& group : schedule.groups) add_group(group);
     pass_views();
@@ -154,7 +164,7 @@ class Emitter {
   /// Their tensors all keep their places until the last has finished.
   void add_together(std::span<const GroupMember> members, int64_t stripes) {
     for (const GroupMember& member : members) {
-      kept_.add(member.step, member.scheduled.result, outline_.storages);
+      keep(kept_, member.step);
       was_kept_[member.step.result] = member.scheduled.result != schedule::Home::memory;
     }
     std::vector<Range> tensors;
@@ -163,23 +173,36 @@ class Emitter {
         if (kept_.holds(view.storage)) tensors.push_back(kept_.range_of(view.storage, sram_bytes_));
       });
     }
-    buffers_.begin_step(room_between(kept_.ends()), room_between(ends_with_next(members)),
-                        std::move(tensors));
+    const std::span<CoreEmitter> cores =
+        std::span(cores_).first(members.front().scheduled.split.cores);
+    BufferAllocator& buffers = cores[0].buffers;
+    const Range preferred = room_between(ends_with_next(members));
+    for (CoreEmitter& core : cores)
+      core.buffers.begin_step(room_between(kept_.ends()), preferred, tensors);
     const Places places{[&](StorageId id) -> Place {
                           if (!kept_.holds(id)) return {isa::Space::memory, memory_.addresses[id]};
                           return {isa::Space::sram, kept_.range_of(id, sram_bytes_).first};
                         },
                         memory_.addresses};
     if (stripes > 1) {
-      emit_group(assembler_, buffers_, outline_, members, stripes, places);
+      emit_group(assembler_, buffers, outline_, members, stripes, places);
+    } else if (cores.size() > 1) {
+      emit_split(cores, shares_.of(std::ssize(cores)), members.front(), places);
     } else {
       add_whole(members.front(), places);
     }
+    assembler_.writer().exchange();
     for (const GroupMember& member : members) {
       int64_t& peak_bytes = assembler_.program().layers[member.layer].peak_sram_bytes;
-      peak_bytes = std::max(peak_bytes, kept_.bytes() + buffers_.bytes());
+      peak_bytes = std::max(peak_bytes, kept_.bytes() + buffers.bytes());
     }
     for (const GroupMember& member : members) kept_.finish(member.step);
+  }
+
+  void keep(KeptTensors& kept, const Step& step) {
+    const schedule::Step& scheduled = *scheduled_[step.time];
+    kept.add(step, scheduled.result, outline_.storages,
+             shares_.part_of_result(step, scheduled.result, scheduled.split.cores));
   }
 
   Range room_between(KeptTensors::Ends ends) const {
@@ -187,15 +210,15 @@ class Emitter {
   }
 
   /// A next step on another unit can work beside these if its result is clear of their buffers.
-  KeptTensors::Ends ends_with_next(std::span<const GroupMember> members) const {
+  KeptTensors::Ends ends_with_next(std::span<const GroupMember> members) {
     const KeptTensors::Ends ends = kept_.ends();
     const Step& last = members.back().step;
     const std::size_t next = last.time + 1;
-    if (next >= homes_.size() || worker_of(steps_.at(next)->work) == worker_of(last.work))
+    if (next >= steps_.size() || worker_of(steps_.at(next)->work) == worker_of(last.work))
       return ends;
     KeptTensors later = kept_;
     for (const GroupMember& member : members) later.finish(member.step);
-    later.add(*steps_[next], homes_[next], outline_.storages);
+    keep(later, *steps_[next]);
     return {std::max(ends.low_bytes, later.ends().low_bytes),
             std::max(ends.high_bytes, later.ends().high_bytes)};
   }
@@ -203,9 +226,10 @@ class Emitter {
   void add_whole(const GroupMember& member, const Places& places) {
     const Work work = placed(member.step.work, places.of);
     const StepEmitter emitter(assembler_, work, member.scheduled.plan);
+    emitter.add_weights(work);
     assembler_.set_layer(member.layer);
     assembler_.writer().with_mirror(places.mirror_of(member.step.result, outline_), [&] {
-      emitter.emit(work, {}, buffers_.place(emitter.buffers()));
+      emitter.emit(work, {}, cores_[0].buffers.place(emitter.buffers()));
     });
   }
 
@@ -221,11 +245,12 @@ class Emitter {
   const Outline& outline_;
   int64_t sram_bytes_;
   MemoryMap memory_;
-  Assembler assembler_;
-  BufferAllocator buffers_;
+  std::vector<CoreEmitter> cores_;
+  Assembler& assembler_;  ///< The first core's.
+  AllShares shares_;
   KeptTensors kept_;
   std::vector<const Step*> steps_;                      ///< By time.
-  std::vector<schedule::Home> homes_;                   ///< By time.
+  std::vector<const schedule::Step*> scheduled_;        ///< By time.
   std::vector<bool> was_kept_;                          ///< By storage.
   std::map<int64_t, std::vector<std::string>> folded_;  ///< Names, by the source that took them.
 };

@@ -35,6 +35,7 @@ class GroupEmitter {
       const StepEmitter& emitter =
           emitters_.emplace_back(assembler_, stripe_of(work, cuts_[i], rows),
                                  members_[i].scheduled.plan, cuts_[i].rows() / rows);
+      emitter.add_weights(work);
       for (const SlotRequest& request : emitter.buffers())
         requests.emplace_back(request).member = i;
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "compiler/emit/core_waits.hpp"
 #include "compiler/emit/synchronise.hpp"
 
 namespace stridesim::compiler {
@@ -41,7 +42,9 @@ void ProgramWriter::with_mirror(const std::optional<isa::Mirror>& mirror,
 
 void ProgramWriter::finish_part() {
   derive_waits(program_.instructions);
+  derive_core_waits(program_.instructions, exchanges_);
   if (!reader_) return;
+  exchanges_.clear();
   reader_(program_);
   program_.instructions.clear();
   program_.mirrors.clear();

@@ -24,6 +24,9 @@ class ProgramWriter {
   /// Mirrors what the instructions that `emit` appends write. Its own range of them is ignored.
   void with_mirror(const std::optional<isa::Mirror>& mirror, const std::function<void()>& emit);
 
+  /// From here on, a core may read what the others have stored.
+  void exchange() { exchanges_.push_back(program_.instructions.size()); }
+
   /// Gives the instructions that it holds their waits, and hands them to the reader if there is
   /// one.
   void finish_part();
@@ -39,6 +42,7 @@ class ProgramWriter {
   int64_t count_ = 0;
   bool has_overflowed_ = false;
   std::optional<isa::Mirror> mirror_;
+  std::vector<std::size_t> exchanges_;
 };
 
 }  // namespace stridesim::compiler

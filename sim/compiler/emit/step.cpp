@@ -19,7 +19,6 @@ StepEmitter::StepEmitter(Assembler& assembler, const Work& tiled, const schedule
         saturating_mul(regions, conv_instructions(problem, conv_plan)));
     const ConvBuffers buffers = buffers_of(problem, conv_plan, assembler.hardware());
     buffers_.assign(buffers.begin(), buffers.end());
-    add_packed_weights(assembler, *conv, conv_plan.tile.columns);
     return;
   }
   tilings_ = tilings_of(tiled, std::get<schedule::StreamPlan>(plan).buffer_bytes);
@@ -28,6 +27,11 @@ StepEmitter::StepEmitter(Assembler& assembler, const Work& tiled, const schedule
     assembler.writer().expect_instructions(
         saturating_mul(regions, saturating_mul(tiling.output_tiles(), tiling.tap_tiles())));
   }
+}
+
+void StepEmitter::add_weights(const Work& work) const {
+  if (const auto* conv = std::get_if<ConvWork>(&work))
+    add_packed_weights(assembler_, *conv, std::get<ConvPlan>(plan_).tile.columns);
 }
 
 void StepEmitter::emit(const Work& work, const Region& region, std::span<TileSlots> slots) const {

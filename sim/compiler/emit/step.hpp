@@ -14,6 +14,9 @@ class StepEmitter {
 
   const std::vector<SlotRequest>& buffers() const { return buffers_; }
 
+  /// Adds a Conv's constant weights to the program, packed for the plan's tiles.
+  void add_weights(const Work& work) const;
+
   /// `work` is the whole step, placed as this region finds it.
   void emit(const Work& work, const Region& region, std::span<TileSlots> slots) const;
 

@@ -1,5 +1,6 @@
 #include "compiler/emit/synchronise.hpp"
 
+#include <deque>
 #include <iterator>
 #include <map>
 
@@ -98,9 +99,10 @@ class WaitDeriver {
 }  // namespace
 
 void derive_waits(std::span<isa::Instruction> instructions) {
-  WaitDeriver deriver;
+  std::deque<WaitDeriver> cores;
   for (isa::Instruction& instruction : instructions) {
-    instruction.waits = deriver.waits_for(instruction);
+    while (std::ssize(cores) <= instruction.core) cores.emplace_back();
+    instruction.waits = cores[instruction.core].waits_for(instruction);
   }
 }
 

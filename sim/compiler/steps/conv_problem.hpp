@@ -48,6 +48,7 @@ struct ConvProblem {
   Sparsity sparsity;
   isa::WeightCoding coding;
   bool has_weights_in_sram = false;  ///< The network computes them, and they stayed on chip.
+  double weights_dram_share = 1;     ///< As that of a View.
 
   PerPixelAxis<Window> windows;
   /// The engine takes each block of channels in these parts of the kernel, an instruction for each.
@@ -62,6 +63,7 @@ struct ConvProblem {
   bool is_stack = false;
   Sampling sampling = Sampling::none;
   bool fetches_whole_rows = false;  ///< Although a `skip` engine could skip within them.
+  bool is_part = false;             ///< It stands for a stripe, or for a core's share, of the rows.
   bool keeps_weights = false;       ///< They stay on chip from stripe to stripe, as the lists do.
   double padded_ends = 0;  ///< For a stripe: those of its image, divided by the number of stripes.
   float fill = 0;

@@ -202,12 +202,12 @@ bool choose_matrices(const Operands& operands, std::size_t row_axis, Cut& cut) {
   return true;
 }
 
-void choose_axes(const Operands& operands, Cut& cut) {
+void choose_axes(const Operands& operands, int64_t cores, Cut& cut) {
   AxisOrder axes = operands.order;
   const View& output = *operands.all.back().view;
   std::erase_if(axes, [&](int64_t axis) { return output.shape[axis] == 1; });
   if (axes.empty() || operands.outputs[axes[0]] == 1) return;
-  const bool is_batch = axes.size() > 2 &&
+  const bool is_batch = axes.size() > 2 && (cores == 1 || operands.outputs[axes[0]] < cores) &&
                         kRowsPerImage * operands.outputs[axes[0]] <= operands.outputs[axes[1]] &&
                         is_plain(operands, axes[0]);
   if (is_batch) {
@@ -216,6 +216,21 @@ void choose_axes(const Operands& operands, Cut& cut) {
   }
   cut.axis = axes[is_batch ? 1 : 0];
   cut.image_rows = operands.outputs[*cut.axis];
+}
+
+void choose_cut(const Step& step, const Operands& operands, int64_t cores, Cut& cut) {
+  const Shape& outputs = operands.outputs;
+  if (kind_of(step.work) == schedule::StepKind::matmul) {
+    choose_matrices(operands, cores > 1 && outputs[0] > 1 ? 0 : 1, cut);
+    return;
+  }
+  const Striping striping = cores == 1 ? step.striping : Striping::rows;
+  const bool has_matrices =
+      striping == Striping::matrices && outputs.size() > 2 && outputs.end()[-2] > 1;
+  if (striping == Striping::whole ||
+      (has_matrices && choose_matrices(operands, outputs.size() - 2, cut)))
+    return;
+  choose_axes(operands, cores, cut);
 }
 
 void add_reaches(const Operands& operands, Cut& cut) {
@@ -230,7 +245,8 @@ void shorten(View& view, const Cut& cut, int64_t positions) {
 void shorten(ConvProblem& problem, const Cut& cut, int64_t rows) {
   const std::size_t axis = cut.axis.value();
   for (const Cut::ImageAxis& image : cut.image_axes) problem.outputs[image.axis] = 1;
-  if (problem.is_stack) problem.groups = 1;
+  if (problem.is_stack) problem.groups = axis == 0 ? rows : 1;
+  problem.is_part = true;
   Window& window = problem.windows[axis];
   const bool pads_end =
       window.span(problem.outputs[axis]) > window.pad_before + problem.input.shape[axis];
@@ -260,7 +276,7 @@ Region Cut::region(Range rows) const {
   return ranges;
 }
 
-Cut cut_of(const Step& step) {
+Cut cut_of(const Step& step, int64_t cores) {
   const Work& work = step.work;
   Cut uncut;
   for_each_view(work, [&](const View& view) { uncut.has_planes = view.planes.has_value(); });
@@ -269,13 +285,7 @@ Cut cut_of(const Step& step) {
   Cut cut = uncut;
   const auto* conv = std::get_if<ConvWork>(&work);
   const bool is_stack = conv != nullptr && conv->problem.is_stack;
-  const std::size_t row_axis = is_stack ? 1 : operands.outputs.size() - 2;
-  const bool has_matrices =
-      is_stack || (step.striping == Striping::matrices && operands.outputs.size() > 2 &&
-                   operands.outputs[row_axis] > 1);
-  if (!(has_matrices && choose_matrices(operands, row_axis, cut)) &&
-      step.striping != Striping::whole)
-    choose_axes(operands, cut);
+  choose_cut(step, operands, cores, cut);
   add_reaches(operands, cut);
   // Only one matrix of weights is on chip, so a stack is cut however its result lies.
   bool is_cut = cut.axis && (is_stack || cut.reaches.back().pitch > 0);
@@ -291,8 +301,12 @@ Cut cut_of(const Step& step) {
 }
 
 Work stripe_of(Work work, const Cut& cut, int64_t rows) {
+  if (auto* conv = std::get_if<ConvWork>(&work)) conv->problem.keeps_weights = true;
+  return with_rows(std::move(work), cut, rows);
+}
+
+Work with_rows(Work work, const Cut& cut, int64_t rows) {
   auto* conv = std::get_if<ConvWork>(&work);
-  if (conv != nullptr) conv->problem.keeps_weights = true;
   if (!cut.axis) return work;
   rows = std::min(rows, cut.image_rows);
   if (conv != nullptr) {

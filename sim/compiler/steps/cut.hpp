@@ -70,9 +70,14 @@ struct Cut {
   Region region(Range rows) const;
 };
 
-Cut cut_of(const Step& step);
+/// For the stripes of a group, or for the shares of several `cores`, which are whole images or
+/// matrices if there are enough.
+Cut cut_of(const Step& step, int64_t cores = 1);
 
 /// A placed step as if it had only `rows` rows, of one image. It is for plans and their costs.
+Work with_rows(Work work, const Cut& cut, int64_t rows);
+
+/// The same in a group, where its weights stay on chip.
 Work stripe_of(Work work, const Cut& cut, int64_t rows);
 
 }  // namespace stridesim::compiler

@@ -7,7 +7,8 @@
 
 namespace stridesim::compiler {
 
-void KeptTensors::add(const Step& step, schedule::Home home, const std::vector<Storage>& storages) {
+void KeptTensors::add(const Step& step, schedule::Home home, const std::vector<Storage>& storages,
+                      std::optional<Part> part) {
   if (home == schedule::Home::memory || home == schedule::Home::stripes || step.continues) return;
   const auto insert = [&](const Kept& kept) {
     kept_.insert(std::upper_bound(kept_.begin(), kept_.end(), kept), kept);
@@ -33,9 +34,19 @@ void KeptTensors::add(const Step& step, schedule::Home home, const std::vector<S
     return std::tuple(std::max<int64_t>(0, place.offset + place.bytes - extent), hole_bytes,
                       extent);
   };
-  const Kept low = first_fit(/*high=*/false, step.result, sram_aligned(storage.bytes));
+  const Kept low =
+      first_fit(/*high=*/false, step.result, sram_aligned(part ? part->bytes : storage.bytes));
   const Kept high = first_fit(/*high=*/true, step.result, low.bytes);
-  insert(harm(high) < harm(low) ? high : low);
+  Kept better = harm(high) < harm(low) ? high : low;
+  if (part) better.cores = part->cores;
+  insert(better);
+}
+
+bool KeptTensors::suits(const Step& step, int64_t cores) const {
+  return std::ranges::all_of(kept_, [&](const Kept& kept) {
+    return kept.cores == cores ||
+           (kept.storage != step.result && !std::ranges::binary_search(step.reads, kept.storage));
+  });
 }
 
 KeptTensors::Kept KeptTensors::first_fit(bool high, StorageId id, int64_t bytes) const {

@@ -18,8 +18,18 @@ class KeptTensors {
   bool holds(StorageId id) const { return find(id) != nullptr; }
   int64_t count() const { return std::ssize(kept_); }
 
-  /// Gives a step's result its home.
-  void add(const Step& step, schedule::Home home, const std::vector<Storage>& storages);
+  /// A tensor that lies over several cores takes the same place in each.
+  struct Part {
+    int64_t cores = 1;
+    int64_t bytes = 0;
+  };
+
+  /// Gives a step's result its home. Without a `part`, the first core has all of it.
+  void add(const Step& step, schedule::Home home, const std::vector<Storage>& storages,
+           std::optional<Part> part = {});
+
+  /// Whether those that the step uses all lie over so many cores. With 0, none may be kept.
+  bool suits(const Step& step, int64_t cores) const;
 
   /// Lets go of what no later step reads.
   void finish(const Step& step);
@@ -45,6 +55,7 @@ class KeptTensors {
     int64_t offset = 0;  ///< From its end of the SRAM.
     int64_t bytes = 0;
     StorageId storage = kNoStorage;
+    int64_t cores = 1;
 
     bool operator==(const Kept&) const = default;
     bool operator<(const Kept& other) const {

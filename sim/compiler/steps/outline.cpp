@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "compiler/steps/node_steps.hpp"
+#include "compiler/steps/shares.hpp"
 #include "compiler/steps/stacks.hpp"
 
 namespace stridesim::compiler {
@@ -102,6 +103,7 @@ Outline outline_of(const graph::Graph& graph, const isa::Hardware& hardware,
   }
   arrange_chains(outline);
   note_lifetimes(outline);
+  note_cache_hits(outline, hardware);
   return outline;
 }
 

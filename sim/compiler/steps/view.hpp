@@ -42,6 +42,10 @@ struct View {
 
   std::optional<Planes> planes;  ///< Only in memory, and never under `every` or `reshaped`.
 
+  /// For the estimate: how many of its bytes the DRAM moves, against the worst case in which every
+  /// core moves as many and no cache has any.
+  double dram_share = 1;
+
   static View packed(isa::Space space, int64_t address, ElementType type, Shape shape,
                      const AxisOrder& order);
 

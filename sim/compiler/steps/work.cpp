@@ -96,12 +96,18 @@ void for_each_input(const Work& work, const std::function<void(const View&)>& vi
   });
 }
 
+void update_views(Work& work, const std::function<void(View&)>& change) {
+  visit_views(work, change);
+  auto* conv = std::get_if<ConvWork>(&work);
+  if (conv == nullptr) return;
+  const auto* packed = std::get_if<PackedWeights>(&conv->weights);
+  const View& weights = packed != nullptr ? packed->room : std::get<View>(conv->weights);
+  conv->problem.has_weights_in_sram = weights.in_sram();
+  conv->problem.weights_dram_share = weights.dram_share;
+}
+
 Work placed(Work work, const std::function<Place(StorageId)>& place_of) {
-  visit_views(work, [&](View& view) { view = view.placed(place_of(view.storage)); });
-  if (auto* conv = std::get_if<ConvWork>(&work)) {
-    const View* weights = std::get_if<View>(&conv->weights);
-    conv->problem.has_weights_in_sram = weights != nullptr && weights->in_sram();
-  }
+  update_views(work, [&](View& view) { view = view.placed(place_of(view.storage)); });
   if (auto* map = std::get_if<MapWork>(&work)) {
     const std::size_t rank = std::max<std::size_t>(1, map->operands.back().shape.size());
     for (View& operand : map->operands) operand = operand.with_rank(rank);

@@ -14,6 +14,7 @@ namespace stridesim::compiler {
 struct PackedWeights {
   graph::Constant values;
   View room;
+  int64_t first_column = 0;  ///< Of `values`, if the Conv has only some.
 };
 
 /// [output channel][channel][kd][kh][kw]. The matrices of a stack lie along kd.
@@ -122,6 +123,9 @@ void for_each_view(const Work& work, const std::function<void(const View&)>& vis
 
 /// All but those that it writes.
 void for_each_input(const Work& work, const std::function<void(const View&)>& visit);
+
+/// Lets `change` alter each view, in the order of `for_each_view`.
+void update_views(Work& work, const std::function<void(View&)>& change);
 
 /// The work once every storage has a place, which is asked for in the order of `for_each_view`. A
 /// map's operands then have one rank.

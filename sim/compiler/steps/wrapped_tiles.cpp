@@ -22,7 +22,7 @@ void line_up(View& result, const ConvProblem& part) {
 
 bool may_wrap(const ConvProblem& part, const isa::Hardware& hardware) {
   return hardware.conv_tiles_cross_rows && !hardware.streams_lines() && !part.keeps_weights &&
-         part.outputs.back() > 1 && part.pixels() > part.outputs.back() &&
+         !part.is_part && part.outputs.back() > 1 && part.pixels() > part.outputs.back() &&
          product(part.keep_every) == 1 &&
          input_tile_bytes(part, band_tile(part, part.outputs), hardware) == 0 &&
          has_even_pixels(part.output, part) &&

@@ -6,6 +6,7 @@
 
 #include "formats/migrations/hardware.hpp"
 #include "isa/hardware/keys.hpp"
+#include "isa/program/instruction.hpp"
 
 namespace stridesim::formats::migrations {
 namespace {
@@ -28,6 +29,7 @@ void add_missing_keys(Json& sections, const isa::Hardware& hardware) {
 
 void upgrade_sections(Json& sections) {
   isa::Hardware hardware;
+  hardware.weights_dequantizer_lanes = 0;
   RemovedKeys removed;
   for (const auto& section : sections.items()) {
     for (const auto& key : section.value().items()) {
@@ -72,10 +74,14 @@ std::uint64_t upgrade_layer(Json& layer) {
   return layer["useful_macs"] = std::min(count("macs"), executed);
 }
 
-void upgrade_activity(Json& run) {
-  for (const char* unit : {"slice", "pad"}) run["activity"].emplace(unit, Json::array());
-  for (const auto& unit : run["activity"].items())
-    run["activity_idle_cycles"].emplace(unit.key(), std::vector<int>(unit.value().size()));
+/// A unit that came later did nothing.
+void add_missing_tracks(Json& owner) {
+  if (!owner.contains("activity")) return;
+  Json& tracks = owner["activity"];
+  for (const char* unit : {"slice", "pad"}) tracks.emplace(unit, Json::array());
+  for (const std::string_view queue : kNames<isa::Queue>) tracks.emplace(queue, Json::array());
+  for (const auto& unit : owner["activity"].items())
+    owner["activity_idle_cycles"].emplace(unit.key(), std::vector<int>(unit.value().size()));
 }
 
 void upgrade_first_release(Json& run) {
@@ -85,22 +91,35 @@ void upgrade_first_release(Json& run) {
   for (Json& layer : run.at("layers")) useful_macs += upgrade_layer(layer);
   run["useful_macs"] = useful_macs;
   run.emplace("lower_bound_by", "none");
-  if (run.contains("activity")) upgrade_activity(run);
+}
+
+void add_latest_counters(Json& counters) {
+  // Old hardware gives energy.dram_pj_per_bit a number, so its energy needs no activates.
+  for (const char* name : {"line_buffer_access_bytes", "dram_activates", "dequantized_weights"})
+    counters.emplace(name, 0);
+  counters.emplace("interconnect_bytes", counters.value("dram_read_bytes", std::uint64_t{0}) +
+                                             counters.value("dram_write_bytes", std::uint64_t{0}));
+  counters.emplace("fetched_bytes", counters.value("dram_read_bytes", std::uint64_t{0}));
+  counters["cycle_causes"].emplace("other_cores", 0);
+}
+
+void upgrade_counters(Json& run) {
+  if (!run.contains("useful_macs")) upgrade_first_release(run);
+  run.emplace("objective", "cycles");
+  run.at("hardware")["weights"].emplace("dequantizer_lanes", 0);
+  add_latest_counters(run);
+  std::ranges::for_each(run.at("layers"), add_latest_counters);
+  run["cores"].push_back({{"compute_cycles", run.at("compute_cycles")},
+                          {"waiting_cycles", 0},
+                          {"interconnect_bytes", run.at("interconnect_bytes")}});
 }
 
 // Fields have only been added, so the schema is still 1, and an old run is one without the latest.
 void upgrade_run(Json& run) {
-  if (run.contains("dequantized_weights")) return;
-  if (!run.contains("useful_macs")) upgrade_first_release(run);
-  run.emplace("objective", "cycles");
-  isa::Hardware of_then;
-  of_then.weights_dequantizer_lanes = 0;
-  add_missing_keys(run.at("hardware"), of_then);
-  // Its hardware gives energy.dram_pj_per_bit a number, so its energy needs no activates.
-  for (const char* name : {"line_buffer_access_bytes", "dram_activates", "dequantized_weights"}) {
-    run.emplace(name, 0);
-    for (Json& layer : run.at("layers")) layer.emplace(name, 0);
-  }
+  if (!run.contains("cores")) upgrade_counters(run);
+  add_missing_keys(run.at("hardware"), isa::Hardware());
+  add_missing_tracks(run);
+  std::ranges::for_each(run.at("cores"), add_missing_tracks);
 }
 
 void upgrade_variants(Json& comparison) {

@@ -81,16 +81,26 @@ schedule::StreamPlan read_stream_plan(const Field& step, schedule::StepKind kind
   return {plan_number(step.at("buffer_bytes"), 1, parse_bytes)};
 }
 
+schedule::CoreSplit read_split(const Field& step) {
+  schedule::CoreSplit split;
+  if (const auto cores = step.find("cores")) split.cores = plan_number(*cores, 1);
+  if (const auto by = step.find("split")) {
+    if (split.cores == 1) throw by->refusal("a split needs `cores`, which must be 2 or more");
+    split.by = by->parsed(parse_name<schedule::SplitBy>);
+  }
+  return split;
+}
+
 }  // namespace
 
 schedule::Step read_schedule_step(const Field& step) {
-  Keys keys{"kind", "result", "buffer_bytes"};
+  Keys keys{"kind", "result", "buffer_bytes", "cores", "split"};
   keys.insert(keys.end(), kConvPlanKeys.begin(), kConvPlanKeys.end());
   step.allow_only(keys);
   const auto kind = step.at("kind").parsed(parse_name<schedule::StepKind>);
   const schedule::Plan plan = is_on_engine(kind) ? schedule::Plan(read_conv_plan(step))
                                                  : schedule::Plan(read_stream_plan(step, kind));
-  return {kind, step.at("result").parsed(parse_name<schedule::Home>), plan};
+  return {kind, step.at("result").parsed(parse_name<schedule::Home>), plan, read_split(step)};
 }
 
 }  // namespace stridesim::formats

@@ -23,6 +23,8 @@ constexpr std::string_view kScheduleHeader =
 #               sort or resample.
 # result        Where that tensor lies: memory, sram, residual (in SRAM, over the residual), or
 #               stripes (in a rolling buffer of its group).
+# cores         How many cores share the step, 1 unless given.
+# split         What they share out: rows (the default) or filters.
 # tile          One conv instruction: output pixels, groups, filters of a group, input channels
 #               and kernel taps. Groups and taps are 1 unless given.
 # outer         What the outer loop goes over: pixels or filters.
@@ -99,6 +101,16 @@ std::string slot_entries(const schedule::Slots& slots) {
   return joined(entries, ", ");
 }
 
+std::vector<std::string> with_placement(std::vector<std::string> entries,
+                                        const schedule::Step& step) {
+  if (step.split.cores > 1) {
+    entries.push_back(fmt::format("cores: {}", step.split.cores));
+    entries.push_back(fmt::format("split: {}", name_of(step.split.by)));
+  }
+  entries.push_back(fmt::format("result: {}", name_of(step.result)));
+  return entries;
+}
+
 std::string conv_step_lines(const schedule::ConvPlan& plan, const schedule::Step& step) {
   std::vector<std::string> lines{fmt::format("kind: {}", name_of(step.kind)),
                                  fmt::format("tile: {{{}}}", tile_entries(plan.tile)),
@@ -110,17 +122,16 @@ std::string conv_step_lines(const schedule::ConvPlan& plan, const schedule::Step
     lines.push_back(fmt::format("fetch: {}", name_of(plan.fetch)));
   }
   if (plan.band) lines.push_back("band: " + axes_list(*plan.band));
-  lines.push_back(fmt::format("result: {}", name_of(step.result)));
-  return joined(lines, "\n        ");
+  return joined(with_placement(std::move(lines), step), "\n        ");
 }
 
 std::string step_lines(const schedule::Step& step) {
   const auto* conv = std::get_if<schedule::ConvPlan>(&step.plan);
   ensure((conv != nullptr) == is_on_engine(step.kind), "a step's plan does not suit its kind");
   if (conv != nullptr) return conv_step_lines(*conv, step);
-  return fmt::format("{{kind: {}, buffer_bytes: {}, result: {}}}", name_of(step.kind),
+  return fmt::format("{{kind: {}, buffer_bytes: {}, {}}}", name_of(step.kind),
                      bytes_scalar(std::get<schedule::StreamPlan>(step.plan).buffer_bytes),
-                     name_of(step.result));
+                     joined(with_placement({}, step), ", "));
 }
 
 std::string layer_block(const schedule::Layer& layer, const schedule::Group& group) {

@@ -2,13 +2,13 @@
 
 const PALETTE = [
   "#2667b5", "#e08a1e", "#2a9d8f", "#8e5fb5", "#c8453b", "#7a8794", "#8c6d3f", "#9cc2ec",
-  "#d48fb3", "#3d4450", "#a8b545",
+  "#d48fb3", "#3d4450", "#a8b545", "#f3c980", "#9ad6c9", "#5b3a29",
 ];
 const CAUSE_COLOURS = {
   compute: "#2667b5", array_underuse: "#9cc2ec", sram_conflict: "#8c6d3f",
   input_wait: "#e08a1e", weight_wait: "#f3c980", store_wait: "#7a8794",
   output_stage: "#9ad6c9", vector: "#2a9d8f", slice: "#c8453b", pad: "#8e5fb5",
-  decoder: "#3d4450", copy: "#d48fb3",
+  decoder: "#3d4450", copy: "#d48fb3", other_cores: "#a8b545",
 };
 const colour = (index) => PALETTE[index % PALETTE.length];
 

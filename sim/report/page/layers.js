@@ -32,8 +32,8 @@ function layerCycles(parent, run) {
 }
 
 // A layer's work may start during the layer before, so it can take longer than the layer's cycles.
-function rooflinePoint(layer, bandwidth) {
-  const cycles = Math.max(layer.cycles, layer.compute_cycles, dramBytes(layer) / bandwidth);
+function rooflinePoint(layer, bandwidth, cores) {
+  const cycles = Math.max(layer.cycles, layer.compute_cycles / cores, dramBytes(layer) / bandwidth);
   return { x: layer.useful_macs / dramBytes(layer), y: layer.useful_macs / cycles, label: layer.name };
 }
 
@@ -41,7 +41,7 @@ function roofline(parent, run) {
   const layers = run.layers.filter((layer) => layer.useful_macs > 0 && dramBytes(layer) > 0);
   if (layers.length === 0) return;
   const bandwidth = run.peak_dram_bytes_per_cycle;
-  const point = (layer) => rooflinePoint(layer, bandwidth);
+  const point = (layer) => rooflinePoint(layer, bandwidth, run.cores.length);
   const datasets = distinct(layers.map((layer) => layer.bottleneck)).sort().map((limit, index) => ({
     label: `limited by ${spaced(limit)}`,
     data: layers.filter((layer) => layer.bottleneck === limit).map(point),
@@ -77,11 +77,12 @@ function trafficAndEnergy(parent, title, entries) {
         data: entries.map(([, counters]) => read(counters, part)),
         backgroundColor: colour(index),
       })));
-  bars("DRAM traffic, MB", ["useful", "surplus", "line_waste"],
+  const isUsed = (part) => entries.some(([, counters]) => counters.estimated_energy_pj[part] > 0);
+  bars(isUsed("cache") ? "Traffic to the cache, MB" : "DRAM traffic, MB", ["useful", "surplus", "line_waste"],
     (counters, part) => counters[`dram_${part}_bytes`] / 1e6);
   bars("Estimated energy, mJ",
     ["array", "accumulators", "sram", "vector", "dram", "slice", "pad", "addresses", "lines", "decoder", "clock",
-      "leakage"],
+      "leakage", ...["interconnect", "cache"].filter(isUsed)],
     (counters, part) => counters.estimated_energy_pj[part] / 1e9);
 }
 
@@ -126,7 +127,7 @@ function transfers(parent, run) {
     column("Layer", (layer) => layer.name),
     counter("Runs", "runs"),
     counter("Useful bytes", "useful_read_bytes"),
-    counter("Fetched bytes", "dram_read_bytes"),
+    counter("Fetched bytes", "fetched_bytes"),
     counter("Slice busy", "slice_busy_cycles"),
     counter("Slice stalled", "slice_stalled_cycles"),
     counter("Pad busy", "pad_busy_cycles"),

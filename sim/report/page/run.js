@@ -3,23 +3,36 @@
 const BOTTLENECKS = {
   array: "array", memory: "memory", sram: "SRAM", output_stage: "output stage",
   vector: "vector unit", slice: "slicing", pad: "padding",
-  decoder: "weight decoder", copy: "copying within SRAM",
+  decoder: "weight decoder", copy: "copying within SRAM", other_cores: "wait for other cores",
 };
 
 const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;
 
-function runSubject({ workload, precision, objective, hardware: { conv, sram, clock } }) {
-  return `${workload} in ${precision} · ${conv.rows}×${conv.cols} array` +
+function runSubject({ workload, precision, objective, hardware: { conv, sram, clock, system } }) {
+  return `${workload} in ${precision} · ${system.cores > 1 ? `${system.cores} cores, each a ` : ""}` +
+    `${conv.rows}×${conv.cols} array` +
     `${conv.input === "lines" ? " with line buffers" : ""}, ` +
     `${grouped(sram.bytes / 1024)} KiB of SRAM, ${grouped(clock.mhz)} MHz` +
     (objective === "energy" ? " · compiled for energy" : "");
+}
+
+function coreTable(parent, run) {
+  if (run.cores.length < 2) return;
+  table(section(parent, "Cores", "A core waits for the others while it has no instruction under " +
+    "way. The interconnect carries what the cores read and write."), [
+    column("Core", (core) => core.number, String),
+    column("Engine busy", (core) => core.compute_cycles / (run.cycles || 1), percent),
+    column("Waiting for others", (core) => core.waiting_cycles / (run.cycles || 1), percent),
+    column("Interconnect bytes", (core) => core.interconnect_bytes, grouped),
+  ], run.cores.map((core, number) => ({ ...core, number })));
 }
 
 function runDetails(parent, run, references) {
   if (run.layers.length > 0) {
     if (references) layerDifferences(parent, run, references);
     layerCycles(parent, run);
-    timeline(parent, run);
+    coreTable(parent, run);
+    timeline(parent, withTracksOfCores(run));
     roofline(parent, run);
     const busiest = [...run.layers].sort((a, b) => dramBytes(b) - dramBytes(a)).slice(0, 10);
     trafficAndEnergy(parent, "Traffic and energy of the layers that move the most",

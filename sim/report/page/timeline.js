@@ -129,6 +129,14 @@ function viewMenu(controls, run, show) {
 // Cycles of one run mean nothing in another.
 const forgetZoom = () => saveViewSetting("Cycles");
 
+// The first core's activity is the run's own, and each other core has its own beside its figures.
+function withTracksOfCores(run) {
+  if (!run.activity || run.cores.length < 2) return run;
+  const tracks = (field) => Object.fromEntries([run, ...run.cores.slice(1)].flatMap((core, number) =>
+    Object.entries(core[field]).map(([unit, spans]) => [`core ${number} ${unit}`, spans])));
+  return { ...run, activity: tracks("activity"), activity_idle_cycles: tracks("activity_idle_cycles") };
+}
+
 function timeline(parent, run) {
   const units = Object.keys(run.activity ?? {}).filter((unit) => run.activity[unit].length > 0);
   if (units.length === 0) return;

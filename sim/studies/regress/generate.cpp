@@ -195,6 +195,10 @@ void choose_features(Dice& dice, Case& test) {
   vary("conv.sparse_speedup", {"2"});
   vary("weights.sparsity", {"2:4", "1:2"});
   vary("weights.compression", {"1.7", "40"});
+  if (dice.one_in(3)) set(test, "system.cores", dice.pick({2, 3, 4, 7}));
+  if (dice.one_in(6))
+    set(test, "system.cache_bytes", dice.pick({1, 64}) * 16 * hardware_of(test).cache_line_bytes());
+  if (dice.one_in(8)) set(test, "memory.background_gb_per_s", "0.1");
   if (!hardware_of(test).holds_weights() || !dice.one_in(3)) return;
   set(test, "conv.input", "lines");
   set(test, "conv.line_bytes", hardware_of(test).window_bytes() * dice.pick({1, 3, 100}));

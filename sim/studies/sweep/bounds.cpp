@@ -32,10 +32,12 @@ runner::Counters counters_of_work(const isa::Program& program, const isa::Hardwa
   runner::Counters least;
   least.cycles = runner::lower_bound_of(program, hardware).cycles;
   least.dram_read_bytes = program.traffic.read_bytes;
-  least.dram_write_bytes = program.traffic.write_bytes;
+  least.dram_write_bytes =
+      std::max<int64_t>(program.traffic.write_bytes - hardware.system_cache_bytes, 0);
   for (const isa::Layer& layer : program.layers) {
     const isa::Work products{.products = layer.work.products};
-    least.compute_cycles += runner::lower_bound_of(products, hardware).cycles;
+    least.compute_cycles +=
+        hardware.system_cores * runner::lower_bound_of(products, hardware).cycles;
     for (const isa::Product& product : products.products)
       least.*runner::Counters::macs_in(product.type) +=
           isa::executed_macs(runner::conv_of(product), hardware);

@@ -15,8 +15,9 @@
 
 namespace stridesim {
 
-/// The memory that a Hardware's `memory` keys describe, as a TLM-2.0 target for any number of
-/// initiators. It moves the data at once, and annotates the time of its answer.
+/// The memory that a Hardware's `memory` keys describe, behind its cache if it has one, as a
+/// TLM-2.0 target for any number of initiators. It moves the data at once, and annotates the time
+/// of its answer.
 class Memory : public sc_core::sc_module {
  public:
   tlm_utils::multi_passthrough_target_socket<Memory> socket{"socket"};

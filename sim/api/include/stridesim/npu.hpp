@@ -17,12 +17,12 @@
 namespace stridesim {
 
 namespace models {
-class Core;
+class System;
 }
 
-/// The whole accelerator, for any SystemC platform. A host writes Register::program and
-/// Register::start; the interrupt rises when the program ends or faults, and stays up until
-/// cleared.
+/// The whole accelerator, with all its cores, for any SystemC platform. A host writes
+/// Register::program and Register::start; the interrupt rises when the program ends or faults, and
+/// stays up until cleared.
 class Npu : public sc_core::sc_module {
  public:
   /// Speaks the non-blocking base protocol, with several requests in flight.
@@ -43,7 +43,7 @@ class Npu : public sc_core::sc_module {
   const std::optional<std::string>& fault() const;
 
   // For stridesim's own use.
-  models::Core& core() { return *core_; }
+  models::System& system() { return *system_; }
 
  private:
   void access(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
@@ -57,7 +57,7 @@ class Npu : public sc_core::sc_module {
   void drive_interrupt();
 
   Hardware hardware_;
-  std::unique_ptr<models::Core> core_;
+  std::unique_ptr<models::System> system_;
   std::vector<Program> programs_;
   std::uint64_t handle_ = 0;
   std::uint64_t memory_base_ = 0;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "compiler/decide/catalogue.hpp"
+
+namespace stridesim::compiler {
+
+/// The plans of a core that shares the memory with others, by how many work together.
+class Catalogues {
+ public:
+  Catalogues(const isa::Hardware& hardware, double cycles_per_pj)
+      : hardware_(hardware), cycles_per_pj_(cycles_per_pj) {}
+
+  Catalogue& of(int64_t cores) {
+    return teams_.try_emplace(cores, hardware_, cycles_per_pj_, cores).first->second.catalogue;
+  }
+
+ private:
+  struct Team {
+    // Each core spends the energy of the one that is planned for.
+    Team(const isa::Hardware& hardware, double cycles_per_pj, int64_t cores)
+        : machine(hardware, cycles_per_pj * as_real(cores), cores) {}
+
+    Machine machine;
+    Catalogue catalogue{machine};
+  };
+
+  const isa::Hardware& hardware_;
+  double cycles_per_pj_;
+  std::map<int64_t, Team> teams_;
+};
+
+}  // namespace stridesim::compiler
