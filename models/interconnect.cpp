@@ -24,14 +24,13 @@ tlm::tlm_sync_enum Interconnect::from_core(int port, tlm::tlm_generic_payload& p
     request.crossed =
         ports_[port].answer({payload.is_write(), timed.address, timed.count}, clock_.after(delay));
   }
-  if (unaccepted_ == nullptr && waiting_.empty()) return forward(request, phase, delay);
+  if (is_open(delay) && waiting_.empty()) return forward(request, phase, delay);
   waiting_.push_back(request);
   return tlm::TLM_ACCEPTED;
 }
 
 tlm::tlm_sync_enum Interconnect::forward(const Request& request, tlm::tlm_phase& phase,
                                          sc_core::sc_time& delay) {
-  delay = std::max(delay, clock_.until(open_cycle_));
   const tlm::tlm_sync_enum status = memory->nb_transport_fw(*request.payload, phase, delay);
   if (status == tlm::TLM_COMPLETED) {
     delay = std::max(delay, clock_.until(request.crossed));
@@ -57,7 +56,7 @@ void Interconnect::note_phase(const Request& request, const tlm::tlm_phase& phas
   if (request.payload == unaccepted_) {
     unaccepted_ = nullptr;
     open_cycle_ = clock_.after(delay);
-    accepted_.notify(delay);
+    accepted_.notify(clock_.until(open_cycle_));
   }
   if (phase != tlm::BEGIN_RESP) return;
   unanswered_.erase(request.payload);
@@ -66,7 +65,7 @@ void Interconnect::note_phase(const Request& request, const tlm::tlm_phase& phas
 
 // These cores have had their calls back, so they hear on the backward path.
 void Interconnect::forward_waiting() {
-  for (; unaccepted_ == nullptr && !waiting_.empty(); waiting_.pop_front()) {
+  for (; is_open(sc_core::SC_ZERO_TIME) && !waiting_.empty(); waiting_.pop_front()) {
     const Request& request = waiting_.front();
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay;

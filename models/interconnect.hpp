@@ -36,6 +36,9 @@ class Interconnect : public sc_core::sc_module {
                              sc_core::sc_time& delay);
   void note_phase(const Request& request, const tlm::tlm_phase& phase, sc_core::sc_time& delay);
   void forward_waiting();
+  bool is_open(const sc_core::sc_time& delay) const {
+    return unaccepted_ == nullptr && open_cycle_ <= clock_.after(delay);
+  }
 
   Clock clock_;
   std::vector<FixedLatency> ports_;

@@ -168,7 +168,7 @@ void expect_within_bounds(const isa::Program& program, const isa::Hardware& hard
   const Counters& total = result.total;
   EXPECT_GT(result.lower_bound_cycles, 0);
   EXPECT_GE(total.cycles, result.lower_bound_cycles);
-  EXPECT_GE(total.dram_read_bytes - total.dram_line_waste_bytes + total.dram_write_bytes,
+  EXPECT_GE(total.interconnect_bytes - total.dram_line_waste_bytes,
             program.traffic.read_bytes + program.traffic.write_bytes);
   EXPECT_EQ(total.slice_exposed_cycles, total.cycle_causes[Cause::slice]);
   EXPECT_EQ(total.pad_exposed_cycles, total.cycle_causes[Cause::pad]);

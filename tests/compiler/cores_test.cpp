@@ -41,7 +41,7 @@ std::string conv_pin(std::string_view name, std::string_view tile, std::string_v
       name, tile, rest);
 }
 
-graph::Graph two_convs() {
+graph::Graph conv_pair() {
   return test::network({1, 4, 8, 6}, {"name: a, op: Conv, filters: 4, kernel: 1",
                                       "name: b, op: Conv, filters: 8, kernel: 3, pad: 1"});
 }
@@ -52,7 +52,7 @@ runner::Result with_values(const graph::Graph& network, const studies::Target& t
 
 TEST(Cores, RowsStayOnChipAndOnlyTheHaloCrossesTheMemory) {
   const runner::Result result = with_values(
-      two_convs(),
+      conv_pair(),
       pinned(2, conv_pin("a", "pixels: [4, 6], filters: 4, channels: 4", "cores: 2, result: sram") +
                     conv_pin("b", "pixels: [4, 6], filters: 8, channels: 4, taps: [3, 3]",
                              "cores: 2, result: memory")));
@@ -60,7 +60,7 @@ TEST(Cores, RowsStayOnChipAndOnlyTheHaloCrossesTheMemory) {
   EXPECT_EQ(result.total.dram_write_bytes, 2 * (8 * 6 * 8 + 2 * 6 * 4));
   EXPECT_EQ(result.total.dram_read_bytes, 2 * (8 * 6 * 4 + 2 * 6 * 4 + 2 * (4 * 5 + 8 * 37)));
   EXPECT_EQ(result.cores.at(0).compute_cycles, result.cores.at(1).compute_cycles);
-  EXPECT_EQ(result.outputs[0].reals(), with_values(two_convs(), on_cores(1)).outputs[0].reals());
+  EXPECT_EQ(result.outputs[0].reals(), with_values(conv_pair(), on_cores(1)).outputs[0].reals());
 }
 
 TEST(Cores, ASplitByFiltersReadsEachWeightOnceAndTheInputOnEveryCore) {
@@ -82,7 +82,7 @@ TEST(Cores, ASplitByFiltersReadsEachWeightOnceAndTheInputOnEveryCore) {
 
 TEST(Cores, APinThatTheyCannotRunIsRefused) {
   const auto building = [](int64_t cores, const std::string& layers) {
-    return [=] { studies::build(two_convs(), pinned(cores, layers)); };
+    return [=] { studies::build(conv_pair(), pinned(cores, layers)); };
   };
   const std::string tile = "pixels: [1, 6], filters: 4, channels: 4";
   EXPECT_THAT(building(2, conv_pin("a", tile, "cores: 4, result: memory")),

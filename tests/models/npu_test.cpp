@@ -107,6 +107,32 @@ TEST_P(ForeignMemory, CarriesTheBytes) {
   EXPECT_EQ(device.read(Register::cycles), accepts_first ? 37 : 50);
 }
 
+// The memory itself checks that the two cores' requests come one at a time.
+TEST_P(ForeignMemory, CarriesTheBytesOfTwoCores) {
+  isa::Hardware keys = test::round_hardware();
+  keys.system_cores = 2;
+  isa::Program code =
+      test::program_of({{test::copy(Route::load, 0, 0, 512)},
+                        {test::copy(Route::store, 0, 1024, 512), test::after(Queue::load)},
+                        {test::copy(Route::load, 512, 0, 512)},
+                        {test::copy(Route::store, 0, 1536, 512), test::after(Queue::load)}});
+  code.instructions[2].core = code.instructions[3].core = 1;
+  Device device("device", Hardware(keys));
+  FourPhaseMemory memory("memory", GetParam());
+  device.npu.memory.bind(memory.socket);
+  std::iota(memory.bytes.begin(), memory.bytes.begin() + 512, 1);
+  std::iota(memory.bytes.begin() + 512, memory.bytes.begin() + 1024, 7);
+  const Program program(std::make_shared<isa::Program>(code), Hardware(keys));
+
+  sc_core::sc_start(1, SC_NS);
+  device.start(program);
+  sc_core::sc_start();
+
+  EXPECT_EQ(device.status(), Status::done);
+  EXPECT_EQ(std::memcmp(memory.bytes.data(), &memory.bytes[1024], 1024), 0);
+  EXPECT_EQ(memory.open_transactions, 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(Manners, ForeignMemory,
                          testing::Values(Manner::calls_back, Manner::returns_end_of_request,
                                          Manner::only_responds, Manner::returns_response));

@@ -56,7 +56,9 @@ TEST(OldResults, OpenWholeOnceUpgraded) {
 TEST(OldResults, DifferInNoSettingFromANewRunOnTheSameHardware) {
   const test::Scratch scratch;
   const std::string old = "tests/released/3aea2aa/";
-  result_of({"run", old + "net.yaml", "--hw", old + "hardware.yaml", "--out", scratch.path("new")});
+  // That release had no dequantiser, and the changelog says how to leave it out.
+  result_of({"run", old + "net.yaml", "--hw", old + "hardware.yaml", "--set",
+             "weights.dequantizer_lanes=0", "--out", scratch.path("new")});
   const Json diff = result_of({"diff", old + "run", scratch.path("new"), "--tolerance", "100%"});
   for (const Json& setting : diff["runs"][0]["settings"]) EXPECT_EQ(setting["name"], "workload");
 }

@@ -255,7 +255,8 @@ TEST(Csv, HasUnitsAndKeepsNamesAsText) {
   const std::string csv = layers_csv(comparison);
   EXPECT_THAT(csv, StartsWith("variant,layer,op,lowering,cycles,compute_cycles,macs,useful_macs,"
                               "dram_read_bytes,dram_write_bytes,roofline_cycles,"));
-  EXPECT_THAT(csv, HasSubstr(",cause_vector_cycles,bottleneck,peak_macs_per_cycle,utilization,"));
+  EXPECT_THAT(csv,
+              HasSubstr(",cause_other_cores_cycles,bottleneck,peak_macs_per_cycle,utilization,"));
   // The DRAM's part is 1,200 bytes at 8 pJ a bit.
   EXPECT_THAT(csv, HasSubstr(",0.0,0.0,0.0,0.0,76800.0,0.0,0.0,0.0,0.0,"));
   EXPECT_THAT(csv, HasSubstr(",estimated_clock_energy_pj,estimated_leakage_energy_pj\n"));

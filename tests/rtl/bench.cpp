@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <tlm_utils/simple_target_socket.h>
 
-#include "models/core.hpp"
+#include "models/system.hpp"
 #include "runner/processes.hpp"
 #include "tests/rtl/transfers.hpp"
 #include "tests/support/device.hpp"

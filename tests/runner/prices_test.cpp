@@ -33,9 +33,10 @@ TEST(Energy, IsEventsTimesTheTable) {
   // 4 KiB, at 10 pJ for 8 bytes, and each of the 32 banks is 32 KiB, at 20. The clock
   // serves 10 × 96 bits of lanes and 1000 × 40 + 120 × 80 + 10 × 160 of multipliers, at 0.9 ×
   // 0.0104 pJ.
-  EXPECT_THAT(estimate_energy(counters, priced({"process.nm=45", "sram.banks=32"})).pj.values,
-              testing::Pointwise(testing::DoubleNear(1e-9), {566.0, 20.0, 60.0, 9.0, 256.0, 0.0,
-                                                             0.0, 0.0, 0.0, 0.0, 488.2176, 0.0}));
+  EXPECT_THAT(
+      estimate_energy(counters, priced({"process.nm=45", "sram.banks=32"})).pj.values,
+      testing::Pointwise(testing::DoubleNear(1e-9), {566.0, 20.0, 60.0, 9.0, 0.0, 0.0, 256.0, 0.0,
+                                                     0.0, 0.0, 0.0, 0.0, 488.2176, 0.0}));
   // √18 is halfway from √8 to √32.
   const isa::Hardware small_banks = priced({"process.nm=45", "sram.bytes=288KiB"});
   EXPECT_NEAR(estimate_energy(counters, small_banks).pj[Component::sram], 3 * 15, 1e-9);

@@ -109,7 +109,7 @@ void upgrade_counters(Json& run) {
   run.at("hardware")["weights"].emplace("dequantizer_lanes", 0);
   add_latest_counters(run);
   std::ranges::for_each(run.at("layers"), add_latest_counters);
-  run["cores"].push_back({{"compute_cycles", run.at("compute_cycles")},
+  run["cores"].push_back({{"compute_cycles", run.value("compute_cycles", std::uint64_t{0})},
                           {"waiting_cycles", 0},
                           {"interconnect_bytes", run.at("interconnect_bytes")}});
 }
