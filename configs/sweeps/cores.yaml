@@ -6,3 +6,4 @@ axes:
     [[1, 64, 64, 2MiB], [2, 64, 32, 1MiB], [4, 32, 32, 512KiB]]
   system.cache_bytes: [0, 2MiB]
   memory.channels: [1, 4]
+goal: {minimise: time}
