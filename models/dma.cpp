@@ -48,7 +48,9 @@ Dma::Dma(const sc_core::sc_module_name& name, const Wiring& wiring)
       port_words_(wiring.hardware.dma_port_words()),
       line_bits_(std::countr_zero<std::uint64_t>(wiring.hardware.line_bytes())),
       line_cycles_(static_cast<double>(wiring.hardware.line_bytes()) /
-                   isa::memory_pace(wiring.hardware).bytes_per_cycle) {
+                   (wiring.hardware.has_cache()
+                        ? wiring.hardware.port_bytes_per_cycle()
+                        : isa::memory_pace(wiring.hardware).bytes_per_cycle)) {
   SC_METHOD(step);
   sensitive << wake_;
   dont_initialize();

@@ -8,6 +8,7 @@ Interconnect::Interconnect(const sc_core::sc_module_name& name, const isa::Hardw
     : sc_module(name), clock_(hardware.clock_mhz) {
   isa::Hardware port = hardware;
   port.memory_latency_cycles = 0;  // The link's latency covers the whole way.
+  port.memory_bytes_per_cycle = hardware.port_bytes_per_cycle();
   ports_.assign(hardware.system_cores, FixedLatency(port));
   cores.register_nb_transport_fw(this, &Interconnect::from_core);
   memory.register_nb_transport_bw(this, &Interconnect::from_memory);

@@ -11,8 +11,8 @@
 
 namespace stridesim::models {
 
-/// Joins the cores to one TLM-2.0 target, in the order of their requests. Each core has a port as
-/// wide as the memory's link.
+/// Joins the cores to one TLM-2.0 target, in the order of their requests. Each core has a port of
+/// its own.
 class Interconnect : public sc_core::sc_module {
  public:
   tlm_utils::multi_passthrough_target_socket<Interconnect> cores{"cores"};

@@ -66,7 +66,7 @@ double output_stage_mm2(const Hardware& hardware) {
 /// no more than a burst a cycle.
 double link_bits(const Hardware& hardware) {
   return kBitsInByte * (hardware.memory_shared_channel ? 1 : 2) *
-         std::min(hardware.memory_bytes_per_cycle, as_real(hardware.dma_burst_bytes));
+         std::min(hardware.port_bytes_per_cycle(), as_real(hardware.dma_burst_bytes));
 }
 
 double port_bits(const Hardware& hardware) {

@@ -20,7 +20,7 @@ Walker walker_for(const Movement& movement, const Hardware& hardware) {
 }
 
 double link_width_bytes(const Hardware& hardware) {
-  const auto rate = static_cast<std::uint64_t>(std::ceil(hardware.memory_bytes_per_cycle));
+  const auto rate = static_cast<std::uint64_t>(std::ceil(hardware.port_bytes_per_cycle()));
   return static_cast<double>(std::max<std::uint64_t>(std::bit_ceil(rate), hardware.line_bytes()));
 }
 

@@ -11,15 +11,17 @@ namespace stridesim::isa {
 namespace {
 
 void require_shared_memory(const Hardware& hardware) {
-  // No DRAM sustains its peak, and a generator that it cannot keep up with would starve the NPU.
+  // No DRAM sustains its peak.
   constexpr double kMostBackgroundShare = 0.8;
   if (hardware.background_share() > kMostBackgroundShare) {
-    throw Error(
-        "",
-        fmt::format("memory.background_gb_per_s is {:.0f}% of the memory's peak, but may be "
-                    "at most {:.0f}%",
-                    100 * hardware.background_share(), 100 * kMostBackgroundShare),
-        Grounds::hardware("memory.background_gb_per_s"));
+    throw Error("",
+                fmt::format("memory.background_gb_per_s is {}, but may be at most {:.4g}, which is "
+                            "{:.0f}% of the memory's peak",
+                            hardware.memory_background_gb_per_s,
+                            hardware.memory_background_gb_per_s * kMostBackgroundShare /
+                                hardware.background_share(),
+                            100 * kMostBackgroundShare),
+                Grounds::hardware("memory.background_gb_per_s"));
   }
   const int64_t set_bytes = hardware.system_cache_ways * hardware.cache_line_bytes();
   if (hardware.system_cache_bytes % set_bytes == 0) return;

@@ -124,6 +124,11 @@ struct Hardware {
   bool has_cache() const { return system_cache_bytes > 0; }
   int64_t cache_line_bytes() const { return std::max<int64_t>(line_bytes(), 64); }
 
+  /// The width of each core's way to the memory, or to the cache in front of it.
+  double port_bytes_per_cycle() const {
+    return std::max(memory_bytes_per_cycle, has_cache() ? system_cache_bytes_per_cycle : 0);
+  }
+
   /// The share of the memory's peak bandwidth that the rest of the chip takes.
   double background_share() const;
 

@@ -14,11 +14,18 @@ std::string advice_for(const CoreWait& wait) {
                      wait.count);
 }
 
+void add_waits(const Instruction& instruction, std::vector<QueueCounts>& retired) {
+  auto& own = retired[instruction.core].values;
+  std::ranges::transform(own, instruction.waits.values, own.begin(), std::ranges::max);
+  for (const auto [core, queue, count] : instruction.core_waits)
+    retired[core][queue] = std::max(retired[core][queue], count);
+}
+
 }  // namespace
 
 CoreOrdering::CoreOrdering(std::span<const Instruction> program, int64_t cores)
-    : program_(program), counts_(cores), known_(cores) {
-  for (PerEnum<Queue, Known>& queues : known_) queues.values.fill(counts_);
+    : program_(program), members_(cores), known_(cores) {
+  for (PerEnum<Queue, Known>& queues : known_) queues.values.fill({Counts(cores), Counts(cores)});
 }
 
 void CoreOrdering::check(InstructionIndex index, std::span<const Access> accesses,
@@ -26,8 +33,10 @@ void CoreOrdering::check(InstructionIndex index, std::span<const Access> accesse
   const Instruction& instruction = program_[index];
   const Queue queue = queue_of(instruction.operation);
   Known& known = known_[instruction.core][queue];
-  apply_waits(instruction, known);
-  ordinals_.push_back(static_cast<InstructionIndex>(++counts_[instruction.core][queue]));
+  check_waits(instruction);
+  add_waits(instruction, known.retired);
+  members_[instruction.core][queue].push_back(index);
+  ordinals_.push_back(static_cast<InstructionIndex>(members_[instruction.core][queue].size()));
   for (const Access& access : accesses) {
     if (access.space != Space::memory) continue;
     if (!access.writes) {
@@ -44,24 +53,37 @@ void CoreOrdering::check(InstructionIndex index, std::span<const Access> accesse
   }
 }
 
-void CoreOrdering::apply_waits(const Instruction& instruction, Known& known) const {
+void CoreOrdering::check_waits(const Instruction& instruction) const {
   for (const auto [core, queue, count] : instruction.core_waits) {
-    check_range("the core that it waits for", core, 0, std::ssize(counts_) - 1);
-    if (count < 0 || count > counts_[core][queue]) {
+    check_range("the core that it waits for", core, 0, std::ssize(members_) - 1);
+    const int64_t earlier = std::ssize(members_[core][queue]);
+    if (count < 0 || count > earlier) {
       throw Error("", fmt::format("it waits for {} instructions of the {} queue of core {}, which "
                                   "has {} earlier ones",
-                                  count, name_of(queue), core, counts_[core][queue]));
+                                  count, name_of(queue), core, earlier));
     }
-    known[core][queue] = std::max(known[core][queue], count);
   }
 }
 
-void CoreOrdering::check_read(const Access& access, std::int32_t core, const Known& known) const {
+bool CoreOrdering::implies(Known& known, const CoreWait& wait) const {
+  while (known.retired[wait.core][wait.queue] < wait.count) {
+    if (known.followed == known.retired) return false;
+    for (std::size_t core = 0; core < members_.size(); ++core) {
+      for (const Queue queue : all_of<Queue>()) {
+        for (int64_t& next = known.followed[core][queue]; next < known.retired[core][queue]; ++next)
+          add_waits(program_[members_[core][queue][next]], known.retired);
+      }
+    }
+  }
+  return true;
+}
+
+void CoreOrdering::check_read(const Access& access, std::int32_t core, Known& known) const {
   for_each_run(access.runs, [&](int64_t at, int64_t) {
     stores_.for_each(at, at + access.runs.run_bytes, [&](const Conflict& store) {
       const CoreWait wait{program_[store.instruction].core, Queue::store,
                           ordinals_[store.instruction]};
-      if (wait.core == core || known[wait.core][wait.queue] >= wait.count) return;
+      if (wait.core == core || implies(known, wait)) return;
       throw Error("",
                   fmt::format("it reads memory address {}, which instruction {} writes on another "
                               "core, and no wait orders the two; {}",
@@ -70,14 +92,15 @@ void CoreOrdering::check_read(const Access& access, std::int32_t core, const Kno
   });
 }
 
-void CoreOrdering::check_overwrite(std::int32_t core, const Known& known) const {
-  for (std::int32_t other = 0; other < std::ssize(counts_); ++other) {
+void CoreOrdering::check_overwrite(std::int32_t core, Known& known) const {
+  for (std::int32_t other = 0; other < std::ssize(members_); ++other) {
     for (const Queue queue : kMemoryQueues) {
-      if (other == core || known[other][queue] == counts_[other][queue]) continue;
+      const CoreWait wait{other, queue, std::ssize(members_[other][queue])};
+      if (other == core || implies(known, wait)) continue;
       throw Error("",
                   "it overwrites memory, so it must follow all that the other cores have "
                   "loaded and stored; " +
-                      advice_for({other, queue, counts_[other][queue]}));
+                      advice_for(wait));
     }
   }
 }

@@ -6,7 +6,7 @@
 namespace stridesim::isa {
 
 /// Refuses accesses to the memory, which is all that cores share, if they are unordered between
-/// cores. A queue knows only what its own instructions have waited for.
+/// cores.
 class CoreOrdering {
  public:
   CoreOrdering(std::span<const Instruction> program, int64_t cores);
@@ -15,16 +15,24 @@ class CoreOrdering {
   void check(InstructionIndex index, std::span<const Access> accesses, const WrittenBytes& memory);
 
  private:
-  using Known = std::vector<QueueCounts>;  ///< By core: what has surely retired.
+  using Counts = std::vector<QueueCounts>;  ///< By core.
 
-  void apply_waits(const Instruction& instruction, Known& known) const;
-  void check_read(const Access& access, std::int32_t core, const Known& known) const;
-  void check_overwrite(std::int32_t core, const Known& known) const;
+  /// What has surely retired when a queue's next instruction starts.
+  struct Known {
+    Counts retired;
+    Counts followed;  ///< The part of that whose own waits are counted in it.
+  };
+
+  void check_waits(const Instruction& instruction) const;
+  /// Follows chains of waits only if it has to, since the compiler's waits are direct.
+  bool implies(Known& known, const CoreWait& wait) const;
+  void check_read(const Access& access, std::int32_t core, Known& known) const;
+  void check_overwrite(std::int32_t core, Known& known) const;
 
   std::span<const Instruction> program_;
-  Known counts_;                              ///< Of the instructions so far.
-  std::vector<PerEnum<Queue, Known>> known_;  ///< By core.
-  std::vector<InstructionIndex> ordinals_;    ///< Each instruction's count in its queue.
+  std::vector<PerEnum<Queue, std::vector<InstructionIndex>>> members_;  ///< By core, so far.
+  std::vector<PerEnum<Queue, Known>> known_;                            ///< By core.
+  std::vector<InstructionIndex> ordinals_;  ///< Each instruction's count in its queue.
   LastTouch stores_;
 };
 

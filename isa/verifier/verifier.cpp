@@ -87,7 +87,7 @@ class Verifier {
     if (program_.layers.empty()) throw Error("", "the program has no layer to hold it");
     check_range("layer", instruction.layer, 0, std::ssize(program_.layers) - 1);
 
-    check_range("core", instruction.core, 0, std::ssize(orderings) - 1);
+    check_range("core", instruction.core, 0, hardware_.system_cores - 1);
 
     const Effort effort = check_well_formed(instruction.operation, hardware_);
     work_ += effort.work;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "models/memory/timing.hpp"
 
@@ -15,9 +17,13 @@ class BackgroundTraffic final : public MemoryTiming {
       : memory_(std::move(memory)), burst_cycles_(kBurstBytes / bytes_per_cycle) {}
 
   int64_t answer(const MemoryAccess& access, int64_t arrival) override {
-    for (; as_real(bursts_) * burst_cycles_ <= as_real(arrival); ++bursts_) {
-      memory_->answer({false, kFirstAddress + bursts_ * kBurstBytes, kBurstBytes},
-                      static_cast<int64_t>(as_real(bursts_) * burst_cycles_));
+    for (;; ++bursts_) {
+      int64_t& slot_free = answers_[bursts_ % kBurstsInFlight];
+      const int64_t cycle =
+          std::max(static_cast<int64_t>(as_real(bursts_) * burst_cycles_), slot_free);
+      if (cycle > arrival) break;
+      slot_free =
+          memory_->answer({false, kFirstAddress + bursts_ * kBurstBytes, kBurstBytes}, cycle);
     }
     memory_->take_use();  // Its energy is not the NPU's.
     const int64_t answered = memory_->answer(access, arrival);
@@ -29,11 +35,14 @@ class BackgroundTraffic final : public MemoryTiming {
 
  private:
   static constexpr int64_t kBurstBytes = 1024;
+  // It falls behind a rate that the memory cannot sustain, and so never starves the NPU.
+  static constexpr int64_t kBurstsInFlight = 1024;
   static constexpr int64_t kFirstAddress = int64_t{1} << 40;  // Above those of any program.
 
   std::unique_ptr<MemoryTiming> memory_;
   double burst_cycles_;
   int64_t bursts_ = 0;
+  std::vector<int64_t> answers_ = std::vector<int64_t>(kBurstsInFlight);
   DramUse use_;
 };
 

@@ -25,11 +25,11 @@ int64_t Cache::answer(const MemoryAccess& access, int64_t arrival) {
   fills_.clear();
   evictions_.clear();
   for (int64_t number = lines.first; number < lines.first + lines.count; ++number) {
-    bool is_new = false;
-    Line& line = touch(number, evictions_, is_new);
+    Line* found = find(number);
+    Line& line = touch(number, found);
     const bool is_replaced = access.writes && number * line_bytes_ >= access.address &&
                              (number + 1) * line_bytes_ <= end;
-    if (is_new && !is_replaced) append(fills_, number);
+    if (found == nullptr && !is_replaced) append(fills_, number);
     line.is_dirty = line.is_dirty || access.writes;
     done = std::max(done, line.ready);
   }
@@ -58,13 +58,11 @@ Cache::Line* Cache::find(int64_t number) {
   return line == set.end() ? nullptr : &*line;
 }
 
-Cache::Line& Cache::touch(int64_t number, std::vector<Run>& evicted, bool& is_new) {
+Cache::Line& Cache::touch(int64_t number, Line* line) {
   Line* first = &lines_[number % sets_ * ways_];
-  Line* line = find(number);
-  is_new = line == nullptr;
-  if (is_new) {
+  if (line == nullptr) {
     line = first + ways_ - 1;
-    if (line->is_dirty) append(evicted, line->number);
+    if (line->is_dirty) append(evictions_, line->number);
     *line = {number};
   }
   std::rotate(first, line, line + 1);

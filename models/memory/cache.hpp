@@ -19,7 +19,7 @@ class Cache final : public MemoryTiming {
  private:
   struct Line {
     int64_t number = -1;
-    int64_t ready = 0;  ///< When its fill arrives, or the line before it has left.
+    int64_t ready = 0;  ///< When its fill arrives.
     bool is_dirty = false;
   };
 
@@ -29,8 +29,8 @@ class Cache final : public MemoryTiming {
     int64_t count = 0;
   };
 
-  /// Moves a line to the front of its set, in place of the last if it is not there.
-  Line& touch(int64_t number, std::vector<Run>& evicted, bool& is_new);
+  /// Moves `line` to the front of its set. If it is null, a new one takes the place of the last.
+  Line& touch(int64_t number, Line* line);
   Line* find(int64_t number);
   int64_t move(bool writes, Run run, int64_t cycle);
   static void append(std::vector<Run>& runs, int64_t number);

@@ -18,7 +18,7 @@ double clock_ratio(const isa::Hardware& hardware) {
 }
 
 /// A DRAM behind a link, which adds its latency and may be the narrower of the two.
-template <class Dram>
+template <class Device>
 class LinkedDram final : public MemoryTiming {
  public:
   template <class... Arguments>
@@ -41,7 +41,7 @@ class LinkedDram final : public MemoryTiming {
 
  private:
   FixedLatency link_;
-  Dram dram_;
+  Device dram_;
   int64_t latency_cycles_;
   int64_t line_bytes_;
   isa::FixedRate dram_clock_;  ///< From the NPU's cycles.

@@ -1,6 +1,7 @@
 #include "compiler/candidates.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -15,6 +16,15 @@ using graph::Graph;
 // An error of this share of the network's time is large: well past a tie.
 constexpr double kLargeError = 0.008;
 
+double least_engine_cycles(const OutlineLayer& layer, const isa::Hardware& hardware) {
+  double cycles = 0;
+  for (const Step& step : layer.steps) {
+    if (const auto* conv = std::get_if<ConvWork>(&step.work))
+      cycles += least_engine_cycles(conv->problem, hardware);
+  }
+  return cycles;
+}
+
 /// Whether the engine alone takes longer than `best` does in each layer with a choice, and by more
 /// than the rest of the network could make up for.
 bool is_hopeless(const Outline& outline, const Estimated& best, const Machine& machine) {
@@ -23,11 +33,7 @@ bool is_hopeless(const Outline& outline, const Estimated& best, const Machine& m
   double all_cycles = 0;
   double lost_cycles = 0;
   for (const OutlineLayer& layer : outline.layers) {
-    double cycles = 0;
-    for (const Step& step : layer.steps) {
-      if (const auto* conv = std::get_if<ConvWork>(&step.work))
-        cycles += least_engine_cycles(conv->problem, machine.hardware);
-    }
+    const double cycles = least_engine_cycles(layer, machine.hardware);
     all_cycles += cycles;
     if (!layer.lowering) continue;
     if (cycles < best_cycles[layer.source]) return false;
@@ -58,11 +64,11 @@ bool are_alike(const Candidate& first, const Candidate& second) {
          std::abs(a.energy_pj - b.energy_pj) <= kLeastSaving * a.energy_pj;
 }
 
-/// All the cores, and each power of two below. More cores so have the schedules of fewer too.
-std::vector<int64_t> team_sizes(int64_t cores) {
-  std::vector<int64_t> sizes;
-  for (int64_t size = 2; size < 2 * cores; size *= 2) sizes.push_back(std::min(size, cores));
-  return sizes;
+/// The next number of cores to try: each up to 8, and 12, 16, 24, 32 and 48. Hardware with more
+/// cores thus has the schedules of those too.
+int64_t fewer_cores(int64_t cores) {
+  const auto step = static_cast<int64_t>(std::bit_floor<std::uint64_t>(cores - 1)) / 2;
+  return cores <= 8 ? cores - 1 : (cores - 1) / step * step;
 }
 
 class CandidateSearch {
@@ -139,11 +145,21 @@ class CandidateSearch {
     if (!first_alone_)
       first_alone_ = std::ranges::min_element(found, {}, &Candidate::score)->estimated;
     if (!choices.empty()) note_scores(choices, found.front());
-    for (const int64_t cores : team_sizes(machine_.hardware.system_cores)) {
+    for (int64_t cores = machine_.hardware.system_cores; cores > 1 && may_win(cores, found);
+         cores = fewer_cores(cores)) {
       found.push_back(search_with({.cycles_per_pj = weights_.usual, .cores = cores}));
       found.push_back(search_with({.cycles_per_pj = weights_.frugal, .cores = cores}));
     }
     keep_distinct(std::move(found));
+  }
+
+  /// Not if the engines of so many cores alone take longer than a schedule that is found already.
+  bool may_win(int64_t cores, const std::vector<Candidate>& found) const {
+    double cycles = 0;
+    for (const OutlineLayer& layer : found.front().outline->layers)
+      cycles += least_engine_cycles(layer, machine_.hardware) / as_real(cores);
+    const auto is_faster = [&](const Candidate& each) { return each.estimated.cycles < cycles; };
+    return objective_ == Objective::energy || std::ranges::none_of(found, is_faster);
   }
 
   void keep_distinct(std::vector<Candidate> found) {

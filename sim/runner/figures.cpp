@@ -6,6 +6,18 @@
 #include "runner/yardsticks.hpp"
 
 namespace stridesim::runner {
+namespace {
+
+/// At the rate that the rest of the chip leaves of the memory, or at that of the cache.
+int64_t traffic_cycles(const Counters& counters, const isa::Hardware& hardware) {
+  const int64_t alone =
+      peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware);
+  return std::max(isa::cycles_at(alone, 1 - hardware.background_share()),
+                  cache_cycles(counters.interconnect_bytes, hardware));
+}
+
+}  // namespace
+
 Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
   if (counters.cycles == 0) return Bottleneck::none;
   const auto& causes = counters.cycle_causes;
@@ -14,7 +26,7 @@ Bottleneck bottleneck(const Counters& counters, const isa::Hardware& hardware) {
   // Traffic that overlaps compute causes no wait, yet it sets the pace if it takes longer.
   cycles[Bottleneck::memory] =
       std::max(causes[Cause::input_wait] + causes[Cause::weight_wait] + causes[Cause::store_wait],
-               peak_memory_cycles({counters.dram_read_bytes, counters.dram_write_bytes}, hardware));
+               traffic_cycles(counters, hardware));
   cycles[Bottleneck::decoder] = std::max(
       causes[Cause::decoder],
       (isa::cycles_at(counters.decoded_bytes, hardware.weights_decoder_bytes_per_cycle) +

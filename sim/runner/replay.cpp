@@ -51,6 +51,11 @@ std::vector<LineRequest> load_trace(const std::string& path) {
 }
 
 int64_t replay(std::span<const LineRequest> requests, const isa::Hardware& hardware) {
+  if (hardware.has_cache() || hardware.memory_background_gb_per_s > 0) {
+    throw Error("",
+                "replay times the memory alone; set system.cache_bytes and "
+                "memory.background_gb_per_s to 0");
+  }
   const std::unique_ptr<models::MemoryTiming> memory =
       hardware.memory_device ? std::make_unique<models::dram::Dram>(hardware)
                              : models::make_memory_timing(hardware);

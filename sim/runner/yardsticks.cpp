@@ -18,10 +18,11 @@ int64_t vector_cycles(const isa::Work& work, const isa::Hardware& hardware) {
   return ceil_div(work.vector_elements, hardware.vector_lanes * hardware.system_cores);
 }
 
-/// What is written may stay in a cache.
+/// Everything passes a cache's port, but what is written may stay there.
 int64_t least_memory_cycles(isa::Traffic traffic, const isa::Hardware& hardware) {
+  const int64_t port_cycles = cache_cycles(traffic.read_bytes + traffic.write_bytes, hardware);
   traffic.write_bytes = std::max<int64_t>(traffic.write_bytes - hardware.system_cache_bytes, 0);
-  return peak_memory_cycles(traffic, hardware);
+  return std::max(port_cycles, peak_memory_cycles(traffic, hardware));
 }
 
 LowerBound largest_of(int64_t array, int64_t vector, int64_t memory) {
@@ -52,6 +53,10 @@ int64_t peak_memory_cycles(const isa::Traffic& traffic, const isa::Hardware& har
   const int64_t bytes = pace.shared ? traffic.read_bytes + traffic.write_bytes
                                     : std::max(traffic.read_bytes, traffic.write_bytes);
   return isa::cycles_at(bytes, pace.bytes_per_cycle);
+}
+
+int64_t cache_cycles(int64_t bytes, const isa::Hardware& hardware) {
+  return hardware.has_cache() ? isa::cycles_at(bytes, hardware.system_cache_bytes_per_cycle) : 0;
 }
 
 int64_t roofline_cycles(const isa::Work& work, const isa::Hardware& hardware) {

@@ -9,6 +9,9 @@ namespace stridesim::runner {
 /// A product as one untiled instruction.
 isa::Conv conv_of(const isa::Product& product);
 
+/// The time of so many bytes at the cache's port, or 0 without a cache.
+int64_t cache_cycles(int64_t bytes, const isa::Hardware& hardware);
+
 /// The time of `traffic` at the memory's peak bandwidth.
 int64_t peak_memory_cycles(const isa::Traffic& traffic, const isa::Hardware& hardware);
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "formats/schedule_file.hpp"
+#include "formats/workload.hpp"
 #include "isa/cost/area.hpp"
 #include "isa/text/program_text.hpp"
 #include "studies/compare.hpp"
@@ -145,6 +146,18 @@ TEST(Cores, FourShareTheWorkAndOnesThatCannotHelpStayIdle) {
   const graph::Graph narrow = test::network({1, 64}, {"op: Gemm, features: 4"});
   EXPECT_EQ(studies::run(narrow, on_cores(4), {}).total.cycles,
             studies::run(narrow, on_cores(1), {}).total.cycles);
+}
+
+TEST(Cores, OneMoreIsNeverSlower) {
+  const graph::Graph source = formats::load_workload("strided");
+  int64_t fewer = kLargest / 2;
+  for (int64_t cores = 1; cores <= 8; ++cores) {
+    studies::Target target;
+    target.hardware.system_cores = cores;
+    const int64_t cycles = studies::run(source, target, {}).total.cycles;
+    EXPECT_LE(as_real(cycles), (1 + kTieShare) * as_real(fewer)) << cores;
+    fewer = cycles;
+  }
 }
 
 TEST(Cores, EachPaysForItsOwnBlocksAndAllForTheSharedOnes) {

@@ -31,6 +31,12 @@ TEST(Verifier, ProvesTheWaitsBetweenCores) {
   EXPECT_NO_THROW(verifying(stored + "load source=512 core=1 core_waits=[(count=1)]")());
   EXPECT_THAT(verifying(stored + "load core=1 core_waits=[(count=2)]"),
               test::Refuses("has 1 earlier"));
+  // A chain of waits does as well: from the weights to the load, and on to the other core's store.
+  const std::string chain = stored +
+                            "load core=1 core_waits=[(count=1)]\n"
+                            "load source=512 target=8 core=1 weight_channel=true";
+  EXPECT_NO_THROW(verifying(chain + " waits=(load=1)")());
+  EXPECT_THAT(verifying(chain), test::Refuses("on another core"));
   // Each core has an SRAM of its own, and may fill the gaps between the other's bytes.
   EXPECT_THAT(verifying(stored + "store target=514 core=1"), test::Refuses("nothing has written"));
   const std::string loaded = stored + "load core=1\n";

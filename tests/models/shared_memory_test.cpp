@@ -49,5 +49,12 @@ TEST(BackgroundTraffic, TakesItsShareOfTheChannel) {
   EXPECT_EQ(memory->answer({false, 0, 64}, 260), 256 + 20 + 64 + 4);
 }
 
+TEST(BackgroundTraffic, FallsBehindARateThatTheMemoryCannotSustain) {
+  isa::Hardware hardware = test::round_hardware();
+  hardware.memory_background_gb_per_s = 32;
+  // It has at most 1,024 bursts in flight, of 64 cycles each.
+  EXPECT_LE(make_memory_timing(hardware)->answer({false, 0, 64}, 1'000'000), 1'000'000 + 1025 * 64);
+}
+
 }  // namespace
 }  // namespace stridesim::models

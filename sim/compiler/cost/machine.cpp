@@ -17,9 +17,10 @@ Machine::Machine(const isa::Hardware& keys, double energy_weight, int64_t cores)
       cycles_per_byte(1 / isa::memory_pace(keys).bytes_per_cycle),
       fill_cycles(as_real(keys.sram_bytes) * cycles_per_byte),
       link_line_cycles(static_cast<double>(line_bytes) / keys.memory_bytes_per_cycle),
-      crowding(as_real(cores) / (1 - keys.background_share())) {
-  cycles_per_byte *= crowding;
-  fill_cycles *= crowding;
+      port_line_cycles(static_cast<double>(line_bytes) / keys.port_bytes_per_cycle()),
+      contention(as_real(cores) / (1 - keys.background_share())) {
+  cycles_per_byte *= contention;
+  fill_cycles *= contention;
   if (keys.has_cache()) {
     latency_cycles += as_real(keys.system_cache_latency_cycles);
     cache_line_cycles = as_real(cores * line_bytes) / keys.system_cache_bytes_per_cycle;

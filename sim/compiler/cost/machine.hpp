@@ -22,7 +22,8 @@ struct Machine {
   double cycles_per_byte = 0;  ///< Of an unhindered stream.
   double fill_cycles = 0;      ///< For it to fill the SRAM.
   double link_line_cycles = 0;
-  double crowding = 1;           ///< How much longer the memory takes for serving others too.
+  double port_line_cycles = 0;
+  double contention = 1;         ///< How much longer the memory takes for serving others too.
   double cache_line_cycles = 0;  ///< With every core asking. It is 0 without a cache.
   double queue_cycles =
       0;  ///< The mean wait behind a load channel with all its requests in flight.

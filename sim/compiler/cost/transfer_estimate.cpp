@@ -128,7 +128,7 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
   const double alone_cycles =
       std::max(lines * machine.link_line_cycles, dram_cycles(lines, rows, machine));
   const double bus_cycles =
-      std::max({alone_cycles * dram_share_ * machine.crowding, lines * machine.link_line_cycles,
+      std::max({alone_cycles * dram_share_ * machine.contention, lines * machine.port_line_cycles,
                 lines * machine.cache_line_cycles});
   const double misses = hardware.has_cache() ? std::min(1.0, dram_share_) : 1;
 

@@ -13,13 +13,13 @@ class Catalogues {
       : hardware_(hardware), cycles_per_pj_(cycles_per_pj) {}
 
   Catalogue& of(int64_t cores) {
-    return teams_.try_emplace(cores, hardware_, cycles_per_pj_, cores).first->second.catalogue;
+    return by_cores_.try_emplace(cores, hardware_, cycles_per_pj_, cores).first->second.catalogue;
   }
 
  private:
-  struct Team {
+  struct Entry {
     // Each core spends the energy of the one that is planned for.
-    Team(const isa::Hardware& hardware, double cycles_per_pj, int64_t cores)
+    Entry(const isa::Hardware& hardware, double cycles_per_pj, int64_t cores)
         : machine(hardware, cycles_per_pj * as_real(cores), cores) {}
 
     Machine machine;
@@ -28,7 +28,7 @@ class Catalogues {
 
   const isa::Hardware& hardware_;
   double cycles_per_pj_;
-  std::map<int64_t, Team> teams_;
+  std::map<int64_t, Entry> by_cores_;
 };
 
 }  // namespace stridesim::compiler

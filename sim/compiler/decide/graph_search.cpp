@@ -39,7 +39,7 @@ struct Move {
 };
 
 /// What passes through the memory between cores is there only when its makers have all finished.
-void add_meeting(StepCost& cost, Home home, int64_t halo_bytes, const Machine& machine) {
+void add_barrier(StepCost& cost, Home home, int64_t halo_bytes, const Machine& machine) {
   if (cost.loads_input) cost.need = {};
   if (home == Home::memory || halo_bytes > 0) cost.writing = {};
   if (halo_bytes == 0) return;
@@ -350,7 +350,7 @@ class GraphSearch {
     const Machine& machine = move.catalogue->machine();
     Filled filled = filled_out(option, sram_bytes_ - move.tensor_bytes, machine);
     if (move.choice.split.cores > 1)
-      add_meeting(filled.cost, move.choice.home, move.halo_bytes, machine);
+      add_barrier(filled.cost, move.choice.home, move.halo_bytes, machine);
     filled.cost.buffer_bytes = filled.bytes;
     Choice choice = move.choice;
     choice.plan = &option.plan;

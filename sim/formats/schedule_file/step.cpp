@@ -85,8 +85,9 @@ schedule::CoreSplit read_split(const Field& step) {
   schedule::CoreSplit split;
   if (const auto cores = step.find("cores")) split.cores = plan_number(*cores, 1);
   if (const auto by = step.find("split")) {
-    if (split.cores == 1) throw by->refusal("a split needs `cores`, which must be 2 or more");
-    split.by = by->parsed(parse_name<schedule::SplitBy>);
+    if (!step.find("cores")) throw by->refusal("a split needs `cores`");
+    const schedule::SplitBy axis = by->parsed(parse_name<schedule::SplitBy>);
+    if (split.cores > 1) split.by = axis;
   }
   return split;
 }
