@@ -12,7 +12,9 @@ constexpr int64_t kRetirementsPerProgress = 64;
 }  // namespace
 
 Sequencer::Sequencer(const sc_core::sc_module_name& name, const isa::Hardware& hardware)
-    : sc_module(name), clock_(hardware.clock_mhz) {
+    : sc_module(name),
+      clock_(hardware.clock_mhz),
+      output_blocks_engine_(hardware.output_blocks_engine) {
   SC_METHOD(dispatch);
   sensitive << wake_;
   dont_initialize();
@@ -79,6 +81,7 @@ void Sequencer::start_ready(std::int32_t core, isa::Queue queue) {
   while (!report_.fault) {
     const std::optional<int64_t> index = queues.ready(queue);
     if (!index || !unit.accepts(queue)) return;
+    if (output_blocks_engine_ && !queues.has_engine_turn(queue, *index)) return;
     if (waits_for_others(program_->instructions[*index])) return;
     const isa::Operation& operation = program_->instructions[*index].operation;
     // An earlier instruction of its own queue may still be writing its indices.

@@ -52,6 +52,7 @@ class Sequencer : public sc_core::sc_module, public Supervisor {
   void end();
 
   Clock clock_;
+  bool output_blocks_engine_;
   std::vector<Units> units_;  ///< By core.
   const isa::Program* program_ = nullptr;
   std::vector<Queues> queues_;  ///< By core.

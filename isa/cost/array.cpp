@@ -7,6 +7,12 @@
 namespace stridesim::isa {
 namespace {
 
+/// The operands that pass through the array in one pass.
+struct Stream {
+  int64_t cycles = 0;
+  int64_t last_cycles = 0;  ///< Those of its last group, behind which the next pass is loaded.
+};
+
 /// The array as one instruction finds it, given its type and the zeros that can be skipped.
 struct Array {
   Array(const Conv& conv, const Hardware& keys)
@@ -26,15 +32,38 @@ struct Array {
     return steps_per_cycle == 1 ? steps : cycles_at(steps, steps_per_cycle);
   }
 
-  /// From the first operand entering one corner of a systolic array to its reaching the other.
-  int64_t skew_cycles() const { return hardware.conv_rows + hardware.conv_cols - 2; }
-
-  /// For a pass that holds weights. A systolic array shifts them in first, one row a cycle.
-  int64_t pass_cycles(int64_t streaming_cycles) const {
-    const bool is_systolic = hardware.conv_array == ArrayKind::weight_stationary;
-    return std::max(streaming_cycles + (is_systolic ? hardware.conv_rows + skew_cycles() : 0),
-                    hardware.conv_weight_load_cycles);
+  /// For the pixels of one pass.
+  Stream stream(const Conv& conv) const {
+    if (group == 0) {
+      const int64_t all = cycles(conv.pixels());
+      return {all, all};
+    }
+    const auto group_cycles = [&](int64_t pixels) {
+      return std::max(cycles(pixels), hardware.conv_pixel_group_cycles);
+    };
+    const int64_t row = conv.pixel_count.value_or(conv.axes[2].outputs);
+    const int64_t last = group_cycles((row - 1) % group + 1);
+    return {conv.pixels() / row * ((row - 1) / group * group_cycles(group) + last), last};
   }
+
+  /// From the first operand entering one corner of a systolic array to its reaching the other.
+  int64_t skew_cycles() const {
+    return is_systolic() ? hardware.conv_rows + hardware.conv_cols - 2 : 0;
+  }
+
+  /// Passes that overlap cross the array once for the whole instruction.
+  int64_t pass_skew_cycles() const { return hardware.conv_overlaps_passes ? 0 : skew_cycles(); }
+
+  /// A systolic array shifts its stationary operand in, one row a cycle: before the pass, or behind
+  /// the one before. `load_cycles` is the least time for that in any array.
+  int64_t pass_cycles(Stream stream, int64_t load_cycles) const {
+    const int64_t shift = is_systolic() ? hardware.conv_rows : 0;
+    if (is_systolic() && !hardware.conv_overlaps_passes)
+      return std::max(stream.cycles + shift + skew_cycles(), load_cycles);
+    return stream.cycles + std::max<int64_t>(std::max(shift, load_cycles) - stream.last_cycles, 0);
+  }
+
+  bool is_systolic() const { return hardware.conv_array != ArrayKind::dot_product; }
 
   int64_t words(int64_t elements, ElementType type) const {
     return ceil_div(elements * bytes_of(type), hardware.sram_word_bytes);
@@ -44,6 +73,7 @@ struct Array {
   Sparsity skipping;
   int64_t rows = hardware.conv_rows;  ///< The products that a column sums in one step.
   double steps_per_cycle = 1;
+  int64_t group = hardware.conv_pixel_group;
 };
 
 /// How a tile is cut to the array. Every pixel streams through each pass.
@@ -101,7 +131,8 @@ Demand holding_weights(const Conv& conv, const Array& array) {
   const int64_t count = passes_of(conv, array).count();
   const int64_t products = conv.taps() * conv.channels * conv.groups;
   const int64_t rows_fed = ceil_div(products * ceil_div(conv.filters, hardware.conv_cols), count);
-  const int64_t pass_cycles = array.pass_cycles(array.cycles(conv.pixels()));
+  const int64_t pass_cycles =
+      array.pass_cycles(array.stream(conv), hardware.conv_weight_load_cycles);
   return {.cycles = count * pass_cycles,
           .sram_words = count * conv.pixels() * array.words(rows_fed, conv.input_type) +
                         weight_words(conv, array)};
@@ -117,7 +148,7 @@ Demand holding_outputs(const Conv& conv, const Array& array) {
   const int64_t weights = array.words(products * conv.filters, conv.weight_type);
   const int64_t steps = ceil_div(array.skipping.kept_of(products), array.rows / hardware.conv_rows);
   return {.cycles = conv.groups * pixel_folds * filter_folds *
-                    (array.cycles(steps) + array.skew_cycles()),
+                    (array.cycles(steps) + array.pass_skew_cycles()),
           .sram_words = conv.groups * (filter_folds * inputs + pixel_folds * weights)};
 }
 
@@ -129,7 +160,8 @@ Demand holding_inputs(const Conv& conv, const Array& array) {
   const int64_t rows_fed = ceil_div(conv.taps() * conv.channels, folds);
   const int64_t inputs = conv.pixels() * array.words(rows_fed, conv.input_type);
   const int64_t weights = conv.filters * array.words(rows_fed, conv.weight_type);
-  const int64_t pass_cycles = hardware.conv_rows + array.cycles(conv.filters) + array.skew_cycles();
+  const int64_t filter_cycles = array.cycles(conv.filters);
+  const int64_t pass_cycles = array.pass_cycles({filter_cycles, filter_cycles}, 0);
   return {.cycles = conv.groups * folds * pixel_folds * pass_cycles,
           .sram_words = conv.groups * folds * (inputs + pixel_folds * weights)};
 }
@@ -171,7 +203,9 @@ Mode array_mode(const Conv& conv, const Array& array) {
                           : kind == ArrayKind::input_stationary
                               ? tap_packed_passes(conv, array).reduction
                               : passes_of(conv, array).reduction;
-  return {array_demand(conv, array), updates};
+  Demand demand = array_demand(conv, array);
+  demand.cycles += array.skew_cycles() - array.pass_skew_cycles();
+  return {demand, updates};
 }
 
 /// The window slides along a row in registers, so each pixel reads only the taps that are new.
@@ -212,8 +246,10 @@ Mode streamed_array_mode(const Conv& conv, const Array& array) {
       column_passes(conv, window.taps() * array.skipping.kept_of(conv.channels), array);
   const int64_t passes = window.pieces * folds * columns;
   const int64_t channels = ceil_div(conv.channels, folds) * ceil_div(conv.groups, columns);
-  Demand demand = streamed(conv, window, passes, channels, array.cycles(conv.pixels()), array);
-  demand.cycles = passes * array.pass_cycles(demand.cycles);
+  Demand demand = streamed(conv, window, passes, channels, array.stream(conv).cycles, array);
+  demand.cycles = passes * array.pass_cycles({demand.cycles, demand.cycles},
+                                             array.hardware.conv_weight_load_cycles) +
+                  array.skew_cycles() - array.pass_skew_cycles();
   return {demand, window.pieces * folds};
 }
 
@@ -279,7 +315,8 @@ bool takes_depthwise_mode(const Conv& conv, const Hardware& hardware) {
 }
 
 int64_t least_cycles(const Conv& conv, const Hardware& hardware) {
-  const Array array(conv, hardware);
+  Array array(conv, hardware);
+  array.group = 0;  // Some tiling may fill every group.
   if (suits_depthwise_mode(conv, hardware)) return least_depthwise_cycles(conv, hardware, array);
   const int64_t untiled = array_demand(conv, array).cycles;
   if (!may_pack_groups(conv, array)) return untiled;

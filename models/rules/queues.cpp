@@ -37,6 +37,13 @@ std::vector<Queues> Queues::deal(const isa::Program& program, std::size_t cores)
   return all;
 }
 
+bool Queues::has_engine_turn(Queue queue, int64_t index) const {
+  if (queue != Queue::conv && queue != Queue::output) return true;
+  const Queue other = queue == Queue::conv ? Queue::output : Queue::conv;
+  const auto unfinished = std::span(members_[other]).subspan(retired_[other]);
+  return unfinished.empty() || unfinished.front() > index;
+}
+
 void Queues::start(Queue queue) {
   ++started_[queue];
   look_ahead(queue);

@@ -25,6 +25,9 @@ class Queues {
     return members_[queue][started_[queue]];
   }
 
+  /// Whether the instruction `index` of `queue` could start if conv and output were one queue.
+  bool has_engine_turn(isa::Queue queue, int64_t index) const;
+
   void start(isa::Queue queue);
   void retire(isa::Queue queue) { ++retired_[queue]; }
 

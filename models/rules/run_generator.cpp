@@ -7,7 +7,8 @@
 namespace stridesim::models {
 
 void RunGenerator::open(const isa::Transfer& transfer, int64_t base) {
-  const Walk walk = walk_of(transfer);
+  const Walk walk =
+      walk_of(transfer, hardware_.dma_joins_rows || transfer.route == isa::Route::move);
   window_ = {base + walk.source, walk.target, walk.byte_axis.kernel};
   indexed_ = transfer.indices ? &transfer : nullptr;
   turn_ = 0;

@@ -38,9 +38,10 @@ TransferAxis in_bytes(const TransferAxis& axis, int64_t bytes) {
 }
 
 /// Takes axes into the byte axis for as long as that is one whole window which they continue.
-void lengthen_runs(Walk& walk) {
+/// It leaves the outermost `kept_axes`.
+void lengthen_runs(Walk& walk, std::size_t kept_axes) {
   TransferAxis& run = walk.byte_axis;
-  while (!walk.outer_axes.empty() && run.count == run.kernel && !leaves_source(run)) {
+  while (walk.outer_axes.size() > kept_axes && run.count == run.kernel && !leaves_source(run)) {
     const TransferAxis& axis = walk.outer_axes.back();
     if (axis.source_pitch != run.count || axis.target_pitch != run.count || axis.dilation > 1)
       return;
@@ -61,10 +62,12 @@ void swap_sides(Walk& walk) {
 
 }  // namespace
 
-Walk walk_of(const isa::Transfer& transfer) {
+Walk walk_of(const isa::Transfer& transfer, bool joins_rows) {
   Walk walk{transfer.source, transfer.target, {}, in_bytes({}, bytes_of(transfer.type))};
   walk.outer_axes.reserve(transfer.axes.size());
+  std::size_t around_row = 0;
   for (TransferAxis axis : transfer.axes) {
+    around_row = walk.outer_axes.size();
     // A discard has no target, so its source alone decides which runs are contiguous.
     if (transfer.route == isa::Route::discard) axis.target_pitch = axis.source_pitch;
     if (axis.count == 1 && !leaves_source(axis)) {
@@ -74,7 +77,7 @@ Walk walk_of(const isa::Transfer& transfer) {
     }
   }
   if (transfer.route == isa::Route::store) swap_sides(walk);
-  lengthen_runs(walk);
+  lengthen_runs(walk, joins_rows ? 0 : around_row);
   return walk;
 }
 

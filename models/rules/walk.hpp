@@ -15,7 +15,7 @@ struct Walk {
   isa::TransferAxis byte_axis;  ///< The innermost. Each of its windows is contiguous on both sides.
 };
 
-Walk walk_of(const isa::Transfer& transfer);
+Walk walk_of(const isa::Transfer& transfer, bool joins_rows = true);
 
 /// Whether any position lies outside the source.
 bool leaves_source(const isa::TransferAxis& axis);

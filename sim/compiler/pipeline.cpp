@@ -111,6 +111,22 @@ isa::Program program_of(const Candidate& candidate, const Request& request) {
   return program;
 }
 
+std::vector<int64_t> reordered_by_tiles(const Candidate& candidate, const isa::Hardware& hardware) {
+  std::vector<int64_t> sources;
+  auto estimate = candidate.estimated.layers.begin();
+  for_each_layer(candidate.estimated.decision.schedule, [&](const schedule::Layer& planned) {
+    const OutlineLayer& layer = candidate.outline->layers[estimate++->position];
+    for (std::size_t i = 0; i < layer.steps.size(); ++i) {
+      const auto* conv = std::get_if<ConvWork>(&layer.steps[i].work);
+      if (conv == nullptr || !is_float(conv->problem.input.type)) continue;
+      const ReductionTile& tile = std::get<ConvPlan>(planned.steps[i].plan).tile.reduction;
+      if (!keeps_order(tile, conv->problem, hardware.conv_rows))
+        return sources.push_back(layer.source);
+    }
+  });
+  return sources;
+}
+
 void require_pinned_layers(const Graph& source, const Request& request) {
   if (request.pins == nullptr) return;
   within(source.origin, [&] {

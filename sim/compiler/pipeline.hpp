@@ -50,6 +50,9 @@ std::vector<Candidate> candidates_for_lowered(const graph::Graph& lowered, const
 /// Emits a candidate.
 isa::Program program_of(const Candidate& candidate, const Request& request);
 
+/// The sources whose pinned tiles sum floats in another order than the compiler's own tiles do.
+std::vector<int64_t> reordered_by_tiles(const Candidate& candidate, const isa::Hardware& hardware);
+
 /// Refuses a pin of a layer that the network does not have.
 void require_pinned_layers(const graph::Graph& source, const Request& request);
 

@@ -28,8 +28,7 @@ struct ColumnTile {
   bool operator==(const ColumnTile&) const = default;
 };
 
-/// A contiguous range of an output's chain of products: whole blocks of channels with all their
-/// taps, or some taps of one block.
+/// Some of an output's products: whole blocks of channels, and a box of the kernel's taps.
 struct ReductionTile {
   int64_t channels = 1;
   PerPixelAxis<int64_t> taps{1, 1, 1, 1};

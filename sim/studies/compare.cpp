@@ -62,7 +62,8 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
   }
   const Needs needs = with_figures ? shed_stride_logic(source, target, compiled) : Needs();
   if (!is_reference) compiled.program.check_constants = nullptr;  // Their constants are the same.
-  const bool by_layer = is_reference || !reordered_sources(compiled.lowered).empty();
+  // A pin may have reordered the sums of the reference, too.
+  const bool by_layer = is_reference || target.pins || !reordered_sources(compiled).empty();
   const Inspection inspection =
       inspect(source, compiled, target.hardware, options, {.layers = by_layer, .digests = true});
   return bytes_of_needs(needs) + serialise(inspection, with_figures) + kResult;
@@ -125,7 +126,8 @@ ValueCheck check_values(const graph::Graph& source, const std::vector<Tensor>& i
   ValueCheck check{.has_limit = tolerance.has_value()};
   for (const Inspected& run : runs) {
     const bool is_reference = &run == &runs.front();
-    const bool reorders = !run.inspection.reordered.empty();
+    const bool reorders =
+        !run.inspection.reordered.empty() || !runs.front().inspection.reordered.empty();
     if (reorders) check.reordered.push_back(run.plan.name);
     std::optional<Mismatch> wrong;
     if (!is_reference) wrong = first_difference(source, inputs, runs.front(), run);

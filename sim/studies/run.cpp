@@ -30,6 +30,7 @@ Built best_built(std::vector<compiler::Candidate> candidates, const compiler::Re
   Trial best = best_of(candidates, request, simulate);
   Built built{*best.candidate->lowered, best.candidate->estimated.decision,
               std::move(best.program)};
+  built.reordered_by_tiles = compiler::reordered_by_tiles(*best.candidate, target.hardware);
   if (has_trials) built.timing = std::move(best.result);
   return built;
 }
@@ -55,6 +56,11 @@ Built build(const graph::Graph& source, const Target& target) {
           : compiler::candidates_for(source, request);
   Built built =
       within(source.origin, [&] { return best_built(std::move(candidates), request, target); });
+  for (const int64_t layer : built.reordered_by_tiles) {
+    built.lowered.warnings.push_back(
+        built.lowered.describe_source(layer) +
+        ": its pinned tile sums floats in another order, so results may differ by rounding");
+  }
   pass_on_warnings(source, built.lowered, target);
   try {
     isa::verify(built.program, target.hardware);

@@ -36,6 +36,7 @@ struct Built {
   schedule::Decision decision;
   isa::Program program;
   std::optional<runner::Result> timing;  ///< The program's trial, if it had one.
+  std::vector<int64_t> reordered_by_tiles;
 };
 
 /// Tells `target.warn` the warnings that `lowered` has and `source` has not.

@@ -190,7 +190,8 @@ TEST(Bounds, NoRandomRunBeatsThem) {
     studies::regress::Dice dice(8, index);
     studies::Target target{hardware_of(test), all_of<Lowering>().at(index % kCount<Lowering>),
                            test.precision};
-    target.hardware.conv_array = all_of<isa::ArrayKind>().at(dice.between(0, 3));
+    const isa::ArrayKind kind = all_of<isa::ArrayKind>().at(dice.between(0, 3));
+    if (target.hardware.conv_pixel_group == 0) target.hardware.conv_array = kind;
     target.hardware.conv_startup_cycles = 0;
     target.with_trials = false;
     if (target.lowering == Lowering::none) {

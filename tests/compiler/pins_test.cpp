@@ -67,6 +67,19 @@ TEST(Pins, OneLayerIsHeldAndTheOthersAreDecided) {
   EXPECT_EQ(std::ranges::count_if(compiled.program.instructions, is_its_conv), 3 * 3 * 2);
 }
 
+TEST(Pins, AnSramThatKeepsNoTilesLoadsThemForEachOutputTile) {
+  studies::Target target = pinning_layer(plain_layer(kTile, kSlots));
+  const auto weight_loads = [&] {
+    return std::ranges::count_if(
+        build_program(two_convs(), target).instructions,
+        [](const auto& each) { return each.layer == 1 && each.role == isa::Role::weights; });
+  };
+  // Each of 3 tiles of filters has a bias and 2 tiles of weights, and serves 3 tiles of pixels.
+  EXPECT_EQ(weight_loads(), 3 * (1 + 2));
+  target.hardware.sram_keeps_tiles = false;
+  EXPECT_EQ(weight_loads(), 3 * (1 + 2 * 3));
+}
+
 TEST(Pins, ALoweringAloneCanBePinned) {
   const isa::Program program =
       build_program(two_convs(), pinning_layer("name: down, lowering: subsample"));
@@ -129,14 +142,18 @@ TEST(Pins, NoEditChangesAValue) {
     studies::Target target{.hardware = hardware_of(test), .with_trials = false};
     const runner::RunOptions options{studies::make_inputs(graph, {}, 1)};
     std::array<isa::Program, 2> programs;
+    bool reorders = false;
     try {
       studies::Built free = studies::build(graph, target);
       Dice dice(11, index);
       scramble(free.decision.schedule, dice);
-      programs = {free.program, build_program(graph, pinning(target, free.decision.schedule))};
+      const studies::Built edited = studies::build(graph, pinning(target, free.decision.schedule));
+      programs = {free.program, edited.program};
+      reorders = !edited.reordered_by_tiles.empty();
     } catch (const Error&) {
       continue;  // The edit does not fit.
     }
+    if (reorders) continue;  // It says that its floats may round otherwise.
     const auto output = [&](const isa::Program& program) {
       return runner::simulate(program, target.hardware, options).outputs.at(0).floats();
     };
@@ -144,6 +161,30 @@ TEST(Pins, NoEditChangesAValue) {
     ++runs;
   }
   EXPECT_GT(runs, kCases / 2);
+}
+
+TEST(Pins, ATileOfSomeTapsAndManyChannelsReordersOnlyFloats) {
+  for (const char* taps : {"[1, 1]", "[3, 1]", "[2, 2]"}) {
+    for (const bool tiled : {true, false}) {
+      std::vector<std::string> warnings;
+      studies::Target target = pinning_layer(plain_layer(
+          fmt::format("pixels: [2, 5], filters: 20, channels: 48, taps: {}", taps), kSlots));
+      target.hardware.conv_rows = 24;
+      target.hardware.weights_tiled = tiled;
+      target.warn = [&](const std::string& warning) { warnings.push_back(warning); };
+      const graph::Graph graph = two_convs();
+      const runner::RunOptions options{studies::make_inputs(graph, {}, 1)};
+      const std::vector<float> got = studies::run(graph, target, options).outputs.at(0).floats();
+      const std::vector<float> usual = studies::run(graph, {}, options).outputs.at(0).floats();
+      EXPECT_THAT(got, testing::Pointwise(testing::FloatNear(0.01F), usual)) << taps;
+      EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("another order")));
+
+      warnings.clear();
+      target.precision = Precision::int8;
+      build_program(graph, target);
+      EXPECT_THAT(warnings, testing::IsEmpty());
+    }
+  }
 }
 
 TEST(Pins, InAComparisonALoweringBindsOnlyItsOwnVariants) {

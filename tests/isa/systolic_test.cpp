@@ -51,5 +51,35 @@ TEST(Systolic, GroupsRunInTurnAfterOneStartUp) {
   }
 }
 
+/// 8 channels to 8 filters on a 4×4 array, so four passes, over 3 rows of 10 pixels.
+int64_t overlapped_cycles(ArrayKind kind, int64_t group = 0, int64_t group_cycles = 0) {
+  Conv conv{.channels = 8, .filters = 8};
+  conv.axes[1].outputs = 3;
+  conv.axes[2].outputs = 10;
+  const Hardware hardware{.conv_array = kind,
+                          .conv_rows = 4,
+                          .conv_cols = 4,
+                          .conv_startup_cycles = 0,
+                          .conv_overlaps_passes = true,
+                          .conv_pixel_group = group,
+                          .conv_pixel_group_cycles = group_cycles};
+  EXPECT_LE(least_cycles(conv, hardware), demand(conv, hardware).cycles);
+  return demand(conv, hardware).cycles;
+}
+
+TEST(Systolic, PassesThatOverlapCrossTheArrayOnce) {
+  EXPECT_EQ(overlapped_cycles(ArrayKind::weight_stationary), 4 * 30 + 6);
+  // 8 folds of the pixels and 2 of the filters, or of the products, for 8 cycles each.
+  EXPECT_EQ(overlapped_cycles(ArrayKind::output_stationary), 8 * 2 * 8 + 6);
+  EXPECT_EQ(overlapped_cycles(ArrayKind::input_stationary), 8 * 2 * 8 + 6);
+}
+
+TEST(Systolic, AShortGroupTakesItsLeastTimeAndTheLastHidesTheNextWeights) {
+  // A row is groups of 8 and 2. The last group of a pass lasts for the 4 cycles of the weights.
+  EXPECT_EQ(overlapped_cycles(ArrayKind::weight_stationary, 8), 4 * (30 + 2) + 6);
+  EXPECT_EQ(overlapped_cycles(ArrayKind::weight_stationary, 8, 5), 4 * 3 * (8 + 5) + 6);
+  EXPECT_EQ(overlapped_cycles(ArrayKind::dot_product, 8, 5), 4 * 3 * (8 + 5));
+}
+
 }  // namespace
 }  // namespace stridesim::isa

@@ -54,6 +54,30 @@ isa::Transfer two_taps_of_four(Route route) {
 
 TEST_F(Simulate, AnEmptyProgramTakesNoCycles) { EXPECT_EQ(run({}).cycles, 0); }
 
+TEST_F(Simulate, AnOutputStageOnTheEnginesQueueBlocksIt) {
+  isa::Conv second = test::pointwise(16, 8, 8);
+  second.accumulators = 1024;
+  const std::vector<isa::Instruction> program{
+      {test::pointwise(16, 8, 8)}, {test::drain(16, 8), after(Queue::conv)}, {second}};
+  // A conv takes 4 + 16, and the drain 16.
+  EXPECT_EQ(run(program).cycles, 20 + 20);
+  hardware.output_blocks_engine = true;
+  EXPECT_EQ(run(program).cycles, 20 + 16 + 20);
+}
+
+TEST_F(Simulate, RowsThatAreNotJoinedEachTakeARequestAndALine) {
+  const isa::Transfer rows{
+      Route::load,
+      ElementType::int8,
+      0,
+      0,
+      {isa::TransferAxis::plain(8, 16, 16), isa::TransferAxis::plain(16, 1, 1)}};
+  hardware.dma_merges_runs = false;
+  EXPECT_EQ(run({{rows}}).cycles, 5 + 20 + 2 * 4);
+  hardware.dma_joins_rows = false;
+  EXPECT_EQ(run({{rows}}).cycles, 5 + 20 + 8 * 4);
+}
+
 TEST_F(Simulate, ALoadPaysSetUpLatencyAndWholeLines) {
   // Bytes 60 to 70 touch two lines: 5 + 20 + 2·4.
   const Counters total = run({{copy(Route::load, 60, 0, 10)}});

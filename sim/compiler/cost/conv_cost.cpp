@@ -291,8 +291,17 @@ OperandCost weights_cost(const ConvProblem& problem, const ConvTile& tile, const
                        ratio(problem.channels * problem.taps(),
                              tile.reduction.channels * product(tile.reduction.taps)) /
                        reduction_tiles(problem, tile.reduction);
-  return {bytes, weights_load_cost(bytes, expansion_of(problem, machine.hardware), machine) * share,
-          0, TransferEstimate(bytes).words(machine.hardware) * share};
+  const Expansion expansion = expansion_of(problem, machine.hardware);
+  if (problem.has_weights_in_sram || !loads_weights_by_rows(problem, machine.hardware)) {
+    return {bytes, weights_load_cost(bytes, expansion, machine) * share, 0,
+            TransferEstimate(bytes).words(machine.hardware) * share};
+  }
+  const int64_t size = bytes_of(problem.weight_type);
+  TransferEstimate rows(size, expansion.dram_share);
+  rows.repeat(tile.columns.count(), size);
+  rows.repeat(bytes / size / tile.columns.count(),
+              weights_panel(problem, tile.columns, machine.hardware).count() * size);
+  return {bytes, rows.load_cost(bytes, machine) * share, 0, rows.words(machine.hardware) * share};
 }
 
 OperandCost lists_cost(const ConvProblem& problem, const ConvTile& tile, const Machine& machine) {

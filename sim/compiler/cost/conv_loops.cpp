@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "compiler/cost/flow.hpp"
 
@@ -14,13 +15,39 @@ using schedule::Slots;
 enum FeedIndex { kWeightsFeed, kListsFeed, kInputFeed, kResidualFeed };
 using Feeds = std::array<Feed, 4>;
 
-Feeds feeds_of(const TileCost& tiles, Outer outer, const Slots& slots) {
+/// The time of a load that finds all its lines in the cache.
+double hit_cycles(const OperandCost& operand, const Machine& machine) {
+  const isa::Hardware& hardware = machine.hardware;
+  const double requests = operand.transfer.requests;
+  const double lines = std::max(requests, as_real(operand.bytes) / as_real(machine.line_bytes));
+  return std::max({lines * machine.cache_line_cycles, requests,
+                   requests * as_real(hardware.system_cache_latency_cycles) /
+                       as_real(hardware.dma_requests_in_flight)});
+}
+
+/// For the weights or the input. A tile that is loaded again may still be in the cache.
+Feed operand_feed(Feed::Follows follows, int64_t slots, const OperandCost& operand,
+                  const Nest& nest, const Machine& machine) {
+  const Feed kept{follows, true, as_real(slots), operand.transfer};
+  Feed feed = kept;
+  if (!machine.hardware.sram_keeps_tiles) feed.follows = Feed::Follows::both;
+  const auto cache_bytes = as_real(machine.hardware.system_cache_bytes);
+  if (cache_bytes == 0 || kept.tiles_to_hold(nest) * as_real(operand.bytes) > cache_bytes)
+    return feed;
+  const double repeats = 1 - kept.tiles(nest) / feed.loads(nest);
+  for (double* cycles : {&feed.cost.cycles, &feed.cost.bus_cycles})
+    *cycles = std::lerp(*cycles, std::min(*cycles, hit_cycles(operand, machine)), repeats);
+  return feed;
+}
+
+Feeds feeds_of(const TileCost& tiles, const Nest& nest, Outer outer, const Slots& slots,
+               const Machine& machine) {
   using Follows = Feed::Follows;
   const Follows pixels = outer == Outer::pixels ? Follows::rows : Follows::tiles;
   const Follows filters = outer == Outer::pixels ? Follows::tiles : Follows::rows;
-  return {{{filters, true, static_cast<double>(slots.weights), tiles.weights.transfer},
+  return {{operand_feed(filters, slots.weights, tiles.weights, nest, machine),
            {filters, false, static_cast<double>(slots.lists), tiles.lists.transfer},
-           {pixels, true, static_cast<double>(slots.input), tiles.input.transfer},
+           operand_feed(pixels, slots.input, tiles.input, nest, machine),
            {Follows::both, false, static_cast<double>(slots.residual), tiles.residual.transfer}}};
 }
 
@@ -67,6 +94,12 @@ double short_tile_stall_cycles(const TileCost& tiles, const Nest& nest, const Fe
   return std::max(0.0, std::min(fetch / mean_share, mean) - hidden) * tiles.output_tiles();
 }
 
+/// An engine that waits for whole filters takes all their parts as if they were one instruction.
+void join_parts(Nest& nest, Feed& weights) {
+  weights.cost = weights.cost * nest.instructions;
+  weights.slots /= std::exchange(nest.instructions, 1);
+}
+
 /// The engine comes before the output stage at the SRAM's ports. This is the share of its speed
 /// that the output stage loses while the engine runs.
 double starved_share(const TileCost& tiles, const isa::Hardware& hardware) {
@@ -75,13 +108,19 @@ double starved_share(const TileCost& tiles, const isa::Hardware& hardware) {
   return std::clamp(1 - ports_left * tiles.output_cycles / tiles.output_words, 0.0, 1.0);
 }
 
+bool overlaps_drains(const Slots& slots, const isa::Hardware& hardware) {
+  return slots.sums > 1 && !hardware.output_blocks_engine;
+}
+
 /// An output tile passes the array, the output stage and the store, each as its slots allow.
 double output_tile_cycles(const TileCost& tiles, double engine_cycles, double load_cycles,
                           const Slots& slots, const Machine& machine) {
   const double array = engine_cycles / tiles.output_tiles();
   const double drain = tiles.output_cycles / tiles.output_tiles();
   // With two slots the array and the output stage move in step, so each waits for short tiles.
-  double in_turn = slots.sums == 1 ? 1 : slots.sums == 2 ? 1 - tiles.fullness : 0;
+  double in_turn = !overlaps_drains(slots, machine.hardware) ? 1
+                   : slots.sums == 2                         ? 1 - tiles.fullness
+                                                             : 0;
   in_turn = std::max(in_turn, starved_share(tiles, machine.hardware));
   const double cycles = std::max(array + in_turn * drain, drain + in_turn * array);
   if (tiles.output.bytes == 0 || static_cast<double>(slots.output) >= tiles.output_tiles())
@@ -156,7 +195,10 @@ int64_t buffer_bytes(const TileCost& tiles, const Slots& slots) {
 StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
                         const Machine& machine) {
   Nest nest = nest_of(tiles, outer);
-  const Feeds feeds = feeds_of(tiles, outer, slots);
+  Feeds feeds = feeds_of(tiles, nest, outer, slots, machine);
+  if (machine.hardware.conv_wait_for_input && tiles.input.bytes == 0 &&
+      as_real(slots.weights) >= nest.instructions)
+    join_parts(nest, feeds[kWeightsFeed]);
   TransferCost loads;
   for (const Feed& feed : feeds) loads = loads + feed.cost * feed.loads(nest);
   const double ports = port_cycles(tiles, nest, feeds, machine.hardware);
@@ -173,12 +215,12 @@ StepCost conv_step_cost(const TileCost& tiles, Outer outer, const Slots& slots,
 
   StepCost cost{
       .timing = timing_of(nest, feeds, machine),
-      .busy_cycles = nest.pace_cycles * tiles.instructions(),
-      .sure_cycles = std::max(tiles.array.cycles,
-                              feeds[kWeightsFeed].tiles(nest) * tiles.weights.transfer.bus_cycles),
+      .busy_cycles = nest.pace_cycles * nest.instructions * nest.output_tiles(),
+      .sure_cycles = std::max(tiles.array.cycles, feeds[kWeightsFeed].tiles(nest) *
+                                                      feeds[kWeightsFeed].cost.bus_cycles),
       .port_cycles = ports,
       // The pace of the last tile already has the longer of its product and its drain.
-      .tail_cycles = (slots.sums > 1 ? std::min(drain, array) : 0) +
+      .tail_cycles = (overlaps_drains(slots, machine.hardware) ? std::min(drain, array) : 0) +
                      (stores ? tiles.output.transfer.cycles + machine.latency_cycles : 0),
       .stores = stores,
       .store_cycles = tiles.output.transfer.cycles * tiles.output_tiles(),

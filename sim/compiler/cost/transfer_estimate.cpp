@@ -36,6 +36,7 @@ TransferEstimate::TransferEstimate(const View& tensor, std::span<const AxisRead>
 }
 
 void TransferEstimate::repeat(int64_t count, int64_t pitch) {
+  if (row_bytes_ == 0) row_bytes_ = pitch == run_bytes_ ? count * run_bytes_ : run_bytes_;
   if (count == 1) return;
   if (runs_ == 1 && pitch == run_bytes_) {
     run_bytes_ *= count;
@@ -87,13 +88,13 @@ TransferCost TransferEstimate::load_cost(int64_t tile_bytes, const Machine& mach
 double TransferEstimate::move_cycles(int64_t tile_bytes, const isa::Hardware& hardware) const {
   const double pad_bytes = std::max(0.0, static_cast<double>(tile_bytes) - useful_bytes());
   const double port_bytes = static_cast<double>(hardware.sram_banks * hardware.sram_word_bytes);
-  return std::max({walk_cycles(hardware) - static_cast<double>(hardware.dma_descriptor_cycles),
-                   unit_cycles(hardware.pad_bytes_per_cycle, hardware) +
-                       pad_bytes / hardware.pad_bytes_per_cycle,
-                   walker_ == isa::Walker::slice_unit
-                       ? unit_cycles(hardware.slice_bytes_per_cycle, hardware)
-                       : 0,
-                   (2 * useful_bytes() + pad_bytes) / port_bytes});
+  return std::max(
+      {walk_cycles(runs_, hardware) - static_cast<double>(hardware.dma_descriptor_cycles),
+       unit_cycles(hardware.pad_bytes_per_cycle, hardware) +
+           pad_bytes / hardware.pad_bytes_per_cycle,
+       walker_ == isa::Walker::slice_unit ? unit_cycles(hardware.slice_bytes_per_cycle, hardware)
+                                          : 0,
+       (2 * useful_bytes() + pad_bytes) / port_bytes});
 }
 
 TransferCost TransferEstimate::store_cost(const Machine& machine) const {
@@ -112,6 +113,11 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
   const int64_t grain = grain_bytes();
   double run_lines = blocks_touched(run_bytes_, grain, line);
   double requests = runs_ * blocks_touched(run_bytes_, grain, burst);
+  if (const double rows = walked_runs(hardware); rows > runs_ && !merges) {
+    const int64_t row_grain = lowest_bit(grain | row_bytes_);
+    run_lines = rows / runs_ * blocks_touched(row_bytes_, row_grain, line);
+    requests = rows * blocks_touched(row_bytes_, row_grain, burst);
+  }
 
   // A run joins a request unless it leaves a whole line unused.
   const double spacing_lines = static_cast<double>(spacing_bytes_) / static_cast<double>(line);
@@ -149,7 +155,8 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
   const double on_chip_pj =
       machine.prices.cache_pj_per_byte + machine.prices.interconnect_pj_per_byte;
   const double activates = std::min(lines, rows * machine.banks_in_turn);
-  return {std::max({bus_cycles, waiting, issuing, walk_cycles(hardware)}), bus_cycles, requests,
+  return {std::max({bus_cycles, waiting, issuing, walk_cycles(walked_runs(hardware), hardware)}),
+          bus_cycles, requests,
           lines * as_real(line) * (misses * pj_per_byte + on_chip_pj) +
               misses * activates * machine.prices.dram.activate_pj +
               useful_bytes() * machine.prices.sram_pj_per_byte};
@@ -205,8 +212,12 @@ double TransferEstimate::unit_cycles(double bytes_per_cycle, const isa::Hardware
                   runs_ * (beats - 1) + runs_ / static_cast<double>(hardware.dma_runs_per_cycle));
 }
 
-double TransferEstimate::walk_cycles(const isa::Hardware& hardware) const {
-  return runs_ / static_cast<double>(hardware.dma_runs_per_cycle) +
+double TransferEstimate::walked_runs(const isa::Hardware& hardware) const {
+  return hardware.dma_joins_rows || row_bytes_ == 0 ? runs_ : useful_bytes() / as_real(row_bytes_);
+}
+
+double TransferEstimate::walk_cycles(double runs, const isa::Hardware& hardware) const {
+  return runs / static_cast<double>(hardware.dma_runs_per_cycle) +
          descriptors(hardware) * static_cast<double>(hardware.dma_descriptor_cycles);
 }
 

@@ -72,12 +72,14 @@ class TransferEstimate {
   double dram_cycles(double lines, double rows, const Machine& machine) const;
   double descriptors(const isa::Hardware& hardware) const;
   double unit_cycles(double bytes_per_cycle, const isa::Hardware& hardware) const;
-  double walk_cycles(const isa::Hardware& hardware) const;
+  double walked_runs(const isa::Hardware& hardware) const;  ///< To or from the memory.
+  double walk_cycles(double runs, const isa::Hardware& hardware) const;
 
   isa::Walker walker_ = isa::Walker::dma;
   bool keeps_taps_ = false;
   int64_t run_bytes_;
   double dram_share_;
+  int64_t row_bytes_ = 0;  ///< Contiguous along the innermost axis, once there is one.
   double runs_ = 1;
   std::array<double, 18> runs_within_{1};  ///< By the number of loops around the run.
   std::array<int64_t, 18> pitches_{};      ///< Of those loops, from 1.

@@ -54,10 +54,19 @@ constexpr std::array<Depth, 4> kDepths{{{2, 4}, {2, 2}, {1, 2}, {1, 1}}};
 
 int64_t whole(double count) { return static_cast<int64_t>(std::min(count, 0x1p40)); }
 
+/// The banks that a band leaves, since it takes whole ones.
+int64_t weights_room(const TileCost& tiles, const isa::Hardware& hardware) {
+  if (tiles.band.bytes == 0) return hardware.sram_bytes;
+  const int64_t bank_bytes = ceil_div(hardware.sram_bytes, hardware.sram_banks);
+  return std::max(hardware.sram_bytes - ceil_div(tiles.band.bytes, bank_bytes) * bank_bytes,
+                  bank_bytes);
+}
+
 /// An operand has `own` tiles along the loop that it depends on, and each serves `other`.
 struct Reuse {
-  Reuse(Hold hold, double own, double other, const TileCost& cost)
-      : tiles(whole(cost.group_tiles * own * cost.reduction_tiles)) {
+  Reuse(Hold hold, double own, double other, const TileCost& cost, const isa::Hardware& hardware)
+      : tiles(whole(cost.group_tiles * own * cost.reduction_tiles *
+                    (hardware.sram_keeps_tiles ? 1 : other))) {
     if (hold != Hold::instruction && other > 1) {
       held = whole((hold == Hold::all ? own : 1) * cost.reduction_tiles);
     }
@@ -133,7 +142,8 @@ class TileSearch {
       const int64_t sums_bytes = sums_tile_bytes(tile);
       least_sums_bytes_ = std::min(least_sums_bytes_, sums_bytes);
       if (sums_bytes > hardware_.conv_accumulator_bytes) continue;
-      plan_.slots.sums = std::min(hardware_.sums_bytes() / sums_bytes, kMostSumSlots);
+      plan_.slots.sums = std::min(hardware_.sums_bytes() / sums_bytes,
+                                  hardware_.output_blocks_engine ? 1 : kMostSumSlots);
       set_output_cost(cost_, problem_, tile, machine_);
       if (!try_reductions(pixel)) return;
     }
@@ -160,8 +170,22 @@ class TileSearch {
       cost_.input = *input;
       // An engine that waits for its operands takes whole filters if they fit.
       if (try_orders() && hardware_.conv_wait_for_input) break;
+      if (i == 0 && fills_a_ring()) i = block_reduction() - 1;
     }
     return true;
+  }
+
+  /// Whether one pass's filters fit beside the band, but not twice. They are then loaded in blocks
+  /// of channels, so that the next ones can fill the room that is left.
+  bool fills_a_ring() const {
+    return hardware_.conv_wait_for_input && problem_.channels > hardware_.conv_rows &&
+           plan_.tile.columns.filters == std::min(hardware_.conv_cols, problem_.filters) &&
+           cost_.weights.bytes <= weights_room(cost_, hardware_);
+  }
+
+  std::size_t block_reduction() const {
+    return std::ranges::find(reductions_, hardware_.conv_rows, &ReductionTile::channels) -
+           reductions_.begin();
   }
 
   bool tile_may_count() const {
@@ -198,6 +222,8 @@ class TileSearch {
 
   /// With one tile along a loop, or one for the whole reduction, several orders are the same.
   bool is_distinct(const Order& order) const {
+    if (!hardware_.sram_keeps_tiles)
+      return order.input == Hold::instruction && order.weights == Hold::instruction;
     const bool reuses_input = cost_.filter_tiles > 1 && cost_.input.bytes > 0;
     const bool reuses_weights = cost_.pixel_tiles > 1;
     if (order.outer == Outer::filters && (!reuses_weights || cost_.filter_tiles == 1)) return false;
@@ -207,8 +233,8 @@ class TileSearch {
   }
 
   bool try_depths(const Order& order, const ScoreFloor& floor, double least_score) {
-    const Reuse input(order.input, cost_.pixel_tiles, cost_.filter_tiles, cost_);
-    const Reuse weights(order.weights, cost_.filter_tiles, cost_.pixel_tiles, cost_);
+    const Reuse input(order.input, cost_.pixel_tiles, cost_.filter_tiles, cost_, hardware_);
+    const Reuse weights(order.weights, cost_.filter_tiles, cost_.pixel_tiles, cost_, hardware_);
     plan_.outer = order.outer;
     set_slots(input, weights, kDepths.back());
     const int64_t least_bytes = buffer_bytes(cost_, plan_.slots);
@@ -221,6 +247,9 @@ class TileSearch {
       set_slots(input, weights, depth);
       const int64_t bytes = buffer_bytes(cost_, plan_.slots);
       if (!front_.admits(bytes) || std::exchange(last_bytes, bytes) == bytes) continue;
+      if (depth.streamed > 1 &&
+          plan_.slots.weights * cost_.weights.bytes > weights_room(cost_, hardware_))
+        continue;
       overlapped_fits = overlapped_fits || depth.streamed > 1;
       const double bar = front_.bar(bytes);
       if (least_score >= bar ||
@@ -285,7 +314,7 @@ std::vector<std::optional<PerPixelAxis<int64_t>>> bands_for(const ConvProblem& p
   return bands;
 }
 
-Slots with_spare_room(const Option& option, int64_t spare_bytes) {
+Slots with_spare_room(const Option& option, int64_t spare_bytes, const isa::Hardware& hardware) {
   Slots slots = std::get<ConvPlan>(option.plan).slots;
   const TileCost& tiles = option.tiles.value();
   const int64_t columns = whole(tiles.group_tiles * tiles.filter_tiles);
@@ -296,8 +325,11 @@ Slots with_spare_room(const Option& option, int64_t spare_bytes) {
   }
   // With bands, the next band's weights load while this one's are in use.
   const double sets = std::clamp(tiles.bands, 1.0, 2.0);
-  slots.weights = std::min(slots.weights + spare_bytes / sram_aligned(tiles.weights.bytes),
-                           whole(static_cast<double>(columns) * tiles.reduction_tiles * sets));
+  const int64_t most =
+      std::min({slots.weights + spare_bytes / sram_aligned(tiles.weights.bytes),
+                weights_room(tiles, hardware) / tiles.weights.bytes,
+                whole(static_cast<double>(columns) * tiles.reduction_tiles * sets)});
+  slots.weights = std::max(slots.weights, most);
   return slots;
 }
 
@@ -331,8 +363,9 @@ void search_conv(const ConvProblem& problem, schedule::Fetch fetch, const Machin
 Filled filled_out(const Option& option, int64_t room_bytes, const Machine& machine) {
   const auto* plan = std::get_if<ConvPlan>(&option.plan);
   if (plan == nullptr) return {{}, option.bytes, option.cost};
-  const Slots slots =
-      option.tiles ? with_spare_room(option, room_bytes - option.bytes) : plan->slots;
+  const Slots slots = option.tiles
+                          ? with_spare_room(option, room_bytes - option.bytes, machine.hardware)
+                          : plan->slots;
   if (slots == plan->slots) return {slots, option.bytes, option.cost};
   if (!option.last_filled || option.last_filled->slots != slots) {
     option.last_filled = {slots, buffer_bytes(*option.tiles, slots),

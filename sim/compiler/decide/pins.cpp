@@ -28,23 +28,11 @@ void require_within(std::string_view what, const PerPixelAxis<int64_t>& sizes,
                               joined(whole, ", ")));
 }
 
-/// Each output is one chain of products in a fixed order, and a tile takes a stretch of it.
-void check_reduction(const ConvTile& tile, const ConvTile& whole, int64_t rows) {
-  const ReductionTile& part = tile.reduction;
-  if (part.channels < whole.reduction.channels && part.channels % rows != 0) {
-    throw Error("", fmt::format("channels is {}; it must be all {} or a multiple of conv.rows, {}",
-                                part.channels, whole.reduction.channels, rows));
-  }
-  bool outer_is_split = part.channels > rows;
-  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
-    if (outer_is_split && part.taps[axis] < whole.reduction.taps[axis]) {
-      throw Error("",
-                  fmt::format("a tile with only some taps along an axis may have just one along "
-                              "the axes before it, and at most conv.rows, {}, channels",
-                              rows));
-    }
-    outer_is_split = outer_is_split || part.taps[axis] > 1;
-  }
+/// Weights are stored in blocks of channels.
+void check_channels(int64_t channels, int64_t all, int64_t rows) {
+  if (channels == all || channels % rows == 0) return;
+  throw Error("", fmt::format("channels is {}; it must be all {} or a multiple of conv.rows, {}",
+                              channels, all, rows));
 }
 
 void check_tile(const ConvProblem& problem, const ConvPlan& plan, const isa::Hardware& hardware) {
@@ -62,7 +50,7 @@ void check_tile(const ConvProblem& problem, const ConvPlan& plan, const isa::Har
       (tile.columns.filters < problem.filters || tile.reduction.channels < problem.channels)) {
     throw Error("", "a tile of several groups must have all the filters and channels of each");
   }
-  check_reduction(tile, whole, hardware.conv_rows);
+  check_channels(tile.reduction.channels, problem.channels, hardware.conv_rows);
   if (!suits_limits(problem, tile.reduction, hardware))
     throw Error("",
                 "those taps do not suit the engine's limits; give the tile all the taps, or one");
@@ -218,7 +206,7 @@ std::optional<Error> steps_differ(const std::vector<schedule::Step>& steps,
 }
 
 bool runs_groups(const isa::Hardware& hardware) {
-  return hardware.sram_keeps_tensors && !hardware.conv_wait_for_input;
+  return hardware.sram_keeps_tensors && hardware.sram_keeps_tiles && !hardware.conv_wait_for_input;
 }
 
 std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outline,
@@ -226,7 +214,8 @@ std::size_t last_of_pinned_group(const schedule::Group& pin, const Outline& outl
   if (!runs_groups(hardware))
     throw Error(
         "",
-        "it runs in stripes, which takes sram.keeps_tensors=true and conv.wait_for_input=false");
+        "it runs in stripes, which takes sram.keeps_tensors=true, sram.keeps_tiles=true and "
+        "conv.wait_for_input=false");
   auto layer = outline.layers.begin() + static_cast<std::ptrdiff_t>(first);
   for (const schedule::Layer& pinned : pin.layers) {
     layer = std::find_if(layer, outline.layers.end(),

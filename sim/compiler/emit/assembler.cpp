@@ -86,15 +86,14 @@ int64_t Assembler::next_accumulators(int64_t parts) {
 }
 
 void Assembler::emit(isa::Operation&& operation, isa::Role role) {
-  writer_.append({.operation = std::move(operation), .layer = layer_, .role = role, .core = core_});
+  writer_.append({.operation = std::move(operation),
+                  .waits = std::exchange(next_waits_, {}),
+                  .layer = layer_,
+                  .role = role,
+                  .core = core_});
 }
 
-void Assembler::emit_after_weights(isa::Conv conv) {
-  isa::Instruction instruction{.operation = conv, .layer = layer_, .core = core_};
-  instruction.waits[hardware_.dma_weight_channel ? isa::Queue::weights : isa::Queue::load] =
-      kAllSoFar;
-  writer_.append(std::move(instruction));
-}
+void Assembler::wait_for_all(isa::Queue queue) { next_waits_[queue] = kAllSoFar; }
 
 void Assembler::fetch(const View& source, const TileRead& read, const View& target,
                       isa::Role role) {
@@ -109,16 +108,9 @@ void Assembler::look_up(const View& first_row, const View& target, const isa::In
   emit(std::move(transfer), isa::Role::input);
 }
 
-void Assembler::load_weights(int64_t source, int64_t target, ElementType type, int64_t count,
-                             const isa::WeightCoding& coding) {
-  emit(isa::Transfer{.type = type,
-                     .source = source,
-                     .target = target,
-                     .axes = {isa::TransferAxis::plain(count, bytes_of(type), bytes_of(type))},
-                     .weight_channel = hardware_.dma_weight_channel,
-                     .compression = coding.compression,
-                     .dequantizes = coding.dequantizes},
-       isa::Role::weights);
+void Assembler::load_weights(isa::Transfer load) {
+  load.weight_channel = hardware_.dma_weight_channel;
+  emit(std::move(load), isa::Role::weights);
 }
 
 void Assembler::discard(const View& source, const TileRead& read) {

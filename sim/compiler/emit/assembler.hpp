@@ -4,7 +4,7 @@
 
 #include "compiler/emit/program_writer.hpp"
 #include "compiler/steps/view.hpp"
-#include "isa/cost/weights.hpp"
+#include "isa/hardware/hardware.hpp"
 
 namespace stridesim::compiler {
 
@@ -41,17 +41,16 @@ class Assembler {
   /// Appends to the current layer.
   void emit(isa::Operation&& operation, isa::Role role = isa::Role::compute);
 
-  /// The same for a Conv that waits for all the weights loaded so far, even those it does not read.
-  void emit_after_weights(isa::Conv conv);
+  /// The next instruction waits for all that `queue` has so far, even for what it does not use.
+  void wait_for_all(isa::Queue queue);
 
   /// Brings part of a tensor, from memory or SRAM, to `target` in SRAM.
   void fetch(const View& source, const TileRead& read, const View& target, isa::Role role);
 
   /// Brings the rows that `indices` name to `target` in SRAM. `first_row` is the table's row 0.
   void look_up(const View& first_row, const View& target, const isa::Indices& indices);
-  /// Brings `count` adjacent weights from memory to SRAM.
-  void load_weights(int64_t source, int64_t target, ElementType type, int64_t count,
-                    const isa::WeightCoding& coding = {});
+  /// Puts a load on the weights' own queue, if they have one.
+  void load_weights(isa::Transfer load);
 
   /// Reads part of a tensor in memory, and keeps nothing.
   void discard(const View& source, const TileRead& read);
@@ -70,6 +69,7 @@ class Assembler {
   ProgramWriter& writer_;
   std::int32_t core_;
   int64_t layer_ = 0;
+  isa::QueueCounts next_waits_;
   int64_t next_sum_ = 0;  ///< The end of the part of the accumulators that was last used.
 };
 

@@ -27,7 +27,7 @@ std::vector<Box> all_tiles(const Shape& shape, const Region& region, const Shape
 class TileEmitter {
  public:
   TileEmitter(Assembler& assembler, const ConvProblem& problem, const ConvPlan& plan,
-              const WeightLoader& weights, std::span<TileSlots> slots)
+              const Weights& weights, std::span<TileSlots> slots)
       : assembler_(assembler),
         problem_(problem),
         one_row_(wraps(plan, problem) ? std::optional(in_one_row(problem)) : std::nullopt),
@@ -75,11 +75,9 @@ class TileEmitter {
       return Shape(sizes.begin(), sizes.end());
     };
     pixels_ = all_tiles(shape(results_.outputs), region, shape(plan_.tile.pixels));
-    taps_ = all_tiles(kernel_of(problem_.windows), {}, shape(plan_.tile.reduction.taps));
-    if (!problem_.has_parts() || taps_.size() == 1) return;
-    const std::vector<Box> single_taps = std::exchange(taps_, {});
-    for (const int64_t tap : tap_order(problem_.windows, problem_.parts))
-      taps_.push_back(single_taps[tap]);
+    taps_ = tap_tiles(problem_, plan_.tile.reduction);
+    for (const Box& taps : taps_)
+      taps_before_.push_back(taps_before_.back() + element_count(shape_of(taps)));
   }
 
   int64_t reductions() const { return channels_.count() * std::ssize(taps_); }
@@ -97,6 +95,10 @@ class TileEmitter {
 
   void emit_output(const Position& at) {
     const int64_t accumulators = assembler_.next_accumulators(plan_.slots.sums);
+    if (!assembler_.hardware().sram_keeps_tiles) {
+      slots_[kWeights].forget_tiles();
+      slots_[kInput].forget_tiles();
+    }
     for (int64_t step = 0; waits_for_filters() && step < reductions(); ++step)
       load_weights(at, step);
     for (int64_t step = 0; step < reductions(); ++step) emit_conv(at, step, accumulators);
@@ -113,11 +115,18 @@ class TileEmitter {
   int64_t load_weights(const Position& at, int64_t step) {
     const TileSlots::Claim slot = slots_[kWeights].claim(column_tile(at) * reductions() + step);
     if (slot.loaded) return slot.address;
-    const Box& taps = taps_[step % std::ssize(taps_)];
+    // This slot has held some of the last filters, which leave all at once.
+    if (waits_for_filters() && step == plan_.slots.weights - reductions())
+      assembler_.wait_for_all(isa::Queue::conv);
+    const int64_t tap_tile = step % std::ssize(taps_);
+    const Box& taps = taps_[tap_tile];
     const Range depth = problem_.is_stack ? Range{at.group, 1} : taps[1];
-    weights_.load(
-        {own_columns(at), channels_[step / std::ssize(taps_)], {taps[0], depth, taps[2], taps[3]}},
-        slot.address);
+    compiler::load_weights(assembler_, problem_, weights_,
+                           {own_columns(at),
+                            channels_[step / std::ssize(taps_)],
+                            {taps[0], depth, taps[2], taps[3]},
+                            taps_before_[tap_tile]},
+                           slot.address);
     return slot.address;
   }
 
@@ -168,7 +177,10 @@ class TileEmitter {
   }
 
   void emit_instruction(const isa::Conv& conv) {
-    if (!conv.accumulate && waits_for_filters()) return assembler_.emit_after_weights(conv);
+    if (!conv.accumulate && waits_for_filters()) {
+      assembler_.wait_for_all(assembler_.hardware().dma_weight_channel ? isa::Queue::weights
+                                                                       : isa::Queue::load);
+    }
     assembler_.emit(conv);
   }
 
@@ -249,8 +261,12 @@ class TileEmitter {
     if (!problem_.table) return std::nullopt;
     const TileSlots::Claim slot = slots_[kTable].claim(0);
     const View& table = *problem_.table;
-    if (!slot.loaded)
-      assembler_.load_weights(table.address, slot.address, table.type, isa::kTableBytes);
+    if (!slot.loaded) {
+      assembler_.load_weights({.type = table.type,
+                               .source = table.address,
+                               .target = slot.address,
+                               .axes = {isa::TransferAxis::plain(isa::kTableBytes, 1, 1)}});
+    }
     return slot.address;
   }
 
@@ -273,7 +289,7 @@ class TileEmitter {
   const ConvProblem& problem_;
   std::optional<ConvProblem> one_row_;  ///< If the tiles wrap.
   const ConvProblem& results_;          ///< The one of those two whose outputs the tiles count.
-  const WeightLoader& weights_;
+  const Weights& weights_;
   const ConvPlan& plan_;
   PerPixelAxis<bool> sliced_;
   Split groups_;
@@ -282,6 +298,7 @@ class TileEmitter {
   std::span<TileSlots> slots_;
   std::vector<Box> pixels_;
   std::vector<Box> taps_;
+  std::vector<int64_t> taps_before_{0};
 };
 
 /// Brings the whole input of some outputs to `slots`, and gives the Conv that reads it there.
@@ -304,7 +321,7 @@ ConvProblem stage_band(Assembler& assembler, const ConvProblem& problem, const B
 void emit_conv(Assembler& assembler, const ConvWork& work, const ConvPlan& plan,
                const Region& region, std::span<TileSlots> slots) {
   const ConvProblem problem = with_fetch(work.problem, plan.fetch);
-  const WeightLoader weights(assembler, problem, work.weights);
+  const Weights& weights = work.weights;
   slots[kInput].forget_tiles();
   if (!plan.band) return TileEmitter(assembler, problem, plan, weights, slots).emit(region);
 

@@ -1,5 +1,7 @@
 #include "compiler/emit/conv_weights.hpp"
 
+#include <utility>
+
 #include "compiler/emit/transpose.hpp"
 
 namespace stridesim::compiler {
@@ -23,28 +25,59 @@ std::vector<Blocks> blocks_of(Range channels, int64_t block) {
 // Few enough to stay in the cache between conversion and transposition, yet fill whole lines.
 constexpr int64_t kColumnsAtOnce = 32;
 
-/// Where each tap, in row-major order, comes in the chain.
-std::vector<int64_t> tap_places_of(const ConvProblem& problem) {
-  const std::vector<int64_t> order = tap_order(problem.windows, problem.parts);
-  std::vector<int64_t> places(order.size());
-  for (int64_t place = 0; place < std::ssize(order); ++place) places[order[place]] = place;
+/// The row-major numbers of the taps of each tile, in the order of the chain.
+std::vector<std::vector<int64_t>> taps_by_tile(const ConvProblem& problem,
+                                               const ReductionTile& tile) {
+  const std::vector<TapBox> boxes = tap_tiles(problem, tile);
+  if (boxes.size() == 1) return {tap_order(problem.windows, problem.parts)};
+  std::vector<std::vector<int64_t>> tiles;
+  for (const TapBox& box : boxes) {
+    std::vector<int64_t> taps{0};
+    for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+      for (const int64_t outer : std::exchange(taps, {})) {
+        for (int64_t tap = box[axis].first; tap < box[axis].end(); ++tap)
+          taps.push_back(outer * problem.windows[axis].kernel + tap);
+      }
+    }
+    tiles.push_back(std::move(taps));
+  }
+  return tiles;
+}
+
+/// Where each [channel][tap] of a filter comes in the order of the tiles, and within a tile in the
+/// order [block][tap][channel in block].
+std::vector<int64_t> places_in_chain(const ConvProblem& problem, const ReductionTile& tile,
+                                     int64_t block) {
+  std::vector<int64_t> places(problem.channels * problem.taps());
+  const std::vector<std::vector<int64_t>> tile_taps = taps_by_tile(problem, tile);
+  int64_t place = 0;
+  for (int64_t first = 0; first < problem.channels; first += tile.channels) {
+    const Split blocks{std::min(tile.channels, problem.channels - first), block};
+    for (const std::vector<int64_t>& taps : tile_taps) {
+      for (int64_t each = 0; each < blocks.count(); ++each) {
+        for (const int64_t tap : taps) {
+          for (int64_t channel = blocks[each].first; channel < blocks[each].end(); ++channel)
+            places[(first + channel) * problem.taps() + tap] = place++;
+        }
+      }
+    }
+  }
   return places;
 }
 
 struct Packing {
   graph::Constant weights;
-  ElementType type = ElementType::fp16;
-  int64_t channels = 1;
-  std::vector<int64_t> tap_places;
+  ConvProblem problem;
+  ReductionTile reduction;
   int64_t block = 1;
   Split groups;
   Split filters;
   int64_t first_column = 0;
 
   void operator()(std::span<std::byte> memory) const {
-    const std::vector<int64_t> places = places_in_chain();
+    const std::vector<int64_t> places = places_in_chain(problem, reduction, block);
     std::vector<std::byte> converted(std::min(kColumnsAtOnce, groups.tile * filters.tile) *
-                                     places.size() * bytes_of(type));
+                                     places.size() * bytes_of(problem.weight_type));
     graph::ConstantReader source(weights);
     Range panel;
     for (int64_t tile = 0; tile < groups.count() * filters.count(); ++tile) {
@@ -54,24 +87,10 @@ struct Packing {
     }
   }
 
-  /// Where each [channel][tap] of a filter comes in the order [block][tap][channel in block].
-  std::vector<int64_t> places_in_chain() const {
-    const int64_t taps = std::ssize(tap_places);
-    std::vector<int64_t> places;
-    places.reserve(channels * taps);
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      const Range its_block = Split{channels, block}[channel / block];
-      for (const int64_t tap : tap_places) {
-        places.push_back(its_block.first * taps + tap * its_block.count + channel -
-                         its_block.first);
-      }
-    }
-    return places;
-  }
-
   void pack(graph::ConstantReader& source, Range panel, std::vector<int64_t> offsets,
             std::vector<std::byte>& converted, std::span<std::byte> memory) const {
-    const int64_t depth = channels * std::ssize(tap_places);
+    const int64_t depth = std::ssize(offsets);
+    const ElementType type = problem.weight_type;
     const int64_t size = bytes_of(type);
     for (int64_t& offset : offsets) offset *= panel.count * size;
     const Split parts{panel.count, kColumnsAtOnce};
@@ -86,15 +105,27 @@ struct Packing {
   }
 };
 
-/// The products of a chain that come before those of `box`.
-int64_t products_before(const ConvProblem& problem, const WeightBox& box,
-                        const std::vector<int64_t>& tap_places) {
-  int64_t tap = 0;
-  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
-    tap = tap * problem.windows[axis].kernel + box.taps[axis].first;
+isa::Transfer packed_load(const ConvProblem& problem, const View& room, const WeightBox& box,
+                          const isa::Hardware& hardware) {
+  const int64_t size = bytes_of(room.type);
+  const int64_t columns = box.columns.count;
+  const int64_t rows = box.channels.count * element_count(shape_of(box.taps));
+  const int64_t width = weights_panel(problem, {1, columns}, hardware).count();
+  const int64_t first = width == columns ? box.columns.first : 0;  // Of the panel.
+  const int64_t rows_before =
+      box.channels.first * problem.taps() + box.taps_before * box.channels.count;
+  const int64_t skipped =
+      first * problem.channels * problem.taps() + rows_before * width + box.columns.first - first;
+  isa::Transfer load{.type = room.type,
+                     .source = room.address + skipped * size,
+                     .axes = {isa::TransferAxis::plain(rows * columns, size, size)},
+                     .compression = problem.coding.compression,
+                     .dequantizes = problem.coding.dequantizes};
+  if (loads_weights_by_rows(problem, hardware)) {
+    load.axes = {isa::TransferAxis::plain(rows, width * size, columns * size),
+                 isa::TransferAxis::plain(columns, size, size)};
   }
-  return box.channels.first * problem.taps() +
-         (tap_places.empty() ? tap : tap_places[tap]) * box.channels.count;
+  return load;
 }
 
 // Weights that the network computes cannot be packed beforehand, so the DMA gathers them.
@@ -128,14 +159,25 @@ void gather(Assembler& assembler, const ConvProblem& problem, const View& weight
 
 }  // namespace
 
-void add_packed_weights(Assembler& assembler, const ConvWork& work, const ColumnTile& panel) {
+std::vector<TapBox> tap_tiles(const ConvProblem& problem, const ReductionTile& tile) {
+  std::vector<TapBox> boxes;
+  for_each_tile(kernel_of(problem.windows), {tile.taps.begin(), tile.taps.end()},
+                row_major(kPixelAxes), [&](const TapBox& box) { boxes.push_back(box); });
+  if (!problem.has_parts() || boxes.size() == 1) return boxes;
+  const std::vector<TapBox> single_taps = std::exchange(boxes, {});
+  for (const int64_t tap : tap_order(problem.windows, problem.parts))
+    boxes.push_back(single_taps[tap]);
+  return boxes;
+}
+
+void add_packed_weights(Assembler& assembler, const ConvWork& work, const ConvTile& tile) {
   const auto& [problem, weights] = work;
   const auto* packed = std::get_if<PackedWeights>(&weights);
   if (packed == nullptr) return;
+  const ColumnTile panel = weights_panel(problem, tile.columns, assembler.hardware());
   const Packing packing{packed->values,
-                        problem.weight_type,
-                        problem.channels,
-                        tap_places_of(problem),
+                        problem,
+                        tile.reduction,
                         assembler.hardware().conv_rows,
                         {problem.groups, panel.groups},
                         {problem.filters, panel.filters},
@@ -143,21 +185,14 @@ void add_packed_weights(Assembler& assembler, const ConvWork& work, const Column
   assembler.program().segments.push_back({packed->room.address, packed->room.bytes(), packing});
 }
 
-WeightLoader::WeightLoader(Assembler& assembler, const ConvProblem& problem, const Weights& weights)
-    : assembler_(assembler), problem_(problem), weights_(weights) {
-  if (problem.has_parts()) tap_places_ = tap_places_of(problem);
-}
-
-void WeightLoader::load(const WeightBox& box, int64_t sram_address) const {
-  if (const View* view = std::get_if<View>(&weights_)) {
-    return gather(assembler_, problem_, *view, box, sram_address);
-  }
-  const int64_t skipped = box.columns.first * problem_.channels * problem_.taps() +
-                          products_before(problem_, box, tap_places_) * box.columns.count;
-  const int64_t count = box.columns.count * box.channels.count * element_count(shape_of(box.taps));
-  const View& room = std::get<PackedWeights>(weights_).room;
-  assembler_.load_weights(room.address + skipped * bytes_of(room.type), sram_address, room.type,
-                          count, problem_.coding);
+void load_weights(Assembler& assembler, const ConvProblem& problem, const Weights& weights,
+                  const WeightBox& box, int64_t sram_address) {
+  if (const View* view = std::get_if<View>(&weights))
+    return gather(assembler, problem, *view, box, sram_address);
+  isa::Transfer load =
+      packed_load(problem, std::get<PackedWeights>(weights).room, box, assembler.hardware());
+  load.target = sram_address;
+  assembler.load_weights(std::move(load));
 }
 
 }  // namespace stridesim::compiler

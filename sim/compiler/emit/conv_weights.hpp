@@ -11,24 +11,20 @@ struct WeightBox {
   Range columns;
   Range channels;
   PerPixelAxis<Range> taps;
+  int64_t taps_before = 0;  ///< In the earlier tiles of the same channels.
 };
 
-/// Adds constant weights to the program. They are packed as one panel for each tile of output
-/// channels, a panel's rows being in the order of the reduction. Every tile is then a single run.
-void add_packed_weights(Assembler& assembler, const ConvWork& work, const ColumnTile& panel);
+using TapBox = std::vector<Range>;
 
-/// Brings tiles of a Conv's weights into SRAM in the order that isa::Conv reads them.
-class WeightLoader {
- public:
-  WeightLoader(Assembler& assembler, const ConvProblem& problem, const Weights& weights);
+/// The tiles of the kernel, in the order in which they are summed.
+std::vector<TapBox> tap_tiles(const ConvProblem& problem, const ReductionTile& tile);
 
-  void load(const WeightBox& box, int64_t sram_address) const;
+/// Adds constant weights to the program, as panels whose rows are in the order of the reduction. A
+/// tile that is as wide as its panel is then a single run.
+void add_packed_weights(Assembler& assembler, const ConvWork& work, const ConvTile& tile);
 
- private:
-  Assembler& assembler_;
-  const ConvProblem& problem_;
-  const Weights& weights_;
-  std::vector<int64_t> tap_places_;  ///< In the chain, for a kernel in parts.
-};
+/// Brings a tile of a Conv's weights into SRAM, in the order that isa::Conv reads them.
+void load_weights(Assembler& assembler, const ConvProblem& problem, const Weights& weights,
+                  const WeightBox& box, int64_t sram_address);
 
 }  // namespace stridesim::compiler

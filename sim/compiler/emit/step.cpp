@@ -31,7 +31,7 @@ StepEmitter::StepEmitter(Assembler& assembler, const Work& tiled, const schedule
 
 void StepEmitter::add_weights(const Work& work) const {
   if (const auto* conv = std::get_if<ConvWork>(&work))
-    add_packed_weights(assembler_, *conv, std::get<ConvPlan>(plan_).tile.columns);
+    add_packed_weights(assembler_, *conv, std::get<ConvPlan>(plan_).tile);
 }
 
 void StepEmitter::emit(const Work& work, const Region& region, std::span<TileSlots> slots) const {

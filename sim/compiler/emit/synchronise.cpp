@@ -68,7 +68,7 @@ class WaitDeriver {
     for (const isa::Access& access : footprints_.of(operation)) {
       histories_[access.space].access(access, queue, ordinal, needed);
     }
-    for (const Queue other : {Queue::load, Queue::weights}) {
+    for (const Queue other : {Queue::load, Queue::weights, Queue::conv}) {
       if (instruction.waits[other] == kAllSoFar)
         needed[other] = static_cast<Count>(known_at_start_[other].size());
     }

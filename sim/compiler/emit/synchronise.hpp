@@ -6,7 +6,8 @@
 
 namespace stridesim::compiler {
 
-/// An instruction that comes with this wait on a queue of loads is to wait for all before it there.
+/// An instruction that comes with this wait on the conv queue or a queue of loads is to wait for
+/// all before it there.
 inline constexpr int64_t kAllSoFar = -1;
 
 /// Gives each instruction the waits that make its core's queues behave as program order does.

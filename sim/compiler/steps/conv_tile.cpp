@@ -45,6 +45,15 @@ PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
   return sliced;
 }
 
+bool keeps_order(const ReductionTile& tile, const ConvProblem& problem, int64_t rows) {
+  bool has_outer_loop = tile.channels > rows;
+  for (std::size_t axis = 0; axis < kPixelAxes; ++axis) {
+    if (has_outer_loop && tile.taps[axis] < problem.windows[axis].kernel) return false;
+    has_outer_loop = has_outer_loop || tile.taps[axis] > 1;
+  }
+  return true;
+}
+
 bool tiles_one_strip(const ConvProblem& problem, const ConvTile& tile) {
   return tile.pixels[kWidthAxis] >= problem.outputs[kWidthAxis] &&
          tile.reduction == band_tile(problem, problem.outputs).reduction;
@@ -61,6 +70,16 @@ int64_t lead_along(const ConvProblem& problem, const ConvTile& tile, std::size_t
   const int64_t lead = isa::lead_between_tiles(
       {.kernel = tile.reduction.taps[axis], .stride = window.stride, .dilation = window.dilation});
   return (lead > 0 ? streams_gap : keeps_rows) ? lead : 0;
+}
+
+bool loads_weights_by_rows(const ConvProblem& problem, const isa::Hardware& hardware) {
+  return !(hardware.weights_tiled && hardware.dma_joins_rows) && problem.coding.compression == 1;
+}
+
+ColumnTile weights_panel(const ConvProblem& problem, const ColumnTile& tile,
+                         const isa::Hardware& hardware) {
+  if (hardware.weights_tiled || !loads_weights_by_rows(problem, hardware)) return tile;
+  return {problem.groups, problem.filters};
 }
 
 int64_t input_tile_bytes(const ConvProblem& problem, const ConvTile& tile,

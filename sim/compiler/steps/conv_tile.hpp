@@ -20,6 +20,11 @@ inline int64_t product(const PerPixelAxis<int64_t>& sizes) {
 PerPixelAxis<bool> sliced_axes(const ConvProblem& problem, const ConvTile& tile,
                                const isa::Hardware& hardware);
 
+/// Whether each tile is a stretch of the untiled chain of products, which goes by blocks of `rows`
+/// channels and then by taps. Only a pinned tile may not be, and so may round a float sum
+/// otherwise.
+bool keeps_order(const ReductionTile& tile, const ConvProblem& problem, int64_t rows);
+
 /// Whether line buffers can keep their rows from each tile to the one below, if nothing runs
 /// between.
 bool tiles_one_strip(const ConvProblem& problem, const ConvTile& tile);
@@ -28,6 +33,14 @@ bool tiles_one_strip(const ConvProblem& problem, const ConvTile& tile);
 /// that the tile above it is of the same strip, and has just run.
 int64_t lead_along(const ConvProblem& problem, const ConvTile& tile, std::size_t axis, bool follows,
                    const isa::Hardware& hardware);
+
+/// Whether a load of constant weights has an axis for their rows. Coded ones are always one run.
+bool loads_weights_by_rows(const ConvProblem& problem, const isa::Hardware& hardware);
+
+/// The output channels whose constant weights lie together in memory, as a matrix with a row for
+/// each product.
+ColumnTile weights_panel(const ConvProblem& problem, const ColumnTile& tile,
+                         const isa::Hardware& hardware);
 
 // The size of one slot; 0 for an operand that is used where it lies.
 int64_t input_tile_bytes(const ConvProblem& problem, const ConvTile& tile,

@@ -59,7 +59,8 @@ std::optional<Mismatch> first_difference(const graph::Graph& source,
                                          const std::vector<Tensor>& inputs,
                                          const Inspected& reference, const Inspected& variant) {
   const std::string& name = variant.plan.name;
-  const std::set<graph::ValueId> inexact = inexact_values(source, variant.inspection.reordered);
+  std::set<graph::ValueId> inexact = inexact_values(source, variant.inspection.reordered);
+  inexact.merge(inexact_values(source, reference.inspection.reordered));
   std::vector<graph::ValueId> all = suspects(source, reference.inspection, variant.inspection);
   std::erase_if(all, [&](graph::ValueId id) { return inexact.contains(id); });
   for (std::size_t first = 0; first < all.size(); first += kSamplesAtOnce) {

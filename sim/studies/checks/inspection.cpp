@@ -25,8 +25,9 @@ void answer(const Observed& observed, const Questions& questions, Inspection& in
 
 }  // namespace
 
-std::vector<int64_t> reordered_sources(const graph::Graph& lowered) {
-  std::vector<int64_t> sources;
+std::vector<int64_t> reordered_sources(const Built& compiled) {
+  const graph::Graph& lowered = compiled.lowered;
+  std::vector<int64_t> sources = compiled.reordered_by_tiles;
   for (const graph::Node& node : lowered.nodes) {
     if (lowering::reorders_float_sums(lowered, node)) sources.push_back(node.source);
   }
@@ -37,7 +38,7 @@ Inspection inspect(const graph::Graph& source, const Built& compiled, const isa:
                    runner::RunOptions options, const Questions& questions) {
   Inspection inspection;
   inspection.has_groups = has_stripes(compiled.decision.schedule);
-  inspection.reordered = reordered_sources(compiled.lowered);
+  inspection.reordered = reordered_sources(compiled);
   options.on_tensors = [&](const runner::SimulatedTensors& tensors) {
     answer({source, compiled.lowered, tensors}, questions, inspection);
   };

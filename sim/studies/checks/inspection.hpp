@@ -27,7 +27,7 @@ struct Inspection {
 };
 
 /// The source nodes whose floats are summed in another order than the source's.
-std::vector<int64_t> reordered_sources(const graph::Graph& lowered);
+std::vector<int64_t> reordered_sources(const Built& compiled);
 
 /// Simulates in this process. Without inputs, there is only the result. A fault that the data does
 /// not explain is an InternalFault.

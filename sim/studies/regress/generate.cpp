@@ -179,6 +179,11 @@ void choose_features(Dice& dice, Case& test) {
   vary("memory.bytes_per_cycle", {"0.5", "256"});
   vary("memory.shared_channel", {"false"});
   vary("dma.merges_runs", {"false"});
+  vary("dma.joins_rows", {"false"});
+  vary("weights.tiled", {"false"});
+  vary("sram.keeps_tiles", {"false"});
+  vary("output.blocks_engine", {"true"});
+  vary("conv.overlaps_passes", {"true"});
   vary("dma.runs_per_cycle", {"4"});
   vary("dma.splits_at_sram_pages", {"true"});
   vary("dma.fifo_bytes", {"1", "300"});
@@ -199,7 +204,12 @@ void choose_features(Dice& dice, Case& test) {
   if (dice.one_in(6))
     set(test, "system.cache_bytes", dice.pick({1, 64}) * 16 * hardware_of(test).cache_line_bytes());
   if (dice.one_in(8)) set(test, "memory.background_gb_per_s", "0.1");
-  if (!hardware_of(test).holds_weights() || !dice.one_in(3)) return;
+  if (!hardware_of(test).holds_weights()) return;
+  if (dice.one_in(8)) {
+    set(test, "conv.pixel_group", dice.pick({1, 3, 16}));
+    set(test, "conv.pixel_group_cycles", dice.pick({0, 5}));
+  }
+  if (!dice.one_in(3)) return;
   set(test, "conv.input", "lines");
   set(test, "conv.line_bytes", hardware_of(test).window_bytes() * dice.pick({1, 3, 100}));
   vary("conv.pixels_per_cycle", {"2", "3"});
