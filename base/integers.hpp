@@ -43,4 +43,9 @@ constexpr int64_t largest_divisor(int64_t number, int64_t most) {
   return divisor;
 }
 
+/// The bytes of the whole lines that `bytes` at `address` touch. A line is a power of two.
+constexpr int64_t whole_line_bytes(int64_t address, int64_t bytes, int64_t line_bytes) {
+  return ((address + bytes + line_bytes - 1) & -line_bytes) - (address & -line_bytes);
+}
+
 }  // namespace stridesim

@@ -41,9 +41,6 @@ Enum parse_name(std::string_view text) {
   return static_cast<Enum>(choose(text, kNames<Enum>));
 }
 
-/// "; did you mean 'x'?" for the nearest of `known`, or nothing when none is near.
-std::string suggestion(std::string_view word, std::span<const std::string_view> known);
-
 /// One value for each enumerator.
 template <class Enum, class T>
 struct PerEnum {

@@ -26,27 +26,11 @@ constexpr std::uint64_t kMixStep = 0x9e3779b97f4a7c15;
 using Chunk = std::array<float, 256>;
 
 // The next draws after `state`, as multiples of `step` above `low`.
-[[gnu::always_inline]] inline void draw(std::uint64_t state, double low, double step,
-                                        Chunk& chunk) {
+void draw(std::uint64_t state, double low, double step, Chunk& chunk) {
   for (float& value : chunk) {
     const auto steps = static_cast<std::int32_t>(mix(state += kMixStep) >> 40);
     value = static_cast<float>(low + step * steps);
   }
-}
-
-#if defined(__x86_64__)
-// The same loop vectorises here, where vectors can multiply 64-bit integers.
-[[gnu::target("avx512dq")]] void draw_avx512(std::uint64_t state, double low, double step,
-                                             Chunk& chunk) {
-  draw(state, low, step, chunk);
-}
-#endif
-
-void draw_fastest(std::uint64_t state, double low, double step, Chunk& chunk) {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512dq")) return draw_avx512(state, low, step, chunk);
-#endif
-  draw(state, low, step, chunk);
 }
 
 // Tensors are filled at once, so they suit huge pages.
@@ -120,7 +104,7 @@ Tensor Tensor::random(ElementType type, Shape shape, double low, double high, st
   Chunk chunk{};
   for (int64_t done = 0; done < count; done += std::ssize(chunk)) {
     const int64_t length = std::min(std::ssize(chunk), count - done);
-    draw_fastest(state + done * kMixStep, low, step, chunk);
+    draw(state + done * kMixStep, low, step, chunk);
     convert(bytes_at(chunk.data()), ElementType::fp32, tensor.data() + done * bytes_of(type), type,
             length);
   }

@@ -82,4 +82,14 @@ std::string printable(std::string_view text) {
 
 std::string describe(const Shape& shape) { return shape.empty() ? "scalar" : joined(shape, "×"); }
 
+std::string size_text(int64_t bytes) {
+  std::string_view unit;
+  for (const std::string_view larger : {"KiB", "MiB", "GiB"}) {
+    if (bytes == 0 || bytes % 1024 != 0) break;
+    bytes /= 1024;
+    unit = larger;
+  }
+  return fmt::format("{}{}", bytes, unit);
+}
+
 }  // namespace stridesim

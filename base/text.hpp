@@ -41,4 +41,7 @@ std::string printable(std::string_view text);
 /// "1×3×224×224", or "scalar".
 std::string describe(const Shape& shape);
 
+/// "512KiB", in the largest unit that keeps it exact.
+std::string size_text(int64_t bytes);
+
 }  // namespace stridesim

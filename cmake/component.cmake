@@ -1,5 +1,5 @@
-# Fails when a file includes a header from a folder that its component does not use. Any
-# component may include the installed headers, which are in sim/api/include/stridesim.
+# Fails when a file includes a header from a folder that its component does not use. An
+# installed header, stridesim/*, is in its component's include/, where only its users can find it.
 function(stridesim_check_includes files allowed)
   foreach(file IN LISTS files)
     file(STRINGS ${file} includes REGEX "^#include \"[a-z]+/")
@@ -31,8 +31,9 @@ endfunction()
 
 # Makes the library stridesim_<name> from every source under a folder, EXCEPT a subfolder that is a
 # component itself. A SHARED one takes in what it uses, and shows none of that to its own users.
+# A COLD batch takes little of a run's time, so it is optimised lightly, which halves its build time.
 function(stridesim_component folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "EXCEPT" "APART;USES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "EXCEPT" "APART;COLD;USES;PUBLIC;PRIVATE")
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
   if(arg_EXCEPT)
@@ -50,8 +51,13 @@ function(stridesim_component folder)
     set(inner PUBLIC)
   endif()
   target_include_directories(${target} ${inner} ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/sim
-    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sim/api/include>)
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
   stridesim_batch(${target} FILES ${files} APART ${arg_APART})
+  foreach(batch IN LISTS arg_COLD)
+    set_source_files_properties(
+      ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${batch}_cxx.cxx
+      PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+  endforeach()
   list(TRANSFORM arg_USES PREPEND stridesim_)
   target_link_libraries(${target} ${inner} ${arg_USES} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()

@@ -11,7 +11,10 @@ set_target_properties(stridesim_api PROPERTIES
 install(TARGETS stridesim)
 install(TARGETS stridesim_api EXPORT stridesim INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS stridesim_timer DESTINATION ${CMAKE_INSTALL_LIBDIR})
-install(DIRECTORY sim/api/include/ TYPE INCLUDE)
+foreach(folder base isa models sim/api)
+  target_include_directories(stridesim_api PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
+  install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+endforeach()
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 # The program has its own copy of the shipped files. These are for users to start from.

@@ -192,7 +192,7 @@ void Dma::describe(Transaction& transaction, isa::Route route) {
   if (route == isa::Route::store) gather(transaction);
 }
 
-// Only the runs' bytes are enabled, so gaps and timing-only writes leave the memory as it was.
+// With dma.byte_enables, gaps and timing-only writes leave the memory as it was.
 void Dma::gather(Transaction& transaction) {
   int64_t carried = 0;
   for (const Run& run : transaction.runs) {

@@ -60,7 +60,7 @@ class Dma : public sc_core::sc_module, public Unit {
     /// When it sent its last request, if the decoder takes longer over that than the memory need.
     std::optional<int64_t> decoding_since;
     AnswerFifo fifo;
-    Flights flights;                ///< Answers are taken in the order of the requests.
+    InFlightQueue flights;          ///< Answers are taken in the order of the requests.
     int64_t oldest_end = kLargest;  ///< Of the oldest flight, once the memory has answered.
   };
 

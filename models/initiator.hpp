@@ -28,7 +28,7 @@ struct Transaction : tlm::tlm_generic_payload {
   /// The payloads that went ahead with the first of `data`, if it is more than one burst.
   std::vector<Transaction*> parts;
   int64_t last_word = 0;  ///< When the port that the channels share has had time for its words.
-  Transaction* following = nullptr;  ///< Among its Flights.
+  Transaction* following = nullptr;  ///< Among its InFlightQueue.
 
   void point_at(std::uint64_t address, unsigned char* bytes, unsigned length) {
     set_address(address);
@@ -56,7 +56,7 @@ struct Transaction : tlm::tlm_generic_payload {
 };
 
 /// A queue of transactions, linked through themselves.
-class Flights {
+class InFlightQueue {
  public:
   Transaction& front() const { return *front_; }
   void pop() { front_ = front_->following; }

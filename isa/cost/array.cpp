@@ -13,6 +13,14 @@ struct Stream {
   int64_t last_cycles = 0;  ///< Those of its last group, behind which the next pass is loaded.
 };
 
+/// Along the innermost axis that has several, so that the rows of a matrix product count too.
+int64_t row_pixels(const Conv& conv) {
+  for (std::size_t axis = conv.axes.size(); axis-- > 0;) {
+    if (conv.axes[axis].outputs > 1) return conv.axes[axis].outputs;
+  }
+  return conv.batch;
+}
+
 /// The array as one instruction finds it, given its type and the zeros that can be skipped.
 struct Array {
   Array(const Conv& conv, const Hardware& keys)
@@ -41,7 +49,7 @@ struct Array {
     const auto group_cycles = [&](int64_t pixels) {
       return std::max(cycles(pixels), hardware.conv_pixel_group_cycles);
     };
-    const int64_t row = conv.pixel_count.value_or(conv.axes[2].outputs);
+    const int64_t row = conv.pixel_count.value_or(row_pixels(conv));
     const int64_t last = group_cycles((row - 1) % group + 1);
     return {conv.pixels() / row * ((row - 1) / group * group_cycles(group) + last), last};
   }

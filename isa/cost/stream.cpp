@@ -26,17 +26,16 @@ double link_width_bytes(const Hardware& hardware) {
 
 double gathering_cycles_per_byte(int64_t planes, int64_t row_bytes, const Hardware& hardware) {
   if (planes < 2) return 0;
-  const auto real = [](int64_t count) { return static_cast<double>(count); };
   const int64_t set = hardware.dma_plane_set;
   const auto stalling_among = [&](int64_t count) {
     return std::max<int64_t>(count - hardware.dma_direct_planes, 0);
   };
   const int64_t stalling = planes / set * stalling_among(set) + stalling_among(planes % set);
-  const double word_bytes = real(hardware.sram_word_bytes);
+  const double word_bytes = as_real(hardware.sram_word_bytes);
   const double stalls =
-      (real(stalling) * hardware.dma_plane_stall_cycles / word_bytes +
-       real(ceil_div(planes, set)) * hardware.dma_row_stall_cycles / real(row_bytes)) /
-      real(planes);
+      (as_real(stalling) * hardware.dma_plane_stall_cycles / word_bytes +
+       as_real(ceil_div(planes, set)) * hardware.dma_row_stall_cycles / as_real(row_bytes)) /
+      as_real(planes);
   return stalls > 0 ? 1 / word_bytes + stalls : 0;
 }
 

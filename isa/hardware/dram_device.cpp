@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/names.hpp"
 #include "base/shipped.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "isa/hardware/dram_power.hpp"

@@ -1,12 +1,13 @@
 #include "isa/hardware/dram_power.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace stridesim::isa {
@@ -81,7 +82,7 @@ std::vector<std::string> DramPowerKeys::pairs() const {
   std::vector<std::string> texts;
   texts.reserve(figures_.size());
   for (const auto& [name, list] : figures_)
-    texts.push_back(fmt::format("{}: [{}]", name, fmt::join(list, ", ")));
+    texts.push_back(fmt::format("{}: [{}]", name, joined(list, ", ")));
   return texts;
 }
 

@@ -61,12 +61,11 @@ void require_consistent(const Hardware& hardware) {
                             hardware.clock_mhz, hardware.process_max_mhz),
                 Grounds::hardware("process.max_mhz"));
   }
-  if (hardware.conv_pixel_group > 0 && !hardware.holds_weights()) {
-    throw Error(
-        "",
-        fmt::format("conv.pixel_group is for an array that holds its weights, not an {} one",
-                    name_of(hardware.conv_array)),
-        Grounds::hardware("conv.pixel_group"));
+  if (hardware.conv_pixel_group > 0 && (!hardware.holds_weights() || hardware.streams_lines())) {
+    throw Error("",
+                "conv.pixel_group needs conv.input=taps, and an array that holds its weights: "
+                "dot-product or weight-stationary",
+                Grounds::hardware("conv.pixel_group"));
   }
   if (hardware.conv_pixel_group == 0 && hardware.conv_pixel_group_cycles > 0) {
     throw Error("", "conv.pixel_group_cycles is the time of a group, so it needs conv.pixel_group",

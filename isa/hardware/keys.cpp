@@ -137,6 +137,7 @@ const std::vector<HardwareKey>& hardware_keys() {
   static const std::vector<HardwareKey> keys = {
 #define KEY(type, member, name, initial, range, unit, description) \
   make_key(&Hardware::member, name, range, unit, description),
+#include "base/suggestion.hpp"
 #include "isa/hardware/keys.def"
 #undef KEY
   };
@@ -149,11 +150,6 @@ const HardwareKey& find_key(std::string_view name) {
   for (const HardwareKey& key : hardware_keys()) {
     if (key.name == wanted) return key;
     known.push_back(key.name);
-  }
-  if (wanted.starts_with("dma.interleave_")) {
-    throw Error("", fmt::format("'{}' is no longer a hardware key; use dma.plane_set, "
-                                "dma.direct_planes and dma.plane_stall_cycles",
-                                name));
   }
   throw Error("", fmt::format("unknown hardware key '{}'{}", name, suggestion(name, known)));
 }

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace stridesim::isa::text {

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <functional>
 
@@ -57,7 +57,7 @@ std::string spell(const T& value) {
   if constexpr (std::is_enum_v<T>) {
     return std::string(name_of(value));
   } else if constexpr (std::is_arithmetic_v<T>) {
-    return fmt::to_string(value);
+    return fmt::format("{}", value);
   } else if constexpr (requires { value.begin(); }) {
     std::string list;
     for (const auto& element : value) list.append(list.empty() ? "" : ", ").append(spell(element));

@@ -27,6 +27,7 @@ int64_t checked_macs(const Product& product) {
   const Shape sizes{product.pixels,  product.groups,   product.channels,
                     product.filters, product.tap_rows, product.row_taps};
   for (const int64_t size : sizes) check_range("a size in a layer's products", size, 1, kWorkLimit);
+  check_sparsity(product.sparsity);
   return element_count(sizes);
 }
 
@@ -44,6 +45,7 @@ void check_claims(const Program& program) {
     }
     operations.add("a layer's vector_elements", layer.work.vector_elements);
     bytes.add(layer.work.traffic);
+    bytes.add(layer.work.compulsory);
     bytes.add("a layer's off_chip_bytes", layer.work.off_chip_bytes);
     check_range("a layer's peak_sram_bytes", layer.peak_sram_bytes, 0, kFieldLimit);
   }

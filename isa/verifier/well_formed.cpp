@@ -78,11 +78,6 @@ bool is_wide_operand(ElementType type) {
   return type <= ElementType::fp32 || type == ElementType::bf16 || type == ElementType::int16;
 }
 
-void check_sparsity(const Sparsity& sparsity) {
-  check_range("the sparsity's block", sparsity.block, 1, Sparsity::kLongestBlock);
-  check_range("the sparsity's kept", sparsity.kept, 1, sparsity.block);
-}
-
 void check_compression(const Transfer& transfer) {
   require(transfer.compression >= 1 && transfer.compression <= kCompressionLimit,
           "compression must be from 1 to 1000000");
@@ -346,6 +341,11 @@ Effort check_well_formed(const Operation& operation, const Hardware& hardware) {
   const Effort effort = std::visit([&](const auto& op) { return check(op, hardware); }, operation);
   check_range("the number of products or elements", effort.work, 1, kWorkLimit);
   return effort;
+}
+
+void check_sparsity(const Sparsity& sparsity) {
+  check_range("the sparsity's block", sparsity.block, 1, Sparsity::kLongestBlock);
+  check_range("the sparsity's kept", sparsity.kept, 1, sparsity.block);
 }
 
 void check_well_formed(const Port& port) {

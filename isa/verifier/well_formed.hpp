@@ -15,6 +15,7 @@ struct Effort {
 Effort check_well_formed(const Operation& operation, const Hardware& hardware);
 void check_well_formed(const Port& port);
 void check_well_formed(const Segment& segment);
+void check_sparsity(const Sparsity& sparsity);
 
 [[noreturn]] void refuse_range(std::string_view field, int64_t value, int64_t least, int64_t most);
 

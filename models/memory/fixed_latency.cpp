@@ -1,7 +1,5 @@
 #include "models/memory/fixed_latency.hpp"
 
-#include "models/rules/request_stream.hpp"
-
 namespace stridesim::models {
 
 FixedLatency::FixedLatency(const isa::Hardware& hardware)

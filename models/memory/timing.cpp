@@ -7,7 +7,6 @@
 #include "models/memory/cache.hpp"
 #include "models/memory/dram/dram.hpp"
 #include "models/memory/fixed_latency.hpp"
-#include "models/rules/request_stream.hpp"
 
 namespace stridesim::models {
 namespace {

@@ -7,11 +7,6 @@
 
 namespace stridesim::models {
 
-/// The bytes of the whole lines that `bytes` at `address` touch. A line is a power of two.
-constexpr int64_t whole_line_bytes(int64_t address, int64_t bytes, int64_t line_bytes) {
-  return ((address + bytes + line_bytes - 1) & -line_bytes) - (address & -line_bytes);
-}
-
 /// One memory request, with the padding that comes before it. It may span gaps between its runs.
 struct Request {
   int64_t address = 0;

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "report/folder.hpp"
+#include "report/terminal.hpp"
 #include "studies/inputs.hpp"
 #include "studies/run.hpp"
 
@@ -91,6 +92,17 @@ struct SimulationArguments : WorkloadArguments {
   /// The job's input tensors, or none if it is timing-only.
   std::optional<std::vector<Tensor>> inputs_of(const Job& job) const;
   std::optional<report::OutputFolder> open_folder() const;
+};
+
+struct DetailsArgument {
+  bool is_given = false;
+
+  Option option() {
+    return {"--details", "", "Print every table, and not only the answer", &is_given};
+  }
+  report::Length length() const {
+    return is_given ? report::Length::details : report::Length::brief;
+  }
 };
 
 }  // namespace stridesim::cli

@@ -10,6 +10,7 @@
 #include "base/names.hpp"
 #include "base/overloaded.hpp"
 #include "base/shipped.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"

@@ -15,12 +15,14 @@ namespace {
 
 struct CompareArguments : SimulationArguments {
   ToleranceArgument tolerance;
+  DetailsArgument details;
   std::vector<std::string> more_workloads;
 
   std::vector<Option> options() {
     return options_of(
         SimulationArguments::options(),
         {tolerance.option(),
+         details.option(),
          {"MORE", "", "Further workloads, for one verdict on them all", &more_workloads}});
   }
 
@@ -103,11 +105,11 @@ Exit execute(const CompareArguments& arguments) {
   if (comparisons.size() > 1) {
     if (folder) folder->write(comparisons);
     print(arguments.json ? report::set_json_text(comparisons)
-                         : report::set_terminal_text(comparisons));
+                         : report::set_terminal_text(comparisons, arguments.details.length()));
   } else {
     if (folder) folder->write(comparisons[0]);
     print(arguments.json ? report::json_text(comparisons[0])
-                         : report::terminal_text(comparisons[0]));
+                         : report::terminal_text(comparisons[0], arguments.details.length()));
   }
   return std::ranges::any_of(comparisons, &studies::Comparison::has_mismatch)
              ? Exit::comparison_failed

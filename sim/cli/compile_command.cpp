@@ -37,7 +37,7 @@ Exit execute(const CompileArguments& arguments) {
   const std::string summary =
       "Wrote " + arguments.out + ": " +
       report::counted(std::ssize(file.program.instructions), "instruction") +
-      (with_weights ? ", with the weights beside it." : ", no weights.");
+      (with_weights ? ", with the weights beside it." : ".");
   print(arguments.json ? report::json_text(file.program) : report::paragraph(summary));
   return Exit::done;
 }

@@ -16,12 +16,14 @@ namespace stridesim::cli {
 namespace {
 
 struct RunArguments : SimulationArguments {
+  DetailsArgument details;
   TraceArguments traces;
   std::optional<std::string> dump;
 
   std::vector<Option> options() {
     const Option dump_option{"--dump", "DIR", "Also write every simulated tensor as .npy", &dump};
-    return options_of(options_of(SimulationArguments::options(), {dump_option}), traces.options());
+    return options_of(options_of(SimulationArguments::options(), {details.option(), dump_option}),
+                      traces.options());
   }
 };
 
@@ -53,9 +55,10 @@ Simulation from_network(const RunArguments& arguments) {
   return simulation;
 }
 
-bool stores_weights_alike(const isa::Hardware& a, const isa::Hardware& b) {
+bool compiles_alike(const isa::Hardware& a, const isa::Hardware& b) {
   return a.weights_compression == b.weights_compression && a.weights_bits == b.weights_bits &&
-         a.weights_sparsity == b.weights_sparsity;
+         a.weights_sparsity == b.weights_sparsity && a.weights_tiled == b.weights_tiled &&
+         a.sram_keeps_tiles == b.sram_keeps_tiles && a.sram_keeps_tensors == b.sram_keeps_tensors;
 }
 
 Simulation from_program(const RunArguments& arguments) {
@@ -67,6 +70,7 @@ Simulation from_program(const RunArguments& arguments) {
   if (arguments.precision) throw settled("--precision");
   if (arguments.objective) throw settled("--objective");
   if (arguments.schedule) throw settled("--schedule");
+  if (arguments.onnx_rounding) throw settled("--onnx-rounding");
   if (arguments.no_trials) throw settled("--no-trials");
   if (!arguments.sizes.empty()) throw settled("--dim");
   if (!arguments.cut.empty()) throw settled("--cut");
@@ -74,11 +78,10 @@ Simulation from_program(const RunArguments& arguments) {
   isa::ProgramFile file = formats::load_program(path);
   Simulation simulation{std::move(file.program), arguments.hardware.load(file.hardware)};
   within(path, [&] { isa::verify(simulation.program, simulation.hardware); });
-  if (!stores_weights_alike(file.hardware, simulation.hardware)) {
+  if (!compiles_alike(file.hardware, simulation.hardware)) {
     warn(
-        "the program's weights stay as it was compiled; to change weights.compression, "
-        "weights.bits "
-        "or weights.sparsity, compile it again");
+        "the program's weights and tiles stay as it was compiled; compile it again to change "
+        "weights.compression, weights.bits, weights.sparsity, weights.tiled or sram.keeps_*");
   }
 
   const studies::GivenInputs given = arguments.load_inputs();
@@ -121,7 +124,7 @@ Exit execute(const RunArguments& arguments) {
   if (arguments.json) {
     print(stored ? *stored : report::json_text(result));
   } else {
-    print(report::terminal_text(result));
+    print(report::terminal_text(result, arguments.details.length()));
   }
   return Exit::done;
 }

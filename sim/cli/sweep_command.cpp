@@ -177,14 +177,13 @@ Ran run_points(const SweepArguments& arguments, const sweeps::Sweep& sweep,
 }
 
 std::string counts_text(const report::SweepCounts& counts, int64_t invalid, std::string_view run) {
-  const auto if_any = [](int64_t count, const std::string& word) {
-    return count > 0 ? ", " + report::grouped(count) + " " + word : "";
-  };
   return fmt::format(
-      "{}: {} {}, {} reused{}{}.", report::counted(counts.points, "point"),
-      report::grouped(counts.points - counts.reused - counts.failed - counts.pruned - invalid), run,
-      report::grouped(counts.reused), if_any(counts.pruned, "pruned"),
-      if_any(counts.failed, "failed"));
+      "{}: {}.", report::counted(counts.points, "point"),
+      report::tally({{counts.points - counts.reused - counts.failed - counts.pruned - invalid, run},
+                     {counts.reused, "reused"},
+                     {counts.pruned, "pruned"},
+                     {counts.failed, "failed"},
+                     {invalid, "invalid"}}));
 }
 
 Exit execute(const SweepArguments& arguments) {

@@ -78,8 +78,8 @@ class CandidateSearch {
         pinned_(pinned),
         objective_(request.objective),
         weights_(energy_weights(unlowered, request.hardware, request.objective)),
-        catalogues_(request.hardware, weights_.usual),
-        machine_(catalogues_.of(1).machine()) {}
+        plan_caches_(request.hardware, weights_.usual),
+        machine_(plan_caches_.of(1).machine()) {}
 
   /// `lowered` is the graph under `choices`, if it is at hand.
   void add(const StrideChoices& choices, std::optional<Graph> lowered = {}) {
@@ -125,11 +125,11 @@ class CandidateSearch {
     if (objective_ == Objective::cycles && first_alone_ &&
         is_hopeless(*outline, *first_alone_, machine_))
       return;
-    Groups groups(*outline, catalogues_.of(1), known_groups_);
+    Groups groups(*outline, plan_caches_.of(1), known_groups_);
     AllShares shares(*outline, machine_.hardware);
     const auto search_with = [&](const Preferences& preferences) {
       Estimated estimated =
-          search_graph(*lowered, *outline, pinned_, catalogues_, groups, shares, preferences);
+          search_graph(*lowered, *outline, pinned_, plan_caches_, groups, shares, preferences);
       const double score = estimated.cycles + weights_.usual * estimated.energy_pj;
       return Candidate{lowered, outline, std::move(estimated), score};
     };
@@ -191,7 +191,7 @@ class CandidateSearch {
   const Pinned& pinned_;
   Objective objective_;
   EnergyWeights weights_;
-  Catalogues catalogues_;
+  PlanCaches plan_caches_;
   const Machine& machine_;
   KnownGroups known_groups_;
   std::vector<Candidate> candidates_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/candidate.hpp"
 #include "compiler/decide/lowerings.hpp"
-#include "compiler/pipeline.hpp"
 
 namespace stridesim::compiler {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "compiler/decide/catalogue.hpp"
+#include "compiler/decide/plan_cache.hpp"
 #include "compiler/emit/memory_map.hpp"
 #include "compiler/emit/tile_limit.hpp"
 
@@ -10,10 +10,10 @@ namespace stridesim::compiler {
 namespace {
 
 /// The fastest that fits.
-schedule::Plan plan_alone(const Step& step, Catalogue& catalogue) {
-  const isa::Hardware& hardware = catalogue.machine().hardware;
+schedule::Plan plan_alone(const Step& step, PlanCache& plan_cache) {
+  const isa::Hardware& hardware = plan_cache.machine().hardware;
   const int64_t room_bytes = usable_sram_bytes(hardware);
-  const Front& front = catalogue.front(with_homes(step.work, {}), step.fetch, room_bytes);
+  const Front& front = plan_cache.front(with_homes(step.work, {}), step.fetch, room_bytes);
   const std::vector<const Option*> fitting = front.contenders(room_bytes);
   if (!fitting.empty()) return fitting.front()->plan;
   throw Error("",
@@ -22,11 +22,11 @@ schedule::Plan plan_alone(const Step& step, Catalogue& catalogue) {
               Grounds::hardware("sram.bytes"));
 }
 
-schedule::Group layer_alone(const OutlineLayer& layer, Catalogue& catalogue) {
+schedule::Group layer_alone(const OutlineLayer& layer, PlanCache& plan_cache) {
   schedule::Layer alone{layer.name};
   for (const Step& step : layer.steps) {
     alone.steps.push_back(
-        {kind_of(step.work), schedule::Home::memory, plan_alone(step, catalogue)});
+        {kind_of(step.work), schedule::Home::memory, plan_alone(step, plan_cache)});
   }
   return {.layers = {alone}};
 }
@@ -35,13 +35,13 @@ schedule::Group layer_alone(const OutlineLayer& layer, Catalogue& catalogue) {
 
 Misfits misfits_of(const graph::Graph& lowered, const isa::Hardware& hardware) {
   const Machine machine(hardware);
-  Catalogue catalogue(machine);
+  PlanCache plan_cache(machine);
   const Outline outline = outline_of(lowered, hardware);
   Misfits misfits;
   schedule::Schedule schedule;
   for (const OutlineLayer& layer : outline.layers) {
     try {
-      schedule.groups.push_back(layer_alone(layer, catalogue));
+      schedule.groups.push_back(layer_alone(layer, plan_cache));
     } catch (const Error& refusal) {
       misfits.nodes.emplace_back(lowered, layer.source, refusal);
     }

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shipped.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "formats/migrations/hardware.hpp"

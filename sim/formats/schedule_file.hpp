@@ -10,7 +10,7 @@ namespace stridesim::formats {
 
 inline constexpr int64_t kScheduleVersion = 2;
 
-/// Text that `parse_schedule` reads back to the same value. Each group must be one layer on core 0.
+/// Text that `parse_schedule` reads back to the same value.
 std::string schedule_text(const schedule::Schedule& schedule);
 
 /// Refuses what is wrong for any network and hardware, naming `origin`, the layer, the line and

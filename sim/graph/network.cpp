@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/shell.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "graph/cut.hpp"
 #include "graph/operators/context.hpp"

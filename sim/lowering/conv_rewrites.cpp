@@ -103,7 +103,10 @@ class Rewriter {
     const ValueId centred = graph_.add(graph::Elementwise{Function::subtract}, {weights, zeros},
                                        source, ElementType::int32);
     const ValueId padded = graph_.add(pad, {centred}, source);
-    return graph_.add(graph::Elementwise{Function::add}, {padded, zeros}, source, type);
+    const ValueId result =
+        graph_.add(graph::Elementwise{Function::add}, {padded, zeros}, source, type);
+    graph_.values[result].stored = graph_.values[weights].stored;
+    return result;
   }
 
   /// A step of its own is shared with an earlier Conv that needed the same.

@@ -74,7 +74,8 @@ class GrowthTracer {
 
   bool is_computed(ValueId id) const { return !graph_.values[id].constant; }
 
-  /// Whether the result is about as large as the operands, so that a root of it tames them too.
+  /// Whether the result is about as large as the operands, so that a root of it reduces_range them
+  /// too.
   bool is_linear(const Node& node) const {
     const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
     if (step == nullptr)
@@ -99,7 +100,7 @@ class GrowthTracer {
   }
 
   /// The operand that the node takes a root or a logarithm of, or divides by; else kNoValue.
-  ValueId tamed_operand(const Node& node) const {
+  ValueId range_reduced_operand(const Node& node) const {
     const auto* step = std::get_if<graph::Elementwise>(&node.primitive);
     if (step == nullptr) return kNoValue;
     const Function function = step->function;
@@ -111,7 +112,7 @@ class GrowthTracer {
   }
 
   void note_roots(const Node& node) {
-    if (const ValueId id = tamed_operand(node); id != kNoValue) {
+    if (const ValueId id = range_reduced_operand(node); id != kNoValue) {
       feeds_root_[id] = true;
       if (std::get<graph::Elementwise>(node.primitive).function == Function::log)
         feeds_log_[id] = true;

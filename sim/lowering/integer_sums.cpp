@@ -49,11 +49,13 @@ void rescale_dead_channels(Graph& graph, Node& node, const LazyReals& reals) {
   ValueId& weights = node.inputs[Conv::kWeights];
   const Shape column =
       graph::along(0, std::ssize(graph.values[weights].shape), std::ssize(is_live));
+  const std::optional<QuantizedBits> stored = graph.values[weights].stored;
   weights =
       graph.add(graph::Elementwise{Function::select},
                 {graph.add_constant(Tensor::from_reals(ElementType::boolean, column, is_live)),
                  weights, graph.add_constant(Tensor::from_integers(column, zero_points))},
                 node.source, graph.values[weights].type);
+  graph.values[weights].stored = stored;
 
   if (!graph.absent_data.empty()) return;  // Scales change no cycle.
   const std::vector<double> bias = reals();
@@ -124,8 +126,10 @@ void guard_against_wrapping(Graph& graph, Node& node) {
                                    "with a larger scale, or split the layer",
                                    *filter));
   };
-  node.inputs[Conv::kWeights] =
-      graph.add_value({weights.shape, weights.type, graph::Constant(make)});
+  node.inputs[Conv::kWeights] = graph.add_value({.shape = weights.shape,
+                                                 .type = weights.type,
+                                                 .constant = graph::Constant(make),
+                                                 .stored = weights.stored});
 }
 
 }  // namespace stridesim::lowering

@@ -7,7 +7,7 @@
 
 namespace stridesim::lowering {
 
-/// The constants that a lowered graph holds in fp16. They are read only when it is called.
+/// The constants that a lowered graph holds in fp16. They are read only by `require_range`.
 class NarrowedConstants {
  public:
   explicit NarrowedConstants(const graph::Graph& lowered);

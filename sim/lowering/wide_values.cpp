@@ -167,9 +167,9 @@ class Widener {
         if (is_large[id] || is_tiny(number)) widen(id);
         if (guards && is_tiny(number)) widen(node.output);
       }
-      const bool tames =
+      const bool reduces_range =
           applies(&node, {Function::exp, Function::log, Function::sigmoid, Function::tanh});
-      if (tames || !is_real(node.output) || !reads_any(node, is_large)) continue;
+      if (reduces_range || !is_real(node.output) || !reads_any(node, is_large)) continue;
       is_large[node.output] = true;
       widen(node.output);
     }

@@ -53,11 +53,12 @@ std::string terminal_text(const studies::SupportCheck& check) {
   for (const NodeSupport& node : check.nodes) {
     const bool has_reasons = node.status == Support::unsupported;
     const std::string note = has_reasons || node.notes.empty() ? "" : node.notes.front();
-    table.add({fitted(node.name, kNodeWidth), fitted(node.op, kNodeOperatorWidth),
-               std::string(name_of(node.status)), printable(note)});
+    table.add({node.name, fitted(node.op, kNodeOperatorWidth), std::string(name_of(node.status)),
+               printable(note)});
     for (const std::string& more : std::span(node.notes).subspan(note.empty() ? 0 : 1))
       table.add({"  - " + printable(more)});
   }
+  table.fit_names(kNodeWidth);
   std::string text = table.text() + '\n';
   for (const std::string& problem : check.problems) text += paragraph(problem);
   return text + paragraph(verdict(check));

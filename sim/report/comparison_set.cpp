@@ -23,7 +23,7 @@ using Json = nlohmann::ordered_json;
 using ComparisonSet = std::span<const studies::Comparison>;
 
 std::string workload_of(const studies::Comparison& comparison) {
-  return fitted(comparison.reference().result.workload, 40);
+  return printable(comparison.reference().result.workload);
 }
 
 /// The names of the workloads that `applies` to.
@@ -64,7 +64,7 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
   }
   const studies::Ratios& best = verdict.standings.at(verdict.best).cycles;
   const double worst = best.by_workload[best.worst];
-  return fmt::format("{}, the {} {}{} the originals on the best engine with {}. {}",
+  return fmt::format("{}, the {} {}{} the originals on the best engine with {}.{}",
                      with_lowering(verdict.best, hardware),
                      verdict.rewritten.size() == comparisons.size()
                          ? counted(std::ssize(comparisons), "workload")
@@ -75,9 +75,9 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
                          : "show on average no difference in cycles from",
                      native_abilities(hardware),
                      worst > 1 && is_beyond_noise(worst)
-                         ? fmt::format("The worst is {}, with {}.",
+                         ? fmt::format(" The worst is {}, with {}.",
                                        workload_of(comparisons[best.worst]), more_or_fewer(worst))
-                         : "None is slower beyond the noise.");
+                         : "");
 }
 
 std::string silicon_remark(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
@@ -140,7 +140,7 @@ std::string set_table(ComparisonSet comparisons, const studies::SetVerdict& verd
   };
   std::vector<std::vector<std::string>> rows{{"Workload"}};
   for (const studies::Comparison& comparison : comparisons)
-    rows.push_back({workload_of(comparison)});
+    rows.push_back({comparison.reference().result.workload});
   rows.push_back({"Geometric mean"});
   for (const studies::Variant& variant : comparisons.front().lowered()) {
     const auto standing = verdict.standings.find(variant.name);
@@ -153,26 +153,29 @@ std::string set_table(ComparisonSet comparisons, const studies::SetVerdict& verd
   }
   Table table(1);
   for (std::vector<std::string>& row : rows) table.add(std::move(row));
+  table.fit_names(40);
   return table.text();
 }
 
 }  // namespace
 
-std::string set_terminal_text(ComparisonSet comparisons) {
+std::string set_terminal_text(ComparisonSet comparisons, Length length) {
   const studies::SetVerdict verdict = studies::set_verdict_of(comparisons);
   std::string text = paragraph(set_headline(comparisons, verdict));
   // Not wrapped, so that a command can be copied.
   for (const std::string& remark : set_remarks(comparisons, verdict))
     text += printable(remark) + '\n';
   if (verdict.best.empty()) return text;
-  return text + '\n' +
-         paragraph(fmt::format(
-             "Cycles against the faster of the two baselines, which run the original on engines "
-             "that take any stride.{} = is exactly equal, and \"no diff.\" is within the noise of "
-             "{:g}%.",
-             baselines_lack_limits(comparisons.front().limited_hardware()),
-             100 * studies::kNoiseShare)) +
-         set_table(comparisons, verdict, &studies::SetStanding::cycles, studies::kNoiseShare) +
+  text += '\n' +
+          paragraph(fmt::format(
+              "Cycles against the faster of the two baselines, which run the original on engines "
+              "that take any stride.{} = is exactly equal, and \"no diff.\" is within the noise of "
+              "{:g}%.",
+              baselines_lack_limits(comparisons.front().limited_hardware()),
+              100 * studies::kNoiseShare)) +
+          set_table(comparisons, verdict, &studies::SetStanding::cycles, studies::kNoiseShare);
+  if (length == Length::brief) return text + "--details prints the energy.\n";
+  return text +
          fmt::format("\nEnergy against the same baseline, with a noise of {:g}%.\n",
                      100 * studies::kEnergyNoiseShare) +
          set_table(comparisons, verdict, &studies::SetStanding::energy, studies::kEnergyNoiseShare);

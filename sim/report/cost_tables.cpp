@@ -9,6 +9,7 @@
 #include "lowering/options.hpp"
 #include "report/change_text.hpp"
 #include "report/layout.hpp"
+#include "report/silicon.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -17,8 +18,9 @@ using studies::Comparison;
 using studies::Standing;
 using studies::Verdict;
 
-/// More would push the verdict far off the screen.
+constexpr std::size_t kMostLayerRows = 3;
 constexpr std::size_t kMostLayerBlocks = 5;
+constexpr int64_t kRewrittenNameWidth = 44;
 
 /// Some layers, with a row of the table for each variant.
 struct Block {
@@ -67,7 +69,7 @@ void add_block(Table& table, const Block& block, const Comparison& comparison,
     const studies::Standings& standings = verdict.standings.at(name);
     table.add(
         {row_label(name, cost), grouped(cost.cycles), cycles_against(standings.reference, dense),
-         cycles_against(standings.reference_skip, skip), grouped(cost.dram_bytes),
+         cycles_against(standings.reference_skip, skip), traffic_text(cost.dram_bytes),
          change(cost.dram_bytes, dense.dram_bytes), change(cost.dram_bytes, skip.dram_bytes)});
   }
 }
@@ -75,25 +77,61 @@ void add_block(Table& table, const Block& block, const Comparison& comparison,
 std::string cost_table(const std::vector<Block>& blocks, const Comparison& comparison,
                        const Verdict& verdict) {
   Table table(1);
-  table.add({"", "", "Cycles vs", "Cycles vs", "DRAM", "Bytes vs", "Bytes vs"});
-  table.add({"", "Cycles", "reference", "reference-skip", "bytes", "reference", "reference-skip"});
+  table.add({"", "", "Cycles vs", "Cycles vs", "DRAM", "Traffic vs", "Traffic vs"});
+  table.add(
+      {"", "Cycles", "reference", "reference-skip", "traffic", "reference", "reference-skip"});
   for (const Block& block : blocks) add_block(table, block, comparison, verdict);
   return table.text();
 }
 
-std::vector<std::string> slowest_rewritten_layers(const runner::Result& result) {
+std::vector<std::string> slowest_rewritten_layers(const runner::Result& result, std::size_t most) {
   std::vector<const runner::LayerResult*> layers;
   for (const runner::LayerResult& ran : result.layers) {
     if (!ran.layer.lowering.empty()) layers.push_back(&ran);
   }
   std::ranges::stable_sort(layers, std::greater(),
                            [](const runner::LayerResult* ran) { return ran->counters.cycles; });
-  std::vector<std::string> names(std::min(layers.size(), kMostLayerBlocks));
+  std::vector<std::string> names(std::min(layers.size(), most));
   for (std::size_t i = 0; i < names.size(); ++i) names[i] = layers[i]->layer.name;
   return names;
 }
 
 }  // namespace
+
+std::string variant_table(const Comparison& comparison, const Verdict& verdict) {
+  const bool skips =
+      verdict.against_faster(verdict.best()).baseline == comparison.reference_skip().name;
+  Table table(2);
+  table.add({"Variant", "Stride logic", "Cycles", "Change", "Energy", "Area", "DRAM traffic"});
+  for (const studies::Variant& variant : comparison.variants) {
+    const studies::Standings& both = verdict.standings.at(variant.name);
+    const Standing& standing = skips ? both.reference_skip : both.reference;
+    const runner::Counters& total = variant.result.total;
+    table.add({variant.name, stride_hardware(variant), grouped(total.cycles),
+               change_cell(standing.cycles), change_cell(standing.energy_pj),
+               area_cell(standing.area_mm2),
+               traffic_text(total.dram_read_bytes + total.dram_write_bytes)});
+  }
+  return table.text();
+}
+
+std::string costliest_layers(const Comparison& comparison, const Verdict& verdict) {
+  const studies::Variant& best = comparison.variant(verdict.best());
+  const std::size_t count = verdict.rewritten_layers.size();
+  Table table(1);
+  table.add({count > kMostLayerRows
+                 ? fmt::format("Cycles of the slowest of {} rewritten layers", count)
+                 : "Cycles of the rewritten layers",
+             "reference", "reference-skip", best.name});
+  for (const std::string& layer : slowest_rewritten_layers(best.result, kMostLayerRows)) {
+    const Block block{layer, [&](const std::string& name) { return name == layer; }};
+    table.add({layer, grouped(cost_of(block, comparison.reference().result).cycles),
+               grouped(cost_of(block, comparison.reference_skip().result).cycles),
+               grouped(cost_of(block, best.result).cycles)});
+  }
+  table.fit_names(kRewrittenNameWidth);
+  return table.text();
+}
 
 std::string network_cost_table(const Comparison& comparison, const Verdict& verdict) {
   const std::vector<std::string>& names = verdict.rewritten_layers;
@@ -119,7 +157,7 @@ std::string layer_cost_table(const Comparison& comparison, const Verdict& verdic
     caption = fmt::format(
         "The {} of the {} rewritten layers that take {} the longest (--json and --out give all):",
         kMostLayerBlocks, grouped(std::ssize(shown)), verdict.best());
-    shown = slowest_rewritten_layers(comparison.variant(verdict.best()).result);
+    shown = slowest_rewritten_layers(comparison.variant(verdict.best()).result, kMostLayerBlocks);
   }
   std::vector<Block> blocks;
   blocks.reserve(shown.size());

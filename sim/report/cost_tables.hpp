@@ -8,6 +8,13 @@
 // Each variant's cycles and DRAM bytes against both references, as tables for a terminal.
 namespace stridesim::report {
 
+/// A row for each variant, with its changes from the reference of the verdict's headline.
+std::string variant_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
+
+/// The cycles of the few rewritten layers that take the best lowering longest.
+std::string costliest_layers(const studies::Comparison& comparison,
+                             const studies::Verdict& verdict);
+
 /// For the whole network, the rewritten layers together, and the other layers.
 std::string network_cost_table(const studies::Comparison& comparison,
                                const studies::Verdict& verdict);

@@ -164,7 +164,7 @@ std::string leaders_table(const sweeps::Sweep& sweep, const sweeps::GoalDecision
   const std::vector<std::string> keys = sweep.keys();
   for (std::size_t i = 0; i < keys.size(); ++i) {
     add_row(fitted(keys[i], 40), [&](const sweeps::Design& design) {
-      return fitted(values_of(sweep, design.rank.design)[i], 16);
+      return fitted(with_unit(keys[i], values_of(sweep, design.rank.design)[i]), 16);
     });
   }
   add_figures("Area, mm²", &sweeps::Design::area_mm2);

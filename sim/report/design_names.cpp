@@ -10,6 +10,12 @@ std::vector<std::string> values_of(const studies::sweep::Sweep& sweep, int64_t d
   return sweep.point(sweep.points_of(design).front()).values;
 }
 
+std::string with_unit(std::string_view key, const std::string& value) {
+  const bool is_size =
+      key.ends_with("bytes") && value.find_first_not_of("0123456789") == std::string::npos;
+  return is_size ? size_text(parse_integer(value)) : value;
+}
+
 std::string design_text(const studies::sweep::Sweep& sweep, int64_t design,
                         std::optional<int64_t> other) {
   const std::vector<std::string> keys = sweep.keys();
@@ -17,7 +23,7 @@ std::string design_text(const studies::sweep::Sweep& sweep, int64_t design,
   std::vector<std::string> settings;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (!other || values_of(sweep, *other)[i] != values[i])
-      settings.push_back(keys[i] + "=" + values[i]);
+      settings.push_back(keys[i] + "=" + with_unit(keys[i], values[i]));
   }
   return settings.empty() ? sweep.hardware_name : joined(settings, ", ");
 }

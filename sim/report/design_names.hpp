@@ -19,4 +19,7 @@ std::string design_text(const studies::sweep::Sweep& sweep, int64_t design,
 /// Numbers and truth values keep their kind.
 nlohmann::ordered_json design_json(const studies::sweep::Sweep& sweep, int64_t design);
 
+/// A key's value as `--set` takes it, with a size in KiB or more if that is exact.
+std::string with_unit(std::string_view key, const std::string& value);
+
 }  // namespace stridesim::report

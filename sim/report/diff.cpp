@@ -17,7 +17,7 @@ using studies::CycleChange;
 constexpr int64_t kChangeWidth = 44;
 
 std::vector<std::string> row(std::string_view label, const CycleChange& cycles, double tolerance) {
-  const std::string name = fitted(label, kChangeWidth);
+  const std::string name(label);
   if (!cycles.before) return {name, "-", grouped(cycles.after.value_or(0)), "added", ""};
   if (!cycles.after) return {name, grouped(*cycles.before), "-", "removed", ""};
   return {name, grouped(*cycles.before), grouped(*cycles.after),
@@ -32,16 +32,11 @@ std::string run_text(const studies::RunDiff& run, double tolerance) {
   }
   Table table(/*text_columns=*/1);
   table.add({"Layer", "Cycles in A", "Cycles in B", "Change", ""});
-  int64_t unchanged = 0;
   for (const CycleChange& layer : run.layers) {
-    if (layer.before == layer.after) {
-      ++unchanged;
-    } else {
-      table.add(row(layer.name, layer, tolerance));
-    }
+    if (layer.before != layer.after) table.add(row(layer.name, layer, tolerance));
   }
-  if (unchanged > 0) table.add({fmt::format("({} unchanged)", counted(unchanged, "layer"))});
   table.add(row("Total", run.total, tolerance));
+  table.fit_names(kChangeWidth);
   return text + table.text() + '\n';
 }
 
@@ -57,9 +52,9 @@ Json cycles_json(const CycleChange& cycles, double tolerance) {
 std::string terminal_text(const studies::Diff& diff) {
   std::string text;
   for (const studies::RunDiff& run : diff.runs) text += run_text(run, diff.tolerance_percent);
-  return text + paragraph(fmt::format(
-                    "{} total grew by more than the tolerance of {}%. Only totals decide.",
-                    diff.has_slowdown() ? "Slower: a" : "No", diff.tolerance_percent));
+  return text +
+         paragraph(fmt::format("{} total grew by more than the tolerance of {}%.",
+                               diff.has_slowdown() ? "Slower: a" : "No", diff.tolerance_percent));
 }
 
 std::string json_text(const studies::Diff& diff) {

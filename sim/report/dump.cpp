@@ -63,7 +63,7 @@ void claim_dump(const std::string& folder) {
 std::vector<std::string> write_dump(const std::string& folder, const studies::Observed& observed) {
   const std::filesystem::path root(folder);
   remove_earlier_dump(root);
-  nlohmann::json index = nlohmann::json::object();
+  nlohmann::ordered_json index = nlohmann::ordered_json::object();
   const std::map<graph::ValueId, Tensor> completed = studies::complete_thinned(observed);
   std::vector<std::string> completed_names;
   std::map<std::pair<graph::ValueId, bool>, std::string> files;

@@ -17,6 +17,7 @@
 #include "report/csv.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
+#include "runner/result_json.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -89,7 +90,7 @@ void OutputFolder::remove_earlier_result(std::size_t output_count) const {
 
 std::string OutputFolder::write(const runner::Result& result) const {
   remove_earlier_result(result.outputs.size());
-  nlohmann::ordered_json json = run_json(result);
+  nlohmann::ordered_json json = runner::to_json(result);
   json[kOutputFiles] = nlohmann::ordered_json::array();
   for (std::size_t i = 0; i < result.outputs.size(); ++i) {
     formats::save_npy(root_ / output_file(i), result.outputs[i]);

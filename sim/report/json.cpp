@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "isa/cost/cost.hpp"
 #include "report/limit_text.hpp"
 #include "report/mismatch.hpp"
 #include "report/silicon.hpp"
@@ -43,18 +42,11 @@ Json removal_json(const std::optional<studies::Removal>& removal) {
 
 }  // namespace
 
-Json run_json(const runner::Result& result) {
-  Json json = runner::to_json(result);
-  const isa::MemoryPace pace = isa::memory_pace(result.hardware);
-  json["peak_dram_bytes_per_cycle"] = pace.bytes_per_cycle * (pace.shared ? 1 : 2);
-  return json;
-}
-
 std::string dumped(const Json& json) {
   return json.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string json_text(const runner::Result& result) { return dumped(run_json(result)); }
+std::string json_text(const runner::Result& result) { return dumped(runner::to_json(result)); }
 
 Json comparison_json(const studies::Comparison& comparison) {
   const studies::Verdict verdict = studies::verdict_of(comparison);
@@ -82,7 +74,7 @@ Json comparison_json(const studies::Comparison& comparison) {
     }
   }
   for (const studies::Variant& variant : comparison.variants) {
-    json["variants"][variant.name] = run_json(variant.result);
+    json["variants"][variant.name] = runner::to_json(variant.result);
     json["stride_logic"][variant.name] = stride_hardware(variant);
   }
   return json;

@@ -13,7 +13,6 @@ namespace stridesim::report {
 
 std::string dumped(const nlohmann::ordered_json& json);
 
-nlohmann::ordered_json run_json(const runner::Result& result);
 nlohmann::ordered_json comparison_json(const studies::Comparison& comparison);
 
 std::string json_text(const runner::Result& result);

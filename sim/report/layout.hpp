@@ -14,8 +14,17 @@ inline constexpr int64_t kPageWidth = 100;
 /// "1,234,567".
 std::string grouped(int64_t number);
 
+/// Of traffic: "24.4 MB".
+std::string traffic_text(int64_t bytes);
+
+/// Of a buffer: "512 KiB".
+std::string capacity_text(int64_t bytes);
+
 /// "1 layer", "3 layers".
 std::string counted(int64_t count, std::string_view noun);
+
+/// "3 run, 1 failed", without the counts that are 0.
+std::string tally(std::initializer_list<std::pair<int64_t, std::string_view>> counts);
 
 /// "a", "a and b", "a, b and c".
 std::string in_prose(std::vector<std::string> names);
@@ -38,11 +47,13 @@ class Table {
   explicit Table(int64_t text_columns) : text_columns_(text_columns) {}
 
   void add(std::vector<std::string> row);
+  /// Shortens the first cell of each row, as `fitted` does, and makes it printable. Names that
+  /// would then look alike keep the part in which they differ.
+  void fit_names(int64_t width);
   std::string text() const;
 
  private:
   int64_t text_columns_;
-  std::vector<int64_t> widths_;
   std::vector<std::vector<std::string>> rows_;
 };
 

@@ -33,12 +33,11 @@ bool has_limits(const studies::LoweredModel& model) { return model.limits != Win
 /// With limits, the rows stand under headings that say what they broke and how they were rewritten.
 std::string rewritten_table(const studies::LoweredModel& model) {
   const bool limited = has_limits(model);
-  const int64_t name_width = limited ? 36 : 50;
   std::map<std::string, std::vector<std::vector<std::string>>> rows;
   for (const studies::RewrittenConv& conv : model.convs) {
     const std::string heading =
         fmt::format("{}: by {}", joined(conv.breaks, ", "), joined(conv.rewrites, ", then "));
-    std::vector row{fitted(conv.name, name_width)};
+    std::vector row{conv.name};
     for (const auto* windows : {&conv.before, &conv.after}) {
       row.push_back(describe(each(*windows, &Window::kernel)));
       row.push_back(describe(each(*windows, &Window::stride)));
@@ -56,6 +55,7 @@ std::string rewritten_table(const studies::LoweredModel& model) {
     if (limited) table.add({heading});
     for (const auto& row : group) table.add(row);
   }
+  table.fit_names(limited ? 36 : 50);
   return table.text();
 }
 

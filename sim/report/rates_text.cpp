@@ -14,17 +14,6 @@ std::string figure_text(double figure) {
   return is_whole ? grouped(std::llround(figure)) : fmt::format("{:.3g}", figure);
 }
 
-std::string speed_text(const runner::Result& result) {
-  const runner::Rates rates = runner::rates_of(result.total, result.hardware);
-  return fmt::format("{} frames a second, {} TOPS, {} GB/s of DRAM traffic", figure_text(rates.fps),
-                     figure_text(rates.tops), figure_text(rates.dram_gb_per_s));
-}
-
-std::string power_text(const runner::Result& result) {
-  const runner::Rates rates = runner::rates_of(result.total, result.hardware);
-  return fmt::format("{} W, {} TOPS/W", figure_text(rates.watts), figure_text(rates.tops_per_watt));
-}
-
 std::string rates_table(const studies::Comparison& comparison) {
   Table table(1);
   table.add({"", "Frames/s", "Watts", "TOPS", "TOPS/W", "DRAM GB/s"});

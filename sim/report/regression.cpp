@@ -79,11 +79,11 @@ JunitCase junit_case(const Regression& regression, int64_t index) {
 std::string terminal_text(const Regression& regression) {
   std::string text = coverage_table(regression) + refusal_table(regression);
   for (const Reproduction& failure : regression.reproductions) text += in_words(failure) + '\n';
-  return text + fmt::format("{} with seed {}: {} passed, {} refused by the hardware, {} failed.\n",
-                            counted(std::ssize(regression.cases), "case"), regression.seed,
-                            grouped(regression.count(Status::passed)),
-                            grouped(regression.count(Status::refused)),
-                            grouped(regression.failures()));
+  return text + fmt::format("{} with seed {}: {}.\n", counted(std::ssize(regression.cases), "case"),
+                            regression.seed,
+                            tally({{regression.count(Status::passed), "passed"},
+                                   {regression.count(Status::refused), "refused by the hardware"},
+                                   {regression.failures(), "failed"}}));
 }
 
 std::string json_text(const Regression& regression) {

@@ -30,6 +30,10 @@ void add_plan(nlohmann::ordered_json& step, const schedule::StreamPlan& plan) {
 nlohmann::ordered_json step_json(const schedule::Step& step, const schedule::Forecast& forecast) {
   nlohmann::ordered_json json = {{"kind", name_of(step.kind)}};
   std::visit([&](const auto& plan) { add_plan(json, plan); }, step.plan);
+  if (step.split.cores > 1) {
+    json["cores"] = step.split.cores;
+    json["split"] = name_of(step.split.by);
+  }
   json["result"] = name_of(step.result);
   json["sram_bytes"] = forecast.sram_bytes;
   json["estimated_cycles"] = forecast.cycles;

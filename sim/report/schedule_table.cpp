@@ -22,8 +22,8 @@ Outer   Whether the outer loop goes over tiles of pixels or of filters.
 Slots   How many tiles are on chip at once: weights/input/residual/output/lists/sums. Lists are bias,
         scales and zero points. An operand that is absent, or is used where it lies, has 0.
 Result  Where the step's tensor lies: memory, sram, residual (in SRAM, over the residual it adds), or
-        stripes (in a rolling buffer: the indented layers of a group take turns, a few rows each).
-SRAM    The bytes of the step's buffers and of the tensors on chip meanwhile. The total is the peak.
+        stripes (in a rolling buffer: the layers of a group take turns, a few rows each).
+SRAM    The step's buffers and the tensors on chip meanwhile. The total is the peak.
 Cycles  The compiler's estimate, from the end of the step before. A run gives the simulated figure.
 )";
 
@@ -72,14 +72,14 @@ PlanCells plan_cells(const schedule::ConvPlan& plan) {
 
 PlanCells plan_cells(const schedule::StreamPlan& plan) {
   PlanCells cells;
-  cells.tile = counted(plan.buffer_bytes, "buffer byte");
+  cells.tile = "buffers of " + capacity_text(plan.buffer_bytes);
   return cells;
 }
 
 /// Only a layer's first step shows its name and lowering.
-void add_layer_rows(Table& table, const schedule::Layer& layer, const std::string& indent,
+void add_layer_rows(Table& table, const schedule::Layer& layer,
                     std::span<const schedule::Forecast> forecasts) {
-  std::string name = indent + fitted(layer.name, kScheduledNameWidth - std::ssize(indent));
+  std::string name = layer.name;
   std::string lowering(layer.lowering ? name_of(*layer.lowering) : "");
   if (layer.steps.empty()) table.add({name, lowering});
   for (std::size_t i = 0; i < layer.steps.size(); ++i) {
@@ -87,8 +87,8 @@ void add_layer_rows(Table& table, const schedule::Layer& layer, const std::strin
     const PlanCells cells =
         std::visit([](const auto& plan) { return plan_cells(plan); }, step.plan);
     table.add({name, lowering, std::string(name_of(step.kind)), cells.tile, cells.outer,
-               cells.slots, std::string(name_of(step.result)), grouped(forecasts[i].sram_bytes),
-               grouped(forecasts[i].cycles)});
+               cells.slots, std::string(name_of(step.result)),
+               capacity_text(forecasts[i].sram_bytes), grouped(forecasts[i].cycles)});
     for (const std::string& note : cells.notes) table.add({"", "", "", "  " + note});
     if (step.split.cores > 1) {
       table.add({"", "", "",
@@ -106,7 +106,7 @@ void add_total_row(Table& table, std::span<const schedule::Forecast> forecasts) 
     cycles += forecast.cycles;
     peak_bytes = std::max(peak_bytes, forecast.sram_bytes);
   }
-  table.add({"Total", "", "", "", "", "", "", grouped(peak_bytes), grouped(cycles)});
+  table.add({"Total", "", "", "", "", "", "", capacity_text(peak_bytes), grouped(cycles)});
 }
 
 }  // namespace
@@ -117,15 +117,18 @@ std::string schedule_table(const schedule::Decision& decision) {
   std::span<const schedule::Forecast> left = decision.forecasts;
   for (const schedule::Group& group : decision.schedule.groups) {
     const bool is_striped = group.stripes > 1;
-    if (is_striped) table.add({fmt::format("Group in {} stripes:", group.stripes)});
+    if (is_striped)
+      table.add({fmt::format("Group of {} in {} stripes:",
+                             counted(std::ssize(group.layers), "layer"), group.stripes)});
     for (const schedule::Layer& layer : group.layers) {
       ensure(layer.steps.size() <= left.size(), "a step has no forecast");
-      add_layer_rows(table, layer, is_striped ? "  " : "", left.first(layer.steps.size()));
+      add_layer_rows(table, layer, left.first(layer.steps.size()));
       left = left.subspan(layer.steps.size());
     }
   }
   ensure(left.empty(), "a forecast has no step");
   add_total_row(table, decision.forecasts);
+  table.fit_names(kScheduledNameWidth);
   return fmt::format("{}\n{}", table.text(), kScheduleLegend);
 }
 

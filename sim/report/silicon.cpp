@@ -28,10 +28,8 @@ std::string_view needs_of(const studies::Needs& needs) {
 /// The run that shows whether `logic` is needed, after a space.
 std::string evidence_on(std::string_view logic, const std::optional<studies::Removal>& removal,
                         bool is_priced) {
-  if (!removal) return "";
+  if (!removal || removal->cycles == removal->described_cycles) return "";
   if (!removal->cycles) return fmt::format(" It cannot run without {}.", logic);
-  if (*removal->cycles == removal->described_cycles)
-    return fmt::format(" A run without {} takes exactly the same cycles.", logic);
   return fmt::format(" A run without {} takes {}, against {} on the hardware as described{}.",
                      logic, counted(*removal->cycles, "cycle"), grouped(removal->described_cycles),
                      is_priced && !removal->is_needed()
@@ -41,7 +39,6 @@ std::string evidence_on(std::string_view logic, const std::optional<studies::Rem
 
 /// "0.52% more energy".
 std::string more_or_less(const studies::Change<double>& figure, std::string_view noun) {
-  if (!figure.is_significant) return fmt::format("no difference in {}", noun);
   return fmt::format("{} {} {}", percent_apart(figure), figure.difference() > 0 ? "more" : "less",
                      noun);
 }
@@ -51,7 +48,6 @@ double percent_change(const studies::Change<double>& area) {
 }
 
 std::string area_phrase(const studies::Change<double>& area) {
-  if (!area.is_significant) return "the same area";
   const double mm2 = std::abs(area.difference());
   if (mm2 >= kSlightAreaShare * area.baseline)
     return fmt::format("{} ({:.4f} mm²)", more_or_less(area, "area"), mm2);
@@ -60,14 +56,14 @@ std::string area_phrase(const studies::Change<double>& area) {
                      std::abs(percent_change(area)));
 }
 
-/// With one more digit than other changes, since stride logic is a tiny part of a design.
-std::string area_cell(const studies::Change<double>& area) {
-  return area.is_significant ? fmt::format("{:+.3f}%", percent_change(area)) : change_cell(area);
-}
-
+/// After a space. It is empty if neither differs.
 std::string trade_against(const studies::Standing& standing) {
-  return fmt::format("Against {}, it has {} and {}.", standing.baseline,
-                     area_phrase(standing.area_mm2), more_or_less(standing.energy_pj, "energy"));
+  std::vector<std::string> parts;
+  if (standing.area_mm2.is_significant) parts.push_back(area_phrase(standing.area_mm2));
+  if (standing.energy_pj.is_significant)
+    parts.push_back(more_or_less(standing.energy_pj, "energy"));
+  if (parts.empty()) return "";
+  return fmt::format(" Against {}, it has {}.", standing.baseline, in_prose(parts));
 }
 
 /// What the limits alone do to the area, after a space.
@@ -77,11 +73,27 @@ std::string area_of_limits(const isa::Hardware& hardware) {
   unlimited.remove_window_limits();
   const double mm2 = isa::estimate_area_mm2(hardware);
   const double unlimited_mm2 = isa::estimate_area_mm2(unlimited);
+  if (mm2 == unlimited_mm2) return "";
   return fmt::format(" Against the same design without {}, it has {}.", limits_text(hardware),
-                     area_phrase({mm2, unlimited_mm2, mm2 != unlimited_mm2}));
+                     area_phrase({mm2, unlimited_mm2, true}));
 }
 
 }  // namespace
+
+std::string area_cell(const studies::Change<double>& area) {
+  return area.is_significant ? fmt::format("{:+.3f}%", percent_change(area)) : change_cell(area);
+}
+
+std::string needs_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict) {
+  const auto& [name, result, needs] = comparison.variant(verdict.best());
+  std::string text = fmt::format("In silicon, {} needs {}.", name, needs_of(needs));
+  if (const auto& unit = needs.slice_unit; is_needed(unit) && unit->cycles) {
+    text +=
+        fmt::format(" Without the unit it takes {} more cycles.",
+                    percent_apart(studies::Change<int64_t>{*unit->cycles, unit->described_cycles}));
+  }
+  return text;
+}
 
 std::string stride_hardware(const studies::Variant& variant) {
   const isa::Hardware& hardware = variant.result.hardware;
@@ -113,7 +125,7 @@ std::string silicon_verdict(const studies::Comparison& comparison,
                             const studies::Verdict& verdict) {
   const auto& [name, result, needs] = comparison.variant(verdict.best());
   const auto& [dense, skip] = verdict.standings.at(name);
-  return fmt::format("In silicon, {} needs {}.{}{}{} {} {}", name, needs_of(needs),
+  return fmt::format("In silicon, {} needs {}.{}{}{}{}{}", name, needs_of(needs),
                      evidence_on("the slice unit", needs.slice_unit, result.hardware.slice_enabled),
                      evidence_on("native strides", needs.native_strides,
                                  result.hardware.conv_large_stride != isa::LargeStride::none),

@@ -13,8 +13,14 @@ std::string stride_hardware(const studies::Variant& variant);
 
 std::string silicon_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
+/// The stride logic that the best lowering needs, and what doing without it would cost.
+std::string needs_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict);
+
+/// With one more digit than other changes, since stride logic is a tiny part of a design.
+std::string area_cell(const studies::Change<double>& area);
+
 /// The stride logic that the best lowering needs, the runs that show it, and its area and energy
-/// against each reference. No other sentence says what it needs.
+/// against each reference where they differ.
 std::string silicon_verdict(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
 }  // namespace stridesim::report

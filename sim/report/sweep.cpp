@@ -68,7 +68,8 @@ Json row_of(const Sweep& sweep, const Store& store, const Chosen& chosen) {
   if (!sweep.reference) return row;
   const Record reference = store.find(sweep.reference_for(point));
   if (reference.status != studies::sweep::Status::ok) {
-    row["reason"] = "its reference did not run: " + reference.reason;
+    const std::string earlier = lacking ? row["reason"].get<std::string>() + "; " : "";
+    row["reason"] = earlier + "its reference did not run: " + reference.reason;
   } else if (const int64_t cycles = reference.total.cycles; cycles > 0) {
     row["reference_cycles"] = cycles;
     row["overhead_baseline"] = name_of(*sweep.reference);

@@ -7,13 +7,16 @@
 
 namespace stridesim::report {
 
+/// The brief text is the answer, in at most 30 lines.
+enum class Length { brief, details };
+
 /// The workload, precision and hardware of a run, in a line.
 std::string headline(const runner::Result& result);
 
-/// The layers, the causes of the cycles, and the totals.
-std::string terminal_text(const runner::Result& result);
+/// The cycles, the totals and the slowest layers. The details have every layer.
+std::string terminal_text(const runner::Result& result, Length length);
 
-/// The verdict, then tables of each variant against the references.
-std::string terminal_text(const studies::Comparison& comparison);
+/// The verdict and a row for each variant. The details set each beside both references.
+std::string terminal_text(const studies::Comparison& comparison, Length length);
 
 }  // namespace stridesim::report

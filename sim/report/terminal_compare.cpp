@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "report/cost_tables.hpp"
 #include "report/layout.hpp"
@@ -6,6 +8,7 @@
 #include "report/silicon.hpp"
 #include "report/terminal.hpp"
 #include "report/verdict_text.hpp"
+#include "studies/noise.hpp"
 
 namespace stridesim::report {
 namespace {
@@ -16,12 +19,44 @@ std::string cost_lines(const CostText& cost) {
   return paragraph(cost.title) + table.text();
 }
 
-std::string verdict_lines(const VerdictText& verdict) {
+std::string answer_lines(const VerdictText& verdict) {
   std::string text = paragraph(verdict.headline);
   if (!verdict.reason.empty()) text += paragraph(verdict.reason);
   // Not wrapped, so that a command can be copied.
   for (const std::string& mismatch : verdict.mismatches) text += printable(mismatch) + '\n';
-  text += paragraph(verdict.values) + '\n';
+  return text;
+}
+
+std::string legend(const studies::Comparison& comparison, const studies::Verdict& verdict) {
+  return paragraph(fmt::format(
+      "reference and reference-skip run the original with native strides, and only the second "
+      "skips "
+      "unused pixels. Changes are against {}; \"no diff.\" is under {:g}% of the cycles or {:g}% "
+      "of "
+      "the energy.{}",
+      verdict.against_faster(verdict.best()).baseline, 100 * studies::kNoiseShare,
+      100 * studies::kEnergyNoiseShare,
+      comparison.limited_hardware().has_window_limits() ? " The baselines have no limits." : ""));
+}
+
+std::string brief_text(const studies::Comparison& comparison, const studies::Verdict& verdict) {
+  const VerdictText words = verdict_text(comparison, verdict);
+  std::string text = answer_lines(words);
+  if (!comparison.values || comparison.has_mismatch()) text += paragraph(words.values);
+  if (comparison.has_mismatch()) return text + "--details prints the costs.\n";
+  if (!words.drift.empty()) text += paragraph(words.drift);
+  if (!verdict.rewritten_layers.empty()) text += paragraph(needs_sentence(comparison, verdict));
+  text += '\n' + headline(comparison.reference().result) + variant_table(comparison, verdict) +
+          legend(comparison, verdict);
+  if (!verdict.rewritten_layers.empty()) text += '\n' + costliest_layers(comparison, verdict);
+  std::vector<std::string> refused;
+  for (const studies::Refusal& refusal : comparison.refusals) refused.push_back(refusal.variant);
+  if (refused.empty()) return text + "--details prints the rest.\n";
+  return text + in_prose(refused) + " cannot run. --details says why, and prints the rest.\n";
+}
+
+std::string verdict_lines(const VerdictText& verdict) {
+  std::string text = answer_lines(verdict) + paragraph(verdict.values) + '\n';
   if (!verdict.choice.empty()) text += paragraph(verdict.choice);
   for (const std::string& refusal : verdict.refusals) text += paragraph(refusal);
   for (const CostText& cost : verdict.costs) text += cost_lines(cost);
@@ -31,14 +66,15 @@ std::string verdict_lines(const VerdictText& verdict) {
 
 }  // namespace
 
-std::string terminal_text(const studies::Comparison& comparison) {
+std::string terminal_text(const studies::Comparison& comparison, Length length) {
   const studies::Verdict verdict = studies::verdict_of(comparison);
+  if (length == Length::brief) return brief_text(comparison, verdict);
   std::string text = verdict_lines(verdict_text(comparison, verdict)) + '\n';
   text += headline(comparison.reference().result);
-  if (verdict.rewritten_layers.empty()) {  // The verdict has not introduced the references.
-    text += "reference and reference-skip run the original on engines that take any stride.\n";
-  }
-  text += "In the tables, = is exactly equal, and \"no diff.\" is within the noise.\n";
+  text += paragraph(
+      "reference and reference-skip run the original on engines that take any stride. In the "
+      "tables, "
+      "= is exactly equal, and \"no diff.\" is within the noise.");
   text += network_cost_table(comparison, verdict) + '\n';
   text += paragraph(
       "Each variant is priced with the stride logic shown. Energy, power and area are estimates." +

@@ -1,9 +1,8 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 #include "report/traces.hpp"
 
@@ -14,7 +13,8 @@ using runner::Interval;
 using Lane = std::vector<Interval>;
 
 std::string json_string(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return nlohmann::ordered_json(text).dump(-1, ' ', false,
+                                           nlohmann::ordered_json::error_handler_t::replace);
 }
 
 /// The slices of a track must nest, so an interval that overlaps takes the first free track.
@@ -63,8 +63,7 @@ class EventWriter {
   }
 
   void add(std::string_view phase, std::string_view members) {
-    fmt::format_to(std::back_inserter(text_), ",\n{{\"ph\":\"{}\",\"pid\":1,\"tid\":{},{}}}", phase,
-                   track_, members);
+    text_ += fmt::format(",\n{{\"ph\":\"{}\",\"pid\":1,\"tid\":{},{}}}", phase, track_, members);
   }
 
   double clock_mhz_;

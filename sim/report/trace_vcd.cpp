@@ -1,7 +1,6 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 
 #include "base/text.hpp"
@@ -116,7 +115,7 @@ std::string vcd_trace(const runner::Result& result, std::span<const runner::Acti
       lines += changes(core, units[core], shown[core]);
     if (lines.empty()) return;
     const double time_ps = static_cast<double>(cycle) * 1e6 / result.hardware.clock_mhz;
-    fmt::format_to(std::back_inserter(text), "#{:.0f}\n{}", time_ps, lines);
+    text += fmt::format("#{:.0f}\n{}", time_ps, lines);
   };
   for (const Edge& edge : edges_of(cores)) {
     if (edge.cycle != cycle) dump();

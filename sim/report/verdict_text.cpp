@@ -23,13 +23,6 @@ using studies::Standing;
 using studies::Standings;
 using studies::Verdict;
 
-/// The harder of the two to beat. Skipping is meant to be, so luck must not unseat it.
-const Standing& against_faster_reference(const Verdict& verdict) {
-  const Change<int64_t>& dense = verdict.standings.at("reference").reference_skip.cycles;
-  const Standings& best = verdict.standings.at(verdict.best());
-  return dense.is_gain() ? best.reference : best.reference_skip;
-}
-
 std::string_view values_clause(const Comparison& comparison, std::string_view variant) {
   if (!comparison.values) return "";
   return comparison.values->reorders(variant) ? "computes the same values within rounding and "
@@ -37,14 +30,14 @@ std::string_view values_clause(const Comparison& comparison, std::string_view va
 }
 
 std::string verdict_headline(const Comparison& comparison, const Verdict& verdict) {
-  const std::string workload = fitted(comparison.reference().result.workload, kPageWidth - 1);
+  const std::string workload = fitted(comparison.reference().result.workload, 60);
   if (comparison.has_mismatch()) return fmt::format("THE VALUES DO NOT MATCH for {}.", workload);
   const isa::Hardware& hardware = comparison.limited_hardware();
   if (verdict.rewritten_layers.empty()) {
     return fmt::format("No Conv in {} has {}, so nothing was rewritten.", workload,
                        cause_of_lowering(hardware));
   }
-  const Standing& standing = against_faster_reference(verdict);
+  const Standing& standing = verdict.against_faster(verdict.best());
   const Change<int64_t>& cycles = standing.cycles;
   const std::string speed = cycles.is_significant
                                 ? fmt::format("takes {} {} cycles than", percent_apart(cycles),
@@ -81,6 +74,14 @@ std::string checks_passed(const studies::ValueCheck& values) {
       "{}, so from those sums on, rounding may differ from that of reference. All other tensors "
       "are exactly the same in every variant",
       in_prose(values.reordered));
+}
+
+std::string drift_warning(const Comparison& comparison) {
+  const std::optional<studies::ValueCheck>& values = comparison.values;
+  if (!values || values->error <= values->tolerance) return "";
+  return fmt::format(
+      "Rounding moves the outputs by {:.3g}%, which is much for {}; see --tolerance.",
+      100 * values->error, comparison.reference().result.precision);
 }
 
 std::string values_sentence(const Comparison& comparison) {
@@ -136,22 +137,22 @@ std::string choice_sentences(const Comparison& comparison, const Verdict& verdic
 }
 
 std::string cycles_phrase(const Change<int64_t>& cycles, std::string_view baseline) {
-  if (!cycles.is_significant) return "no difference";
   return fmt::format("{} {} ({} of the {} that {} takes)",
                      counted(std::abs(cycles.difference()), "cycle"),
                      cycles.difference() > 0 ? "more" : "fewer", percent_apart(cycles),
                      grouped(cycles.baseline), baseline);
 }
 
+/// With the parts that differ.
 CostText cost_text(std::string_view best, const Standing& standing, std::string_view abilities,
                    std::string_view habit) {
-  const std::string& baseline = standing.baseline;
-  CostText text{
-      fmt::format("{} against {} (no rewrite: {}, {}):", best, baseline, abilities, habit),
-      {{"Whole network", cycles_phrase(standing.cycles, baseline)},
-       {"Rewritten layers", cycles_phrase(standing.rewritten_cycles, baseline)}}};
-  if (standing.other_cycles.baseline > 0) {
-    text.parts.push_back({"Other layers", cycles_phrase(standing.other_cycles, baseline)});
+  CostText text{fmt::format("{} against {} (no rewrite: {}, {}):", best, standing.baseline,
+                            abilities, habit)};
+  for (const auto& [layers, cycles] : {std::pair("Whole network", standing.cycles),
+                                       std::pair("Rewritten layers", standing.rewritten_cycles),
+                                       std::pair("Other layers", standing.other_cycles)}) {
+    if (cycles.is_significant)
+      text.parts.push_back({layers, cycles_phrase(cycles, standing.baseline)});
   }
   return text;
 }
@@ -172,6 +173,7 @@ VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
   VerdictText text{.headline = verdict_headline(comparison, verdict),
                    .mismatches = mismatch_sentences(comparison),
                    .values = values_sentence(comparison),
+                   .drift = drift_warning(comparison),
                    .noise = noise_sentence(best)};
   for (const auto& [variant, reason, grounds] : comparison.refusals) {
     text.refusals.push_back(
@@ -183,7 +185,7 @@ VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
     text.silicon = silicon_verdict(comparison, verdict);
   if (verdict.rewritten_layers.empty()) return text;
   if (!comparison.has_mismatch() && native_layers(comparison, verdict) == 0)
-    text.reason = reason_sentence(comparison, verdict, against_faster_reference(verdict));
+    text.reason = reason_sentence(comparison, verdict, verdict.against_faster(verdict.best()));
   text.choice = choice_sentences(comparison, verdict);
   const std::string takes =
       comparison.reference().result.hardware.streams_lines() ? "streaming" : "fetching";
@@ -191,6 +193,7 @@ VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
   text.costs = {
       cost_text(verdict.best(), best.reference, abilities, takes + " the skipped pixels too"),
       cost_text(verdict.best(), best.reference_skip, abilities, takes + " only the pixels used")};
+  std::erase_if(text.costs, [](const CostText& cost) { return cost.parts.empty(); });
   return text;
 }
 

@@ -20,13 +20,13 @@ struct CostText {
   std::vector<Part> parts;
 };
 
-/// In reading order. If nothing was rewritten, `choice` and `costs` are empty, as is `silicon`
-/// unless there are limits.
+/// In reading order. A part that has nothing to say is empty.
 struct VerdictText {
   std::string headline;
   std::string reason;  ///< Why the rewrite wins or is free, if it does or is.
   std::vector<std::string> mismatches;
   std::string values;
+  std::string drift;  ///< The part of `values` that warns of a large drift, if there is one.
   std::string choice;
   std::vector<std::string> refusals;
   std::vector<CostText> costs;

@@ -43,7 +43,6 @@ std::string values_finding(const Verification& found) {
 }
 
 std::string convs_finding(const Verification& found) {
-  if (found.unrunnable_convs.empty()) return "The engine can run every Conv that it has.";
   std::vector<std::string> reasons;
   reasons.reserve(found.unrunnable_convs.size());
   for (const auto& [name, reason] : found.unrunnable_convs)
@@ -59,6 +58,7 @@ std::string cycles_finding(const Verification& found) {
 }
 
 std::vector<std::string> findings(const Verification& found) {
+  if (found.unrunnable_convs.empty()) return {values_finding(found), cycles_finding(found)};
   return {values_finding(found), convs_finding(found), cycles_finding(found)};
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 void require_room(const isa::Program& program, std::span<const std::byte> memory) {
   if (std::ssize(memory) >= program.memory_bytes) return;
-  throw Error(program.workload, fmt::format("it needs {} bytes of memory, but was given {}",
+  throw Error(program.workload, fmt::format("it needs {} bytes of memory, but was given {} bytes",
                                             program.memory_bytes, memory.size()));
 }
 

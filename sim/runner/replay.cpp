@@ -1,9 +1,8 @@
 #include "runner/replay.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <queue>
 
 #include "base/error.hpp"
@@ -79,7 +78,7 @@ int64_t replay(std::span<const LineRequest> requests, const isa::Hardware& hardw
 void TraceRecorder::add(bool writes, int64_t address, int64_t bytes) {
   if (std::ssize(text_) > kTraceLimitBytes) return;
   for (int64_t line = address & -line_bytes_; line < address + bytes; line += line_bytes_) {
-    fmt::format_to(std::back_inserter(text_), "{} {:#x}\n", writes ? 'W' : 'R', line);
+    text_ += fmt::format("{} {:#x}\n", writes ? 'W' : 'R', line);
   }
 }
 

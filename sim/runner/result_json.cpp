@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "isa/cost/cost.hpp"
 #include "isa/hardware/keys.hpp"
 #include "isa/text/fields.hpp"
 #include "runner/figures.hpp"
@@ -220,6 +221,8 @@ Json to_json(const Result& result) {
   const isa::Area area = isa::estimate_area(result.hardware);
   for (const isa::Block block : all_of<isa::Block>())
     json["estimated_area_by_block_mm2"][name_of(block)] = area[block];
+  const isa::MemoryPace pace = isa::memory_pace(result.hardware);
+  json["peak_dram_bytes_per_cycle"] = pace.bytes_per_cycle * (pace.shared ? 1 : 2);
   Json& layers = json["layers"] = Json::array();
   for (const LayerResult& layer : result.layers) {
     layers.push_back(layer_json(layer, result.hardware));

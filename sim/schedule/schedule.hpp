@@ -148,7 +148,7 @@ struct Step {
 /// A node of the source network that has work to do.
 struct Layer {
   std::string name;  ///< The node's, with "#2", "#3", … if earlier ones have it too.
-  std::optional<Lowering> lowering;  ///< Only for a Conv with stride > kernel, and never `auto`.
+  std::optional<Lowering> lowering;  ///< Only for a Conv that needs one, and never `auto`.
   std::vector<Step> steps;
 
   bool operator==(const Layer&) const = default;

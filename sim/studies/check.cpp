@@ -131,6 +131,7 @@ void check_with_pins(SupportCheck& check, const Graph& source, const Graph& lowe
   try {
     check.nodes = fates_of(build(source, target).lowered, target.hardware);
   } catch (const Error& refusal) {
+    if (refusal.grounds().kind == RefusalKind::host) throw;
     add_misfits(check, lowered, target.hardware);
     if (check.runs()) check.problems.emplace_back(refusal.what());  // The pins are at fault.
   }

@@ -1,8 +1,6 @@
 #include "studies/compare.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <type_traits>
 
 #include "base/error.hpp"
 #include "graph/evaluator.hpp"
@@ -17,21 +15,6 @@ namespace {
 // The last byte of a job's answer says what the rest is.
 constexpr char kResult = 'r';
 constexpr char kRefusal = 'x';
-
-// A result starts with the bytes of its Needs.
-static_assert(std::is_trivially_copyable_v<Needs>);
-
-std::string bytes_of_needs(const Needs& needs) {
-  std::string bytes(sizeof needs, 0);
-  std::memcpy(bytes.data(), &needs, sizeof needs);
-  return bytes;
-}
-
-Needs needs_in(std::string_view answer) {
-  Needs needs;
-  std::memcpy(&needs, answer.data(), sizeof needs);
-  return needs;
-}
 
 bool builds_without_pins(const graph::Graph& source, Target target) {
   target.pins = nullptr;
@@ -54,6 +37,7 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
   try {
     compiled = build(source, target);
   } catch (const Error& refusal) {
+    if (refusal.grounds().kind == RefusalKind::host) throw;
     if (target.pins && builds_without_pins(source, target)) {
       throw Error("variant " + plan.name, refusal);
     }
@@ -64,9 +48,10 @@ std::string run_variant(const graph::Graph& source, const Plan& plan,
   if (!is_reference) compiled.program.check_constants = nullptr;  // Their constants are the same.
   // A pin may have reordered the sums of the reference, too.
   const bool by_layer = is_reference || target.pins || !reordered_sources(compiled).empty();
-  const Inspection inspection =
+  Inspection inspection =
       inspect(source, compiled, target.hardware, options, {.layers = by_layer, .digests = true});
-  return bytes_of_needs(needs) + serialise(inspection, with_figures) + kResult;
+  inspection.needs = needs;
+  return serialise(inspection, with_figures) + kResult;
 }
 
 /// An answer for each plan and then, if there are inputs, the evaluator's.
@@ -171,11 +156,11 @@ Comparison compare(const graph::Graph& source, const Target& target,
   for (std::size_t i = 0; i < plans.size(); ++i) {
     const std::string_view content(answers[i].data(), answers[i].size() - 1);
     if (answers[i].back() == kResult) {
-      runs.push_back({plans[i], deserialise_inspection(content.substr(sizeof(Needs)))});
+      runs.push_back({plans[i], deserialise_inspection(content)});
       auto& [plan, inspection] = runs.back();
       // A mismatch is traced on the design that ran.
       if (how.with_figures) plan.target.hardware = inspection.result.hardware;
-      comparison.variants.push_back({plan.name, inspection.result, needs_in(content)});
+      comparison.variants.push_back({plan.name, inspection.result, inspection.needs});
       comparison.has_groups = comparison.has_groups || inspection.has_groups;
     } else {
       const Error refusal = runner::deserialise_refusal(content);

@@ -15,7 +15,7 @@ struct CompareOptions {
   bool with_figures = true;
 };
 
-/// Every lowering but `none`.
+/// Every lowering that rewrites, less those for limits that the hardware lacks.
 std::vector<Lowering> rewriting_lowerings(const isa::Hardware& hardware = {});
 
 /// Runs the untransformed network on both kinds of native hardware, without limits, and each of

@@ -35,8 +35,7 @@ std::optional<SetStanding> set_standing(std::span<const Comparison> comparisons,
   std::vector<double> energy;
   for (const Comparison& comparison : comparisons) {
     if (std::ranges::count(comparison.variants, lowering, &Variant::name) == 0) return std::nullopt;
-    const auto [dense, skip] = verdict_of(comparison).standings.at(lowering);
-    const Standing& faster = dense.cycles.baseline < skip.cycles.baseline ? dense : skip;
+    const Standing faster = verdict_of(comparison).against_faster(lowering);
     cycles.push_back(ratio(faster.cycles));
     energy.push_back(ratio(faster.energy_pj));
   }

@@ -47,6 +47,13 @@ struct Verdict {
   std::map<std::string, Standings> standings;  ///< Of every variant, by name.
 
   const std::string& best() const { return fastest.front(); }
+
+  /// That is `reference-skip`, unless `reference` beats it beyond the noise.
+  const Standing& against_faster(const std::string& variant) const {
+    const Standings& both = standings.at(variant);
+    return standings.at("reference").reference_skip.cycles.is_gain() ? both.reference
+                                                                     : both.reference_skip;
+  }
 };
 
 Verdict verdict_of(const Comparison& comparison);

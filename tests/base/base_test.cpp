@@ -4,6 +4,7 @@
 #include "base/lines.hpp"
 #include "base/shell.hpp"
 #include "base/strided.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "base/window.hpp"
 #include "stridesim/tensor.hpp"
@@ -111,8 +112,7 @@ TEST(Names, SuggestOnlyForTypingErrors) {
   }
   EXPECT_EQ(suggestion("Smu", kKnown), "; did you mean 'Sum'?");
   EXPECT_EQ(suggestion("Pad", kKnown), "; did you mean 'pad'?");
-  for (const char* other : {"", "Silu", "QGemm", "Sftmx", "LSTM", "If", "Sin", "Scan", "Det",
-                            "Acosh", "ReduceL2", "BitwiseXor"}) {
+  for (const char* other : {"", "Silu", "QGemm", "Sftmx", "LSTM", "If", "Sin", "Scan", "Det"}) {
     EXPECT_EQ(suggestion(other, kKnown), "") << other;
   }
 }

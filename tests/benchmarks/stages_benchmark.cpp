@@ -136,7 +136,7 @@ void dram_model(benchmark::State& state) {
 
 void reports(benchmark::State& state) {
   measure(state, [](const Inputs& in) {
-    report::terminal_text(in.result);
+    report::terminal_text(in.result, report::Length::details);
     report::layers_csv(in.result);
     report::html_page(report::json_text(in.result));
   });

@@ -1,4 +1,4 @@
-#include "compiler/emit/bounds.hpp"
+#include "compiler/bounds/input_windows.hpp"
 
 #include <cmath>
 #include <set>

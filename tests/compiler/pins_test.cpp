@@ -153,11 +153,15 @@ TEST(Pins, NoEditChangesAValue) {
     } catch (const Error&) {
       continue;  // The edit does not fit.
     }
-    if (reorders) continue;  // It says that its floats may round otherwise.
     const auto output = [&](const isa::Program& program) {
       return runner::simulate(program, target.hardware, options).outputs.at(0).floats();
     };
-    EXPECT_EQ(output(programs[1]), output(programs[0])) << "case " << index;
+    const std::vector<float> usual = output(programs[0]);
+    const float largest =
+        std::abs(std::ranges::max(usual, {}, [](float x) { return std::abs(x); }));
+    EXPECT_THAT(output(programs[1]),
+                testing::Pointwise(testing::FloatNear(reorders ? largest / 100 : 0), usual))
+        << "case " << index;
     ++runs;
   }
   EXPECT_GT(runs, kCases / 2);

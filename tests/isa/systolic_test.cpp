@@ -74,6 +74,12 @@ TEST(Systolic, PassesThatOverlapCrossTheArrayOnce) {
   EXPECT_EQ(overlapped_cycles(ArrayKind::input_stationary), 8 * 2 * 8 + 6);
 }
 
+TEST(Systolic, TheRowsOfAMatrixShareGroups) {
+  const Hardware hardware{
+      .conv_startup_cycles = 0, .conv_pixel_group = 16, .conv_pixel_group_cycles = 7};
+  EXPECT_EQ(demand(Conv{.batch = 34}, hardware).cycles, 16 + 16 + 7);
+}
+
 TEST(Systolic, AShortGroupTakesItsLeastTimeAndTheLastHidesTheNextWeights) {
   // A row is groups of 8 and 2. The last group of a pass lasts for the 4 cycles of the weights.
   EXPECT_EQ(overlapped_cycles(ArrayKind::weight_stationary, 8), 4 * (30 + 2) + 6);

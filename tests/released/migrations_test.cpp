@@ -93,12 +93,12 @@ TEST(OldHardware, MayExtendAndBeExtended) {
   EXPECT_EQ(extended("output.gap_cycles: 3").output_gap_cycles, 3);
 }
 
-TEST(OldHardware, ARemovedKeyElsewhereNamesItsSuccessors) {
-  expect_refusal({"run", "strided", "--set", "dma.interleave_planes=2"}, "dma.plane_stall_cycles");
+TEST(OldHardware, ARemovedKeyElsewhereIsRefused) {
+  expect_refusal({"run", "strided", "--set", "dma.interleave_planes=2"}, "unknown hardware key");
   const test::Scratch scratch;
   const std::string sweep =
       scratch.write("s.yaml", "workloads: [strided]\naxes: {dma.interleave_planes: [1, 2]}");
-  expect_refusal({"sweep", sweep, "--out", scratch.path("out")}, "dma.plane_stall_cycles");
+  expect_refusal({"sweep", sweep, "--out", scratch.path("out")}, "unknown hardware key");
 }
 
 TEST(OldPrograms, KeepTheTimingOfTheirHardware) {

@@ -100,11 +100,12 @@ struct WordProduct {
 // Each word is two int16, and both products are added. Unlike the 8-bit form it cannot saturate.
 struct PairProduct {
   static HWY_INLINE Integers add(Integers x, Integers w, Integers sum) {
-#if HWY_TARGET == HWY_AVX3
-    return hn::Add(Integers{_mm512_madd_epi16(x.raw, w.raw)}, sum);
-#else
-    return hn::Add(Integers{_mm256_madd_epi16(x.raw, w.raw)}, sum);
-#endif
+    const hn::DFromV<Integers> words;
+    const hn::Repartition<std::int16_t, decltype(words)> halves;
+    Integers rest = hn::Zero(words);
+    sum = hn::ReorderWidenMulAccumulate(words, hn::BitCast(halves, x), hn::BitCast(halves, w), sum,
+                                        rest);
+    return hn::Add(sum, rest);
   }
 };
 

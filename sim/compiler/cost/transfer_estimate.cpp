@@ -113,6 +113,7 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
   const int64_t grain = grain_bytes();
   double run_lines = blocks_touched(run_bytes_, grain, line);
   double requests = runs_ * blocks_touched(run_bytes_, grain, burst);
+  const double different_lines = runs_ * run_lines;
   if (const double rows = walked_runs(hardware); rows > runs_ && !merges) {
     const int64_t row_grain = lowest_bit(grain | row_bytes_);
     run_lines = rows / runs_ * blocks_touched(row_bytes_, row_grain, line);
@@ -131,12 +132,14 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
   }
   const double lines = runs_ * run_lines;
   const double rows = rows_opened(machine);
+  // A cache fetches a line once, however many rows lie in it.
+  const double fetched = hardware.has_cache() ? std::min(lines, different_lines) : lines;
   const double alone_cycles =
-      std::max(lines * machine.link_line_cycles, dram_cycles(lines, rows, machine));
+      std::max(fetched * machine.link_line_cycles, dram_cycles(fetched, rows, machine));
   const double bus_cycles =
       std::max({alone_cycles * dram_share_ * machine.contention, lines * machine.port_line_cycles,
                 lines * machine.cache_line_cycles});
-  const double misses = hardware.has_cache() ? std::min(1.0, dram_share_) : 1;
+  const double misses = hardware.has_cache() ? std::min(1.0, dram_share_) * fetched / lines : 1;
 
   const double request_lines = lines / requests;
   const double in_flight =
@@ -145,7 +148,7 @@ TransferCost TransferEstimate::memory_cost(bool merges, double pj_per_byte,
                                  (request_lines * static_cast<double>(line))));
   const double round_trip =
       std::lerp(as_real(hardware.system_cache_latency_cycles), machine.latency_cycles, misses) +
-      request_lines * std::max(machine.line_cycles, machine.link_line_cycles);
+      request_lines * std::max(machine.line_cycles, machine.port_line_cycles);
   const double issuing =
       requests + descriptors(hardware) * static_cast<double>(hardware.dma_descriptor_cycles);
   // Answers are taken in order, so one that finds another row open holds up those behind it.

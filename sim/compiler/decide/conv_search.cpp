@@ -55,7 +55,7 @@ constexpr std::array<Depth, 4> kDepths{{{2, 4}, {2, 2}, {1, 2}, {1, 1}}};
 int64_t whole(double count) { return static_cast<int64_t>(std::min(count, 0x1p40)); }
 
 /// The banks that a band leaves, since it takes whole ones.
-int64_t weights_room(const TileCost& tiles, const isa::Hardware& hardware) {
+int64_t weights_room_bytes(const TileCost& tiles, const isa::Hardware& hardware) {
   if (tiles.band.bytes == 0) return hardware.sram_bytes;
   const int64_t bank_bytes = ceil_div(hardware.sram_bytes, hardware.sram_banks);
   return std::max(hardware.sram_bytes - ceil_div(tiles.band.bytes, bank_bytes) * bank_bytes,
@@ -151,6 +151,7 @@ class TileSearch {
 
   /// False if no tile with fewer pixels can reach the front either.
   bool try_reductions(std::size_t pixel) {
+    bool tries_blocks = false;
     for (std::size_t i = 0; i < reductions_.size(); ++i) {
       plan_.tile.reduction = reductions_[i];
       // The channels of neighbouring groups are adjacent only when each has all of them.
@@ -168,24 +169,20 @@ class TileSearch {
       std::optional<OperandCost>& input = inputs_[pixel * reductions_.size() + i];
       if (!input) input = input_cost(problem_, plan_.tile, machine_);
       cost_.input = *input;
-      // An engine that waits for its operands takes whole filters if they fit.
-      if (try_orders() && hardware_.conv_wait_for_input) break;
-      if (i == 0 && fills_a_ring()) i = block_reduction() - 1;
+      // An engine that waits for its operands takes whole filters if two sets fit. If only one
+      // does, smaller parts let more of the next set load early.
+      const bool overlaps = try_orders();
+      if (i == 0) tries_blocks = !overlaps && holds_one_pass_of_filters();
+      const bool is_fine_enough = !tries_blocks || reductions_[i].channels <= hardware_.conv_rows;
+      if (overlaps && hardware_.conv_wait_for_input && is_fine_enough) break;
     }
     return true;
   }
 
-  /// Whether one pass's filters fit beside the band, but not twice. They are then loaded in blocks
-  /// of channels, so that the next ones can fill the room that is left.
-  bool fills_a_ring() const {
-    return hardware_.conv_wait_for_input && problem_.channels > hardware_.conv_rows &&
+  bool holds_one_pass_of_filters() const {
+    return hardware_.conv_wait_for_input &&
            plan_.tile.columns.filters == std::min(hardware_.conv_cols, problem_.filters) &&
-           cost_.weights.bytes <= weights_room(cost_, hardware_);
-  }
-
-  std::size_t block_reduction() const {
-    return std::ranges::find(reductions_, hardware_.conv_rows, &ReductionTile::channels) -
-           reductions_.begin();
+           cost_.weights.bytes <= weights_room_bytes(cost_, hardware_);
   }
 
   bool tile_may_count() const {
@@ -248,7 +245,7 @@ class TileSearch {
       const int64_t bytes = buffer_bytes(cost_, plan_.slots);
       if (!front_.admits(bytes) || std::exchange(last_bytes, bytes) == bytes) continue;
       if (depth.streamed > 1 &&
-          plan_.slots.weights * cost_.weights.bytes > weights_room(cost_, hardware_))
+          plan_.slots.weights * cost_.weights.bytes > weights_room_bytes(cost_, hardware_))
         continue;
       overlapped_fits = overlapped_fits || depth.streamed > 1;
       const double bar = front_.bar(bytes);
@@ -327,7 +324,7 @@ Slots with_spare_room(const Option& option, int64_t spare_bytes, const isa::Hard
   const double sets = std::clamp(tiles.bands, 1.0, 2.0);
   const int64_t most =
       std::min({slots.weights + spare_bytes / sram_aligned(tiles.weights.bytes),
-                weights_room(tiles, hardware) / tiles.weights.bytes,
+                weights_room_bytes(tiles, hardware) / tiles.weights.bytes,
                 whole(static_cast<double>(columns) * tiles.reduction_tiles * sets)});
   slots.weights = std::max(slots.weights, most);
   return slots;

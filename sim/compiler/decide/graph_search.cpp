@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "compiler/cost/barrier.hpp"
 #include "compiler/decide/conv_search.hpp"
 #include "compiler/decide/paths.hpp"
 #include "compiler/decide/read_path.hpp"
@@ -33,20 +34,28 @@ struct Move {
   int64_t tensor_bytes = 0;  ///< What those take at the two ends of the SRAM.
   Handover handover;
   double penalty = 0;  ///< Whatever the plan.
-  Catalogue* catalogue = nullptr;
+  PlanCache* plan_cache = nullptr;
   double parts = 1;        ///< How many of the first core's share make up the step.
   int64_t halo_bytes = 0;  ///< That a core then receives from the others.
 };
 
-/// What passes through the memory between cores is there only when its makers have all finished.
-void add_barrier(StepCost& cost, Home home, int64_t halo_bytes, const Machine& machine) {
-  if (cost.loads_input) cost.need = {};
-  if (home == Home::memory || halo_bytes > 0) cost.writing = {};
-  if (halo_bytes == 0) return;
-  const TransferEstimate halo(halo_bytes);
-  const TransferCost exchange = halo.store_cost(machine) + halo.load_cost(halo_bytes, machine);
-  cost.tail_cycles += exchange.cycles + 2 * machine.latency_cycles;
-  cost.charge = cost.charge + charge_for(2, exchange, 0, machine);
+/// The tensors that may be on chip during a group: those `before` it, and with them the last or all
+/// of those that it passes on.
+std::vector<KeptTensors> with_results(std::span<const Step* const> steps, const KeptTensors& before,
+                                      const Outline& outline) {
+  std::vector<const Step*> leaving;
+  for (const Step* step : steps) {
+    const Storage& storage = outline.storages[step->result];
+    if (!step->continues && storage.may_keep && !is_inside(storage, *steps.front(), *steps.back()))
+      leaving.push_back(step);
+  }
+  std::vector<KeptTensors> choices{before};
+  if (leaving.empty() || before.count() + std::ssize(leaving) > KeptTensors::kMost) return choices;
+  choices.emplace_back(before).add(*leaving.back(), Home::sram, outline.storages);
+  if (leaving.size() == 1) return choices;
+  choices.push_back(before);
+  for (const Step* step : leaving) choices.back().add(*step, Home::sram, outline.storages);
+  return choices;
 }
 
 /// The states before a recent layer, from which a group may start.
@@ -58,15 +67,15 @@ struct Start {
 class GraphSearch {
  public:
   GraphSearch(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-              Catalogues& catalogues, Groups& groups, AllShares& shares,
+              PlanCaches& plan_caches, Groups& groups, AllShares& shares,
               const Preferences& preferences)
       : graph_(graph),
         outline_(outline),
         pinned_(pinned),
-        catalogues_(catalogues),
+        plan_caches_(plan_caches),
         groups_(groups),
         shares_(shares),
-        machine_(catalogues.of(1).machine()),
+        machine_(plan_caches.of(1).machine()),
         preferences_(preferences),
         sram_bytes_(usable_sram_bytes(machine_.hardware)) {}
 
@@ -110,8 +119,8 @@ class GraphSearch {
 
   /// Those that end with this layer.
   void offer_groups(std::size_t index, std::vector<State>& after) {
-    while (!starts_.empty() && groups_.is_too_long({starts_.front().layer, index})) {
-      groups_.forget_start(starts_.front().layer);
+    while (!starts_.empty() && groups_.spans().is_too_long({starts_.front().layer, index})) {
+      groups_.spans().forget_start(starts_.front().layer);
       starts_.pop_front();
     }
     for (auto start = starts_.rbegin(); start != starts_.rend(); ++start) {
@@ -122,24 +131,27 @@ class GraphSearch {
   /// False if the group loses by so much that no longer one from this start is likely to win.
   bool offer_group(const Start& start, std::size_t last, std::vector<State>& after) {
     const LayerSpan layers{start.layer, last};
-    const double least_cycles = start.states.empty() ? kForever : groups_.least_cycles(layers);
+    const double least_cycles =
+        start.states.empty() ? kForever : groups_.spans().least_cycles(layers);
     if (least_cycles == kForever) return true;
     const double least_score = (1 + kGroupHandicap) * least_cycles +
-                               preferences_.cycles_per_pj * groups_.least_energy_pj(layers);
+                               preferences_.cycles_per_pj * groups_.spans().least_energy_pj(layers);
     const double bar = best_score(after);
     double score = kForever;
     for (const State& from : start.states) {
-      if (!suits_group(from.kept, groups_.steps_of(layers))) continue;
+      if (!suits_group(from.kept, groups_.spans().steps_of(layers))) continue;
       if (const double least = best_score({&from, 1}) + least_score; least >= bar) {
         score = std::min(score, least);
         continue;
       }
-      for (const KeptTensors& kept : with_results(groups_.steps_of(layers), from.kept, outline_)) {
+      for (const KeptTensors& kept :
+           with_results(groups_.spans().steps_of(layers), from.kept, outline_)) {
         const int64_t room_bytes = sram_bytes_ - kept.ends().bytes();
         const GroupOption* option =
             room_bytes > 0 ? groups_.best(layers, kept, room_bytes) : nullptr;
         if (option != nullptr)
-          score = std::min(score, try_group(from, kept, *option, groups_.steps_of(layers), after));
+          score = std::min(score,
+                           try_group(from, kept, *option, groups_.spans().steps_of(layers), after));
       }
     }
     return score - bar < kFarBehind * (bar - best_score(start.states));
@@ -195,7 +207,7 @@ class GraphSearch {
     return plan != nullptr && earlier != nullptr && plan->tile == earlier->tile;
   }
 
-  /// A step's own penalty has the catalogue's weight of energy, and this adds the rest.
+  /// A step's own penalty has the plan cache's weight of energy, and this adds the rest.
   double surcharge(const StepCost& step) const {
     return (preferences_.cycles_per_pj - machine_.cycles_per_pj) * step.charge.energy_pj;
   }
@@ -235,7 +247,7 @@ class GraphSearch {
 
   void try_pinned_group(const State& from, const schedule::Group& pin, LayerSpan layers,
                         std::vector<State>& after) {
-    const std::span<const Step* const> steps = groups_.steps_of(layers);
+    const std::span<const Step* const> steps = groups_.spans().steps_of(layers);
     try {
       if (!suits_group(from.kept, steps))
         throw Error("",
@@ -289,7 +301,7 @@ class GraphSearch {
   Move move_of(const Step& step, const State& from, Home home, schedule::CoreSplit split) const {
     Move move{from, {.home = home, .split = split}, from.kept};
     move.kept.add(step, home, outline_.storages, shares_.part_of_result(step, home, split.cores));
-    move.catalogue = &catalogues_.of(split.cores);
+    move.plan_cache = &plan_caches_.of(split.cores);
     if (split.cores > 1) {
       Shares& shares = shares_.of(split.cores);
       move.parts = shares.parts(step, split.by);
@@ -312,7 +324,7 @@ class GraphSearch {
     if (pin.split.cores > 1)
       work = shares_.of(pin.split.cores).part_of(step, std::move(work), pin.split.by);
     const Option& option =
-        pinned_options_.emplace_back(pinned_option(work, pin.plan, move.catalogue->machine()));
+        pinned_options_.emplace_back(pinned_option(work, pin.plan, move.plan_cache->machine()));
     if (option.bytes + move.tensor_bytes > sram_bytes_) {
       return note_no_room("slots", option.bytes, move.tensor_bytes);
     }
@@ -323,9 +335,9 @@ class GraphSearch {
     const int64_t room_bytes = sram_bytes_ - move.tensor_bytes;
     if (room_bytes < 0) return;
     const auto [cores, by] = move.choice.split;
-    const Front& front = cores == 1 ? move.catalogue->front(step, form, move.kept, room_bytes)
-                                    : move.catalogue->front(step, form, move.kept, room_bytes,
-                                                            shares_.of(cores), by);
+    const Front& front = cores == 1 ? move.plan_cache->front(step, form, move.kept, room_bytes)
+                                    : move.plan_cache->front(step, form, move.kept, room_bytes,
+                                                             shares_.of(cores), by);
     const std::vector<const Option*> options = front.contenders(room_bytes);
     if (options.empty())
       return note_no_room("smallest tiles", front.least_bytes(), move.tensor_bytes);
@@ -347,7 +359,7 @@ class GraphSearch {
   }
 
   void try_option(const Move& move, const Option& option, State& target) const {
-    const Machine& machine = move.catalogue->machine();
+    const Machine& machine = move.plan_cache->machine();
     Filled filled = filled_out(option, sram_bytes_ - move.tensor_bytes, machine);
     if (move.choice.split.cores > 1)
       add_barrier(filled.cost, move.choice.home, move.halo_bytes, machine);
@@ -388,14 +400,14 @@ class GraphSearch {
   const graph::Graph& graph_;
   const Outline& outline_;
   const Pinned& pinned_;
-  Catalogues& catalogues_;
+  PlanCaches& plan_caches_;
   Groups& groups_;
   AllShares& shares_;
   const Machine& machine_;
   Preferences preferences_;
   int64_t sram_bytes_;
   const schedule::Group* avoided_ = nullptr;  ///< If it ends with the current layer.
-  Trail trail_;
+  BackPointers trail_;
   std::deque<Start> starts_;
   std::deque<Option> pinned_options_;
   std::optional<Error> misfit_;
@@ -405,9 +417,9 @@ class GraphSearch {
 }  // namespace
 
 Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-                       Catalogues& catalogues, Groups& groups, AllShares& shares,
+                       PlanCaches& plan_caches, Groups& groups, AllShares& shares,
                        const Preferences& preferences) {
-  return GraphSearch(graph, outline, pinned, catalogues, groups, shares, preferences).run();
+  return GraphSearch(graph, outline, pinned, plan_caches, groups, shares, preferences).run();
 }
 
 }  // namespace stridesim::compiler

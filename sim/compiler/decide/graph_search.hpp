@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compiler/decide/catalogues.hpp"
 #include "compiler/decide/estimate.hpp"
 #include "compiler/decide/groups.hpp"
 #include "compiler/decide/pins.hpp"
+#include "compiler/decide/plan_caches.hpp"
 
 namespace stridesim::compiler {
 
@@ -20,7 +20,7 @@ struct Preferences {
 /// Picks every step's plan and cores, every result's home and the groups together, by dynamic
 /// programming over the steps in order. Throws a Misfit for a layer that cannot fit.
 Estimated search_graph(const graph::Graph& graph, const Outline& outline, const Pinned& pinned,
-                       Catalogues& catalogues, Groups& groups, AllShares& shares,
+                       PlanCaches& plan_caches, Groups& groups, AllShares& shares,
                        const Preferences& preferences);
 
 }  // namespace stridesim::compiler

@@ -42,7 +42,7 @@ double best_score(std::span<const State> states) {
   return best;
 }
 
-void Trail::settle(std::vector<State>& states) {
+void BackPointers::settle(std::vector<State>& states) {
   if (states.size() > kMostStates) states = most_promising(std::move(states), kMostStates);
   for (State& state : states) {
     const Choice* last = nullptr;
@@ -61,7 +61,7 @@ void Trail::settle(std::vector<State>& states) {
   }
 }
 
-std::vector<const Choice*> Trail::leading_to(int64_t end) const {
+std::vector<const Choice*> BackPointers::leading_to(int64_t end) const {
   std::vector<const Choice*> choices;
   for (; end >= 0; end = choices_[end].previous) choices.push_back(&choices_[end]);
   std::ranges::reverse(choices);

@@ -61,7 +61,7 @@ std::vector<State> most_promising(std::vector<State> states, std::size_t count);
 double best_score(std::span<const State> states);
 
 /// The choices of all the paths that have lasted a step.
-class Trail {
+class BackPointers {
  public:
   /// Drops the worst states, but never the one that leaves most room, and records the paths left.
   void settle(std::vector<State>& states);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "compiler/cost/conv_loops.hpp"
 #include "compiler/cost/stream_cost.hpp"

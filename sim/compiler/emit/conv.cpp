@@ -115,9 +115,9 @@ class TileEmitter {
   int64_t load_weights(const Position& at, int64_t step) {
     const TileSlots::Claim slot = slots_[kWeights].claim(column_tile(at) * reductions() + step);
     if (slot.loaded) return slot.address;
-    // This slot has held some of the last filters, which leave all at once.
-    if (waits_for_filters() && step == plan_.slots.weights - reductions())
-      assembler_.wait_for_all(isa::Queue::conv);
+    // The filters before these free their slots all at once, so only the others load early.
+    const int64_t free_slots = plan_.slots.weights - reductions();
+    if (waits_for_filters() && step == free_slots) assembler_.wait_for_all(isa::Queue::conv);
     const int64_t tap_tile = step % std::ssize(taps_);
     const Box& taps = taps_[tap_tile];
     const Range depth = problem_.is_stack ? Range{at.group, 1} : taps[1];

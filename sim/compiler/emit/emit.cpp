@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/strided.hpp"
-#include "compiler/emit/bounds.hpp"
+#include "compiler/bounds/bounds.hpp"
 #include "compiler/emit/memory_map.hpp"
 #include "compiler/emit/split.hpp"
 #include "compiler/emit/step.hpp"

@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "compiler/steps/node_steps.hpp"
-#include "compiler/steps/shares.hpp"
 #include "compiler/steps/stacks.hpp"
 
 namespace stridesim::compiler {
@@ -82,6 +81,33 @@ void note_lifetimes(Outline& outline) {
 std::optional<Lowering> lowering_of(const graph::SourceNode& source) {
   if (source.lowering.empty()) return std::nullopt;
   return parse_name<Lowering>(source.lowering);
+}
+
+// A tensor is still in the cache if less than the cache's size has been touched since it was
+// written. What is written reaches the DRAM in the end, unless the whole network fits.
+void note_cache_hits(Outline& outline, const isa::Hardware& hardware) {
+  if (!hardware.has_cache()) return;
+  int64_t all_bytes = 0;
+  for (const Storage& storage : outline.storages) all_bytes += storage.bytes;
+  std::vector<int64_t> touched_before{0};  // By time.
+  for (OutlineLayer& layer : outline.layers) {
+    for (Step& step : layer.steps) {
+      int64_t touched = touched_before.back() + outline.storages[step.result].bytes;
+      for (const StorageId id : step.reads) {
+        if (outline.storages[id].first_write + 1 != step.time)
+          touched += outline.storages[id].bytes;
+      }
+      touched_before.push_back(touched);
+      update_views(step.work, [&](View& view) {
+        const Storage& storage = outline.storages[view.storage];
+        const bool hits = view.storage == step.result
+                              ? all_bytes <= hardware.system_cache_bytes
+                              : storage.may_keep && touched - touched_before[storage.first_write] <=
+                                                        hardware.system_cache_bytes;
+        view.dram_share = hits ? 0 : 1;
+      });
+    }
+  }
 }
 
 }  // namespace

@@ -84,7 +84,4 @@ class AllShares {
 /// A placed Conv with only some of its filters, or of its groups if it has several.
 ConvWork with_columns(ConvWork conv, Range units);
 
-/// Notes in each view of an outline whether the shared cache will spare it the DRAM.
-void note_cache_hits(Outline& outline, const isa::Hardware& hardware);
-
 }  // namespace stridesim::compiler

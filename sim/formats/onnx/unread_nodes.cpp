@@ -15,15 +15,15 @@ namespace {
 /// their own in the standard domain too, so the domain does not tell.
 constexpr auto kOtherStandardOperators = spelled(
     "AffineGrid", "Bernoulli", "BitCast", "BlackmanWindow", "CenterCropPad", "Col2Im", "Compress",
-    "ConcatFromSequence", "DFT", "Det", "GlobalLpPool", "GridSample", "HammingWindow", "HannWindow",
-    "If", "ImageDecoder", "Loop", "LpPool", "MaxRoiPool", "MaxUnpool", "MeanVarianceNormalization",
+    "ConcatFromSequence", "DFT", "Det", "GlobalLpPool", "HammingWindow", "HannWindow", "If",
+    "ImageDecoder", "Loop", "LpPool", "MaxRoiPool", "MaxUnpool", "MeanVarianceNormalization",
     "MelWeightMatrix", "Multinomial", "NegativeLogLikelihoodLoss", "NonMaxSuppression", "NonZero",
     "Optional", "OptionalGetElement", "OptionalHasElement", "RandomNormal", "RandomNormalLike",
-    "RandomUniform", "RandomUniformLike", "RegexFullMatch", "ReverseSequence", "RoiAlign", "STFT",
-    "Scan", "Scatter", "ScatterElements", "SequenceAt", "SequenceConstruct", "SequenceEmpty",
+    "RandomUniform", "RandomUniformLike", "RegexFullMatch", "ReverseSequence", "RoiAlign", "Scan",
+    "Scatter", "ScatterElements", "SequenceAt", "SequenceConstruct", "SequenceEmpty",
     "SequenceErase", "SequenceInsert", "SequenceLength", "SequenceMap", "SoftmaxCrossEntropyLoss",
-    "SplitToSequence", "StringConcat", "StringNormalizer", "StringSplit", "TensorScatter",
-    "TfIdfVectorizer", "Unique");
+    "SplitToSequence", "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer",
+    "Unique");
 
 bool is_understood(std::string_view op) {
   return conv_operands(op) || std::ranges::count(kOtherStandardOperators, op) > 0 ||

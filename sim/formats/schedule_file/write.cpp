@@ -73,16 +73,6 @@ std::string axes_list(const schedule::PerPixelAxis<int64_t>& sizes) {
   return fmt::format("[{}]", joined(shown, ", "));
 }
 
-std::string bytes_scalar(int64_t bytes) {
-  std::string_view unit;
-  for (const std::string_view larger : spelled("KiB", "MiB", "GiB")) {
-    if (bytes == 0 || bytes % 1024 != 0) break;
-    bytes /= 1024;
-    unit = larger;
-  }
-  return fmt::format("{}{}", bytes, unit);
-}
-
 std::string tile_entries(const schedule::ConvTile& tile) {
   std::string text = "pixels: " + axes_list(tile.pixels);
   if (tile.columns.groups != 1) text += fmt::format(", groups: {}", tile.columns.groups);
@@ -130,7 +120,7 @@ std::string step_lines(const schedule::Step& step) {
   ensure((conv != nullptr) == is_on_engine(step.kind), "a step's plan does not suit its kind");
   if (conv != nullptr) return conv_step_lines(*conv, step);
   return fmt::format("{{kind: {}, buffer_bytes: {}, {}}}", name_of(step.kind),
-                     bytes_scalar(std::get<schedule::StreamPlan>(step.plan).buffer_bytes),
+                     size_text(std::get<schedule::StreamPlan>(step.plan).buffer_bytes),
                      joined(with_placement({}, step), ", "));
 }
 

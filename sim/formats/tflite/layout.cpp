@@ -6,6 +6,8 @@
 
 #include "base/text.hpp"
 #include "formats/tflite/builtins.hpp"
+#include "graph/operators/building.hpp"
+#include "graph/operators/indexing.hpp"
 #include "graph/quantization.hpp"
 
 namespace stridesim::formats::tflite {
@@ -25,7 +27,6 @@ ValueId reshape(const Call& call) {
   return reshaped(call, call.stored(0), shape == Shape{0} ? Shape{} : shape);
 }
 
-// Only uint8 parts may have scales of their own.
 /// Each product and sum is rounded to fp32, in TensorFlow Lite's order.
 ValueId rescaled_part(const Call& call, std::size_t position) {
   const Quantization from = quantization_of(call.input(position));
@@ -41,6 +42,7 @@ ValueId rescaled_part(const Call& call, std::size_t position) {
   return call.context().emit(step, {call.stored(position), zero_point}, call.output().type);
 }
 
+// Only uint8 parts may have scales of their own.
 ValueId concatenation(const Call& call) {
   std::vector<ValueId> parts = call.context().all_inputs();
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -297,8 +299,8 @@ ValueId top_k(const Call& call) {
   const int64_t k = call.integer("k", 1);
   if (k < 1 || k > context.shape(x)[axis])
     throw Error("", fmt::format("k is {}, but must be from 1 to {}", k, context.shape(x)[axis]));
-  const ValueId places = context.emit(graph::Sort{axis, {k}}, {x}, ElementType::int32);
-  context.set_output(1, places);
+  const ValueId places = graph::first_places(context, x, {axis, {k}});
+  context.set_output(1, graph::converted(context, places, ElementType::int32));
   return call.onnx("GatherElements", {x, places}, {{"axis", axis}});
 }
 

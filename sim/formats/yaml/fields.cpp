@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/names.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace stridesim::formats {

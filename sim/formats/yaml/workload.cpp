@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 #include "formats/inputs.hpp"
 #include "formats/workload.hpp"

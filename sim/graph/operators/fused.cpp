@@ -15,6 +15,13 @@ namespace {
 ValueId fused_activation(Context& call, ValueId x, const std::vector<double>& parameters) {
   const std::string name = call.text("activation", "");
   if (name.empty()) return x;
+  if (name == "ThresholdedRelu") {  // Unlike the gate of that name, it gives 0 at the threshold.
+    const ValueId alpha = call.coefficient(parameters.empty() ? 1 : parameters[0]);
+    return mapped(
+        call, Function::select,
+        {mapped(call, Function::less, {alpha, x}, ElementType::boolean), x, call.coefficient(0)},
+        call.type(x));
+  }
   if (name != "Clip") return GateActivation(name, parameters)(call, x);
   check_length("activation_params", parameters.size(), 2);
   return call.emit(Elementwise{Function::clamp, static_cast<float>(parameters[0]),

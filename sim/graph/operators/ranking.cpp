@@ -12,43 +12,36 @@
 namespace stridesim::graph {
 namespace {
 
-// A row is sorted whole in SRAM. A longer one than this is cut into heats, whose winners meet in a
-// further round. In fp32, two heats of this length take 16 KiB.
-constexpr int64_t kHeatLength = 2048;
+// A row is sorted whole in SRAM. A longer one than this is cut into chunks, whose first few are
+// sorted again. In fp32, two chunks of this length take 16 KiB.
+constexpr int64_t kChunkLength = 2048;
 
 ValueId sorted_places(Context& call, ValueId x, const Sort& sort) {
   return call.emit(sort, {x}, ElementType::int64);
 }
 
-/// The places in x of each heat's winners, in the order of the heats.
-ValueId heat_winners(Context& call, ValueId x, const Sort& sort, int64_t heat) {
+/// The places in x of each chunk's candidates, in the order of the chunks.
+ValueId chunk_candidates(Context& call, ValueId x, const Sort& sort, int64_t chunk) {
   const int64_t axis = sort.axis;
   Shape shape = call.shape(x);
-  const int64_t heats = shape[axis] / heat;
-  const int64_t rest = shape[axis] % heat;
+  const int64_t chunks = shape[axis] / chunk;
+  const int64_t rest = shape[axis] % chunk;
   Shape split = shape;
-  split[axis] = heat;
-  split.insert(split.begin() + axis, heats);
-  const ValueId whole_heats = call.reshape(part_of(call, x, axis, 0, heats * heat), split);
+  split[axis] = chunk;
+  split.insert(split.begin() + axis, chunks);
+  const ValueId whole_chunks = call.reshape(part_of(call, x, axis, 0, chunks * chunk), split);
   const ValueId places = mapped(call, Function::add,
-                                {sorted_places(call, whole_heats, {axis + 1, sort.ranking}),
-                                 counting(call, axis, std::ssize(split), heats, heat)});
-  shape[axis] = heats * sort.ranking.keep;
-  const ValueId winners = call.reshape(places, shape);
-  if (rest == 0) return winners;
+                                {sorted_places(call, whole_chunks, {axis + 1, sort.ranking}),
+                                 counting(call, axis, std::ssize(split), chunks, chunk)});
+  shape[axis] = chunks * sort.ranking.keep;
+  const ValueId candidates = call.reshape(places, shape);
+  if (rest == 0) return candidates;
   Sort last = sort;
   last.ranking.keep = std::min(rest, sort.ranking.keep);
-  const ValueId last_places = sorted_places(call, part_of(call, x, axis, heats * heat, rest), last);
-  const ValueId start = call.constant(Tensor::from_integers({}, {heats * heat}));
-  return joined_along(call, axis, {winners, mapped(call, Function::add, {last_places, start})});
-}
-
-ValueId first_places(Context& call, ValueId x, const Sort& sort) {
-  const int64_t heat = std::max(kHeatLength, saturating_mul(4, sort.ranking.keep));
-  if (call.shape(x)[sort.axis] <= heat) return sorted_places(call, x, sort);
-  const ValueId winners = heat_winners(call, x, sort, heat);
-  const ValueId finalists = taken_along(call, x, sort.axis, winners);
-  return taken_along(call, winners, sort.axis, first_places(call, finalists, sort));
+  const ValueId last_places =
+      sorted_places(call, part_of(call, x, axis, chunks * chunk, rest), last);
+  const ValueId start = call.constant(Tensor::from_integers({}, {chunks * chunk}));
+  return joined_along(call, axis, {candidates, mapped(call, Function::add, {last_places, start})});
 }
 
 template <bool Smallest>
@@ -94,6 +87,14 @@ ValueId hardmax(Context& call) {
 }
 
 }  // namespace
+
+ValueId first_places(Context& call, ValueId x, const Sort& sort) {
+  const int64_t chunk = std::max(kChunkLength, saturating_mul(4, sort.ranking.keep));
+  if (call.shape(x)[sort.axis] <= chunk) return sorted_places(call, x, sort);
+  const ValueId candidates = chunk_candidates(call, x, sort, chunk);
+  const ValueId values = taken_along(call, x, sort.axis, candidates);
+  return taken_along(call, candidates, sort.axis, first_places(call, values, sort));
+}
 
 std::vector<Operator> ranking_operators() {
   return {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/names.hpp"
+#include "base/suggestion.hpp"
+#include "base/text.hpp"
+#include "graph/operators/onnx_names.hpp"
 
 namespace stridesim::graph {
 
@@ -33,7 +35,8 @@ const Operator& find_operator(std::string_view name) {
   if (found != table.end() && found->name == name) return *found;
   std::vector<std::string_view> known(table.size());
   std::ranges::transform(table, known.begin(), &Operator::name);
-  throw Error("", "this operator is not supported" + suggestion(name, known));
+  const bool is_meant = std::ranges::count(split(kOnnxOperators, ' '), name) > 0;
+  throw Error("", "this operator is not supported" + (is_meant ? "" : suggestion(name, known)));
 }
 
 }  // namespace stridesim::graph

@@ -48,9 +48,13 @@ Loops plan_loops(const Operands& operands) {
   return loops;
 }
 
-// Applies formula(x, y, z) everywhere. An input that the function lacks reads as 0.
-template <class T, class Formula>
-Tensor broadcast(const Operands& operands, Formula formula) {
+template <class T>
+using Inputs = std::array<const T*, kInputs>;
+
+// Has `fill` make each innermost run of the result. An input that the function lacks reads as 0.
+template <class T>
+Tensor fill_runs(const Operands& operands,
+                 const std::function<void(T*, Inputs<T>, Steps, int64_t)>& fill) {
   const T absent = 0;
   std::array<const T*, kInputs> starts{&absent, &absent, &absent};
   std::vector<Array<T>> arrays;
@@ -70,11 +74,19 @@ Tensor broadcast(const Operands& operands, Formula formula) {
     for (std::size_t loop = 0; loop < index.size(); ++loop) {
       for (std::size_t i = 0; i < kInputs; ++i) from[i] += index[loop] * loops.steps[loop][i];
     }
-    for (int64_t i = 0; i < run; ++i) {
-      *to++ = formula(from[0][i * step[0]], from[1][i * step[1]], from[2][i * step[2]]);
-    }
+    fill(to, from, step, run);
+    to += run;
   } while (next_index(index, outer));
   return result.tensor().converted(operands.type);
+}
+
+// Applies formula(x, y, z) everywhere.
+template <class T, class Formula>
+Tensor broadcast(const Operands& operands, Formula formula) {
+  return fill_runs<T>(operands, [formula](T* to, Inputs<T> from, Steps step, int64_t run) {
+    for (int64_t i = 0; i < run; ++i)
+      to[i] = formula(from[0][i * step[0]], from[1][i * step[1]], from[2][i * step[2]]);
+  });
 }
 
 template <class T>

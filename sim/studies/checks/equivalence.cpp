@@ -24,7 +24,7 @@ using graph::Graph;
 using graph::ValueId;
 
 /// A tensor that is meant to be the same in both graphs.
-struct Twin {
+struct TensorPair {
   std::string name;
   ValueId in_source = graph::kNoValue;
   ValueId in_lowered = graph::kNoValue;
@@ -41,14 +41,14 @@ std::vector<bool> computed_values(const Graph& graph) {
   return is_computed;
 }
 
-std::vector<Twin> named_twins(const Graph& source, const Graph& lowered) {
+std::vector<TensorPair> named_twins(const Graph& source, const Graph& lowered) {
   std::map<std::string_view, ValueId> theirs;
   for (const auto& [name, id, is_channels_last] : *lowered.names) theirs.emplace(name, id);
   for (const graph::Terminal& input : source.inputs) theirs.erase(input.name);
   for (const graph::Terminal& output : source.outputs) theirs.erase(output.name);
   const std::vector<bool> in_source = computed_values(source);
   const std::vector<bool> in_lowered = computed_values(lowered);
-  std::vector<Twin> twins;
+  std::vector<TensorPair> twins;
   for (const auto& [name, id, is_channels_last] : *source.names) {
     const auto found = theirs.find(name);
     if (found != theirs.end() && in_source[id] && in_lowered[found->second])
@@ -62,11 +62,11 @@ std::vector<Twin> named_twins(const Graph& source, const Graph& lowered) {
   return twins;
 }
 
-std::vector<Twin> twins_of(const Graph& source, const Graph& lowered) {
-  std::vector<Twin> twins = named_twins(source, lowered);
+std::vector<TensorPair> twins_of(const Graph& source, const Graph& lowered) {
+  std::vector<TensorPair> twins = named_twins(source, lowered);
   std::set<ValueId> in_source;
   std::set<ValueId> in_lowered;
-  for (const Twin& twin : twins) {
+  for (const TensorPair& twin : twins) {
     in_source.insert(twin.in_source);
     in_lowered.insert(twin.in_lowered);
   }
@@ -74,7 +74,7 @@ std::vector<Twin> twins_of(const Graph& source, const Graph& lowered) {
     if (in_source.insert(ours).second && in_lowered.insert(theirs).second)
       twins.push_back({.in_source = ours, .in_lowered = theirs, .is_inferred = true});
   }
-  std::ranges::stable_sort(twins, {}, &Twin::in_source);
+  std::ranges::stable_sort(twins, {}, &TensorPair::in_source);
   return twins;
 }
 
@@ -95,7 +95,7 @@ class TwinChecker {
         twins_(twins_of(pair.source, pair.lowered)) {
     std::set<ValueId> in_source;
     std::set<ValueId> in_lowered;
-    for (Twin& twin : twins_) {
+    for (TensorPair& twin : twins_) {
       if (!is_comparable(twin)) continue;
       by_source_.emplace(*in_source.insert(twin.in_source).first, &twin);
       by_lowered_.emplace(*in_lowered.insert(twin.in_lowered).first, &twin);
@@ -118,14 +118,14 @@ class TwinChecker {
             result = compare(*twin->second, own);
         });
     compare_other_outputs(found.source_outputs, outputs);
-    found.compared_tensors = std::ranges::count(twins_, true, &Twin::was_compared);
+    found.compared_tensors = std::ranges::count(twins_, true, &TensorPair::was_compared);
     found.reused_names = excuse_reused_names(found.source_outputs);
     found.first_difference = first_difference();
     return found;
   }
 
  private:
-  bool is_comparable(const Twin& twin) const {
+  bool is_comparable(const TensorPair& twin) const {
     const graph::Value& a = pair_.source.values[twin.in_source];
     const graph::Value& b = pair_.lowered.values[twin.in_lowered];
     return a.shape == b.shape && is_float(a.type) == is_float(b.type);
@@ -133,7 +133,7 @@ class TwinChecker {
 
   /// Gives the tensor to go on with. That is the source's if the two are alike, so that rounding
   /// does not pile up, unless an error could hide in it.
-  Tensor compare(Twin& twin, const Tensor& tensor) const {
+  Tensor compare(TensorPair& twin, const Tensor& tensor) const {
     // The source has it only as an input, or was cut before it.
     if (twin.expected.count() == 0) return tensor;
     Slack slack = source_slacks_[twin.in_source];
@@ -151,7 +151,7 @@ class TwinChecker {
   std::vector<std::string> excuse_reused_names(const std::vector<Tensor>& expected) {
     std::vector<std::string> names;
     bool has_wrong = false;
-    for (const Twin& twin : twins_) {
+    for (const TensorPair& twin : twins_) {
       if (twin.is_output && !is_comparable(twin)) return {};
       if (!twin.likeness.wrong) continue;
       has_wrong = true;
@@ -168,7 +168,7 @@ class TwinChecker {
               .first_wrong)
         return {};
     }
-    for (Twin& twin : twins_) twin.likeness.wrong.reset();
+    for (TensorPair& twin : twins_) twin.likeness.wrong.reset();
     return names;
   }
 
@@ -176,7 +176,7 @@ class TwinChecker {
   void compare_other_outputs(const std::vector<Tensor>& expected,
                              const std::vector<Tensor>& outputs) {
     const std::vector<std::size_t> positions = matching_outputs(pair_.source, pair_.lowered);
-    for (Twin& twin : twins_) {
+    for (TensorPair& twin : twins_) {
       if (!twin.is_output || twin.was_compared || !is_comparable(twin)) continue;
       const std::size_t i =
           std::ranges::find(pair_.source.outputs, twin.name, &graph::Terminal::name) -
@@ -189,14 +189,14 @@ class TwinChecker {
   /// A tensor of another shape may be another layout of the same, so it counts only if an output
   /// has the wrong shape too.
   std::optional<Mismatch> first_difference() const {
-    const auto has_other_form = [&](const Twin& twin) { return !is_comparable(twin); };
+    const auto has_other_form = [&](const TensorPair& twin) { return !is_comparable(twin); };
     const bool forms_count = std::ranges::any_of(
-        twins_, [&](const Twin& twin) { return twin.is_output && has_other_form(twin); });
-    const auto first = std::ranges::find_if(twins_, [&](const Twin& twin) {
+        twins_, [&](const TensorPair& twin) { return twin.is_output && has_other_form(twin); });
+    const auto first = std::ranges::find_if(twins_, [&](const TensorPair& twin) {
       return twin.likeness.wrong || (forms_count && has_other_form(twin));
     });
     if (first == twins_.end()) return std::nullopt;
-    const Twin& twin = *first;
+    const TensorPair& twin = *first;
     Mismatch mismatch{
         .against = "source",
         .output = twin.is_inferred ? tensor_name(pair_.source, twin.in_source) : twin.name,
@@ -217,9 +217,9 @@ class TwinChecker {
   const GraphPair& pair_;
   std::optional<double> tolerance_;
   Integers integers_;
-  std::vector<Twin> twins_;  ///< In the source's order.
-  std::multimap<ValueId, Twin*> by_source_;
-  std::multimap<ValueId, Twin*> by_lowered_;
+  std::vector<TensorPair> twins_;  ///< In the source's order.
+  std::multimap<ValueId, TensorPair*> by_source_;
+  std::multimap<ValueId, TensorPair*> by_lowered_;
   std::vector<Slack> source_slacks_;
   std::vector<Slack> lowered_slacks_;
 };

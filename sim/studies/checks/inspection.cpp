@@ -12,6 +12,18 @@ namespace {
 
 using Packed = nlohmann::ordered_json;
 
+Packed packed_removal(const std::optional<Removal>& removal) {
+  if (!removal) return {};
+  return {removal->described_cycles, removal->cycles ? Packed(*removal->cycles) : Packed()};
+}
+
+std::optional<Removal> removal_in(const Packed& packed) {
+  if (packed.is_null()) return std::nullopt;
+  return Removal{packed.at(0), packed.at(1).is_null()
+                                   ? std::nullopt
+                                   : std::optional<int64_t>(packed.at(1).get<int64_t>())};
+}
+
 void answer(const Observed& observed, const Questions& questions, Inspection& inspection) {
   if (questions.layers) inspection.bad_layer = check_layers(observed);
   if (questions.digests) {
@@ -59,6 +71,8 @@ std::string serialise(const Inspection& inspection, bool with_figures) {
                 {"result", with_figures ? runner::serialise(result)
                                         : runner::serialise_tensors(result.outputs)},
                 {"has_groups", inspection.has_groups},
+                {"slice_unit", packed_removal(inspection.needs.slice_unit)},
+                {"native_strides", packed_removal(inspection.needs.native_strides)},
                 {"reordered", inspection.reordered},
                 {"digests", inspection.digests},
                 {"samples", Packed::array()}};
@@ -85,6 +99,7 @@ Inspection deserialise_inspection(std::string_view bytes) {
     inspection.result.outputs = runner::deserialise_tensors(result);
   }
   packed.at("has_groups").get_to(inspection.has_groups);
+  inspection.needs = {removal_in(packed.at("slice_unit")), removal_in(packed.at("native_strides"))};
   packed.at("reordered").get_to(inspection.reordered);
   packed.at("digests").get_to(inspection.digests);
   if (packed.contains("bad_layer")) {

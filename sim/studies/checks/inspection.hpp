@@ -1,6 +1,7 @@
 #pragma once
 
 #include "studies/checks/mismatch.hpp"
+#include "studies/needs.hpp"
 #include "studies/run.hpp"
 
 namespace stridesim::studies {
@@ -23,6 +24,7 @@ struct Inspection {
   std::vector<std::uint64_t> digests;  ///< Of each source node's result, as Observed::digest.
   std::vector<Sample> samples;
   bool has_groups = false;
+  Needs needs;
   std::vector<int64_t> reordered;  ///< As `reordered_sources`.
 };
 

@@ -208,6 +208,7 @@ void choose_features(Dice& dice, Case& test) {
   if (dice.one_in(8)) {
     set(test, "conv.pixel_group", dice.pick({1, 3, 16}));
     set(test, "conv.pixel_group_cycles", dice.pick({0, 5}));
+    return;
   }
   if (!dice.one_in(3)) return;
   set(test, "conv.input", "lines");

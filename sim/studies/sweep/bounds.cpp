@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "compiler/emit/bounds.hpp"
+#include "compiler/bounds/bounds.hpp"
 #include "compiler/pipeline.hpp"
 #include "compiler/steps/outline.hpp"
 #include "isa/cost/cost.hpp"

@@ -48,6 +48,7 @@ runner::Result result_at(const Sweep& sweep, const graph::Graph& network, const 
                       .with_trials = sweep.with_trials,
                       .objective = point.objective});
   runner::Result result = simulate_here(built, point.hardware, options);
+  result.warnings.insert(result.warnings.begin(), warnings.begin(), warnings.end());
   result.lower_bound_cycles = least_counters(built.program, point).cycles;
   return result;
 }

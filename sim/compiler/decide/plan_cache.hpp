@@ -21,9 +21,9 @@ constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t number) {
 
 /// The fronts of steps on one hardware. Networks repeat their layers, so equal steps share a
 /// search.
-class Catalogue {
+class PlanCache {
  public:
-  explicit Catalogue(const Machine& machine) : machine_(machine) {}
+  explicit PlanCache(const Machine& machine) : machine_(machine) {}
 
   /// For when these tensors, and no others, are on chip and leave `room_bytes`. `form` is the
   /// step's.

@@ -1,4 +1,4 @@
-#include "compiler/decide/catalogue.hpp"
+#include "compiler/decide/plan_cache.hpp"
 
 #include <bit>
 
@@ -113,7 +113,7 @@ std::uint64_t form_of(const Work& work, schedule::Fetch fetch) {
   return mixed(Form(work).hash(), static_cast<std::uint64_t>(fetch));
 }
 
-const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTensors& kept,
+const Front& PlanCache::front(const Step& step, std::uint64_t form, const KeptTensors& kept,
                               int64_t room_bytes) {
   for_each_view(step.work,
                 [&](const View& view) { form = mixed(form, kept.holds(view.storage) ? 1 : 0); });
@@ -121,7 +121,7 @@ const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTe
       fronts_[form], [&] { return with_homes(step.work, kept); }, room_bytes, step.fetch, machine_);
 }
 
-const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTensors& kept,
+const Front& PlanCache::front(const Step& step, std::uint64_t form, const KeptTensors& kept,
                               int64_t room_bytes, Shares& shares, schedule::SplitBy by) {
   form = mixed(mixed(form, static_cast<std::uint64_t>(by)), shares.share(step, by, 0).count);
   for_each_view(step.work,
@@ -131,7 +131,7 @@ const Front& Catalogue::front(const Step& step, std::uint64_t form, const KeptTe
       room_bytes, step.fetch, machine_);
 }
 
-const Front& Catalogue::front(const Work& placed, schedule::Fetch fetch, int64_t room_bytes) {
+const Front& PlanCache::front(const Work& placed, schedule::Fetch fetch, int64_t room_bytes) {
   // Placing lays a view out anew, so these forms are apart from those above.
   std::uint64_t form = ~form_of(placed, fetch);
   for_each_view(placed, [&](const View& view) { form = mixed(form, view.in_sram() ? 1 : 0); });

@@ -1,10 +1,11 @@
-#include "compiler/emit/bounds.hpp"
+#include "compiler/bounds/bounds.hpp"
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 #include <set>
 
+#include "compiler/bounds/operations.hpp"
 #include "compiler/steps/tensors.hpp"
 #include "isa/cost/weights.hpp"
 #include "lowering/stored_weights.hpp"
@@ -22,36 +23,10 @@ using Bytes = std::map<ValueId, int64_t>;
 
 void raise(Bytes& bytes, ValueId id, int64_t amount) { bytes[id] = std::max(bytes[id], amount); }
 
-/// A tensor under windows, with a window and a count of them for every axis.
-struct Windowed {
-  ValueId value = kNoValue;
-  std::vector<Window> windows;
-  Shape outputs;
-};
-
-Shape strides_of(const std::vector<Window>& windows) {
-  Shape strides(windows.size());
-  std::ranges::transform(windows, strides.begin(), &Window::stride);
-  return strides;
-}
-
-/// The part of a Resample's input that lies under some tap.
-Shape shape_read(const graph::Resample& resample, Shape input) {
-  for (const auto& filter : resample.filters) {
-    std::vector<bool> is_read(filter->length);
-    for (int64_t output = 0; output < filter->outputs(); ++output) {
-      for (int64_t tap = 0; tap < filter->taps; ++tap)
-        is_read[filter->position(output, tap)] = true;
-    }
-    input[filter->axis] = std::ranges::count(is_read, true);
-  }
-  return input;
-}
-
-class Survey {
+class TrafficCounter {
  public:
-  Survey(const graph::Graph& graph, const std::vector<bool>& on_chip, const isa::Hardware& hardware,
-         isa::Program& program)
+  TrafficCounter(const graph::Graph& graph, const std::vector<bool>& on_chip,
+                 const isa::Hardware& hardware, isa::Program& program)
       : graph_(graph),
         on_chip_(on_chip),
         hardware_(hardware),
@@ -77,7 +52,7 @@ class Survey {
   void run() {
     for (const Node& node : graph_.nodes) {
       if (may_be_view(node) || node.serves_conv) continue;
-      add_operations(node, layer_of(node));
+      add_operations(graph_, producer_, node, hardware_, layer_of(node));
       note_reads(node);
     }
     add_reads();
@@ -160,37 +135,6 @@ class Survey {
     return bytes;
   }
 
-  /// Steps `input` back to the operand of the inserted `Step` that made it, if there is one.
-  template <class Step>
-  const Step* undo(ValueId& input) const {
-    const Node* node = producer_[input];
-    if (node == nullptr || !node->serves_conv) return nullptr;
-    const Step* step = std::get_if<Step>(&node->primitive);
-    if (step != nullptr) input = node->inputs[0];
-    return step;
-  }
-
-  /// A Conv's windows as they lie in the tensor before any inserted step.
-  Windowed conv_input(const Node& node, const Conv& conv) const {
-    Windowed input{node.inputs[Conv::kInput], conv.windows, shape(node.output)};
-    input.windows.insert(input.windows.begin(), graph::kLeadingAxes, Window{});
-    input.outputs[1] = shape(input.value)[1];
-    for (std::size_t axis = 0; axis < conv.keep_every.size(); ++axis) {
-      int64_t& outputs = input.outputs[graph::kLeadingAxes + axis];
-      outputs = (outputs - 1) * conv.keep_every[axis] + 1;
-    }
-    const auto* slice = undo<graph::StrideSlice>(input.value);
-    const auto* pad = undo<graph::Pad>(input.value);
-    for (std::size_t axis = 0; axis < input.windows.size(); ++axis) {
-      Window& window = input.windows[axis];
-      if (slice != nullptr && slice->windows[axis] != Window{}) window = slice->windows[axis];
-      if (pad == nullptr) continue;
-      window.pad_before += pad->before[axis];
-      window.pad_after += pad->after[axis];
-    }
-    return input;
-  }
-
   int64_t bytes_read(const Windowed& input) const {
     int64_t bytes = element_bytes(input.value);
     for (std::size_t axis = 0; axis < input.windows.size(); ++axis) {
@@ -204,8 +148,8 @@ class Survey {
     Bytes reads;
     const auto read = [&](ValueId id, int64_t bytes) { raise(reads, storage_[id], bytes); };
     const ValueId first = node.inputs[0];
-    if (const auto* conv = std::get_if<Conv>(&node.primitive)) {
-      const Windowed input = conv_input(node, *conv);
+    if (std::holds_alternative<Conv>(node.primitive)) {
+      const Windowed input = conv_input(graph_, producer_, node);
       read(input.value, bytes_read(input));
       for (const Conv::Input role : {Conv::kWeights, Conv::kBias, Conv::kResidual}) {
         if (node.inputs[role] != kNoValue) read(node.inputs[role], operand_bytes(node, role));
@@ -247,75 +191,12 @@ class Survey {
            (as_sums ? bytes_of(ElementType::int32) : element_bytes(conv.output));
   }
 
-  void add_operations(const Node& node, isa::Layer& layer) const {
-    const int64_t outputs = element_count(shape(node.output));
-    if (const auto* conv = std::get_if<Conv>(&node.primitive)) {
-      layer.work.products.push_back(product_of(node, *conv));
-      if (!layer.lowering.empty() && !layer.rewrite) layer.rewrite = rewrite_of(node, *conv);
-    } else if (const auto* pool = std::get_if<graph::Pool>(&node.primitive)) {
-      layer.work.vector_elements +=
-          saturating_mul(outputs, element_count(kernel_of(pool->windows)));
-    } else if (const auto* sort = std::get_if<graph::Sort>(&node.primitive)) {
-      // Every element of a row but one must lose a comparison.
-      const Shape& input = shape(node.inputs[0]);
-      layer.work.vector_elements += element_count(input) - outputs / sort->ranking.keep;
-    } else if (const auto* resample = std::get_if<graph::Resample>(&node.primitive)) {
-      if (!resample->interpolates()) return;  // The DMA can pick pixels too.
-      Shape made = shape_read(*resample, shape(node.inputs[0]));
-      for (const auto& filter : resample->filters) {
-        made[filter->axis] = filter->outputs();
-        layer.work.vector_elements += saturating_mul(element_count(made), filter->taps);
-      }
-    } else if (std::holds_alternative<graph::Elementwise>(node.primitive)) {
-      layer.work.vector_elements += outputs;
-    }
-  }
-
-  isa::Product product_of(const Node& node, const Conv& conv) const {
-    Shape pixels = conv_input(node, conv).outputs;
-    pixels[1] = 1;
-    // Dilated taps come together only in a sliced tile, and only a stride can get a tile sliced.
-    const Window width = conv.windows.empty() ? Window{} : conv.windows.back();
-    const int64_t row_taps = width.dilation == 1 || width.stride > 1 ? width.kernel : 1;
-    const Shape& weights = shape(node.inputs[Conv::kWeights]);
-    return {.pixels = element_count(pixels),
-            .groups = conv.groups,
-            .channels = weights[1],
-            .filters = weights[0] / conv.groups,
-            .tap_rows = element_count(kernel_of(conv.windows)) / row_taps,
-            .row_taps = row_taps,
-            .type = graph_.values[node.inputs[Conv::kInput]].type,
-            .sparsity = lowering::sparsity_of(graph_, node, hardware_)};
-  }
-
-  isa::Rewrite rewrite_of(const Node& node, const Conv& conv) const {
-    const Windowed input = conv_input(node, conv);
-    const std::vector<Window>& before = graph_.sources[node.source].windows;
-    isa::Rewrite rewrite{.input = shape(input.value),
-                         .kernel_before = kernel_of(before),
-                         .stride_before = strides_of(before),
-                         .kernel_after = kernel_of(conv.engine_windows()),
-                         .stride_after = strides_of(conv.engine_windows())};
-    for (std::size_t axis = 0; axis < input.windows.size(); ++axis) {
-      rewrite.padded.push_back(input.windows[axis].padded(rewrite.input[axis]));
-    }
-    const ValueId operand = node.inputs[Conv::kInput];
-    rewrite.sliced = operand == input.value ? rewrite.padded : shape(operand);
-    // Where the layer before makes only the pixels that are read, it has done the slicing.
-    const Shape& whole = graph_.sources[node.source].input;
-    for (std::size_t axis = 0; axis < whole.size(); ++axis) {
-      if (whole[axis] > rewrite.padded[axis])
-        rewrite.input[axis] = rewrite.padded[axis] = whole[axis];
-    }
-    return rewrite;
-  }
-
   const graph::Graph& graph_;
   const std::vector<bool>& on_chip_;
   const isa::Hardware& hardware_;
   isa::Program& program_;
-  std::vector<ValueId> storage_;       ///< By value: the value whose bytes it is a view of.
-  std::vector<const Node*> producer_;  ///< By value; null for an input or a constant.
+  std::vector<ValueId> storage_;  ///< By value: the value whose bytes it is a view of.
+  Producers producer_;
   std::vector<int64_t> layer_of_source_;
   Bytes untouched_;                 ///< Of each cache that is updated in place.
   std::vector<Bytes> layer_reads_;  ///< By layer: what it reads from outside itself.
@@ -325,27 +206,7 @@ class Survey {
 
 void add_bounds(const graph::Graph& graph, const std::vector<bool>& on_chip,
                 const isa::Hardware& hardware, isa::Program& program) {
-  Survey(graph, on_chip, hardware, program).run();
-}
-
-int64_t positions_read(const Window& window, int64_t outputs, int64_t length) {
-  if (window.dilation == 1 && !window.has_large_stride()) {
-    return std::clamp<int64_t>(window.span(outputs) - window.pad_before, 0, length);
-  }
-  // Tap t of window o + shift lies on tap t + period of window o, and no other taps meet. Each
-  // position is counted at the last tap that reads it.
-  const int64_t common = std::gcd(window.stride, window.dilation);
-  const int64_t period = window.stride / common;
-  const int64_t shift = window.dilation / common;
-  int64_t positions = 0;
-  for (int64_t tap = 0; tap < window.kernel; ++tap) {
-    const int64_t windows = tap + period < window.kernel ? std::min(outputs, shift) : outputs;
-    const int64_t start = tap * window.dilation - window.pad_before;
-    const int64_t first = std::max<int64_t>(ceil_div(-start, window.stride), 0);
-    const int64_t end = std::min(ceil_div(length - start, window.stride), windows);
-    positions += std::max<int64_t>(end - first, 0);
-  }
-  return positions;
+  TrafficCounter(graph, on_chip, hardware, program).run();
 }
 
 }  // namespace stridesim::compiler

@@ -2,18 +2,18 @@
 
 #include <map>
 
-#include "compiler/decide/catalogue.hpp"
+#include "compiler/decide/plan_cache.hpp"
 
 namespace stridesim::compiler {
 
 /// The plans of a core that shares the memory with others, by how many work together.
-class Catalogues {
+class PlanCaches {
  public:
-  Catalogues(const isa::Hardware& hardware, double cycles_per_pj)
+  PlanCaches(const isa::Hardware& hardware, double cycles_per_pj)
       : hardware_(hardware), cycles_per_pj_(cycles_per_pj) {}
 
-  Catalogue& of(int64_t cores) {
-    return by_cores_.try_emplace(cores, hardware_, cycles_per_pj_, cores).first->second.catalogue;
+  PlanCache& of(int64_t cores) {
+    return by_cores_.try_emplace(cores, hardware_, cycles_per_pj_, cores).first->second.plan_cache;
   }
 
  private:
@@ -23,7 +23,7 @@ class Catalogues {
         : machine(hardware, cycles_per_pj * as_real(cores), cores) {}
 
     Machine machine;
-    Catalogue catalogue{machine};
+    PlanCache plan_cache{machine};
   };
 
   const isa::Hardware& hardware_;

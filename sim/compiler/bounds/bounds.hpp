@@ -14,7 +14,4 @@ namespace stridesim::compiler {
 void add_bounds(const graph::Graph& graph, const std::vector<bool>& on_chip,
                 const isa::Hardware& hardware, isa::Program& program);
 
-/// How many positions of an axis of `length` lie under a tap of the first `outputs` windows.
-int64_t positions_read(const Window& window, int64_t outputs, int64_t length);
-
 }  // namespace stridesim::compiler
