@@ -85,6 +85,10 @@ class Reader:
         charts = self.find_all("canvas")
         return charts and all(self.coloured_share(canvas) > 0 for canvas in charts)
 
+    def opening(self):
+        """The text before the first section."""
+        return self.find("main").text.split(self.find("h2").text + "\n")[0]
+
     def printed_text(self, folder):
         paper = self.driver.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})
         (folder / "page.pdf").write_bytes(base64.b64decode(paper["data"]))

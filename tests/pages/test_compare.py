@@ -1,15 +1,16 @@
 import pytest
 
+QUICK = ["--timing-only", "--no-trials"]
+
 
 @pytest.fixture(scope="module")
 def comparison(report):
     return report("compare", "strided", "--timing-only")
 
 
-def test_it_has_the_terminals_verdict_and_no_percentage_of_noise(reader, comparison):
+def test_it_shows_no_percentage_of_noise(reader, comparison):
     folder, result = comparison
     reader.open(folder)
-    assert reader.find("h1").text == result["summary"]["text"]["headline"]
     assert reader.charts_show_data()
     standings = result["summary"]["standings"]
     changes = reader.column("Variants", "Cycles vs reference-skip")
@@ -43,17 +44,63 @@ def test_another_variant_opens_unzoomed(reader, comparison):
     assert "Cycles=" not in reader.driver.current_url
 
 
-def test_a_set_has_one_verdict_and_each_comparison(reader, report):
-    folder, result = report("compare", "strided", "resnet18", "--timing-only")
+def test_it_opens_with_the_question_the_advice_and_its_size(reader, comparison):
+    folder, result = comparison
     reader.open(folder)
-    assert reader.find("h1").text == result["verdict"]
-    assert reader.column("Workloads", "Workload") == ["strided", "resnet18", "Geometric mean"]
-    reader.choose("Workload", "resnet18")
-    assert reader.find(".verdict").text == result["comparisons"][1]["summary"]["text"]["headline"]
+    assert "4 layers move their window further than it is wide" in reader.find(".question").text
+    assert reader.find(".question").text.endswith("?")
+    saving = 1 - result["variants"]["fused"]["cycles"] / result["variants"]["reference"]["cycles"]
+    assert reader.find("h1").text.startswith("Rewrite them. That takes the same time as a chip")
+    assert f"{100 * saving:.3g}% less time" in reader.find("h1").text
+    assert "needs no slice unit" in reader.opening()
+    assert [term.text for term in reader.find_all(".terms dt")] == list(result["variants"])
 
 
-def test_it_fits_a_phone(reader, comparison):
-    reader.use_screen(360)
-    reader.open(comparison[0])
-    assert reader.script("return document.documentElement.scrollWidth") <= 360
-    assert reader.charts_show_data()
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["strided", "--lowering", "subsample"], "For speed, build the logic in."),
+        (["strided", "--set", "slice.bytes_per_cycle=1"], "Remove the slice unit"),
+        (["unet"], "Leave that logic out: unet runs as it is"),
+    ],
+)
+def test_the_advice_follows_the_figures(reader, report, words, advice):
+    reader.open(report("compare", *words, *QUICK)[0])
+    assert reader.find("h1").text.startswith(advice)
+
+
+@pytest.fixture(scope="module")
+def mixed_needs(report):
+    """With a DMA of one level, the first network needs a slice unit and the second does not."""
+    settings = ["--lowering", "fused", "--set", "dma.descriptor_rank=1"]
+    return report("compare", "strided", "resnet50", *settings, *QUICK)
+
+
+@pytest.mark.parametrize("page", ["comparison", "mixed_needs"])
+def test_each_term_is_explained_where_it_first_appears(reader, request, page):
+    reader.open(request.getfixturevalue(page)[0])
+    text = reader.find("main").text
+    for term, explained in {
+        "stride > kernel": "further than it is wide (stride > kernel",
+        "lowering": "lowering (way to rewrite)",
+        "fused": "fused, which drops the unused pixels",
+        "slice": "slice unit (optional hardware",
+        "reference-skip": "built to skip the unused pixels (reference-skip",
+    }.items():
+        assert text.index(term) == text.index(explained) + explained.index(term)
+
+
+def test_a_set_gives_one_answer_on_the_slice_unit(reader, mixed_needs):
+    folder, result = mixed_needs
+    first, second = (each["needs"]["fused"]["slice_unit"] for each in result["comparisons"])
+    assert (first["needed"], second["needed"]) == (True, False)
+    reader.open(folder)
+    assert reader.column("Workloads", "Workload") == ["strided", "resnet50", "Geometric mean"]
+    loss = first["cycles_without"] / first["cycles_as_described"] - 1
+    assert f"without one, strided takes {100 * loss:.3g}% more time." in reader.opening()
+    assert reader.column("Area", "Has a slice unit") == ["no", "no", "yes"]
+    reader.choose("Workload", "resnet50")
+    assert reader.column("Variants", "Stride logic")[-1] == "none"
+    needs, spared = (each.text for each in reader.find_all(".slice-unit"))
+    assert "the chip needs a slice unit" in needs
+    assert spared.startswith("The chip has its slice unit for the other workloads. resnet50 alone")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.actions import interaction
@@ -30,6 +32,16 @@ def view(reader):
     )
 
 
+def test_it_opens_with_the_question_the_advice_and_its_size(reader, run):
+    assert reader.find(".question").text.startswith("How fast does this chip run resnet50")
+    assert run["bottleneck"] == "array"
+    share = (run["cycle_causes"]["compute"] + run["cycle_causes"]["array_underuse"]) / run["cycles"]
+    assert f"the array of multipliers, which takes {100 * share:.3g}%" in reader.find("h1").text
+    assert all(
+        re.fullmatch(r"[\d.]+ [kM]?B", cell) for cell in reader.column("Transfers", "Fetched")
+    )
+
+
 def test_it_shows_the_rates_and_every_layer(reader, run):
     assert reader.charts_show_data()
     assert f"Frames a second\n{run['fps']:.0f}" in reader.find_all(".tiles")[1].text
@@ -46,7 +58,7 @@ def test_the_painted_share_of_the_engine_is_its_busy_time(reader, run):
     busy = (run["compute_cycles"] + run["cycle_causes"]["sram_conflict"]) / run["cycles"]
     painted = reader.coloured_share(canvas, middle - 12, 24) * 24 / 20
     assert painted == pytest.approx(busy, abs=0.01)
-    assert f"conv {100 * busy:.1f}%" in reader.find(".busy").text
+    assert f"conv: {100 * busy:.1f}%" in reader.find(".busy").text
 
 
 @pytest.mark.parametrize("kind", [interaction.POINTER_MOUSE, interaction.POINTER_TOUCH])
@@ -81,9 +93,8 @@ def test_the_keyboard_zooms_and_sorts(reader, run):
 
 
 def test_the_menu_and_the_zoom_agree(reader, run):
-    layer = run["layers"][5]
-    reader.choose("Show", layer["name"])
-    assert view(reader) == run["layer_extents"][5]
+    reader.choose("Show", run["layers"][5]["name"])
+    assert view(reader)[1] == run["layer_extents"][5][1]
     reader.button("Timeline", "Zoom in").click()
     assert reader.chosen("Show").startswith("Cycles ")
     reader.button("Timeline", "Reset").click()
@@ -98,3 +109,49 @@ def test_a_copied_address_has_the_whole_view(reader, run):
     assert len(before[2]) == 4
     reader.visit(reader.driver.current_url)
     assert (view(reader), reader.chosen("Show"), reader.column("Layers", "Layer")) == before
+
+
+@pytest.fixture(scope="module")
+def cores(report):
+    settings = ["--set", "system.cores=4", "--set", "system.cache_bytes=2MiB"]
+    return report("run", "resnet18", "--timing-only", "--no-trials", *settings)
+
+
+@pytest.fixture(scope="module")
+def one_core(report):
+    return report("run", "resnet18", "--timing-only", "--no-trials")
+
+
+@pytest.mark.parametrize("page", ["one_core", "cores"])
+def test_a_layer_whose_weights_load_early_fills_its_view(reader, request, page):
+    folder, run = request.getfixturevalue(page)
+    reader.open(folder)
+    index = [layer["name"] for layer in run["layers"]].index("layer2.0.downsample")
+    cycles, (first_load, end) = run["layers"][index]["cycles"], run["layer_extents"][index]
+    assert end - first_load > 3 * cycles
+    reader.choose("Show", "layer2.0.downsample")
+    first, last = view(reader)
+    assert last == end
+    assert cycles <= last - first <= 1.5 * cycles
+
+
+def test_a_layer_that_takes_turns_with_another_says_why_its_view_is_wide(reader, one_core):
+    reader.open(one_core[0])
+    whole = reader.coloured_share(timeline(reader))
+    reader.choose("Show", "maxpool")
+    assert "maxpool works alongside other layers" in reader.find(".busy").text
+    assert 0 < reader.coloured_share(timeline(reader)) < whole / 2
+
+
+def test_the_timeline_sets_the_cores_side_by_side_and_agrees_with_their_table(reader, cores):
+    reader.open(cores[0])
+    assert "a core is idle for" in reader.opening()
+    assert "4 cores" in reader.opening()
+    drawn = re.findall(r"core \d: ([\d.]+)%", reader.find(".busy").text)
+    listed = [float(cell[:-1]) for cell in reader.column("Cores", "Array busy")]
+    assert list(map(float, drawn)) == pytest.approx(listed, abs=1)
+    reader.button("Timeline", "Zoom in").click()
+    zoomed = view(reader)
+    reader.choose("Units", "all of core 2")
+    assert view(reader) == zoomed
+    assert re.search("load: .*conv: ", reader.find(".busy").text)

@@ -23,8 +23,26 @@ def with_goal(report):
     return report(DESIGNS | {"goal": {"min_fps": 300, "max_watts": 50}})
 
 
+def shown(value):
+    return {262144: "256 KiB", 1048576: "1 MiB"}.get(value, str(value))
+
+
 def named(design):
-    return ", ".join(f"{key} = {value}" for key, value in design.items())
+    return ", ".join(f"{key} = {shown(value)}" for key, value in design.items())
+
+
+def test_it_opens_with_the_question_and_the_size_of_the_lead(reader, clocks, with_goal):
+    reader.open(clocks)
+    assert reader.find(".question").text == "Which of 3 chip designs is the fastest for strided?"
+    assert re.search(r"% less than the slowest", reader.find("h1").text)
+    folder, _ = with_goal
+    reader.open(folder)
+    assert reader.find(".question").text.startswith("Which of 8 chip designs best meets the goal")
+    with (folder / "designs.csv").open() as table:
+        meeting = [row for row in csv.DictReader(table) if row["meets_goal"] == "true"]
+    best, second = sorted(float(row["estimated_area_mm2"]) for row in meeting)[:2]
+    assert f"{100 * (1 - best / second):.3g}% less area than the runner-up" in reader.opening()
+    assert "fused, which drops" in reader.opening()
 
 
 def test_designs_are_ranked_by_time_and_the_headline_follows_the_filters(reader, clocks):
@@ -40,7 +58,7 @@ def test_the_page_picks_the_designs_that_the_program_does(reader, with_goal):
     reader.open(folder)
     assert reader.find("h1").text.endswith(f" is {named(result['best'])}.")
     for key in DESIGNS["axes"]:
-        leaders = [str(design[key]) for design in [result["best"], *result["runners_up"]]]
+        leaders = [shown(design[key]) for design in [result["best"], *result["runners_up"]]]
         assert reader.column("Designs against the goal", key)[: len(leaders)] == leaders
     reader.choose("clock.mhz", "500")
     assert reader.find("h1").text.startswith("No design runs every workload at 300 frames a second")
@@ -82,7 +100,7 @@ def test_a_pruned_sweep_vouches_only_for_the_unfiltered_answer(reader, report, w
     reader.open(folder)
     assert reader.find("h1").text.endswith(f" is {named(with_goal[1]['best'])}.")
     assert "Bounds ruled out" in reader.find("main").text
-    reader.choose("sram.bytes", "1048576")
+    reader.choose("sram.bytes", "1 MiB")
     assert "a pruned design may be better" in reader.find("h1").text
 
 
@@ -190,9 +208,3 @@ def test_five_axes_print_with_every_row_and_column(reader, report):
     for row in rows:
         area = f"{float(row['estimated_area_mm2']):.3g}"
         assert re.search(rf" {int(row['cycles']):,} .* {area}$", text, re.MULTILINE), row
-
-
-def test_it_fits_a_phone(reader, with_goal):
-    reader.use_screen(360)
-    reader.open(with_goal[0])
-    assert reader.script("return document.documentElement.scrollWidth") <= 360

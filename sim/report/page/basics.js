@@ -11,8 +11,23 @@ const change = (share) =>
   Math.abs(share) < 0.00005 ? "under 0.01%" : `${share > 0 ? "+" : ""}${(100 * share).toFixed(2)}%`;
 const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const spaced = (name) => name.replaceAll("_", " ");
-const shortened = (name) => (name.length > 24 ? `…${name.slice(-23)}` : name);
+const listed = (items) => new Intl.ListFormat("en-GB").format(items);
 const shape = (sizes) => sizes.join("×");
+
+// Traffic, in decimal units.
+function bytes(count) {
+  const power = [3, 2, 1].find((each) => count >= 0.9995 * 1000 ** each) ?? 0;
+  return `${rounded(count / 1000 ** power)} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
+// A size in the hardware, which is never rounded. Words such as "unlimited" pass.
+function exactBytes(count) {
+  if (!/^\d+$/.test(count)) return count;
+  const power = [3, 2, 1].find((each) => count > 0 && count % 1024 ** each === 0) ?? 0;
+  return `${grouped(count / 1024 ** power)} ${["B", "KiB", "MiB", "GiB"][power]}`;
+}
+
+const isSizeKey = (key) => /[._]bytes$/.test(key);
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const distinct = (values) => [...new Set(values)];

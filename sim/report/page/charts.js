@@ -16,15 +16,63 @@ Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, co
 Chart.defaults.devicePixelRatio = Math.max(2, devicePixelRatio); // Sharp on paper too.
 Chart.defaults.borderColor = "#e8ecf1";
 Chart.defaults.font.family = "system-ui, sans-serif";
-Chart.defaults.plugins.legend.position = "bottom";
-Chart.defaults.plugins.legend.labels.boxWidth = 12;
+Chart.defaults.plugins.legend.display = false;
+
+// The width in pixels of the text on a sheet of A4 or Letter.
+const PAPER_WIDTH = 700;
+const LEGEND_MARKS = { circle: "●", crossRot: "✕", triangle: "△", rectRot: "◇", line: "━" };
+
+// Chart.js thins labels out as if they were evenly spaced, which those of a logarithmic axis are not.
+function dropCrowdedTicks({ ctx, scales }) {
+  ctx.font = Chart.helpers.toFont(Chart.defaults.font).string;
+  for (const scale of Object.values(scales).filter(({ type }) => type !== "category")) {
+    const place = ({ value }) => scale.getPixelForValue(value);
+    const room = ({ label }) => (scale.isHorizontal() ? ctx.measureText(label).width + 8 : 14);
+    const kept = [];
+    for (const tick of scale.ticks) {
+      const last = kept.at(-1);
+      if (!last || Math.abs(place(tick) - place(last)) >= (room(tick) + room(last)) / 2) kept.push(tick);
+    }
+    scale.ticks = kept;
+  }
+}
+Chart.register({ id: "spacedTicks", afterLayout: dropCrowdedTicks });
+
+// It is text under the canvas, so that it takes no room from the plot. A press hides a dataset.
+function legend(parent, view) {
+  const row = add(parent, "div", "", "legend");
+  view.data.datasets.forEach(({ label, meaning, pointStyle, borderDash, borderColor, backgroundColor }, index) => {
+    const button = Object.assign(add(row, "button"), { ariaPressed: true });
+    const mark = add(button, "span", borderDash?.length ? "╍" : LEGEND_MARKS[pointStyle] ?? "■");
+    Object.assign(mark, { ariaHidden: true }).style.color = borderColor ?? backgroundColor;
+    button.append(meaning ? ` ${label} (${meaning})` : ` ${label}`);
+    button.onclick = () => {
+      button.ariaPressed = !view.isDatasetVisible(index);
+      view.setDatasetVisibility(index, !view.isDatasetVisible(index));
+      view.update();
+    };
+  });
+}
 
 function chart(parent, description, height, config) {
-  const frame = add(parent, "div", "", "chart");
+  const whole = add(parent, "figure");
+  const frame = add(whole, "div", "", "chart");
   frame.style.height = `${height}px`;
   const canvas = Object.assign(add(frame, "canvas"), { role: "img", ariaLabel: description });
-  return new Chart(canvas, config);
+  const view = new Chart(canvas, config);
+  legend(whole, view);
+  return view;
 }
+
+// A chart is drawn afresh for paper, since one that is stretched from a phone's width outgrows the sheet.
+addEventListener("beforeprint", () => {
+  for (const view of Object.values(Chart.instances)) {
+    view.resize(view.canvas.closest(".pair") ? PAPER_WIDTH / 2 : PAPER_WIDTH, view.height);
+  }
+});
+addEventListener("afterprint", () => {
+  for (const view of Object.values(Chart.instances)) view.resize();
+});
 
 function axis(text, options = {}) {
   const ticks = { callback: compact, maxRotation: 0 };
@@ -40,10 +88,11 @@ function logAxis(text, options = {}) {
 }
 
 // A dataset for each cause that occurs in any of the runs or layers.
-function causeDatasets(items) {
+function causeDatasets(items, meanings = {}) {
   const causes = distinct([...Object.keys(CAUSE_COLOURS), ...Object.keys(items[0].cycle_causes)]);
   const datasets = causes.map((cause, index) => ({
     label: spaced(cause),
+    meaning: meanings[cause],
     data: items.map((item) => item.cycle_causes[cause] ?? 0),
     backgroundColor: CAUSE_COLOURS[cause] ?? colour(index),
   }));
@@ -52,7 +101,7 @@ function causeDatasets(items) {
 
 // A horizontal stacked bar for each label.
 function stackedBars(parent, unit, labels, datasets) {
-  chart(parent, unit, 110 + 26 * labels.length, {
+  chart(parent, unit, Math.max(64 + 26 * labels.length, 110), {
     type: "bar",
     data: { labels, datasets },
     options: {
@@ -68,10 +117,9 @@ function stackedBars(parent, unit, labels, datasets) {
 // Each point is {x, y, label}; the label is its tooltip.
 function scatter(parent, description, datasets, x, y) {
   const tooltip = { filter: (_, index) => index < 5, callbacks: { label: ({ raw }) => raw.label } };
-  const legend = { labels: { usePointStyle: datasets.some(({ pointStyle }) => pointStyle) } };
-  chart(parent, description, 380, {
+  chart(parent, description, 340, {
     type: "scatter",
     data: { datasets },
-    options: { scales: { x, y }, plugins: { tooltip, legend } },
+    options: { scales: { x, y }, plugins: { tooltip } },
   });
 }

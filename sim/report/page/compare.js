@@ -3,32 +3,9 @@
 const REFERENCES = ["reference", "reference-skip"];
 const CHECKS = { exact: "reference, exactly", rounding: "the evaluator, within rounding" };
 
-const warningsOf = ({ variants }) => Object.values(variants).flatMap((run) => run.warnings ?? []);
-
 function limitsNote(limits) {
-  const settings = Object.entries(limits).map(([key, most]) => `${key}=${most}`);
+  const settings = limitSettings(limits);
   return settings.length > 0 ? ` The lowerings have ${settings.join(", ")}, and the baselines have no limits.` : "";
-}
-
-// The words come with the result, so that the page and the terminal say the same.
-function verdictParagraphs(parent, text) {
-  if (text.reason) add(parent, "p", text.reason);
-  for (const mismatch of text.mismatches) add(parent, "p", mismatch, "failure");
-  add(parent, "p", text.values);
-  if (text.choice) add(parent, "p", text.choice);
-  for (const refusal of text.refusals) add(parent, "p", refusal, "failure");
-  const pair = add(parent, "div", "", "pair");
-  for (const { title, parts } of text.costs) {
-    const card = add(pair, "div", "", "cost");
-    add(card, "h3", title);
-    const list = add(card, "dl");
-    for (const [layers, cost] of Object.entries(parts)) {
-      add(list, "dt", layers);
-      add(list, "dd", cost);
-    }
-  }
-  if (text.silicon) add(parent, "p", text.silicon);
-  add(parent, "p", text.noise, "note");
 }
 
 // A column of how one of the variants' figures stands to that of a reference.
@@ -38,7 +15,7 @@ function changeColumn(standings, title, figure, base, format = change) {
     if (name === base || baseline === 0) return undefined;
     return significant ? value / baseline - 1 : 0;
   };
-  return column(`${title} vs ${base}`, share, (value) => (value ? format(value) : "no difference"));
+  return column(`${title} vs ${base}`, share, (value) => (value ? format(value) : "same"));
 }
 
 function cycleColumns(standings, title, figure) {
@@ -59,23 +36,28 @@ function rewrittenAndOther(parent, { standings, rewritten_layers }) {
   ], Object.keys(standings));
 }
 
-function variantsSideBySide(parent, { variants, stride_logic, limits, values, summary: { standings } }) {
-  const node = section(parent, "Variants", "Both baselines run the network untransformed, on " +
-    "an engine that takes any stride: reference also fetches the pixels that the stride skips, " +
-    "and streams them if it has line buffers, while reference-skip does not. Each variant is " +
-    "priced with the stride logic shown. Energy and area are estimates." + limitsNote(limits));
+// Words for the stride logic of a variant.
+const LOGIC = { dense: "any stride", skip: "any stride, skipping" };
+
+// `explains` is false where the page has explained the variants already.
+function variantsSideBySide(parent, comparison, explains) {
+  const { variants, stride_logic, limits, values, best_lowering, summary: { standings, text } } = comparison;
+  const node = section(parent, "Variants", "A variant is a lowering, or one of the two references (the baselines). " +
+    "A cycle is a tick of the clock." + limitsNote(limits));
   const names = Object.keys(variants);
-  const runs = Object.values(variants);
-  stackedBars(node, "Cycles by cause", names, causeDatasets(runs));
+  if (explains) variantTerms(node, names);
+  stackedBars(node, causesTitle(variants.reference), names, causeDatasets(Object.values(variants), CAUSES));
+  for (const refusal of text.refusals) add(node, "p", refusal, "failure");
+  if (text.reason) add(node, "p", `${best_lowering}: ${text.reason}`);
   const reorders = values && names.slice(1).some((name) => values.checks[name] === "rounding");
   const ofRun = (title, read, format) => column(title, (name) => read(variants[name]), format);
   table(node, [
     column("Variant", (name) => name),
-    column("Stride logic", (name) => stride_logic[name]),
+    column("Stride logic", (name) => stride_logic[name].replace(/dense|skip/, (kind) => LOGIC[kind])),
     ...(reorders ? [column("Values held to", (name) => CHECKS[values.checks[name]])] : []),
     ...cycleColumns(standings, "Cycles", "cycles"),
     ofRun("Time, ms", milliseconds, rounded),
-    ofRun("DRAM bytes", dramBytes, grouped),
+    ofRun("DRAM traffic", dramBytes, bytes),
     ofRun("Energy, mJ", energyMj, rounded),
     changeColumn(standings, "Energy", "energy_pj", "reference-skip"),
     ofRun("Area, mm²", (run) => run.estimated_area_mm2, (area) => area.toFixed(4)),
@@ -86,6 +68,7 @@ function variantsSideBySide(parent, { variants, stride_logic, limits, values, su
     column("Variant", (name) => name),
     ...RATES.map(({ title, read, format }) => ofRun(title, read, format)),
   ], names);
+  add(node, "p", RATES_NOTE + (values ? ` ${text.values}` : ""), "note");
 }
 
 // `references` has the two runs by name.
@@ -112,10 +95,10 @@ function layerDifferences(parent, run, references) {
   ], [...run.layers].sort((a, b) => size(b) - size(a)), 10);
 }
 
-function comparisonDetails(parent, comparison) {
-  const { variants, summary, best_lowering: best } = comparison;
+function comparisonDetails(parent, comparison, best, explains) {
+  const { variants, summary } = comparison;
   const names = Object.keys(variants);
-  variantsSideBySide(parent, comparison);
+  variantsSideBySide(parent, comparison, explains);
   rewrittenAndOther(parent, summary);
   trafficAndEnergy(parent, "Traffic and energy", Object.entries(variants));
 
@@ -126,15 +109,14 @@ function comparisonDetails(parent, comparison) {
 }
 
 function comparisonPage(parent, comparison) {
-  heading(parent, runSubject(comparison.variants.reference), comparison.summary.text.headline);
-  if (comparison.outputs_match === false) parent.querySelector("h1").className = "failure";
-  warnings(parent, warningsOf(comparison));
-  verdictParagraphs(parent, comparison.summary.text);
-  comparisonDetails(parent, comparison);
+  const { variants, best_lowering: best } = comparison;
+  const areas = Object.fromEntries(Object.entries(variants).map(([name, run]) => [name, run.estimated_area_mm2]));
+  advice(parent, runSubject(variants.reference), { comparisons: [comparison], best, areas });
+  comparisonDetails(parent, comparison, best, true);
 }
 
 function ratioTable(node, names, ratios, noise) {
-  const format = (share) => (Math.abs(share) < noise ? "no difference" : change(share));
+  const format = (share) => (Math.abs(share) < noise ? "same" : change(share));
   table(node, [
     column("Workload", (index) => names[index] ?? "Geometric mean"),
     ...Object.entries(ratios).map(([lowering, { mean, by_workload }]) =>
@@ -142,34 +124,35 @@ function ratioTable(node, names, ratios, noise) {
   ], [...names.keys(), names.length]);
 }
 
-// Several workloads under one verdict.
+// Several workloads under one recommendation. Each workload's own would contradict it, so those are left out.
 function setPage(parent, set) {
-  const { comparisons, verdict, remarks, outputs_match } = set;
-  const names = comparisons.map(({ variants }) => variants.reference.workload);
-  heading(parent, `a comparison of ${counted(names.length, "workload")}`, verdict);
-  if (outputs_match === false) parent.querySelector("h1").className = "failure";
-  warnings(parent, comparisons.flatMap((comparison, index) =>
-    warningsOf(comparison).map((text) => `${names[index]}: ${text}`)));
-  for (const remark of remarks) add(parent, "p", remark);
-  ratioTable(section(parent, "Workloads", "Each lowering's cycles against the faster of the two " +
-    "baselines, which run the original on engines that take any stride." + limitsNote(set.limits)),
-  names, set.cycle_ratios, set.noise_share);
+  const { comparisons, best_lowering: best, area_mm2: areas } = set;
+  const names = comparisons.map(workloadOf);
+  advice(parent, `a comparison of ${counted(names.length, "network")}`, { comparisons, best, areas });
+  const node = section(parent, "Workloads", "The time of each network (workload) under each lowering, against the " +
+    "faster of the two baselines. The mean is of those with a layer to rewrite." + limitsNote(set.limits));
+  variantTerms(node, distinct(comparisons.flatMap(({ variants }) => Object.keys(variants))));
+  ratioTable(node, names, set.cycle_ratios, set.noise_share);
   ratioTable(section(parent, "Energy", "Each lowering's energy against the same baseline."),
     names, set.energy_ratios, set.energy_noise_share);
-  table(section(parent, "Area", "For each variant, the design that serves all the workloads."), [
-    column("Variant", ([name]) => name),
-    column("Area, mm²", ([, mm2]) => mm2, (mm2) => mm2.toFixed(4)),
-  ], Object.entries(set.area_mm2));
+  const hasUnit = (name) => comparisons.some(({ variants }) => variants[name].hardware.slice.enabled);
+  table(section(parent, "Area", "For each baseline and lowering, the one chip that serves all the workloads."), [
+    column("Variant", (name) => name),
+    column("Has a slice unit", (name) => (hasUnit(name) ? "yes" : "no")),
+    column("Area, mm²", (name) => areas[name], (mm2) => mm2.toFixed(4)),
+  ], Object.keys(comparisons[0].variants).filter((name) => name in areas));
 
-  const controls = add(section(parent, "One workload in detail"), "div", "", "controls");
+  const details = section(parent, "One workload in detail", "Here each variant's chip is for this workload alone.");
+  const controls = add(details, "div", "", "controls");
   const shown = menu(controls, "Workload", names);
   shown.addEventListener("input", forgetZoom);
   redrawn(parent, controls, (part) => {
     const comparison = comparisons[shown.selectedIndex];
     add(part, "p", runSubject(comparison.variants.reference), "note");
-    add(part, "p", comparison.summary.text.headline, "verdict");
-    // The remarks above have said what is needed in silicon.
-    verdictParagraphs(part, { ...comparison.summary.text, silicon: "" });
-    comparisonDetails(part, comparison);
+    if (best && hasUnit(best) && !comparison.variants[best].hardware.slice.enabled) {
+      add(part, "p", `The chip has its slice unit for the other workloads. ${workloadOf(comparison)} alone can do ` +
+        "without, and its figures below are of a chip without one.", "slice-unit");
+    }
+    comparisonDetails(part, comparison, best ?? comparison.best_lowering, false);
   });
 }

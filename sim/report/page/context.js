@@ -17,7 +17,7 @@ function hardwareKeys(parent, hardware) {
     for (const [key, value] of Object.entries(values)) {
       const line = add(keys, "div");
       add(line, "span", `${group}.${key}`);
-      add(line, "b", value);
+      add(line, "b", isSizeKey(`${group}.${key}`) ? exactBytes(value) : value);
     }
   }
 }

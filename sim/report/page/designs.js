@@ -4,11 +4,11 @@
 const NO_DESIGN = "No design both passes the filters and runs every workload.";
 
 const CRITERIA = {
-  area: { word: "smallest", read: (design) => design.area_mm2 },
-  watts: { word: "lowest-power", read: (design) => design.estimated_watts },
-  energy: { word: "lowest-energy", read: (design) => design.energy_mj },
-  time: { word: "fastest", read: (design) => design.time_ms },
-  average_watts: { word: "lowest-average-power", read: (design) => design.average_watts },
+  area: { word: "smallest", noun: "area", read: (design) => design.area_mm2 },
+  watts: { word: "lowest-power", noun: "power", read: (design) => design.estimated_watts },
+  energy: { word: "lowest-energy", noun: "energy", read: (design) => design.energy_mj },
+  time: { word: "fastest", noun: "time", read: (design) => design.time_ms },
+  average_watts: { word: "lowest-average-power", noun: "average power", read: (design) => design.average_watts },
 };
 
 const isForEnergy = (point) => point.objective === "energy";
@@ -134,12 +134,22 @@ function sizesSentence(designs, axes) {
 function goalVerdict(designs, workloads, { goal, axes, hardware }) {
   if (designs.length === 0) return NO_DESIGN;
   const [best] = designs;
-  const name = axes.map((key, index) => `${key} = ${best.values[index]}`).join(", ") || hardware;
+  const name = settings(best, axisColumns(axes)).join(", ") || hardware;
   const words = goalWords(goal, workloads);
   const answer = best.misses.length === 0
     ? `The ${CRITERIA[goal.minimise].word} design that ${words} is ${name}.`
     : `No design ${words}. The nearest is ${name}, but ${best.misses.map(({ text }) => text).join(", and ")}.`;
   return answer + objectiveSentence(best, workloads) + assumesSentence(best) + sizesSentence(designs, axes);
+}
+
+// What the first design takes, and how far it leads the next that meets the goal.
+function leadSentence([best, next], { minimise }) {
+  if (!best || best.misses.length > 0) return "";
+  const { read, noun } = CRITERIA[minimise];
+  const lead = next?.misses.length === 0 ? 1 - read(best) / read(next) : undefined;
+  return `It has an area of ${rounded(best.area_mm2)} mm², reaches at least ${figure(best.fps)} frames a second and ` +
+    `draws at most ${figure(best.estimated_watts)} W. ` + (lead === undefined ? "It is the only one that meets the goal."
+      : lead < 0.00005 ? `The runner-up takes the same ${noun}.` : `It takes ${percent(lead)} less ${noun} than the runner-up.`);
 }
 
 function designTable(parent, designs, axes, { rates }) {

@@ -12,10 +12,11 @@ function section(parent, title, note) {
   return node;
 }
 
-function heading(parent, subject, verdict) {
+function heading(parent, subject, question, answer) {
   document.title = `stridesim: ${subject}`;
   add(parent, "p", `stridesim · ${subject}`, "note");
-  add(parent, "h1", verdict);
+  add(parent, "p", question, "question");
+  return add(parent, "h1", answer);
 }
 
 function warnings(parent, texts = []) {
@@ -69,6 +70,7 @@ function redrawn(parent, controls, draw) {
 
 // A column without a format holds text.
 const column = (title, read, format) => ({ title, read, format });
+const formatted = ({ format }, value) => (format ? format(value) : value);
 
 // What a datasheet would say of a run, or of a point of a sweep.
 const RATES = [

@@ -13,10 +13,11 @@ function heatMap(parent, points, rows, columns, { read, format }) {
   const node = add(add(parent, "div", "", "scroll"), "table", "", "heat");
   const across = valuesOf(points, columns);
   const titles = add(node, "tr");
-  for (const title of [`${columns.title} →\n${rows.title} ↓`, ...across]) add(titles, "th", title);
+  add(titles, "th", `${columns.title} →\n${rows.title} ↓`);
+  for (const col of across) add(titles, "th", formatted(columns, col));
   for (const row of valuesOf(points, rows)) {
     const line = add(node, "tr");
-    add(line, "th", row);
+    add(line, "th", formatted(rows, row));
     for (const col of across) {
       const value = read(fastest.get(key(row, col)) ?? {});
       const cell = add(line, "td", value === undefined ? "–" : format(value));

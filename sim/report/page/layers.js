@@ -3,8 +3,13 @@
 const dramBytes = (counters) => counters.dram_read_bytes + counters.dram_write_bytes;
 const energyMj = (counters) => counters.estimated_energy_pj.total / 1e9;
 
+// The number, which is that of the table of layers, keeps names that end alike apart.
+function shortName(run, layer) {
+  return layer.name.length > 20 ? `#${run.layers.indexOf(layer) + 1} …${layer.name.slice(-13)}` : layer.name;
+}
+
 function layerCycles(parent, run) {
-  const node = section(parent, "Cycles by layer", "Every cycle has one cause.");
+  const node = section(parent, "Cycles by layer", "Each cycle counts for one layer and one cause.");
   const controls = add(node, "div", "", "controls");
   const views = {
     "All, in order": run.layers,
@@ -15,8 +20,8 @@ function layerCycles(parent, run) {
   const view = menu(controls, "Layers", names, run.layers.length > 200 ? 1 : 0);
   redrawn(node, controls, (part) => {
     const layers = views[view.value];
-    const ticks = { callback: (index) => shortened(layers[index].name), font: { size: 10 } };
-    chart(part, "Cycles by layer", 400, {
+    const ticks = { callback: (index) => shortName(run, layers[index]), font: { size: 10 } };
+    chart(part, "Cycles by layer", 360, {
       type: "bar",
       data: { labels: layers.map(({ name }) => name), datasets: causeDatasets(layers) },
       options: {
@@ -56,22 +61,23 @@ function roofline(parent, run) {
   const roofs = peaks.map((peak, index) => ({
     label: `roof: ${rounded(bandwidth)} bytes and ${figure(peak)} MACs a cycle`,
     data: [min, peak / bandwidth, max].map((x) => ({ x, y: Math.min(peak, x * bandwidth), label: "roof" })),
-    showLine: true, pointRadius: 0, borderWidth: 1.5, borderDash: index === 0 ? [] : [6, 4],
-    borderColor: "#1d2733", backgroundColor: index === 0 ? "#1d2733" : "white",
+    showLine: true, pointStyle: "line", pointRadius: 0, borderWidth: 1.5, borderDash: index === 0 ? [] : [6, 4],
+    borderColor: "#1d2733",
   }));
-  const node = section(parent, "Roofline", "The layers that multiply and use DRAM, under the roof of " +
-    "each type that they run in. A layer's time includes any of its work that ran during the layer before.");
+  const node = section(parent, "Roofline", "Each dot is a layer that multiplies and uses the off-chip memory " +
+    "(DRAM). The roof is the most multiplications (MACs) that the memory and the array allow for its type. " +
+    "A layer's time includes any of its work that ran during the layer before.");
   scatter(node, "Roofline", [...datasets, ...roofs], logAxis("MACs per DRAM byte", { min, max }),
     logAxis("MACs per cycle", { max: 1.5 * peaks[0] }));
 }
 
 // A bar for each [label, counters].
 function trafficAndEnergy(parent, title, entries) {
-  const node = section(parent, title, "Useful bytes are each tensor once; surplus is reloads and " +
-    "skipped pixels; line waste shares a line with those. Energy is an unvalidated estimate.");
+  const node = section(parent, title, "Useful traffic moves each tensor once. Surplus is reloads and " +
+    "unused pixels. Line waste moves only because it shares a block of memory with those. Energy is an unvalidated estimate.");
   const pair = add(node, "div", "", "pair");
   const bars = (unit, parts, read) =>
-    stackedBars(add(pair, "div"), unit, entries.map(([label]) => shortened(label)),
+    stackedBars(add(pair, "div"), unit, entries.map(([label]) => label),
       parts.map((part, index) => ({
         label: part === "lines" ? "line buffers" : spaced(part),
         data: entries.map(([, counters]) => read(counters, part)),
@@ -109,8 +115,10 @@ function rewrites(parent, run, reference) {
     ].filter(Boolean).join(" → ");
   };
   const original = new Map(reference?.layers.map(({ name, cycles }) => [name, cycles]));
-  const cause = `stride > kernel${hasLimits ? " or a window past the engine's limits" : ""}`;
-  table(section(parent, "Rewritten layers", `Each Conv with ${cause}, and what ran.`), [
+  const node = section(parent, "Rewritten layers", "Each convolution (Conv) that was rewritten, and what ran. " +
+    "Pad adds a border, and StrideSlice keeps the pixels that are used.");
+  if (!reference) variantTerms(node, distinct(layers.map(({ lowering }) => lowering)));
+  table(node, [
     column("Layer", (layer) => layer.name),
     column("Lowering", (layer) => layer.lowering),
     column("Before", before),
@@ -121,17 +129,17 @@ function rewrites(parent, run, reference) {
 }
 
 function transfers(parent, run) {
-  const counter = (title, name) => column(title, (layer) => layer[name], grouped);
-  table(section(parent, "Transfers", "Contiguous runs, the fetched bytes that reach the SRAM, and " +
-    "the cycles of the two units. A unit is stalled while it waits for the memory or the SRAM."), [
+  const counter = (title, name, format = grouped) => column(title, (layer) => layer[name], format);
+  // A unit that is absent or never used has no columns.
+  const units = ["Slice", "Pad"].filter((unit) => run[`${unit.toLowerCase()}_busy_cycles`] > 0);
+  table(section(parent, "Transfers", "A run is a contiguous stretch of bytes, and the useful part of what is " +
+    "fetched reaches the SRAM. A unit's cycles are stalled while it waits for the memory or the SRAM."), [
     column("Layer", (layer) => layer.name),
     counter("Runs", "runs"),
-    counter("Useful bytes", "useful_read_bytes"),
-    counter("Fetched bytes", "fetched_bytes"),
-    counter("Slice busy", "slice_busy_cycles"),
-    counter("Slice stalled", "slice_stalled_cycles"),
-    counter("Pad busy", "pad_busy_cycles"),
-    counter("Pad stalled", "pad_stalled_cycles"),
+    counter("Useful", "useful_read_bytes", bytes),
+    counter("Fetched", "fetched_bytes", bytes),
+    ...units.flatMap((unit) => ["busy", "stalled"].map((state) =>
+      counter(`${unit} unit ${state}`, `${unit.toLowerCase()}_${state}_cycles`))),
   ], run.layers);
 }
 
@@ -161,7 +169,7 @@ function layerTable(parent, run) {
     column("Bound set by", (layer) => BOUNDS[layer.lower_bound_by]),
     column("Roofline", (layer) => layer.roofline_cycles, grouped),
     column("Array use", (layer) => layer.utilization, percent),
-    column("DRAM bytes", dramBytes, grouped),
+    column("DRAM traffic", dramBytes, bytes),
     column("Energy, µJ", (layer) => 1000 * energyMj(layer), rounded),
   ];
   redrawn(node, controls, (part) => table(part, columns, layers.filter(matches)));

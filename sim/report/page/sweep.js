@@ -5,7 +5,7 @@ const METRICS = [
   column("Cycles", (point) => point.cycles, grouped),
   ...RATES,
   column("Array use", (point) => point.utilization, percent),
-  column("DRAM bytes", (point) => point.dram_bytes, grouped),
+  column("DRAM traffic", (point) => point.dram_bytes, bytes),
   column("Energy, mJ", (point) => point.energy_mj, rounded),
   column("Area, mm²", (point) => point.area_mm2, rounded),
 ];
@@ -28,17 +28,20 @@ function metricsOf({ points, reference, has_limits }) {
     .filter(({ read }) => points.some((point) => read(point) !== undefined));
 }
 
+const axisColumns = (axes) =>
+  axes.map((key, index) => column(key, (point) => point.values[index], isSizeKey(key) ? exactBytes : undefined));
+
 // The columns that say which point a row is.
 function dimensionsOf(sweep) {
   return [
-    ...sweep.axes.map((key, index) => column(key, (point) => point.values[index])),
+    ...axisColumns(sweep.axes),
     column("lowering", (point) => point.lowering),
     column("workload", (point) => point.workload),
   ];
 }
 
 const settings = (point, dimensions) =>
-  dimensions.map(({ title, read }) => `${title} = ${read(point)}`);
+  dimensions.map((dimension) => `${dimension.title} = ${formatted(dimension, dimension.read(point))}`);
 
 function workloadVerdict(workload, finished, varied) {
   const own = finished.filter((point) => point.workload === workload);
@@ -46,8 +49,9 @@ function workloadVerdict(workload, finished, varied) {
   const best = least(own.sort((a, b) => a.area_mm2 - b.area_mm2), (point) => point.time_ms);
   const worst = greatest(own, (point) => point.time_ms);
   const design = settings(best, varied.filter(({ title }) => title !== "workload")).join(", ");
-  return `${workload} is fastest${design && ` with ${design}`}: ${rounded(best.time_ms)} ms, ` +
-    `against ${rounded(worst.time_ms)} ms at the slowest point.${assumesSentence(best)}`;
+  const saving = 1 - best.time_ms / worst.time_ms;
+  return `${workload} ${design ? `is fastest with ${design}:` : "takes"} ${rounded(best.time_ms)} ms` +
+    `${saving > 0 ? `, which is ${percent(saving)} less than the slowest choice` : ""}.${assumesSentence(best)}`;
 }
 
 function missingSentence(points) {
@@ -66,10 +70,11 @@ function sweepVerdicts(sweep, shown, varied) {
   const { points, chosen, workloads, isFiltered } = shown;
   const finished = points.filter(ran);
   if (sweep.goal && sweep.point_count > sweep.points.length) return [sweep.verdict, sweep.closeness];
-  if (!sweep.points.some(ran)) return [`None of the ${counted(sweep.points.length, "point")} ran.`];
+  if (!sweep.points.some(ran)) return ["Every design failed to run. The reasons are under Points, below."];
   if (sweep.goal) {
-    const verdict = goalVerdict(designsForGoal(finished, workloads, sweep), workloads, sweep);
-    return [verdict + missingSentence(chosen) + prunedSentence(sweep, shown), !isFiltered && sweep.closeness];
+    const designs = designsForGoal(finished, workloads, sweep);
+    return [goalVerdict(designs, workloads, sweep) + missingSentence(chosen) + prunedSentence(sweep, shown),
+      leadSentence(designs, sweep.goal), !isFiltered && sweep.closeness];
   }
   return workloads.map((workload) => workloadVerdict(workload, finished, varied) +
     missingSentence(chosen.filter((point) => point.workload === workload)));
@@ -80,7 +85,7 @@ function sweepVerdicts(sweep, shown, varied) {
 function sweepFilters(controls, points, varied, metrics) {
   const choices = varied.map((dimension) => {
     const values = valuesOf(points, dimension);
-    const select = menu(controls, dimension.title, ["any", ...values]);
+    const select = menu(controls, dimension.title, ["any", ...values.map((value) => formatted(dimension, value))]);
     const passes = (point) =>
       select.selectedIndex === 0 || dimension.read(point) === values[select.selectedIndex - 1];
     return { title: dimension.title, passes };
@@ -112,6 +117,24 @@ function sweepSection(parent, filters, title, note, makeDraw) {
   redrawn(node, controls, makeDraw(controls));
 }
 
+function sweepQuestion({ points, goal }) {
+  const designs = distinct(points.map(designKey)).length;
+  const workloads = listed(workloadsOf(points));
+  if (designs === 1) return `How ${goal ? "well does this chip design meet the goal for" : "fast does this chip design run"} ${workloads}?`;
+  return `Which of ${grouped(designs)} chip designs ${goal ? "best meets the goal for" : "is the fastest for"} ${workloads}?`;
+}
+
+function sweepTerms(parent, { axes, points }) {
+  const lowerings = distinct(points.map(({ lowering }) => lowering)).map(loweringPhrase);
+  const keys = axes.map((key) => key + (KEY_GROUPS[key.split(".")[0]] ? ` (${KEY_GROUPS[key.split(".")[0]]})` : ""));
+  definitions(parent, [
+    ...(keys.length > 0 ? [["design", `one choice of ${listed(keys)}`]] : []),
+    ["lowering", `a way to rewrite layers that ${rewriteCause({})}. Here: ${lowerings.join("; ")}`],
+    ["point", "one simulation: a network (workload) with one lowering on one design"],
+    ["frame", "one run of a network"],
+  ]);
+}
+
 function sweepNotes(parent, sweep, shown) {
   const { points, point_count, reference, goal } = sweep;
   warnings(parent, [...sweep.warnings, ...shown.flatMap((point) =>
@@ -141,7 +164,7 @@ function sweepNotes(parent, sweep, shown) {
 
 function pointTables(parent, shown, { points }, dimensions, metrics) {
   const lost = shown.filter((point) => !ran(point));
-  add(parent, "p", `${grouped(shown.length)} of ${counted(points.length, "point")} shown.`, "note");
+  if (shown.length < points.length) add(parent, "p", `${grouped(shown.length)} of ${counted(points.length, "point")} shown.`, "note");
   const objective = points.some(isForEnergy) ? [column("Compiled for", (point) => point.objective)] : [];
   table(parent, [...dimensions, ...objective, ...metrics], shown.filter(ran), 30);
   if (lost.length === 0) return;
@@ -164,8 +187,9 @@ function sweepPage(parent, sweep) {
     const scope = shown.isFiltered ? `, filtered to ${grouped(shown.points.length)}` : "";
     const type = sweep.precision === "default" ? "" : ` in ${sweep.precision}`;
     heading(part, `a sweep of ${counted(points.length, "point")}${type} on the ${sweep.hardware} ` +
-      `hardware${sweep.objective === "energy" ? ", compiled for energy" : ""}${scope}`, verdict);
-    for (const other of others.filter(Boolean)) add(part, "p", other, "verdict");
+      `hardware${sweep.objective === "energy" ? ", compiled for energy" : ""}${scope}`, sweepQuestion(sweep), verdict);
+    for (const other of others.filter(Boolean)) add(part, "p", other, sweep.goal ? "" : "verdict");
+    sweepTerms(part, sweep);
     sweepNotes(part, sweep, shown.points);
   });
 
@@ -173,12 +197,12 @@ function sweepPage(parent, sweep) {
     const shown = passing();
     const finished = shown.points.filter(ran);
     if (finished.length > 0) draw(part, finished, shown.workloads);
-    else add(part, "p", "No point that ran passes the filters.");
+    else add(part, "p", "Loosen the filters to see points that ran.");
   };
   if (sweep.goal) {
     sweepSection(parent, filters, "Designs against the goal",
       "Best first. Area and power are estimates. Power includes the DRAM's and, unless it is an average, " +
-        "is that of running without a pause.",
+        "is that of running without a pause." + (sweep.goal.rates ? " Duty is the share of the time spent running." : ""),
       () => ifAnyRan((part, shown, workloads) =>
         designTable(part, designsForGoal(shown, workloads, sweep), dimensions.filter(isAxis), sweep.goal)));
   }
@@ -189,7 +213,7 @@ function sweepPage(parent, sweep) {
     "A cell shows the fastest of its points that pass the filters. Darker is larger.",
     (controls) =>
       ifAnyRan(heatMapDrawer(controls, points, distinct([...varied, ...dimensions]), metrics)));
-  sweepSection(parent, filters, "Points", "",
+  sweepSection(parent, filters, "Points", RATES_NOTE,
     () => (part) => pointTables(part, passing().points, sweep, dimensions, metrics));
   command(parent, sweep.command);
 }

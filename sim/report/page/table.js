@@ -5,6 +5,8 @@ const MOST_UPRIGHT_COLUMNS = 10;
 // On paper, words are broken only in a table with more columns than this, or in a longer text.
 const MOST_ROOMY_COLUMNS = 20;
 const LONGEST_WHOLE_TEXT = 24;
+// A table with no more rows than this is kept on one sheet.
+const MOST_UNBROKEN_ROWS = 25;
 
 function tableRow(body, columns, row) {
   const line = add(body, "tr");
@@ -34,6 +36,7 @@ function inOrder(rows, columns, order) {
 // for. On paper it always has them all.
 function table(parent, columns, rows, limit = 100) {
   const frame = Object.assign(add(parent, "div", "", "scroll"), { tabIndex: 0 });
+  frame.classList.toggle("unbroken", rows.length <= MOST_UNBROKEN_ROWS);
   const node = add(frame, "table");
   if (columns.length > MOST_UPRIGHT_COLUMNS) node.closest("section").classList.add("wide");
   node.classList.toggle("crowded", columns.length > MOST_ROOMY_COLUMNS);

@@ -30,8 +30,10 @@ function occupancy(run, unit, { min, max }, count) {
   return slices;
 }
 
-const layerColour = (run, layer) =>
-  run.layers[layer]?.lowering ? "#c8453b" : ["#2667b5", "#7fb0e6"][layer % 2];
+function layerColour(run, layer, chosen) {
+  if (chosen !== undefined && layer !== chosen) return "#c9d0d8";
+  return run.layers[layer]?.lowering ? "#c8453b" : ["#2667b5", "#7fb0e6"][layer % 2];
+}
 
 // A column of pixels is as high as the unit is busy in it, so the painted area is the busy time.
 function spanPainter(run, units, selection) {
@@ -40,7 +42,7 @@ function spanPainter(run, units, selection) {
     units.forEach((unit, row) => {
       const floor = y.getPixelForValue(row) + BAR_HEIGHT / 2;
       occupancy(run, unit, x, count).forEach(({ share, layer }, place) => {
-        ctx.fillStyle = layerColour(run, layer);
+        ctx.fillStyle = layerColour(run, layer, selection.layer);
         ctx.fillRect(Math.round(left) + place, floor, 1, -BAR_HEIGHT * share);
       });
     });
@@ -106,13 +108,26 @@ function fittedView(run, start, end) {
   return [min, min + width];
 }
 
-// The menu names what is drawn, however the view came about. Returns the function that tells it.
+// The first core's activity is the run's own, and each other core has its own beside its figures.
+const coresOf = (run) => [run, ...run.cores.slice(1)];
+
+// A layer's extent begins with its first load, which may be long before its turn. So its view begins
+// with its first arithmetic, or earlier if the chip waited for it. One that only moves data is shown whole.
+function layerViews(run) {
+  const starts = run.layers.map(({ compute_cycles, vector_operations }) => (compute_cycles + vector_operations > 0 ? Infinity : 0));
+  for (const { activity } of coresOf(run)) {
+    for (const [start, , layer] of [...activity.conv, ...activity.vector]) starts[layer] = Math.min(starts[layer], start);
+  }
+  return run.layers.map(({ name, cycles }, layer) => {
+    const [first, end] = run.layer_extents[layer] ?? [0, 0];
+    return { name, layer, ends: [Math.max(first, Math.min(starts[layer], end - cycles)), end] };
+  }).filter(({ ends }) => ends[1] > ends[0]);
+}
+
+// The menu names what is drawn, however the view came about. Returns the function that tells it,
+// which gives the layer that is shown, if one is.
 function viewMenu(controls, run, show) {
-  const views = [
-    { name: "The whole run", ends: [0, run.cycles] },
-    ...run.layers.map(({ name }, index) => ({ name, ends: run.layer_extents[index] ?? [0, 0] }))
-      .filter(({ ends }) => ends[1] > ends[0]),
-  ];
+  const views = [{ name: "The whole run", ends: [0, run.cycles] }, ...run.layer_views];
   const select = add(add(controls, "label", "Show "), "select");
   for (const { name } of views) add(select, "option", name);
   const other = add(select, "option");
@@ -123,30 +138,24 @@ function viewMenu(controls, run, show) {
     Object.assign(other, { textContent: `Cycles ${grouped(min)} to ${grouped(max)}`, hidden: index >= 0 });
     other.disabled = other.hidden;
     select.selectedIndex = index >= 0 ? index : views.length;
+    return views[index]?.layer;
   };
 }
 
 // Cycles of one run mean nothing in another.
 const forgetZoom = () => saveViewSetting("Cycles");
 
-// The first core's activity is the run's own, and each other core has its own beside its figures.
-function withTracksOfCores(run) {
-  if (!run.activity || run.cores.length < 2) return run;
-  const tracks = (field) => Object.fromEntries([run, ...run.cores.slice(1)].flatMap((core, number) =>
-    Object.entries(core[field]).map(([unit, spans]) => [`core ${number} ${unit}`, spans])));
-  return { ...run, activity: tracks("activity"), activity_idle_cycles: tracks("activity_idle_cycles") };
+function turnsSentence(layer, [start, end]) {
+  return layer && end - start > 1.5 * Math.max(layer.cycles, LEAST_VIEW_CYCLES)
+    ? ` ${layer.name} works alongside other layers, so only ${grouped(layer.cycles)} of these cycles count as its own.` : "";
 }
 
-function timeline(parent, run) {
-  const units = Object.keys(run.activity ?? {}).filter((unit) => run.activity[unit].length > 0);
-  if (units.length === 0) return;
-  const node = section(parent, "Timeline", "A bar's height is the share of that time in which the " +
-    "unit is busy. Layers alternate in shade, and rewritten ones are red. Drag across the chart to " +
-    "zoom, or focus it and press +, − and the arrow keys.");
+function timelineChart(node, run) {
+  const units = Object.keys(run.activity);
   const controls = add(node, "div", "", "controls");
   const x = axis("Cycle", { min: 0, max: run.cycles });
   x.ticks = { callback: grouped, maxRotation: 0, includeBounds: false, precision: 0 };
-  const y = { type: "category", labels: units, offset: true, grid: { display: false } };
+  const y = { type: "category", labels: units, offset: true, grid: { display: false }, ticks: { autoSkip: false } };
   const selection = {};
   const view = chart(node, "Timeline", 70 + 28 * units.length, {
     type: "scatter",
@@ -158,10 +167,10 @@ function timeline(parent, run) {
   const draw = (ends) => {
     const range = { min: ends[0], max: ends[1] };
     Object.assign(view.options.scales.x, range);
+    selection.layer = nameView(ends);
     view.update();
-    nameView(ends);
-    const shares = units.map((unit) => `${unit} ${percent(occupancy(run, unit, range, 1)[0].share)}`);
-    busy.textContent = `Busy in this view: ${shares.join(", ")}.`;
+    const shares = units.map((unit) => `${unit}: ${percent(occupancy(run, unit, range, 1)[0].share)}`);
+    busy.textContent = `Busy in this view: ${shares.join("; ")}.${turnsSentence(run.layers[selection.layer], ends)}`;
   };
   const show = (start, end) => {
     const ends = fittedView(run, start, end);
@@ -174,4 +183,35 @@ function timeline(parent, run) {
   followPointer(view, run, units, { readout, selection, show });
   const saved = /^(\d+)-(\d+)$/.exec(viewSetting("Cycles"))?.slice(1).map(Number);
   draw(fittedView(run, ...(saved ?? [0, run.cycles])));
+}
+
+// Each choice is a list of rows. All the units of all the cores would be too many to read or to print.
+function rowChoices(run) {
+  const rows = coresOf(run).flatMap((core, number) => Object.keys(core.activity)
+    .filter((unit) => core.activity[unit].length > 0).map((unit) => ({ core, number, unit, label: unit })));
+  if (run.cores.length < 2) return { all: rows };
+  return Object.fromEntries([
+    ...groupedBy(rows, ({ unit }) => unit)
+      .map((own) => [`${own[0].unit} of each core`, own.map((row) => ({ ...row, label: `core ${row.number}` }))]),
+    ...groupedBy(rows, ({ number }) => number).map((own) => [`all of core ${own[0].number}`, own]),
+  ]);
+}
+
+function timeline(parent, run) {
+  if (!Object.values(run.activity ?? {}).some((spans) => spans.length > 0)) return;
+  const node = section(parent, "Timeline", "When each unit is busy: conv is the array of multipliers, and move copies " +
+    "on the chip. A bar's height is the busy share of that time. Layers alternate in shade, and rewritten ones are " +
+    "red. When one layer is shown, the others are grey.");
+  add(node, "p", "Drag across the chart to zoom, or focus it and press +, − and the arrow keys.", "note screen-only");
+  const choices = rowChoices(run);
+  const names = Object.keys(choices);
+  const controls = add(node, "div", "", "controls");
+  const chosen = names.length > 1 && menu(controls, "Units", names, Math.max(names.indexOf("conv of each core"), 0));
+  redrawn(node, controls, (part) => {
+    const tracks = (field) => Object.fromEntries(
+      choices[chosen.value ?? names[0]].map(({ core, unit, label }) => [label, core[field][unit]]));
+    timelineChart(part, {
+      ...run, layer_views: layerViews(run), activity: tracks("activity"), activity_idle_cycles: tracks("activity_idle_cycles"),
+    });
+  });
 }
