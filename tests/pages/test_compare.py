@@ -104,3 +104,15 @@ def test_a_set_gives_one_answer_on_the_slice_unit(reader, mixed_needs):
     needs, spared = (each.text for each in reader.find_all(".slice-unit"))
     assert "the chip needs a slice unit" in needs
     assert spared.startswith("The chip has its slice unit for the other workloads. resnet50 alone")
+
+
+def test_wrong_values_take_the_place_of_the_advice_and_stay_text(reader, report):
+    folder, _ = report("compare", "strided", "--lowering", "fused", *QUICK)
+    page = (folder / "report.html").read_text()
+    page = page.replace('"outputs_match": null', '"outputs_match": false')
+    page = page.replace('"mismatches": []', '"mismatches": ["fused: <b>x differs"]')
+    (folder / "report.html").write_text(page)
+    reader.open(folder)
+    assert "the values do not match for strided" in reader.find("h1.failure").text
+    assert reader.find("p.failure").text == "fused: <b>x differs"
+    assert "best lowering" not in reader.opening()

@@ -85,6 +85,14 @@ def test_on_a_phone_no_label_overprints_and_no_plot_is_a_sliver(reader, page):
         assert chart["height"] >= least.get(chart["name"], 40), chart
 
 
+def test_on_a_phone_the_timelines_long_numbers_stay_apart(reader, report):
+    reader.use_screen(360)
+    reader.open(report("run", "resnet50", *QUICK)[0])
+    for move in ("Reset", "Zoom in", "Zoom in"):
+        reader.button("Timeline", move).click()
+        assert [fault for chart in reader.script(CHARTS) for fault in chart["faults"]] == []
+
+
 def test_on_paper_each_figure_is_whole_and_on_one_sheet(reader, page):
     reader.use_screen(360)  # The charts are then furthest from the shape that paper needs.
     reader.open(page)

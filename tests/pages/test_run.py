@@ -128,11 +128,12 @@ def test_a_layer_whose_weights_load_early_fills_its_view(reader, request, page):
     reader.open(folder)
     index = [layer["name"] for layer in run["layers"]].index("layer2.0.downsample")
     cycles, (first_load, end) = run["layers"][index]["cycles"], run["layer_extents"][index]
-    assert end - first_load > 3 * cycles
     reader.choose("Show", "layer2.0.downsample")
     first, last = view(reader)
     assert last == end
-    assert cycles <= last - first <= 1.5 * cycles
+    assert cycles <= last - first < (end - first_load) / 4
+    for core in [run, *run["cores"][1:]]:
+        assert all(start >= first for start, _, layer in core["activity"]["conv"] if layer == index)
 
 
 def test_a_layer_that_takes_turns_with_another_says_why_its_view_is_wide(reader, one_core):

@@ -8,6 +8,7 @@ const CHIPS = {
 
 const workloadOf = ({ variants }) => variants.reference.workload;
 const hasRewrites = ({ summary }) => summary.rewritten_layers.length > 0;
+const hasMismatch = ({ outputs_match }) => outputs_match === false;
 const moreOrLess = (ratio, less, noun) => `${percent(Math.abs(ratio - 1))} ${ratio > 1 ? "more" : less} ${noun}`;
 
 // The geometric mean of a figure over that of a baseline. Within the noise, it is exactly 1.
@@ -35,11 +36,12 @@ function isSlowedBySliceUnit({ needs, variants, summary }, best) {
 // A loss in cycles is worth it only if the area shrinks by as much.
 function recommendation(study) {
   const { comparisons, best, areas } = study;
-  const wrong = comparisons.filter(({ outputs_match }) => outputs_match === false).map(workloadOf);
+  const wrong = comparisons.filter(hasMismatch).map(workloadOf);
   if (wrong.length > 0) return `Do not rely on these results yet: the values do not match for ${listed(wrong)}.`;
   if (!best) return "Choose for each network separately: no one way to rewrite runs them all.";
   if (!comparisons.some(hasRewrites)) {
-    const times = comparisons.map((each) => `${workloadOf(each)} runs as it is, in ${rounded(each.variants[best].time_ms)} ms`);
+    const times = comparisons.map((each) =>
+      `${workloadOf(each)} runs as it is, in ${rounded(each.variants[best].time_ms)} ms`);
     return `Leave that logic out: ${listed(times)}.`;
   }
   const ratios = Object.keys(CHIPS).map((base) => ({ base, ratio: meanRatio(study, base, "cycles") }));
@@ -69,16 +71,18 @@ function sliceUnitSentence({ comparisons, best }) {
 }
 
 function worstSentence({ comparisons, best }) {
-  const loss = (each) => Math.max(...Object.keys(CHIPS).map((base) => meanRatio({ comparisons: [each], best }, base, "cycles")));
+  const loss = (each) =>
+    Math.max(...Object.keys(CHIPS).map((base) => meanRatio({ comparisons: [each], best }, base, "cycles")));
   const worst = greatest(comparisons, loss);
-  return comparisons.length > 1 && loss(worst) > 1
+  return comparisons.filter(hasRewrites).length > 1 && loss(worst) > 1
     ? ` The worst case is ${workloadOf(worst)}, with ${moreOrLess(loss(worst), "less", "time")}.` : "";
 }
 
 function valuesSentence({ comparisons }) {
   const unchecked = comparisons.filter(({ values }) => !values).map(workloadOf);
-  if (unchecked.length > 0) return `To check the values of ${listed(unchecked)} too, run with weights and without --timing-only.`;
-  if (comparisons.some(({ outputs_match }) => !outputs_match)) return "";
+  if (unchecked.length > 0) {
+    return `To check the values of ${listed(unchecked)} too, run with weights and without --timing-only.`;
+  }
   const reorders = comparisons.some(({ values }) => Object.values(values.checks).slice(1).includes("rounding"));
   return `Every way to rewrite computes the same values as the original${reorders ? ", within rounding" : ""}.`;
 }
@@ -102,12 +106,13 @@ function costCards(parent, study) {
 function advice(parent, subject, study) {
   const { comparisons, best } = study;
   const title = heading(parent, subject, question(study), recommendation(study));
-  title.classList.toggle("failure", comparisons.some(({ outputs_match }) => outputs_match === false));
+  const isWrong = comparisons.some(hasMismatch);
+  title.classList.toggle("failure", isWrong);
   const ofAll = (textsOf) => comparisons.flatMap((each) =>
     textsOf(each).map((text) => (comparisons.length > 1 ? `${workloadOf(each)}: ${text}` : text)));
   warnings(parent, ofAll(({ variants }) => Object.values(variants).flatMap((run) => run.warnings ?? [])));
   for (const mismatch of ofAll(({ summary }) => summary.text.mismatches)) add(parent, "p", mismatch, "failure");
-  if (!best || !comparisons.some(hasRewrites)) return;
+  if (isWrong || !best || !comparisons.some(hasRewrites)) return;
   add(parent, "p", `The best lowering (way to rewrite) that ran is ${loweringPhrase(best)}.` +
     `${worstSentence(study)} ${valuesSentence(study)}`);
   add(parent, "p", sliceUnitSentence(study), "slice-unit");

@@ -22,16 +22,17 @@ Chart.defaults.plugins.legend.display = false;
 const PAPER_WIDTH = 700;
 const LEGEND_MARKS = { circle: "●", crossRot: "✕", triangle: "△", rectRot: "◇", line: "━" };
 
-// Chart.js thins labels out as if they were evenly spaced, which those of a logarithmic axis are not.
+// Chart.js lets long labels overprint on a narrow chart, and takes those of a logarithmic axis to be evenly spaced.
 function dropCrowdedTicks({ ctx, scales }) {
   ctx.font = Chart.helpers.toFont(Chart.defaults.font).string;
   for (const scale of Object.values(scales).filter(({ type }) => type !== "category")) {
     const place = ({ value }) => scale.getPixelForValue(value);
-    const room = ({ label }) => (scale.isHorizontal() ? ctx.measureText(label).width + 8 : 14);
+    const widest = Math.max(...scale.ticks.map(({ label }) => ctx.measureText(label).width));
+    const room = scale.isHorizontal() ? widest + 8 : 14;
     const kept = [];
     for (const tick of scale.ticks) {
       const last = kept.at(-1);
-      if (!last || Math.abs(place(tick) - place(last)) >= (room(tick) + room(last)) / 2) kept.push(tick);
+      if (!last || Math.abs(place(tick) - place(last)) >= room) kept.push(tick);
     }
     scale.ticks = kept;
   }

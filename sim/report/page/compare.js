@@ -130,7 +130,7 @@ function setPage(parent, set) {
   const names = comparisons.map(workloadOf);
   advice(parent, `a comparison of ${counted(names.length, "network")}`, { comparisons, best, areas });
   const node = section(parent, "Workloads", "The time of each network (workload) under each lowering, against the " +
-    "faster of the two baselines. The mean is of those with a layer to rewrite." + limitsNote(set.limits));
+    "faster of the two references (the baselines). The mean is of those with a layer to rewrite." + limitsNote(set.limits));
   variantTerms(node, distinct(comparisons.flatMap(({ variants }) => Object.keys(variants))));
   ratioTable(node, names, set.cycle_ratios, set.noise_share);
   ratioTable(section(parent, "Energy", "Each lowering's energy against the same baseline."),

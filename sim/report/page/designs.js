@@ -147,9 +147,10 @@ function leadSentence([best, next], { minimise }) {
   if (!best || best.misses.length > 0) return "";
   const { read, noun } = CRITERIA[minimise];
   const lead = next?.misses.length === 0 ? 1 - read(best) / read(next) : undefined;
-  return `It has an area of ${rounded(best.area_mm2)} mm², reaches at least ${figure(best.fps)} frames a second and ` +
-    `draws at most ${figure(best.estimated_watts)} W. ` + (lead === undefined ? "It is the only one that meets the goal."
-      : lead < 0.00005 ? `The runner-up takes the same ${noun}.` : `It takes ${percent(lead)} less ${noun} than the runner-up.`);
+  const size = `It has an area of ${rounded(best.area_mm2)} mm², reaches at least ${figure(best.fps)} frames a ` +
+    `second and draws at most ${figure(best.estimated_watts)} W.`;
+  if (lead === undefined) return `${size} Of the designs that ran, only this one meets the goal.`;
+  return `${size} It takes ${lead > 0 ? `${percent(lead)} less ${noun} than` : `the same ${noun} as`} the runner-up.`;
 }
 
 function designTable(parent, designs, axes, { rates }) {

@@ -74,7 +74,8 @@ function roofline(parent, run) {
 // A bar for each [label, counters].
 function trafficAndEnergy(parent, title, entries) {
   const node = section(parent, title, "Useful traffic moves each tensor once. Surplus is reloads and " +
-    "unused pixels. Line waste moves only because it shares a block of memory with those. Energy is an unvalidated estimate.");
+    "unused pixels. Line waste moves only because it shares a block of memory with those. " +
+    "Energy is an unvalidated estimate.");
   const pair = add(node, "div", "", "pair");
   const bars = (unit, parts, read) =>
     stackedBars(add(pair, "div"), unit, entries.map(([label]) => label),

@@ -120,8 +120,10 @@ function sweepSection(parent, filters, title, note, makeDraw) {
 function sweepQuestion({ points, goal }) {
   const designs = distinct(points.map(designKey)).length;
   const workloads = listed(workloadsOf(points));
-  if (designs === 1) return `How ${goal ? "well does this chip design meet the goal for" : "fast does this chip design run"} ${workloads}?`;
-  return `Which of ${grouped(designs)} chip designs ${goal ? "best meets the goal for" : "is the fastest for"} ${workloads}?`;
+  if (designs === 1) {
+    return `How ${goal ? "well does this chip design meet the goal for" : "fast does this chip design run"} ${workloads}?`;
+  }
+  return `Which of ${grouped(designs)} chip designs ${goal ? "best meets the goal" : "is the fastest"} for ${workloads}?`;
 }
 
 function sweepTerms(parent, { axes, points }) {
@@ -164,7 +166,9 @@ function sweepNotes(parent, sweep, shown) {
 
 function pointTables(parent, shown, { points }, dimensions, metrics) {
   const lost = shown.filter((point) => !ran(point));
-  if (shown.length < points.length) add(parent, "p", `${grouped(shown.length)} of ${counted(points.length, "point")} shown.`, "note");
+  if (shown.length < points.length) {
+    add(parent, "p", `${grouped(shown.length)} of ${counted(points.length, "point")} shown.`, "note");
+  }
   const objective = points.some(isForEnergy) ? [column("Compiled for", (point) => point.objective)] : [];
   table(parent, [...dimensions, ...objective, ...metrics], shown.filter(ran), 30);
   if (lost.length === 0) return;

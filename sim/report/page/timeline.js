@@ -114,7 +114,7 @@ const coresOf = (run) => [run, ...run.cores.slice(1)];
 // A layer's extent begins with its first load, which may be long before its turn. So its view begins
 // with its first arithmetic, or earlier if the chip waited for it. One that only moves data is shown whole.
 function layerViews(run) {
-  const starts = run.layers.map(({ compute_cycles, vector_operations }) => (compute_cycles + vector_operations > 0 ? Infinity : 0));
+  const starts = run.layers.map((layer) => (layer.compute_cycles + layer.vector_operations > 0 ? Infinity : 0));
   for (const { activity } of coresOf(run)) {
     for (const [start, , layer] of [...activity.conv, ...activity.vector]) starts[layer] = Math.min(starts[layer], start);
   }
@@ -211,7 +211,8 @@ function timeline(parent, run) {
     const tracks = (field) => Object.fromEntries(
       choices[chosen.value ?? names[0]].map(({ core, unit, label }) => [label, core[field][unit]]));
     timelineChart(part, {
-      ...run, layer_views: layerViews(run), activity: tracks("activity"), activity_idle_cycles: tracks("activity_idle_cycles"),
+      ...run, layer_views: layerViews(run),
+      activity: tracks("activity"), activity_idle_cycles: tracks("activity_idle_cycles"),
     });
   });
 }
