@@ -17,24 +17,22 @@ include(cmake/report_page.cmake)
 
 # One target a folder. USES lists the only folders that it may include.
 stridesim_component(base PUBLIC fmt::fmt PRIVATE Eigen3::Eigen yaml-cpp)
-stridesim_component(isa APART hardware text COLD hardware USES base PRIVATE yaml-cpp)
+stridesim_component(isa COLD "/(hardware|text)/|area|prices|scaling" USES base PRIVATE yaml-cpp)
 stridesim_component(models/datapath USES base isa PRIVATE hwy::hwy)
 stridesim_component(models EXCEPT datapath USES base isa datapath PUBLIC SystemC)
-stridesim_component(sim/graph APART operators reference COLD operators USES base PRIVATE Eigen3::Eigen)
-stridesim_component(sim/lowering COLD main USES base isa graph)
+stridesim_component(sim/graph APART reference COLD . USES base PRIVATE Eigen3::Eigen)
+stridesim_component(sim/lowering COLD . USES base isa graph)
 stridesim_component(sim/schedule USES base lowering)
-stridesim_component(sim/formats APART migrations tflite COLD main migrations tflite
-  USES base isa graph lowering schedule
+stridesim_component(sim/formats COLD . USES base isa graph lowering schedule
   PRIVATE Onnx nlohmann_json::nlohmann_json yaml-cpp PkgConfig::inih FlatBuffers ${CSV_LIBRARY})
-stridesim_component(sim/compiler APART steps cost decide emit USES base isa graph lowering schedule)
-stridesim_component(sim/runner USES base isa models PRIVATE nlohmann_json::nlohmann_json)
-stridesim_component(sim/studies APART checks COLD main
-  USES base isa graph formats lowering schedule compiler runner
+stridesim_component(sim/compiler APART cost decide emit COLD "/bounds/|compiler/[a-z_]+.cpp"
+  USES base isa graph lowering schedule)
+stridesim_component(sim/runner COLD "json|replay|processes|timing|value_checks" USES base isa models PRIVATE nlohmann_json::nlohmann_json)
+stridesim_component(sim/studies COLD . USES base isa graph formats lowering schedule compiler runner
   PRIVATE nlohmann_json::nlohmann_json yaml-cpp PkgConfig::xxhash)
-stridesim_component(sim/report COLD main USES base isa graph formats lowering schedule runner studies
+stridesim_component(sim/report COLD . USES base isa graph formats lowering schedule runner studies
   PRIVATE nlohmann_json::nlohmann_json)
-stridesim_component(sim/cli COLD main
-  USES base isa graph formats lowering schedule compiler runner studies report
+stridesim_component(sim/cli COLD . USES base isa graph formats lowering schedule compiler runner studies report
   PRIVATE CLI11::CLI11)
 stridesim_component(sim/api SHARED USES base isa graph formats compiler runner studies report
   PUBLIC $<BUILD_INTERFACE:SystemC>)
@@ -62,8 +60,7 @@ set(timer_name stridesim-timer-${PROJECT_VERSION})
 add_executable(stridesim_timer sim/timer_main.cpp)
 target_link_libraries(stridesim_timer PRIVATE stridesim_runner)
 set_target_properties(stridesim_timer PROPERTIES OUTPUT_NAME ${timer_name})
-set_source_files_properties(sim/runner/timing.cpp PROPERTIES
-  COMPILE_DEFINITIONS STRIDESIM_TIMER_NAME="${timer_name}")
+target_compile_definitions(stridesim_runner PRIVATE STRIDESIM_TIMER_NAME="${timer_name}")
 add_dependencies(stridesim_api stridesim_timer)
 
 include(cmake/python.cmake)

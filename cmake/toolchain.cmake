@@ -24,6 +24,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside std::string and std::optional (GCC bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # A batch builds about 5% faster if GCC seldom collects its garbage, for up to 1.5 GB of memory.
+  add_compile_options(--param=ggc-min-heapsize=1000000)
 endif()
 add_link_options(-Wl,--as-needed)
 # Or every forked process would look up the same symbols again.

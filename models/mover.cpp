@@ -48,7 +48,7 @@ void Mover::start(const Task& task) {
   wiring_.sram.occupy(task.queue, {span.end - cycle, work.sram_words()}, done_);
 }
 
-[[gnu::flatten]] StreamWork Mover::work_of(const isa::Transfer& move) {
+StreamWork Mover::work_of(const isa::Transfer& move) {
   runs_.open(move);
   meter_.open(move.route, runs_.walker());
   while (!runs_.empty()) {

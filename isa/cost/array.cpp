@@ -338,7 +338,7 @@ int64_t least_cycles(const Conv& conv, const Hardware& hardware) {
 }
 
 // Each pass along the reduction reads and writes every sum, except that a new chain reads nothing.
-[[gnu::flatten]] int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
+int64_t accumulator_accesses(const Conv& conv, const Hardware& hardware) {
   const int64_t updates = mode_of(conv, hardware).updates;
   return conv.pixels() * conv.groups * conv.filters * (2 * updates - (conv.accumulate ? 0 : 1));
 }

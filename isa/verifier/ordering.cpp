@@ -103,7 +103,7 @@ void AccessLog::index_bytes(View& view, InstructionIndex unretired,
   view.next_bytes = entries_.size();
 }
 
-[[gnu::flatten]] void Ordering::check(InstructionIndex index, std::span<const Access> accesses) {
+void Ordering::check(InstructionIndex index, std::span<const Access> accesses) {
   const Queue queue = queue_of(program_[index].operation);
   // A queue starts in order, so what its last instruction waited for still holds.
   Clock clock = at_retirement_[queue].empty() ? Clock{} : at_retirement_[queue].back();

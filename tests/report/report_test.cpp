@@ -49,6 +49,8 @@ std::string words_of(std::string text) {
   return text;
 }
 
+std::string details(const auto& subject) { return terminal_text(subject, Length::details); }
+
 TEST(Layout, TablesAlignByCharactersNotBytes) {
   Table table(1);
   table.add({"a heading that is long"});
@@ -59,7 +61,7 @@ TEST(Layout, TablesAlignByCharactersNotBytes) {
 }
 
 TEST(Terminal, SetsEachVariantAgainstBothReferences) {
-  const std::string text = words_of(terminal_text(example()));
+  const std::string text = words_of(details(example()));
   EXPECT_THAT(text, HasSubstr("down reference 1,000 = +100.00% 2,000 = +100.00%"));
   EXPECT_THAT(text, HasSubstr("auto (fused) 600 -40.00% +20.00% 1,200 -40.00% +20.00%"));
   EXPECT_THAT(text, HasSubstr("Other layers reference 1,000 = = 100 = ="));
@@ -69,7 +71,7 @@ TEST(Terminal, SetsEachVariantAgainstBothReferences) {
 }
 
 TEST(Terminal, OpensWithTheVerdict) {
-  const std::string text = words_of(terminal_text(example()));
+  const std::string text = words_of(details(example()));
   EXPECT_THAT(
       text,
       StartsWith("With the auto lowering, net computes the same values and takes "
@@ -86,7 +88,7 @@ TEST(Terminal, OpensWithTheVerdict) {
 TEST(Terminal, OpensAgainstTheDenseReferenceIfThatIsTheFaster) {
   studies::Comparison comparison = example();
   comparison.variants[0].result = result_of("none", 250);
-  EXPECT_THAT(words_of(terminal_text(comparison)),
+  EXPECT_THAT(words_of(details(comparison)),
               HasSubstr("28.00% more cycles than the original on the best engine with native "
                         "strides (reference)."));
 }
@@ -96,7 +98,7 @@ TEST(Terminal, CallsNoiseNoDifferenceAndKeepsTheCycles) {
                                                     {"reference-skip", result_of("none", 99'000)},
                                                     {"slice", result_of("slice", 98'980)},
                                                     {"fused", result_of("fused", 98'990)}}};
-  const std::string text = words_of(terminal_text(comparison));
+  const std::string text = words_of(details(comparison));
   EXPECT_THAT(text, StartsWith("With the fused lowering, net shows no difference in cycles from"));
   EXPECT_THAT(text, HasSubstr("The values were not compared"));
   EXPECT_THAT(text, HasSubstr("fused and slice tie for fastest; fused is recommended"));
@@ -110,7 +112,7 @@ TEST(Terminal, CallsNoiseNoDifferenceAndKeepsTheCycles) {
 TEST(Terminal, RanksNothingIfNothingWasRewritten) {
   studies::Comparison comparison = example();
   for (studies::Variant& variant : comparison.variants) variant.result = result_of("", 1000);
-  const std::string text = terminal_text(comparison);
+  const std::string text = details(comparison);
   EXPECT_THAT(text, StartsWith("No Conv in net has stride > kernel, so nothing was rewritten."));
   EXPECT_THAT(text, Not(testing::ContainsRegex("fastest|In silicon|Other layers")));
 }
@@ -119,7 +121,7 @@ TEST(Terminal, SaysWhenALoneAutoKeepsNativeStrides) {
   studies::Comparison comparison = example();
   comparison.variants.pop_back();
   comparison.variants.back() = {"auto", result_of("none", 500)};
-  EXPECT_THAT(words_of(terminal_text(comparison)),
+  EXPECT_THAT(words_of(details(comparison)),
               HasSubstr("auto is the only lowering (way to rewrite) that ran. It leaves 1 layer to "
                         "the engine's native strides."));
 }
@@ -132,7 +134,7 @@ TEST(Terminal, ListsOnlyTheSlowestOfManyRewrittenLayers) {
       result.total.cycles += i;
     }
   }
-  EXPECT_THAT(terminal_text(comparison),
+  EXPECT_THAT(details(comparison),
               testing::AllOf(HasSubstr("The 5 of the 21 rewritten layers"), HasSubstr("\ndown\n"),
                              HasSubstr("\nconv17\n"), Not(HasSubstr("\nconv16\n"))));
 }
@@ -151,7 +153,7 @@ TEST(Terminal, SaysWhatDroppingTheStrideLogicSavesAndCosts) {
   }
   // auto takes 1,600 cycles and 1,300 bytes, against 2,000 and 2,100, and 1,500 and 1,100.
   EXPECT_THAT(
-      words_of(terminal_text(comparison)),
+      words_of(details(comparison)),
       HasSubstr(
           "In silicon, auto needs neither native strides nor a slice unit. Against reference, "
           "it has 12.50% more area (0.5000 mm²) and 38.10% less energy. Against "
@@ -165,7 +167,7 @@ TEST(Terminal, GivesATinyDifferenceInAreaWithoutMakingMuchOfIt) {
     result.hardware.area_base_mm2 =
         (name == "reference-skip" ? 20.002 : 20) - isa::estimate_area_mm2(result.hardware);
   }
-  EXPECT_THAT(words_of(terminal_text(comparison)),
+  EXPECT_THAT(words_of(details(comparison)),
               testing::AllOf(HasSubstr("Against reference, it has the same area and"),
                              HasSubstr("nearly the same area (2,000 µm² less, or 0.010%)"),
                              HasSubstr("20.0000 -0.010%")));
@@ -176,7 +178,7 @@ TEST(Terminal, SaysWhatIsNeededFromTheRunWithoutIt) {
     studies::Comparison comparison = example();
     comparison.variants.back().needs.slice_unit = studies::Removal{1600, without};
     comparison.variants.back().result.hardware.slice_enabled = is_priced;
-    return words_of(terminal_text(comparison) + json_text(comparison));
+    return words_of(details(comparison) + json_text(comparison));
   };
   const std::string needs = "needs a slice unit in place of native strides. ";
   const std::string spares = "needs neither native strides nor a slice unit. ";
@@ -196,7 +198,7 @@ TEST(Terminal, SaysWhyTheRewriteWinsOrIsFree) {
   studies::Comparison comparison = example();
   runner::Result& dense = comparison.variants[0].result;
   dense.hardware.conv_input = isa::InputKind::lines;
-  const auto text = [&] { return words_of(terminal_text(comparison)); };
+  const auto text = [&] { return words_of(details(comparison)); };
   EXPECT_THAT(text(), HasSubstr("fetches the skipped pixels from memory"));
   dense.total.compute_cycles = 400;  // All that auto gains.
   EXPECT_THAT(text(), HasSubstr("20.00% fewer cycles, because that engine spends time streaming"));
@@ -220,7 +222,7 @@ TEST(Terminal, SaysWhenTheOtherLayersMakeTheDifference) {
   counters.cycles -= 300;
   result.total.cycles -= 300;
   EXPECT_THAT(
-      words_of(terminal_text(comparison)),
+      words_of(details(comparison)),
       HasSubstr("Other layers 300 cycles fewer (30.00% of the 1,000 that reference-skip takes)"));
 }
 
@@ -229,7 +231,7 @@ TEST(Terminal, NamesMismatchesAndRefusals) {
   comparison.values->mismatches = {{"slice", "reference", "y", {{0, 3}, 1.5, 2}}};
   comparison.refusals = {{"fused", "no pad unit"}};
   EXPECT_THAT(
-      terminal_text(comparison),
+      details(comparison),
       testing::AllOf(StartsWith("THE VALUES DO NOT MATCH"), Not(HasSubstr("values match")),
                      HasSubstr("fused cannot run: no pad unit"),
                      HasSubstr("slice: output 'y' at [0, 3] is 1.5, but the reference gives 2.")));
@@ -239,12 +241,12 @@ TEST(Terminal, NamesMismatchesAndRefusals) {
 TEST(Terminal, GivesTheTimeAtTheClock) {
   runner::Result result = result_of("slice", 1000);
   result.hardware.clock_mhz = 500;
-  EXPECT_THAT(terminal_text(result), HasSubstr("2,000 (0.004 ms at 500 MHz)"));
+  EXPECT_THAT(details(result), HasSubstr("2,000 (0.004 ms at 500 MHz)"));
 }
 
 TEST(Terminal, OddNamesStayTextAndFitThePage) {
   const studies::Comparison comparison = example(std::string(300, 'n') + "\x1b[2J\n");
-  const std::string text = terminal_text(comparison) + terminal_text(comparison.reference().result);
+  const std::string text = details(comparison) + details(comparison.reference().result);
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   for (const std::string_view line : split(text, '\n')) EXPECT_EQ(fitted(line, kPageWidth), line);
 }

@@ -151,11 +151,15 @@ class TileSearch {
 
   /// False if no tile with fewer pixels can reach the front either.
   bool try_reductions(std::size_t pixel) {
-    bool tries_blocks = false;
+    takes_whole_filters_ = false;
     for (std::size_t i = 0; i < reductions_.size(); ++i) {
       plan_.tile.reduction = reductions_[i];
       // The channels of neighbouring groups are adjacent only when each has all of them.
       if (plan_.tile.columns.groups > 1 && reductions_[i].channels < problem_.channels) break;
+      // An engine that waits for its filters takes fewer of them before it takes them in parts.
+      if (i > 0 && hardware_.conv_wait_for_input &&
+          plan_.tile.columns.filters > hardware_.conv_cols)
+        break;
       const Column& column = column_cost(i);
       cost_.reduction_tiles = column.tiles;
       cost_.last_channels_share = last_channels_share(problem_, reductions_[i]);
@@ -172,8 +176,9 @@ class TileSearch {
       // An engine that waits for its operands takes whole filters if two sets fit. If only one
       // does, smaller parts let more of the next set load early.
       const bool overlaps = try_orders();
-      if (i == 0) tries_blocks = !overlaps && holds_one_pass_of_filters();
-      const bool is_fine_enough = !tries_blocks || reductions_[i].channels <= hardware_.conv_rows;
+      if (i == 0) takes_whole_filters_ = !overlaps && holds_one_pass_of_filters();
+      const bool is_fine_enough =
+          !takes_whole_filters_ || reductions_[i].channels <= hardware_.conv_rows;
       if (overlaps && hardware_.conv_wait_for_input && is_fine_enough) break;
     }
     return true;
@@ -270,6 +275,18 @@ class TileSearch {
     slots.lists = cost_.lists.bytes == 0 ? 0
                   : keeps_lists          ? columns
                                          : std::min(columns, depth.streamed);
+    if (takes_whole_filters_) slots.weights = slots_for_whole_filters(depth);
+  }
+
+  /// Enough for one set and, at a depth above 1, for as much of the next as fits.
+  int64_t slots_for_whole_filters(Depth depth) const {
+    Slots others = plan_.slots;
+    others.weights = 0;
+    const int64_t room_bytes = std::min(weights_room_bytes(cost_, hardware_),
+                                        hardware_.sram_bytes - buffer_bytes(cost_, others));
+    const int64_t parts = whole(cost_.reduction_tiles);
+    return std::clamp(room_bytes / sram_aligned(cost_.weights.bytes), parts,
+                      depth.streamed > 1 ? 2 * parts : parts);
   }
 
   /// Gives the plan's score, or a floor under it.
@@ -297,6 +314,7 @@ class TileSearch {
   std::vector<Column> columns_;                     ///< By reduction, as far as needed.
   std::vector<std::optional<OperandCost>> inputs_;  ///< By pixels and reduction.
   int64_t least_sums_bytes_ = kLargest;
+  bool takes_whole_filters_ = false;  ///< Though in several parts.
 };
 
 /// Kept tensors may leave only a part of the SRAM, so there are bands for those parts too.

@@ -57,13 +57,18 @@ struct Cut {
 
   // Neither falls from one row to the next.
   int64_t begin(const Reach& reach, int64_t row) const {
-    return address(reach, row, reach.first_position(row % image_rows));
+    const int64_t image = image_of(row);
+    return address(reach, image, reach.first_position(row - image * image_rows));
   }
   int64_t end(const Reach& reach, int64_t row) const {
-    return address(reach, row, reach.last_position(row % image_rows)) + reach.position_bytes;
+    const int64_t image = image_of(row);
+    return address(reach, image, reach.last_position(row - image * image_rows)) +
+           reach.position_bytes;
   }
-  int64_t address(const Reach& reach, int64_t row, int64_t position) const {
-    return reach.view.address + row / image_rows * reach.image_pitch + position * reach.pitch;
+  /// The search asks this very often, and division is slow.
+  int64_t image_of(int64_t row) const { return row < image_rows ? 0 : row / image_rows; }
+  static int64_t address(const Reach& reach, int64_t image, int64_t position) {
+    return reach.view.address + image * reach.image_pitch + position * reach.pitch;
   }
 
   /// The outputs of some rows of one image.

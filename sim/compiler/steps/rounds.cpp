@@ -20,10 +20,6 @@ int64_t end_of_ready_rows(const Cut& cut, const Reach& read, Range rows, int64_t
 
 }  // namespace
 
-int64_t Rounds::Member::done_after(int64_t round) const {
-  return round < 0 ? 0 : round < std::ssize(done) ? done[round] : cut->rows();
-}
-
 std::vector<Rounds::Wait> Rounds::waits_of(const Step& step, const Cut& cut) const {
   std::vector<Wait> waits;
   for (const Reach& read : cut.reaches) {
@@ -40,12 +36,13 @@ std::vector<Rounds::Wait> Rounds::waits_of(const Step& step, const Cut& cut) con
 
 void Rounds::add(const Step& step, const Cut& cut) {
   const std::vector<Wait> waits = waits_of(step, cut);
-  Member member{&step, &cut};
   const int64_t rows = cut.rows();
+  Member member{&step, &cut, ceil_div(rows, stripes_)};
+  member.done.reserve(stripes_ + members_.size() + 1);
   for (int64_t round = 0, done = 0; done < rows; ++round) {
     // A step that waits for none keeps to the group's pace, and so sets that of the others.
     const int64_t most =
-        waits.empty() ? ceil_div((round + 1) * rows, stripes_) : done + ceil_div(rows, stripes_);
+        waits.empty() ? ceil_div((round + 1) * rows, stripes_) : done + member.stripe_rows;
     int64_t end = std::min(rows, most);
     for (const Wait& wait : waits)
       end = end_of_ready_rows(cut, *wait.read, {done, end - done},
@@ -136,6 +133,7 @@ Ring Rounds::size_ring(StorageId id, std::span<const Use> uses, bool is_stored) 
     }
     ring.lap_bytes = std::max(
         ring.lap_bytes, round_up(high, ring.cell_bytes) - low / ring.cell_bytes * ring.cell_bytes);
+    if (ring.bytes() >= bytes) return whole;
   }
   return ring.bytes() < bytes ? ring : whole;
 }

@@ -32,9 +32,7 @@ class Rounds {
 
   std::size_t steps() const { return members_.size(); }
   int64_t stripes() const { return stripes_; }
-  int64_t stripe_rows(std::size_t step) const {
-    return ceil_div(members_[step].cut->rows(), stripes_);
-  }
+  int64_t stripe_rows(std::size_t step) const { return members_[step].stripe_rows; }
 
   /// How many a step makes. A stripe ends with its image.
   double stripes_of(std::size_t step) const {
@@ -64,6 +62,7 @@ class Rounds {
   struct Member {
     const Step* step = nullptr;
     const Cut* cut = nullptr;
+    int64_t stripe_rows = 0;
     std::vector<int64_t> done;  ///< Its rows, after each round up to its last.
 
     const std::vector<Use>* uses = nullptr;  ///< Of its result.
@@ -72,7 +71,9 @@ class Rounds {
     mutable Ring ring;
     mutable std::size_t ring_uses = 0;
 
-    int64_t done_after(int64_t round) const;
+    int64_t done_after(int64_t round) const {
+      return round < 0 ? 0 : round < std::ssize(done) ? done[round] : done.back();
+    }
   };
 
   struct Wait {
