@@ -182,8 +182,7 @@ std::string counts_text(const report::SweepCounts& counts, int64_t invalid, std:
       report::tally({{counts.points - counts.reused - counts.failed - counts.pruned - invalid, run},
                      {counts.reused, "reused"},
                      {counts.pruned, "pruned"},
-                     {counts.failed, "failed"},
-                     {invalid, "invalid"}}));
+                     {counts.failed, "failed"}}));
 }
 
 Exit execute(const SweepArguments& arguments) {

@@ -15,8 +15,11 @@ namespace {
 
 std::string cost_lines(const CostText& cost) {
   Table table(2);
-  for (const auto& [layers, words] : cost.parts) table.add({"  " + layers, words});
-  return paragraph(cost.title) + table.text();
+  for (const auto& [layers, words, differs] : cost.parts) {
+    if (differs) table.add({"  " + layers, words});
+  }
+  const std::string rows = table.text();
+  return rows.empty() ? "" : paragraph(cost.title) + rows;
 }
 
 std::string answer_lines(const VerdictText& verdict) {
@@ -42,7 +45,6 @@ std::string legend(const studies::Comparison& comparison, const studies::Verdict
 std::string brief_text(const studies::Comparison& comparison, const studies::Verdict& verdict) {
   const VerdictText words = verdict_text(comparison, verdict);
   std::string text = answer_lines(words);
-  if (!comparison.values || comparison.has_mismatch()) text += paragraph(words.values);
   if (comparison.has_mismatch()) return text + "--details prints the costs.\n";
   if (!words.drift.empty()) text += paragraph(words.drift);
   if (!verdict.rewritten_layers.empty()) text += paragraph(needs_sentence(comparison, verdict));

@@ -30,7 +30,7 @@ Json words_json(const VerdictText& text) {
   Json costs = Json::array();
   for (const CostText& against : text.costs) {
     Json parts = Json::object();
-    for (const auto& [layers, cost] : against.parts) parts[layers] = cost;
+    for (const CostText::Part& part : against.parts) parts[part.layers] = part.cost;
     costs.push_back({{"title", against.title}, {"parts", parts}});
   }
   return {{"headline", text.headline},

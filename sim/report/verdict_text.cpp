@@ -137,13 +137,13 @@ std::string choice_sentences(const Comparison& comparison, const Verdict& verdic
 }
 
 std::string cycles_phrase(const Change<int64_t>& cycles, std::string_view baseline) {
+  if (!cycles.is_significant) return "no difference";
   return fmt::format("{} {} ({} of the {} that {} takes)",
                      counted(std::abs(cycles.difference()), "cycle"),
                      cycles.difference() > 0 ? "more" : "fewer", percent_apart(cycles),
                      grouped(cycles.baseline), baseline);
 }
 
-/// With the parts that differ.
 CostText cost_text(std::string_view best, const Standing& standing, std::string_view abilities,
                    std::string_view habit) {
   CostText text{fmt::format("{} against {} (no rewrite: {}, {}):", best, standing.baseline,
@@ -151,8 +151,8 @@ CostText cost_text(std::string_view best, const Standing& standing, std::string_
   for (const auto& [layers, cycles] : {std::pair("Whole network", standing.cycles),
                                        std::pair("Rewritten layers", standing.rewritten_cycles),
                                        std::pair("Other layers", standing.other_cycles)}) {
-    if (cycles.is_significant)
-      text.parts.push_back({layers, cycles_phrase(cycles, standing.baseline)});
+    if (cycles.baseline == 0 && text.parts.size() == 2) break;  // There are no other layers.
+    text.parts.push_back({layers, cycles_phrase(cycles, standing.baseline), cycles.is_significant});
   }
   return text;
 }
@@ -193,7 +193,6 @@ VerdictText verdict_text(const Comparison& comparison, const Verdict& verdict) {
   text.costs = {
       cost_text(verdict.best(), best.reference, abilities, takes + " the skipped pixels too"),
       cost_text(verdict.best(), best.reference_skip, abilities, takes + " only the pixels used")};
-  std::erase_if(text.costs, [](const CostText& cost) { return cost.parts.empty(); });
   return text;
 }
 

@@ -14,6 +14,7 @@ struct CostText {
   struct Part {
     std::string layers;
     std::string cost;
+    bool differs = false;
   };
 
   std::string title;  ///< Says what the reference is.

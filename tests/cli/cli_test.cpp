@@ -53,8 +53,22 @@ TEST_F(Cli, RefusesBadRequestsByName) {
   expect_refusal({"compile", network_, "-o", network_}, ".asm");
 }
 
+TEST_F(Cli, RunAndCompareAreBriefWithoutDetails) {
+  for (const char* command : {"run", "compare"}) {
+    const Words words{command,       "resnet18", "--timing-only",
+                      "--no-trials", "--set",    "conv.max_stride=1"};
+    EXPECT_LE(std::ranges::count(call(words).out, '\n'), 30) << command;
+  }
+}
+
+TEST_F(Cli, ListGivesTheKeysAndTheOperators) {
+  EXPECT_THAT(call({"list", "--keys"}).out,
+              HasSubstr("conv.rows = 32 channels (1 to 4096)\nInput"));
+  EXPECT_THAT(call({"list", "--operators"}).out, testing::ContainsRegex("\nRelu +max"));
+}
+
 TEST_F(Cli, ComparePrintsAVerdictAndNoProgressOffATerminal) {
-  const Call done = call({"compare", network_});
+  const Call done = call({"compare", network_, "--details"});
   EXPECT_EQ(done.status, 0);
   EXPECT_THAT(done.out,
               AllOf(testing::StartsWith("With the "), HasSubstr("\nRewritten layer: down\n"),

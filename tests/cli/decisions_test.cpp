@@ -149,7 +149,7 @@ TEST_F(Decisions, PruningIsCountedAndCannotBeSplit) {
                      "{workloads: [small.yaml, large.yaml], prune: true, goal: {min_fps: 1}, "
                      "axes: {vector.lanes: [0, 64, 32, 8, 16]}}");
   const Words words{"sweep", file, "--out", scratch_.path("out")};
-  EXPECT_THAT(call(words).out, HasSubstr("10 points: 2 run, 0 reused, 6 pruned."));
+  EXPECT_THAT(call(words).out, HasSubstr("10 points: 2 run, 6 pruned."));
   const Json again = result_of(words);
   EXPECT_EQ(again["reused"], 2);
   EXPECT_EQ(again["best"]["vector.lanes"], 8);

@@ -77,7 +77,7 @@ TEST_F(EngineLimits, CheckGivesTheBrokenLimitsAndTheChains) {
 }
 
 TEST_F(EngineLimits, RunShowsWhatTheEngineRuns) {
-  const std::string text = call(limited({"run", network_, "--lowering", "fused"})).out;
+  const std::string text = call(limited({"run", network_, "--lowering", "fused", "--details"})).out;
   EXPECT_THAT(text, HasSubstr("Conv, rewritten"));
   EXPECT_THAT(text, testing::ContainsRegex("stem +fused +7×7 +2×2 +2×2 +1×1"));
 }

@@ -144,7 +144,8 @@ TEST_F(OutputFiles, SymlinksInAFolderStay) {
 TEST_F(OutputFiles, GoToStreams) {
   result_of({"run", network_, "--trace", "/dev/null", "--vcd", "/dev/null"});
   const Call compiled = call({"compile", network_, "-o", "/dev/stdout"});
-  EXPECT_THAT(compiled.out, testing::AllOf(HasSubstr("  load source="), HasSubstr("no weights")));
+  EXPECT_THAT(compiled.out,
+              testing::AllOf(HasSubstr("  load source="), HasSubstr("instructions.")));
   expect_refusal({"lower", model_, "-o", "/dev/null"}, "needs a regular file");
 }
 

@@ -25,8 +25,8 @@ class Spread {
   }
 
   std::string row(std::string_view what) const {
-    return fmt::format("| {} | {} | {:.2f}% | {:.2f}% | {:.2f}% | {:.2f}% |\n", what,
-                       shares_.size(), 100 * at(50), 100 * at(90), 100 * at(95), 100 * at(100));
+    return fmt::format("| {} | {} | {:.2f}% | {:.2f}% | {:.2f}% |\n", what, shares_.size(),
+                       100 * at(50), 100 * at(90), 100 * at(100));
   }
 
  private:
@@ -35,8 +35,8 @@ class Spread {
 
 void expect_in_manual(const std::string& section, const std::string& rows) {
   test::expect_generated_section("docs/schedules.md", section,
-                                 "| | Cases | Median | 90 in 100 | 95 in 100 | Worst |\n"
-                                 "| --- | ---: | ---: | ---: | ---: | ---: |\n" +
+                                 "| | Cases | Median | 90th percentile | Worst |\n"
+                                 "| --- | ---: | ---: | ---: | ---: |\n" +
                                      rows);
 }
 

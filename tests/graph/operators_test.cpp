@@ -18,10 +18,10 @@ void expect_near(const Single& call, const std::vector<double>& values) {
 }
 
 TEST(Operators, ThePageListsThemAll) {
-  std::string table = "| Operator | Supported |\n| --- | --- |\n";
-  for (const Operator& entry : all_operators()) {
-    table += fmt::format("| {} | {} |\n", entry.name, entry.summary);
-  }
+  std::string table;
+  for (const Operator& entry : all_operators())
+    table += fmt::format("{}{}", table.empty() ? "" : ", ", entry.name);
+  table += ".\n";
   test::expect_generated_section("docs/operators.md", "operators", table);
 }
 

@@ -115,7 +115,7 @@ TEST(OldPrograms, KeepTheTimingOfTheirHardware) {
   const char* planes = "hardware dma.interleave_planes=1 dma.interleave_bytes_per_cycle=8";
   EXPECT_EQ(load(1, planes), test::hardware_with({"dma.plane_set=2", "dma.direct_planes=0",
                                                   "dma.plane_stall_cycles=3"}));
-  EXPECT_THAT([&] { load(2, planes); }, test::Refuses("line 3", "no longer"));
+  EXPECT_THAT([&] { load(2, planes); }, test::Refuses("line 3", "unknown hardware key"));
   EXPECT_THAT([&] { load(1, std::string(planes) + "\nlod"); }, test::Refuses("p.asm: line 4"));
 }
 

@@ -60,14 +60,39 @@ TEST(Layout, TablesAlignByCharactersNotBytes) {
   EXPECT_EQ(fitted("abcdéf", 4), "…déf");
 }
 
+TEST(Layout, ShortenedNamesStayDistinct) {
+  Table table(1);
+  for (const char* name :
+       {"/encoder/layer.1/attention/output/MatMul", "/encoder/layer.2/attention/output/MatMul",
+        "/encoder/pooler/dense/Gemm", "short"})
+    table.add({name, "x"});
+  table.fit_names(20);
+  EXPECT_EQ(words_of(table.text()),
+            "…1/attentio…t/MatMul x …2/attentio…t/MatMul x …r/pooler/dense/Gemm x short x ");
+}
+
+TEST(Layout, BytesHaveUnits) {
+  EXPECT_EQ(traffic_text(999), "999 bytes");
+  EXPECT_EQ(traffic_text(999'600), "1 MB");
+  EXPECT_EQ(traffic_text(24'425'472), "24.4 MB");
+  EXPECT_EQ(capacity_text(512 << 10), "512 KiB");
+}
+
+TEST(Terminal, TheBriefTextHasTheVerdictOneTableAndTheRewrittenLayers) {
+  EXPECT_THAT(words_of(terminal_text(example(), Length::brief)),
+              testing::AllOf(StartsWith("With the auto lowering"), HasSubstr("1,600 +6.67%"),
+                             HasSubstr("auto down 1,000 500 600 --details"),
+                             Not(HasSubstr("Other layers"))));
+}
+
 TEST(Terminal, SetsEachVariantAgainstBothReferences) {
   const std::string text = words_of(details(example()));
-  EXPECT_THAT(text, HasSubstr("down reference 1,000 = +100.00% 2,000 = +100.00%"));
-  EXPECT_THAT(text, HasSubstr("auto (fused) 600 -40.00% +20.00% 1,200 -40.00% +20.00%"));
-  EXPECT_THAT(text, HasSubstr("Other layers reference 1,000 = = 100 = ="));
+  EXPECT_THAT(text, HasSubstr("down reference 1,000 = +100.00% 2 kB = +100.00%"));
+  EXPECT_THAT(text, HasSubstr("auto (fused) 600 -40.00% +20.00% 1.2 kB -40.00% +20.00%"));
+  EXPECT_THAT(text, HasSubstr("Other layers reference 1,000 = = 100 bytes = ="));
   // 2,500 cycles against 2,000 and 1,500; 3,100 bytes against 2,100 and 1,100.
-  EXPECT_THAT(text, HasSubstr("slice 2,500 +25.00% +66.67% 3,100 +47.62% +181.82%"));
-  EXPECT_THAT(text, HasSubstr("Cycles reference reference-skip bytes reference reference-skip"));
+  EXPECT_THAT(text, HasSubstr("slice 2,500 +25.00% +66.67% 3.1 kB +47.62% +181.82%"));
+  EXPECT_THAT(text, HasSubstr("Cycles reference reference-skip traffic reference reference-skip"));
 }
 
 TEST(Terminal, OpensWithTheVerdict) {
@@ -82,7 +107,7 @@ TEST(Terminal, OpensWithTheVerdict) {
   EXPECT_THAT(text, HasSubstr("that ran, auto is the fastest."));
   EXPECT_THAT(text, HasSubstr("Whole network 400 cycles fewer (20.00% of the 2,000 that reference "
                               "takes) Rewritten layers 400 cycles fewer (40.00% of the 1,000 that "
-                              "reference takes) Other layers no difference"));
+                              "reference takes) auto against reference-skip"));
 }
 
 TEST(Terminal, OpensAgainstTheDenseReferenceIfThatIsTheFaster) {
@@ -102,8 +127,8 @@ TEST(Terminal, CallsNoiseNoDifferenceAndKeepsTheCycles) {
   EXPECT_THAT(text, StartsWith("With the fused lowering, net shows no difference in cycles from"));
   EXPECT_THAT(text, HasSubstr("The values were not compared"));
   EXPECT_THAT(text, HasSubstr("fused and slice tie for fastest; fused is recommended"));
-  EXPECT_THAT(text, HasSubstr("Whole network no difference Rewritten layers 10 cycles fewer"));
-  EXPECT_THAT(text, HasSubstr("no difference in energy"));
+  EXPECT_THAT(text, HasSubstr("too): Rewritten layers 10 cycles fewer"));
+  EXPECT_THAT(text, Not(HasSubstr("no difference in energy")));
   EXPECT_THAT(text, HasSubstr("fused 99,990 no diff. no diff."));
   EXPECT_THAT(text, HasSubstr(grouped(studies::noise_cycles(100'000)) + " cycles for reference"));
   EXPECT_THAT(json_text(comparison), HasSubstr(R"("best_lowering": "fused")"));
@@ -168,7 +193,7 @@ TEST(Terminal, GivesATinyDifferenceInAreaWithoutMakingMuchOfIt) {
         (name == "reference-skip" ? 20.002 : 20) - isa::estimate_area_mm2(result.hardware);
   }
   EXPECT_THAT(words_of(details(comparison)),
-              testing::AllOf(HasSubstr("Against reference, it has the same area and"),
+              testing::AllOf(Not(HasSubstr("it has the same area")),
                              HasSubstr("nearly the same area (2,000 µm² less, or 0.010%)"),
                              HasSubstr("20.0000 -0.010%")));
 }
@@ -183,7 +208,7 @@ TEST(Terminal, SaysWhatIsNeededFromTheRunWithoutIt) {
   const std::string needs = "needs a slice unit in place of native strides. ";
   const std::string spares = "needs neither native strides nor a slice unit. ";
   const std::string run = "A run without the slice unit takes ";
-  EXPECT_THAT(text_for(1600, false), HasSubstr(spares + run + "exactly the same cycles."));
+  EXPECT_THAT(text_for(1600, false), testing::AllOf(HasSubstr(spares), Not(HasSubstr(run))));
   // The noise is 8 cycles.
   EXPECT_THAT(text_for(1608, false), HasSubstr(spares + run + "1,608 cycles, against 1,600"));
   EXPECT_THAT(text_for(1609, true), HasSubstr(needs + run + "1,609 cycles, against 1,600"));
@@ -241,7 +266,7 @@ TEST(Terminal, NamesMismatchesAndRefusals) {
 TEST(Terminal, GivesTheTimeAtTheClock) {
   runner::Result result = result_of("slice", 1000);
   result.hardware.clock_mhz = 500;
-  EXPECT_THAT(details(result), HasSubstr("2,000 (0.004 ms at 500 MHz)"));
+  EXPECT_THAT(details(result), StartsWith("net takes 2,000 cycles: 0.004 ms at 500 MHz"));
 }
 
 TEST(Terminal, OddNamesStayTextAndFitThePage) {

@@ -36,11 +36,11 @@ TEST(ScheduleTable, HasARowForEachStepAndATotal) {
                                     {{1000, 70'000}, {200, 90'000}, {30, 800}}};
   // The cycles add up, and the SRAM is the largest.
   EXPECT_THAT('\n' + schedule_table(decision), testing::StartsWith(R"(
-Layer  Lowering  Step   Tile                      Outer    Slots        Result    SRAM  Cycles
-conv1            conv   7×56 × 64 × 32, 3×3 taps  pixels   1/2/0/3/4/5  sram    70,000   1,000
-down   slice     slice  4,096 buffer bytes                              sram    90,000     200
-                 conv   7×56 × 64 × 32            filters  1/2/0/3/4/5  memory     800      30
-Total                                                                           90,000   1,230
+Layer  Lowering  Step   Tile                      Outer    Slots        Result       SRAM  Cycles
+conv1            conv   7×56 × 64 × 32, 3×3 taps  pixels   1/2/0/3/4/5  sram     68.4 KiB   1,000
+down   slice     slice  buffers of 4 KiB                                sram     87.9 KiB     200
+                 conv   7×56 × 64 × 32            filters  1/2/0/3/4/5  memory  800 bytes      30
+Total                                                                            87.9 KiB   1,230
 
 Tile  )"));
 }
@@ -66,7 +66,7 @@ TEST(ScheduleTable, StaysNarrowAndPrintableWhateverTheName) {
 }
 
 TEST(ScheduleTable, OfNoLayersHasOnlyATotal) {
-  EXPECT_THAT(schedule_table({}), testing::ContainsRegex("Cycles\nTotal +0 +0\n"));
+  EXPECT_THAT(schedule_table({}), testing::ContainsRegex("Cycles\nTotal +0 bytes +0\n"));
 }
 
 TEST(ScheduleTable, NeedsOneForecastForEachStep) {

@@ -31,8 +31,7 @@ struct BenchTarget : sc_core::sc_module {
     for (int64_t i = 0; payload.is_read() && i < std::ssize(data); ++i) {
       data[i] = BenchMemory::byte_at(address + i);
     }
-    const int64_t beats =
-        models::whole_line_bytes(address, std::ssize(data), beat_bytes) / beat_bytes;
+    const int64_t beats = whole_line_bytes(address, std::ssize(data), beat_bytes) / beat_bytes;
     delay = clock.until(memory.answer(clock.after(delay), beats));
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
     return tlm::TLM_COMPLETED;

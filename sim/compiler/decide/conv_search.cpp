@@ -275,18 +275,17 @@ class TileSearch {
     slots.lists = cost_.lists.bytes == 0 ? 0
                   : keeps_lists          ? columns
                                          : std::min(columns, depth.streamed);
-    if (takes_whole_filters_) slots.weights = slots_for_whole_filters(depth);
+    if (takes_whole_filters_ && depth.streamed > 1) slots.weights = slots_for_whole_filters();
   }
 
-  /// Enough for one set and, at a depth above 1, for as much of the next as fits.
-  int64_t slots_for_whole_filters(Depth depth) const {
+  /// Enough for one set, and for as much of the next as fits.
+  int64_t slots_for_whole_filters() const {
     Slots others = plan_.slots;
     others.weights = 0;
     const int64_t room_bytes = std::min(weights_room_bytes(cost_, hardware_),
                                         hardware_.sram_bytes - buffer_bytes(cost_, others));
     const int64_t parts = whole(cost_.reduction_tiles);
-    return std::clamp(room_bytes / sram_aligned(cost_.weights.bytes), parts,
-                      depth.streamed > 1 ? 2 * parts : parts);
+    return std::clamp(room_bytes / sram_aligned(cost_.weights.bytes), parts, 2 * parts);
   }
 
   /// Gives the plan's score, or a floor under it.

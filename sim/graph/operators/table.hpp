@@ -12,7 +12,7 @@ class Context;
 /// A source operator. To add one, add an entry to its family's list.
 struct Operator {
   std::string_view name;
-  std::string_view summary;    ///< One line for the operator page.
+  std::string_view summary;    ///< One line for `list --operators`.
   ValueId (*build)(Context&);  ///< Writes a call in primitives, and gives its first output.
 };
 
