@@ -3,7 +3,7 @@ slice:
   enabled: false              # It follows windows with its own levels.
 dma:
   descriptor_rank: 4
-  descriptor_cycles: 1        # There is no front end to program.
+  descriptor_cycles: 1        # Fitted. There is no front end to program.
   runs_per_cycle: 1
   merges_runs: false
   burst_bytes: 2048           # 256 beats, and at most 4 KiB.
@@ -11,7 +11,7 @@ dma:
   requests_in_flight: 16
   fifo_bytes: unlimited       # The memory waits while its three-beat buffer is full.
   words_per_cycle: 1
-  write_latency_cycles: 1
+  write_latency_cycles: 1     # Fitted.
 sram:
   word_bytes: 8
 memory:

@@ -1,12 +1,9 @@
-#include <fmt/core.h>
-
 #include <memory>
 
 #include "base/shipped.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "graph/operators/table.hpp"
-#include "isa/hardware/keys.hpp"
 #include "report/layout.hpp"
 
 namespace stridesim::cli {
@@ -28,16 +25,6 @@ std::string shipped_text() {
   return table.text();
 }
 
-std::string keys_text() {
-  std::string text;
-  for (const isa::HardwareKey& key : isa::hardware_keys()) {
-    text += fmt::format("{} = {}{}{} ({})\n{}\n", key.name, isa::to_text(key.get({})),
-                        key.unit.empty() ? "" : " ", key.unit, key.range,
-                        report::paragraph(key.description));
-  }
-  return text;
-}
-
 std::string operators_text() {
   report::Table table(2);
   for (const graph::Operator& entry : graph::all_operators())
@@ -45,31 +32,20 @@ std::string operators_text() {
   return table.text();
 }
 
-struct ListArguments {
-  bool keys = false;
-  bool operators = false;
-};
-
-Exit execute(const ListArguments& arguments) {
-  if (arguments.keys) print(keys_text());
-  if (arguments.operators) print(operators_text());
-  if (!arguments.keys && !arguments.operators) print(shipped_text());
-  return Exit::done;
-}
-
 }  // namespace
 
 Command list_command() {
-  const auto arguments = std::make_shared<ListArguments>();
+  const auto operators = std::make_shared<bool>();
   return {
       .name = "list",
       .summary = "List the shipped workloads, hardware, DRAMs and sweeps",
-      .examples = {"", "--keys"},
-      .options = {{"--keys", "", "List the hardware keys instead, with defaults and ranges",
-                   &arguments->keys},
-                  {"--operators", "", "List the ONNX operators instead, with what each supports",
-                   &arguments->operators}},
-      .execute = [arguments] { return execute(*arguments); }};
+      .examples = {"", "--operators"},
+      .options = {{"--operators", "", "List the ONNX operators instead, with what each supports",
+                   operators.get()}},
+      .execute = [operators] {
+        print(*operators ? operators_text() : shipped_text());
+        return Exit::done;
+      }};
 }
 
 }  // namespace stridesim::cli

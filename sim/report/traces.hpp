@@ -4,7 +4,7 @@
 
 #include "runner/result.hpp"
 
-// The formats of docs/results.md. `instructions` has an interval for each instruction of the run.
+// The formats of docs/results.md. `cores` has an interval for each instruction of each core.
 namespace stridesim::report {
 
 /// Trace Event JSON, which Perfetto opens.

@@ -61,9 +61,7 @@ TEST_F(Cli, RunAndCompareAreBriefWithoutDetails) {
   }
 }
 
-TEST_F(Cli, ListGivesTheKeysAndTheOperators) {
-  EXPECT_THAT(call({"list", "--keys"}).out,
-              HasSubstr("conv.rows = 32 channels (1 to 4096)\nInput"));
+TEST_F(Cli, ListGivesTheOperators) {
   EXPECT_THAT(call({"list", "--operators"}).out, testing::ContainsRegex("\nRelu +max"));
 }
 

@@ -47,14 +47,11 @@ TEST(HardwareKeys, RefusalsNameTheKeyAndTheRemedy) {
 }
 
 TEST(HardwareDocs, TheKeyTableIsCurrent) {
-  std::string table;
+  std::string table =
+      "| Key | Default | Unit | Range | Meaning |\n| --- | --- | --- | --- | --- |\n";
   for (const HardwareKey& key : hardware_keys()) {
-    // The page leaves these to `list --keys`.
-    const std::string_view section = key.name.substr(0, key.name.find('.'));
-    if (section == "energy" || section == "area" || section == "gates" || section == "limits")
-      continue;
-    table += fmt::format("- `{}` ({}{}{}): {}\n", key.name, to_text(key.get({})),
-                         key.unit.empty() ? "" : " ", key.unit, key.description);
+    table += fmt::format("| `{}` | {} | {} | {} | {} |\n", key.name, to_text(key.get({})), key.unit,
+                         key.range, key.description);
   }
   test::expect_generated_section("docs/hardware.md", "keys", table);
 }
