@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/error.hpp"
+#include "base/suggestion.hpp"
 #include "base/text.hpp"
 
 namespace stridesim::isa {
@@ -137,7 +138,6 @@ const std::vector<HardwareKey>& hardware_keys() {
   static const std::vector<HardwareKey> keys = {
 #define KEY(type, member, name, initial, range, unit, description) \
   make_key(&Hardware::member, name, range, unit, description),
-#include "base/suggestion.hpp"
 #include "isa/hardware/keys.def"
 #undef KEY
   };

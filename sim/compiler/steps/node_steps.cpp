@@ -213,7 +213,8 @@ class StepMaker {
           {CopyWork{{{old, table}}, std::vector<Window>(table.shape.size())}, table.storage});
     }
     AxisOrder order = table.order();
-    std::ranges::stable_partition(order, [&](int64_t axis) { return table.shape[axis] == 1; });
+    std::stable_partition(order.begin(), order.end(),
+                          [&](int64_t axis) { return table.shape[axis] == 1; });
     const View rows = operand(node.inputs[1], order);
     const View starts = tensors_.of(node.inputs[2]);
     const int64_t each = table.shape[0] / starts.shape[0];

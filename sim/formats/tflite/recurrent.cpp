@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/text.hpp"
 #include "formats/tflite/builtins.hpp"
 #include "graph/quantization.hpp"
