@@ -2,7 +2,7 @@
 
 #include "isa/hardware/hardware.hpp"
 
-// The estimate of a design's area. docs/estimates.md has the rules and their sources.
+// The estimate of a design's area. docs/estimates.md gives an overview.
 namespace stridesim::isa {
 
 enum class Block {

@@ -4,7 +4,7 @@
 #include "isa/program/instruction.hpp"
 
 // How pixels stream through the line buffers and the window register of a `lines` engine.
-// docs/timing.md has the rules.
+// docs/timing.md gives an overview.
 namespace stridesim::isa {
 
 /// The taps that the window register holds: a plane of the kernel, or one of its equal pieces.

@@ -6,7 +6,7 @@
 namespace stridesim::isa {
 
 /// The energy of each kind of event, at process.nm. A run's estimate and the compiler's search use
-/// the same prices. docs/estimates.md has the rules and their sources.
+/// the same prices. docs/estimates.md gives an overview.
 struct Prices {
   explicit Prices(const Hardware& hardware);
 

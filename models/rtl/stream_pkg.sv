@@ -1,4 +1,4 @@
-// The sizes that the blocks share. docs/rtl.md describes the blocks and their descriptors.
+// The sizes that the blocks share. docs/rtl.md describes the blocks.
 `ifndef MAX_STRIDE
 `define MAX_STRIDE (1 << CountBits)
 `endif

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "lowering/options.hpp"
@@ -117,20 +118,33 @@ std::string variant_table(const Comparison& comparison, const Verdict& verdict) 
 
 std::string costliest_layers(const Comparison& comparison, const Verdict& verdict) {
   const studies::Variant& best = comparison.variant(verdict.best());
-  const std::size_t count = verdict.rewritten_layers.size();
+  const auto cycles_by_layer = [](const studies::Variant& variant) {
+    std::map<std::string, int64_t> cycles;
+    for (const auto& [layer, counters] : variant.result.layers)
+      cycles[layer.name] += counters.cycles;
+    return cycles;
+  };
+  auto dense = cycles_by_layer(comparison.reference());
+  auto skip = cycles_by_layer(comparison.reference_skip());
+  auto lowered = cycles_by_layer(best);
+  const auto spread = [&](const std::string& layer) {
+    const auto [least, most] = std::minmax({dense[layer], skip[layer], lowered[layer]});
+    return most - least;
+  };
+  std::vector<std::string> layers = verdict.rewritten_layers;
+  std::ranges::stable_sort(layers, std::greater(), spread);
+  const int64_t noise = verdict.against_faster(best.name).noise_cycles;
+  const std::size_t differing = std::ranges::count_if(
+      layers, [&](const std::string& layer) { return spread(layer) > noise; });
+  if (differing == 0) return "";
+
   Table table(1);
-  table.add({count > kMostLayerRows
-                 ? fmt::format("Cycles of the slowest of {} rewritten layers", count)
-                 : "Cycles of the rewritten layers",
-             "reference", "reference-skip", best.name});
-  for (const std::string& layer : slowest_rewritten_layers(best.result, kMostLayerRows)) {
-    const Block block{layer, [&](const std::string& name) { return name == layer; }};
-    table.add({layer, grouped(cost_of(block, comparison.reference().result).cycles),
-               grouped(cost_of(block, comparison.reference_skip().result).cycles),
-               grouped(cost_of(block, best.result).cycles)});
-  }
+  table.add({"Cycles of the layers that differ most", "reference", "reference-skip", best.name});
+  for (const std::string& layer : layers)
+    table.add({layer, grouped(dense[layer]), grouped(skip[layer]), grouped(lowered[layer])});
   table.fit_names(kRewrittenNameWidth);
-  return table.text();
+  table.keep_first(1 + std::min(differing, kMostLayerRows));
+  return '\n' + table.text();
 }
 
 std::string network_cost_table(const Comparison& comparison, const Verdict& verdict) {

@@ -11,7 +11,8 @@ namespace stridesim::report {
 /// A row for each variant, with its changes from the reference of the verdict's headline.
 std::string variant_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
-/// The cycles of the few rewritten layers that take the best lowering longest.
+/// After a blank line, the few rewritten layers in which the references and the best lowering
+/// differ most. Empty if none differs by more than the noise.
 std::string costliest_layers(const studies::Comparison& comparison,
                              const studies::Verdict& verdict);
 

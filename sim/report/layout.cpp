@@ -26,28 +26,31 @@ std::string in_units(int64_t bytes, double step, std::array<std::string_view, 3>
                      units.at(unit));
 }
 
-/// From the word at `position`, and the end.
-std::string from_word(std::string_view name, std::size_t position, int64_t width) {
-  const std::size_t separator =
-      position == 0 ? std::string_view::npos : name.find_last_of("/._:", position - 1);
-  const std::string_view rest = name.substr(separator + 1);
-  const std::string cut = rest.size() < name.size() ? "…" : "";
-  if (width_of(rest) < width) return cut + printable(rest);
-  std::size_t end = 0;
-  for (int64_t kept = 0; kept < width / 2; kept += starts_character(rest[end]) ? 1 : 0) ++end;
-  return cut + printable(rest.substr(0, end)) + fitted(rest, width - width / 2 - 1);
+/// The words of `name` between its first `head` and its last `tail` bytes, then as much of its end
+/// as fits. A number keeps the word before it, as in "layer.1".
+std::string middle_and_end(std::string_view name, std::size_t head, std::size_t tail,
+                           int64_t width) {
+  constexpr std::string_view kSeparators = "/._:";
+  const std::size_t in_word = name.substr(0, head).find_last_not_of("0123456789._:");
+  const std::size_t start = name.substr(0, in_word + 1).find_last_of(kSeparators) + 1;
+  const std::size_t end =
+      std::min(name.find_first_of(kSeparators, name.size() - tail), name.size());
+  const std::string middle = (start > 0 ? "…" : "") + printable(name.substr(start, end - start));
+  return middle + fitted(name.substr(end), std::max<int64_t>(width - width_of(middle), 1));
 }
 
-/// For sorted names that all end alike. Any that still cannot be told apart stay whole.
+/// For names that would look alike if they were only cut at the front.
 void tell_apart(const std::set<std::string>& names, int64_t width,
                 std::map<std::string, std::string>& shown) {
   const std::string& first = *names.begin();
-  const auto common = std::ranges::mismatch(first, *names.rbegin()).in1 - first.begin();
-  std::map<std::string, int> uses;
-  for (const std::string& name : names) ++uses[shown[name] = from_word(name, common, width)];
+  const std::size_t head = std::ranges::mismatch(first, *names.rbegin()).in1 - first.begin();
+  std::size_t tail = first.size() - head;
   for (const std::string& name : names) {
-    if (uses[shown[name]] > 1) shown[name] = printable(name);
+    const auto differs = std::mismatch(first.rbegin(), first.rend(), name.rbegin(), name.rend());
+    const std::size_t alike = differs.first - first.rbegin();
+    tail = std::min({tail, alike, name.size() - head});
   }
+  for (const std::string& name : names) shown[name] = middle_and_end(name, head, tail, width);
 }
 
 }  // namespace
@@ -126,6 +129,8 @@ void Table::fit_names(int64_t width) {
     if (row.size() > 1) row[0] = shown[row[0]];
   }
 }
+
+void Table::keep_first(std::size_t rows) { rows_.resize(std::min(rows_.size(), rows)); }
 
 std::string Table::text() const {
   std::vector<int64_t> widths;

@@ -50,6 +50,9 @@ class Table {
   /// Shortens the first cell of each row, as `fitted` does, and makes it printable. Names that
   /// would then look alike keep the part in which they differ.
   void fit_names(int64_t width);
+  /// Drops the later rows. After `fit_names`, the names left are distinct from the dropped ones
+  /// too.
+  void keep_first(std::size_t rows);
   std::string text() const;
 
  private:

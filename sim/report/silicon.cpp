@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -87,12 +88,23 @@ std::string area_cell(const studies::Change<double>& area) {
 std::string needs_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict) {
   const auto& [name, result, needs] = comparison.variant(verdict.best());
   std::string text = fmt::format("In silicon, {} needs {}.", name, needs_of(needs));
-  if (const auto& unit = needs.slice_unit; is_needed(unit) && unit->cycles) {
-    text +=
-        fmt::format(" Without the unit it takes {} more cycles.",
-                    percent_apart(studies::Change<int64_t>{*unit->cycles, unit->described_cycles}));
+  const std::optional<studies::Removal>& unit = needs.slice_unit;
+  if (!is_needed(unit)) return text;
+  // The choice is between the unit and the best that any lowering does without it.
+  std::vector<std::pair<int64_t, std::string>> without;
+  for (const studies::Variant& each : comparison.lowered()) {
+    if (each.result.hardware.conv_large_stride != isa::LargeStride::none) continue;
+    const std::optional<studies::Removal>& removal = each.needs.slice_unit;
+    if (!removal) without.emplace_back(each.result.total.cycles, each.name);
+    if (removal && removal->cycles) without.emplace_back(*removal->cycles, each.name);
   }
-  return text;
+  if (without.empty()) return text;
+  const auto& [cycles, fastest] =
+      *std::ranges::min_element(without, {}, [](const auto& run) { return run.first; });
+  const studies::Change<int64_t> change{cycles, unit->described_cycles};
+  return text + fmt::format(" Without the unit, {} is the fastest, and takes {} {} cycles.",
+                            fastest, percent_apart(change),
+                            change.difference() < 0 ? "fewer" : "more");
 }
 
 std::string stride_hardware(const studies::Variant& variant) {

@@ -13,7 +13,8 @@ std::string stride_hardware(const studies::Variant& variant);
 
 std::string silicon_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
-/// The stride logic that the best lowering needs, and what doing without it would cost.
+/// The stride logic that the best lowering needs, and the least that doing without a slice unit
+/// would cost.
 std::string needs_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict);
 
 /// With one more digit than other changes, since stride logic is a tiny part of a design.

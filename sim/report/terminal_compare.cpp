@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "report/cost_tables.hpp"
 #include "report/layout.hpp"
@@ -31,15 +33,17 @@ std::string answer_lines(const VerdictText& verdict) {
 }
 
 std::string legend(const studies::Comparison& comparison, const studies::Verdict& verdict) {
+  const bool has_spare = std::ranges::any_of(comparison.variants, [](const studies::Variant& each) {
+    return stride_hardware(each).find("(spare)") != std::string::npos;
+  });
   return paragraph(fmt::format(
-      "reference and reference-skip run the original with native strides, and only the second "
-      "skips "
-      "unused pixels. Changes are against {}; \"no diff.\" is under {:g}% of the cycles or {:g}% "
-      "of "
-      "the energy.{}",
+      "Both references run the original with native strides: dense fetches unused pixels, and "
+      "skip does not. Changes are against {}; \"no diff.\" is under {:g}% of the cycles or {:g}% "
+      "of the energy.{}{}",
       verdict.against_faster(verdict.best()).baseline, 100 * studies::kNoiseShare,
       100 * studies::kEnergyNoiseShare,
-      comparison.limited_hardware().has_window_limits() ? " The baselines have no limits." : ""));
+      comparison.limited_hardware().has_window_limits() ? " The references have no limits." : "",
+      has_spare ? " Spare logic is priced, but saves no cycles." : ""));
 }
 
 std::string brief_text(const studies::Comparison& comparison, const studies::Verdict& verdict) {
@@ -47,10 +51,14 @@ std::string brief_text(const studies::Comparison& comparison, const studies::Ver
   std::string text = answer_lines(words);
   if (comparison.has_mismatch()) return text + "--details prints the costs.\n";
   if (!words.drift.empty()) text += paragraph(words.drift);
-  if (!verdict.rewritten_layers.empty()) text += paragraph(needs_sentence(comparison, verdict));
-  text += '\n' + headline(comparison.reference().result) + variant_table(comparison, verdict) +
-          legend(comparison, verdict);
-  if (!verdict.rewritten_layers.empty()) text += '\n' + costliest_layers(comparison, verdict);
+  if (verdict.rewritten_layers.empty()) {
+    return text +
+           fmt::format("It takes {}. --details prints the rest.\n",
+                       counted(comparison.variant(verdict.best()).result.total.cycles, "cycle"));
+  }
+  text += paragraph(needs_sentence(comparison, verdict)) + '\n' +
+          headline(comparison.reference().result) + variant_table(comparison, verdict) +
+          legend(comparison, verdict) + costliest_layers(comparison, verdict);
   std::vector<std::string> refused;
   for (const studies::Refusal& refusal : comparison.refusals) refused.push_back(refusal.variant);
   if (refused.empty()) return text + "--details prints the rest.\n";
@@ -75,8 +83,7 @@ std::string terminal_text(const studies::Comparison& comparison, Length length) 
   text += headline(comparison.reference().result);
   text += paragraph(
       "reference and reference-skip run the original on engines that take any stride. In the "
-      "tables, "
-      "= is exactly equal, and \"no diff.\" is within the noise.");
+      "tables, = is exactly equal, and \"no diff.\" is within the noise.");
   text += network_cost_table(comparison, verdict) + '\n';
   text += paragraph(
       "Each variant is priced with the stride logic shown. Energy, power and area are estimates." +

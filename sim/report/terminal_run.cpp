@@ -56,8 +56,8 @@ std::string window_table(const runner::Result& result) {
          table.text() + '\n';
 }
 
-std::string layer_table(std::string_view title, std::span<const runner::LayerResult> layers,
-                        const isa::Hardware& hardware) {
+Table layer_table(std::string_view title, std::span<const runner::LayerResult> layers,
+                  const isa::Hardware& hardware) {
   Table table(3);
   table.add({std::string(title), "Operator", "Bottleneck", "Cycles", "Array use", "DRAM traffic"});
   for (const auto& [layer, counters] : layers) {
@@ -67,18 +67,20 @@ std::string layer_table(std::string_view title, std::span<const runner::LayerRes
                traffic_text(counters.dram_read_bytes + counters.dram_write_bytes)});
   }
   table.fit_names(kNameWidth);
-  return table.text();
+  return table;
 }
 
 std::string slowest_layers(const runner::Result& result) {
   constexpr std::size_t kMostRows = 8;
   if (result.layers.size() <= kMostRows)
-    return layer_table("Layer", result.layers, result.hardware);
-  std::vector<runner::LayerResult> slowest(kMostRows);
-  const auto cycles = [](const runner::LayerResult& ran) { return ran.counters.cycles; };
-  std::ranges::partial_sort_copy(result.layers, slowest, std::greater(), cycles, cycles);
-  return layer_table(fmt::format("Slowest of {} layers", grouped(std::ssize(result.layers))),
-                     slowest, result.hardware);
+    return layer_table("Layer", result.layers, result.hardware).text();
+  std::vector<runner::LayerResult> layers = result.layers;
+  std::ranges::stable_sort(layers, std::greater(),
+                           [](const runner::LayerResult& ran) { return ran.counters.cycles; });
+  Table table = layer_table(fmt::format("Slowest of {} layers", grouped(std::ssize(layers))),
+                            layers, result.hardware);
+  table.keep_first(1 + kMostRows);
+  return table.text();
 }
 
 std::string_view in_words(runner::Limit limit) {
@@ -231,6 +233,11 @@ std::string totals(const runner::Result& result, Length length) {
   if (total.cycles > 0) table.add({"Cycles go to", main_causes(total)});
   table.add({"Array", fmt::format("{} TOPS, {:.1f}% of its peak", figure_text(rates.tops),
                                   100 * utilization(total, hardware))});
+  if (result.cores.size() > 1) {
+    const auto used = std::ranges::count_if(
+        result.cores, [](const runner::CoreUse& core) { return core.interconnect_bytes > 0; });
+    table.add({"Cores", fmt::format("{} of {} used", used, result.cores.size())});
+  }
   table.add({"DRAM",
              fmt::format("{} read, {} written, {} GB/s", traffic_text(total.dram_read_bytes),
                          traffic_text(total.dram_write_bytes), figure_text(rates.dram_gb_per_s))});
@@ -263,9 +270,9 @@ std::string terminal_text(const runner::Result& result, Length length) {
   if (length == Length::brief)
     return start + slowest_layers(result) + "\n--details prints the rest.\n";
   return fmt::format("{}{}\n{}{}\n{}\n{}{}", start,
-                     layer_table("Layer", result.layers, result.hardware), window_table(result),
-                     bound_table(result), stream_table(result), core_table(result),
-                     cause_table(result.total));
+                     layer_table("Layer", result.layers, result.hardware).text(),
+                     window_table(result), bound_table(result), stream_table(result),
+                     core_table(result), cause_table(result.total));
 }
 
 }  // namespace stridesim::report

@@ -4,7 +4,8 @@
 
 #include "runner/result.hpp"
 
-// The formats of docs/results.md. `cores` has an interval for each instruction of each core.
+// Traces for Perfetto and for waveform viewers. `cores` has an interval for each instruction of
+// each core.
 namespace stridesim::report {
 
 /// Trace Event JSON, which Perfetto opens.

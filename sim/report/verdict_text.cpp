@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "lowering/options.hpp"
@@ -52,9 +53,11 @@ std::string verdict_headline(const Comparison& comparison, const Verdict& verdic
 std::vector<std::string> mismatch_sentences(const Comparison& comparison) {
   std::vector<std::string> sentences;
   if (!comparison.values) return sentences;
+  bool is_explained = false;
   for (const studies::Mismatch& mismatch : comparison.values->mismatches) {
     sentences.push_back(mismatch.variant + ": " + mismatch_text(mismatch));
-    if (mismatch.against == "evaluator" && mismatch.layer.empty()) {
+    if (mismatch.against == "evaluator" && mismatch.layer.empty() &&
+        !std::exchange(is_explained, true)) {
       sentences.emplace_back(
           "Each layer is within rounding, but the rounding adds up. Try a wider --precision.");
     }

@@ -2,7 +2,7 @@
 
 #include "runner/result.hpp"
 
-// The estimate of a run's energy. docs/estimates.md has the rules and their sources.
+// The estimate of a run's energy. docs/estimates.md gives an overview.
 namespace stridesim::runner {
 
 enum class Component {

@@ -61,6 +61,14 @@ TEST_F(Cli, RunAndCompareAreBriefWithoutDetails) {
   }
 }
 
+TEST_F(Cli, CompareIsBriefForManyWorkloads) {
+  Words words{"compare", "--timing-only", "--no-trials"};
+  words.insert(words.end(), 30, network_);
+  const std::string text = call(words).out;
+  EXPECT_LE(std::ranges::count(text, '\n'), 30);
+  EXPECT_THAT(text, HasSubstr("the worst 10 of 30"));
+}
+
 TEST_F(Cli, ListGivesTheOperators) {
   EXPECT_THAT(call({"list", "--operators"}).out, testing::ContainsRegex("\nRelu +max"));
 }

@@ -1,4 +1,6 @@
 #include <filesystem>
+#include <random>
+#include <set>
 
 #include "base/text.hpp"
 #include "report/csv.hpp"
@@ -68,7 +70,27 @@ TEST(Layout, ShortenedNamesStayDistinct) {
     table.add({name, "x"});
   table.fit_names(20);
   EXPECT_EQ(words_of(table.text()),
-            "…1/attentio…t/MatMul x …2/attentio…t/MatMul x …r/pooler/dense/Gemm x short x ");
+            "…layer.1…tput/MatMul x …layer.2…tput/MatMul x …r/pooler/dense/Gemm x short x ");
+  table.keep_first(1);
+  EXPECT_EQ(words_of(table.text()), "…layer.1…tput/MatMul x ");
+}
+
+TEST(Layout, NoTwoNamesAreShortenedAlike) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    std::set<std::string> names;
+    while (names.size() < 12) {
+      std::string name;
+      for (auto length = random() % 9; length > 0; --length) name += "a1/."[random() % 4];
+      names.insert(name + "/end");
+    }
+    Table table(1);
+    for (const std::string& name : names) table.add({name, "x"});
+    table.fit_names(5);
+    const std::string text = table.text();
+    const auto lines = split(text, '\n');
+    EXPECT_EQ(std::set(lines.begin(), lines.end()).size(), lines.size()) << text;
+  }
 }
 
 TEST(Layout, BytesHaveUnits) {

@@ -1,4 +1,4 @@
-// The worked questions of docs/sweeps.md: their tables, and the answers given below them.
+// The shipped sweeps of docs/sweeps.md: their tables, and what the text says of them.
 
 #include <fmt/core.h>
 

@@ -94,7 +94,7 @@ void note_cache_hits(Outline& outline, const isa::Hardware& hardware) {
     for (Step& step : layer.steps) {
       int64_t touched = touched_before.back() + outline.storages[step.result].bytes;
       for (const StorageId id : step.reads) {
-        if (outline.storages[id].first_write + 1 != step.time)
+        if (outline.storages[id].first_write != step.time - 1)
           touched += outline.storages[id].bytes;
       }
       touched_before.push_back(touched);
