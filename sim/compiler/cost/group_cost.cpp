@@ -25,9 +25,14 @@ double pace_of(Loads loads) {
   // Stores count in both, so those two do not hinder each other.
   loads[kMemoryLoad] = std::max(loads[kMemoryLoad], std::exchange(loads[kStoreLoad], 0));
   const double port_cycles = std::exchange(loads[kPortLoad], 0);
-  std::ranges::sort(loads, std::ranges::greater{});
-  if (loads[0] <= 0) return 0;
-  return std::max(loads[0] + kFriction * loads[1] * std::pow(loads[1] / loads[0], 2), port_cycles);
+  double first = 0;
+  double second = 0;
+  for (const double load : loads) {
+    second = std::max(second, std::min(first, load));
+    first = std::max(first, load);
+  }
+  if (first == 0) return 0;
+  return std::max(first + kFriction * second * std::pow(second / first, 2), port_cycles);
 }
 
 /// The time of a group's rounds, each as long as its busiest unit takes.

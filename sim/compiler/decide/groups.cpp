@@ -159,6 +159,8 @@ void Groups::add_steps(const Draft& draft, GroupOption& option) const {
 // Thinner stripes overlap better and need less room, until their fixed costs tell.
 std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& kept,
                                           int64_t room_bytes) {
+  const int64_t ring_room_bytes = room_bytes - spans_.weights_bytes(layers);
+  if (ring_room_bytes <= 0) return std::nullopt;
   const int64_t rows = spans_.leading_rows(layers);
   auto each = static_cast<int64_t>(std::bit_floor<std::uint64_t>(rows / kFewestStripes));
   Draft group = draft(layers, ceil_div(rows, each), kept);
@@ -171,7 +173,7 @@ std::optional<GroupOption> Groups::search(LayerSpan layers, const KeptTensors& k
     // The rings shrink by about as much again as they just did, and rounding may double that. With
     // only a few stripes, a ring may still be its whole tensor, which says nothing.
     if (last_bytes < kLargest &&
-        group.ring_bytes - 2 * (last_bytes - group.ring_bytes) > room_bytes &&
+        group.ring_bytes - 2 * (last_bytes - group.ring_bytes) > ring_room_bytes &&
         ceil_div(rows, each) > 4 * kFewestStripes)
       break;
     last_bytes = group.ring_bytes;

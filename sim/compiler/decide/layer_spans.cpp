@@ -133,7 +133,7 @@ void LayerSpans::forget_start(std::size_t layer) {
   rounds_.erase(rounds_.lower_bound({layer, 0}), rounds_.lower_bound({layer + 1, 0}));
 }
 
-std::uint64_t LayerSpans::content_of(LayerSpan layers, const KeptTensors& kept) const {
+LayerSpans::Content LayerSpans::content_of(LayerSpan layers) const {
   const std::span<const Step* const> steps = steps_of(layers);
   const std::size_t first = starts_[layers.first].steps;
   std::uint64_t hash = ends_[layers.first].steps - first;
@@ -143,10 +143,22 @@ std::uint64_t LayerSpans::content_of(LayerSpan layers, const KeptTensors& kept) 
     const auto note = [&](bool fact) { facts = std::rotl(facts, 1) ^ (fact ? 1 : 0); };
     note(is_inside(result, *steps.front(), *steps.back()));
     note(result.last_write <= steps.back()->time);
-    note(kept.holds(steps[i]->result));
-    for (const StorageId id : steps[i]->reads) note(kept.holds(id));
     hash = mixed(hash + wirings_[first + i], facts);
   }
+  return {layers, hash};
+}
+
+std::uint64_t LayerSpans::content_of(LayerSpan layers, const KeptTensors& kept) {
+  if (!last_content_ || last_content_->layers != layers) last_content_ = content_of(layers);
+  const std::span<const Step* const> steps = steps_of(layers);
+  std::uint64_t hash = last_content_->hash;
+  kept.for_each([&](StorageId id) {
+    const auto uses = [id](const Step* step) {
+      return step->result == id || std::ranges::find(step->reads, id) != step->reads.end();
+    };
+    if (std::ranges::any_of(steps, uses))
+      hash += mixed(last_content_->hash, id - steps.front()->result);
+  });
   return hash;
 }
 

@@ -41,7 +41,7 @@ class LayerSpans {
   void forget_start(std::size_t layer);
 
   /// A hash that is equal for spans with the same groups.
-  std::uint64_t content_of(LayerSpan layers, const KeptTensors& kept) const;
+  std::uint64_t content_of(LayerSpan layers, const KeptTensors& kept);
   const Cut& cut(std::size_t step);
   /// The most rows that a step of the first layer has. The stripes divide those evenly.
   int64_t leading_rows(LayerSpan layers);
@@ -55,6 +55,13 @@ class LayerSpans {
   }
 
  private:
+  /// The part of `content_of` that does not depend on the kept tensors.
+  struct Content {
+    LayerSpan layers;
+    std::uint64_t hash = 0;
+  };
+  Content content_of(LayerSpan layers) const;
+
   const Outline& outline_;
   const Machine& machine_;
   std::vector<const Step*> steps_;
@@ -71,6 +78,7 @@ class LayerSpans {
   std::vector<Sums> ends_;         ///< By layer: up to its epilogue.
   std::vector<bool> is_poor_cut_;  ///< By layer: no group begins or ends just before that layer.
 
+  std::optional<Content> last_content_;
   std::vector<std::optional<Cut>> cuts_;
   std::map<std::pair<std::size_t, int64_t>, Rounds> rounds_;  ///< By first layer and stripes.
 };

@@ -178,6 +178,9 @@ Reach reach_of(const Windowed& operand, const Cut& cut) {
                       (reach.positions - 1) * reach.pitch + reach.position_bytes <= image_pitch);
   // A window that lies wholly in the padding is taken to touch the nearest position.
   if (reach.pad >= reach.extent) reach.extent = reach.pad + 1;
+  const int64_t cell = reach.pitch > 0 ? reach.pitch : image_pitch;
+  if (cell > 0 && image_pitch % cell == 0 && view.address % cell + reach.position_bytes <= cell)
+    reach.cell_bytes = cell;
   return rows_rise && images_rise ? reach : all;
 }
 
@@ -261,12 +264,6 @@ void shorten(ConvProblem& problem, const Cut& cut, int64_t rows) {
 }
 
 }  // namespace
-
-int64_t Reach::cell_bytes() const {
-  const int64_t cell = pitch > 0 ? pitch : image_pitch;
-  return cell > 0 && image_pitch % cell == 0 && view.address % cell + position_bytes <= cell ? cell
-                                                                                             : 0;
-}
 
 Region Cut::region(Range rows) const {
   if (!axis) return {};

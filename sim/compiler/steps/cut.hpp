@@ -23,6 +23,8 @@ struct Reach {
   int64_t pad = 0;
   /// By row, in place of that rule, under a filter. None has more than `extent` positions.
   std::vector<Range> listed;
+  /// Each position lies in an aligned cell of this size; 0 if there is none.
+  int64_t cell_bytes = 0;
 
   int64_t first_position(int64_t row) const {
     if (!listed.empty()) return listed[row].first;
@@ -32,9 +34,6 @@ struct Reach {
     if (!listed.empty()) return listed[row].end() - 1;
     return std::min(row * stride - pad + extent, positions) - 1;
   }
-
-  /// Each position lies in an aligned cell of this size; 0 if there is none.
-  int64_t cell_bytes() const;
 };
 
 /// A step's rows lie along the outermost axis of its result. If that is short, as a batch is, they

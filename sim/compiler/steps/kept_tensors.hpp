@@ -17,6 +17,9 @@ class KeptTensors {
 
   bool holds(StorageId id) const { return find(id) != nullptr; }
   int64_t count() const { return std::ssize(kept_); }
+  void for_each(const auto& visit) const {
+    for (const Kept& tensor : kept_) visit(tensor.storage);
+  }
 
   /// A tensor that lies over several cores takes the same place in each.
   struct Part {

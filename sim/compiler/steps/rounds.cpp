@@ -68,12 +68,6 @@ Range Rounds::rows(std::size_t step, int64_t round) const {
   return {first, members_[step].done_after(round) - first};
 }
 
-int64_t Rounds::next_byte(const Use& use, int64_t round) const {
-  const Member& member = members_[use.step];
-  const int64_t done = member.done_after(round);
-  return done == member.cut->rows() ? kLargest : member.cut->begin(*use.reach, done);
-}
-
 int64_t Rounds::finished_bytes(const Ring& ring, int64_t round) const {
   int64_t end = kLargest;
   for (const Use& use : uses_.at(ring.storage)) {
@@ -95,7 +89,7 @@ std::optional<Ring> Rounds::ring_of(std::size_t step, schedule::Home home,
   if (is_stored) {
     const bool is_finished = storages_[id].last_write <= members_[steps - 1].step->time;
     const bool rolls =
-        std::ranges::all_of(uses, [](const Use& use) { return use.reach->cell_bytes() > 0; });
+        std::ranges::all_of(uses, [](const Use& use) { return use.reach->cell_bytes > 0; });
     if (uses.size() == 1 || !is_finished || !rolls || writer.cut->has_planes) return std::nullopt;
   }
   if (std::exchange(writer.ring_uses, uses.size()) != uses.size() ||
@@ -111,12 +105,11 @@ Ring Rounds::size_ring(StorageId id, std::span<const Use> uses, bool is_stored) 
   int64_t rounds = 0;
   for (const Use& use : uses) {
     const Reach& reach = *use.reach;
-    if (reach.cell_bytes() == 0) return whole;
-    ring.cell_bytes = std::lcm(ring.cell_bytes, reach.cell_bytes());
+    if (reach.cell_bytes == 0) return whole;
+    ring.cell_bytes = std::lcm(ring.cell_bytes, reach.cell_bytes);
     if (ring.cell_bytes >= bytes) return whole;
     // One write must not straddle two laps.
-    if (reach.writes)
-      ring.cell_bytes = std::lcm(ring.cell_bytes, reach.cell_bytes() * reach.extent);
+    if (reach.writes) ring.cell_bytes = std::lcm(ring.cell_bytes, reach.cell_bytes * reach.extent);
     if (!reach.writes)
       ring.lead_bytes = std::max(ring.lead_bytes, (reach.extent - 1) * reach.pitch);
     rounds = std::max(rounds, std::ssize(members_[use.step].done));

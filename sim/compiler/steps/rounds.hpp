@@ -85,7 +85,11 @@ class Rounds {
   std::vector<Wait> waits_of(const Step& step, const Cut& cut) const;
 
   /// The first byte that a use is yet to touch after a round; kLargest if there is none.
-  int64_t next_byte(const Use& use, int64_t round) const;
+  int64_t next_byte(const Use& use, int64_t round) const {
+    const Member& member = members_[use.step];
+    const int64_t done = member.done_after(round);
+    return done == member.done.back() ? kLargest : member.cut->begin(*use.reach, done);
+  }
   Ring size_ring(StorageId id, std::span<const Use> uses, bool is_stored) const;
 
   const std::vector<Storage>& storages_;
