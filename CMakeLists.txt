@@ -17,7 +17,7 @@ include(cmake/report_page.cmake)
 
 # One target a folder. USES lists the only folders that it may include.
 stridesim_component(base PUBLIC fmt::fmt PRIVATE Eigen3::Eigen yaml-cpp)
-stridesim_component(isa COLD "/(hardware|text)/|area|prices|scaling" USES base PRIVATE yaml-cpp)
+stridesim_component(isa COLD /hardware/ /text/ area prices scaling USES base PRIVATE yaml-cpp)
 stridesim_component(models/datapath USES base isa PRIVATE hwy::hwy)
 stridesim_component(models EXCEPT datapath USES base isa datapath PUBLIC SystemC)
 stridesim_component(sim/graph APART reference COLD . USES base PRIVATE Eigen3::Eigen)
@@ -25,9 +25,12 @@ stridesim_component(sim/lowering COLD . USES base isa graph)
 stridesim_component(sim/schedule USES base lowering)
 stridesim_component(sim/formats COLD . USES base isa graph lowering schedule
   PRIVATE Onnx nlohmann_json::nlohmann_json yaml-cpp PkgConfig::inih FlatBuffers ${CSV_LIBRARY})
-stridesim_component(sim/compiler APART cost decide emit COLD "/bounds/|compiler/[a-z_]+.cpp"
+stridesim_component(sim/compiler
+  COLD "compiler/[a-z_]+.cpp" /bounds/ "/steps/(layouts|node_steps|outline|resample|stacks|tensors)"
+    "/decide/(energy_weights|lowerings|pins)" "/emit/(core_waits|emit|memory_map|program_writer|split|tile_limit)"
   USES base isa graph lowering schedule)
-stridesim_component(sim/runner COLD "json|replay|processes|timing|value_checks" USES base isa models PRIVATE nlohmann_json::nlohmann_json)
+stridesim_component(sim/runner COLD json replay processes timing value_checks USES base isa models
+  PRIVATE nlohmann_json::nlohmann_json)
 stridesim_component(sim/studies COLD . USES base isa graph formats lowering schedule compiler runner
   PRIVATE nlohmann_json::nlohmann_json yaml-cpp PkgConfig::xxhash)
 stridesim_component(sim/report COLD . USES base isa graph formats lowering schedule runner studies

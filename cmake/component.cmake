@@ -14,17 +14,18 @@ endfunction()
 
 # Compiles a target's sources in batches, which share the work of parsing and instantiating their
 # headers. File-local names must therefore differ within a batch. Each subfolder that is APART is a
-# batch of its own, which keeps the rebuild after an edit short. The files whose paths match COLD
-# take little of a run's time, so their batch is optimised lightly, which halves its build time.
+# batch of its own. The files whose paths match a pattern in COLD take little of a run's time in a
+# profile, so their batch is optimised lightly, which halves its build time.
 function(stridesim_batch target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "COLD" "FILES;APART")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;APART;COLD")
+  list(JOIN arg_COLD "|" cold_paths)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${STRIDESIM_BATCHES} UNITY_BUILD_MODE GROUP
     UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
   foreach(file IN LISTS arg_FILES)
     cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
     cmake_path(GET file PARENT_PATH folder)
     cmake_path(GET folder FILENAME batch)
-    if(arg_COLD AND path MATCHES "${arg_COLD}" AND NOT batch IN_LIST arg_APART)
+    if(arg_COLD AND path MATCHES "${cold_paths}" AND NOT batch IN_LIST arg_APART)
       set(batch cold)
     elseif(NOT batch IN_LIST arg_APART)
       set(batch main)
@@ -38,7 +39,7 @@ endfunction()
 # Makes the library stridesim_<name> from every source under a folder, EXCEPT a subfolder that is a
 # component itself. A SHARED one takes in what it uses, and shows none of that to its own users.
 function(stridesim_component folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "EXCEPT;COLD" "APART;USES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SHARED" "EXCEPT" "APART;COLD;USES;PUBLIC;PRIVATE")
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.hpp)
   if(arg_EXCEPT)

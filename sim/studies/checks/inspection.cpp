@@ -10,7 +10,7 @@
 namespace stridesim::studies {
 namespace {
 
-using Packed = nlohmann::ordered_json;
+using Packed = nlohmann::json;
 
 Packed packed_removal(const std::optional<Removal>& removal) {
   if (!removal) return {};
