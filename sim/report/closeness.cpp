@@ -14,7 +14,8 @@ namespace sweeps = studies::sweep;
 using sweeps::Estimates;
 
 // By requirement.
-constexpr auto kLimitedFigures = spelled("speed", "power", "area", "duty", "average power");
+constexpr auto kLimitedFigures =
+    spelled("speed", "power", "area", "the time available", "average power");
 
 std::string margins_sentence(const sweeps::Design& best) {
   std::vector<std::string> parts;

@@ -70,7 +70,7 @@ std::string sizes_sentence(const sweeps::Sweep& sweep) {
 
 std::string assumes_sentence(std::string_view subject, const std::vector<std::string>& assumed) {
   if (assumed.empty()) return "";
-  return fmt::format(" {} assumes {}, which timing takes on trust.", subject,
+  return fmt::format(" {} assumes {}; check that your networks allow that.", subject,
                      joined(assumed, " and "));
 }
 

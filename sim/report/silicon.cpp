@@ -85,25 +85,26 @@ std::string area_cell(const studies::Change<double>& area) {
   return area.is_significant ? fmt::format("{:+.3f}%", percent_change(area)) : change_cell(area);
 }
 
-std::string needs_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict) {
-  const auto& [name, result, needs] = comparison.variant(verdict.best());
-  std::string text = fmt::format("In silicon, {} needs {}.", name, needs_of(needs));
-  const std::optional<studies::Removal>& unit = needs.slice_unit;
-  if (!is_needed(unit)) return text;
-  // The choice is between the unit and the best that any lowering does without it.
-  std::vector<std::pair<int64_t, std::string>> without;
+std::optional<TimedLowering> fastest_without_slice_unit(const studies::Comparison& comparison) {
+  std::vector<TimedLowering> runs;
   for (const studies::Variant& each : comparison.lowered()) {
     if (each.result.hardware.conv_large_stride != isa::LargeStride::none) continue;
     const std::optional<studies::Removal>& removal = each.needs.slice_unit;
-    if (!removal) without.emplace_back(each.result.total.cycles, each.name);
-    if (removal && removal->cycles) without.emplace_back(*removal->cycles, each.name);
+    if (!removal) runs.push_back({each.name, each.result.total.cycles});
+    if (removal && removal->cycles) runs.push_back({each.name, *removal->cycles});
   }
-  if (without.empty()) return text;
-  const auto& [cycles, fastest] =
-      *std::ranges::min_element(without, {}, [](const auto& run) { return run.first; });
-  const studies::Change<int64_t> change{cycles, unit->described_cycles};
+  if (runs.empty()) return std::nullopt;
+  return std::ranges::min(runs, {}, &TimedLowering::cycles);
+}
+
+std::string needs_sentence(const studies::Comparison& comparison, const studies::Verdict& verdict) {
+  const auto& [name, result, needs] = comparison.variant(verdict.best());
+  std::string text = fmt::format("In silicon, {} needs {}.", name, needs_of(needs));
+  const std::optional<TimedLowering> fastest = fastest_without_slice_unit(comparison);
+  if (!is_needed(needs.slice_unit) || !fastest) return text;
+  const studies::Change<int64_t> change{fastest->cycles, needs.slice_unit->described_cycles};
   return text + fmt::format(" Without the unit, {} is the fastest, and takes {} {} cycles.",
-                            fastest, percent_apart(change),
+                            fastest->name, percent_apart(change),
                             change.difference() < 0 ? "fewer" : "more");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "studies/comparison.hpp"
@@ -12,6 +13,14 @@ namespace stridesim::report {
 std::string stride_hardware(const studies::Variant& variant);
 
 std::string silicon_table(const studies::Comparison& comparison, const studies::Verdict& verdict);
+
+struct TimedLowering {
+  std::string name;
+  int64_t cycles = 0;
+};
+
+/// A slice unit is worth what it saves over this, and not over the same lowering without it.
+std::optional<TimedLowering> fastest_without_slice_unit(const studies::Comparison& comparison);
 
 /// The stride logic that the best lowering needs, and the least that doing without a slice unit
 /// would cost.

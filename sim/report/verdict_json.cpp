@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/silicon.hpp"
 #include "report/verdict_text.hpp"
 #include "studies/noise.hpp"
 
@@ -49,9 +50,12 @@ Json words_json(const VerdictText& text) {
 Json summary_json(const studies::Comparison& comparison, const studies::Verdict& verdict) {
   Json json = {{"rewritten_layers", verdict.rewritten_layers},
                {"fastest", verdict.fastest},
+               {"fastest_without_slice_unit", nullptr},
                {"noise_share", studies::kNoiseShare},
                {"energy_noise_share", studies::kEnergyNoiseShare},
                {"text", words_json(verdict_text(comparison, verdict))}};
+  if (const std::optional<TimedLowering> run = fastest_without_slice_unit(comparison))
+    json["fastest_without_slice_unit"] = {{"lowering", run->name}, {"cycles", run->cycles}};
   for (const studies::Variant& variant : comparison.variants) {
     const auto& [dense, skip] = verdict.standings.at(variant.name);
     json["standings"][variant.name] = {{dense.baseline, standing_json(dense)},

@@ -69,11 +69,12 @@ std::vector<std::string> mismatch_sentences(const Comparison& comparison) {
 /// What each variant was held to.
 std::string checks_passed(const studies::ValueCheck& values) {
   if (values.reordered.empty()) {
-    return "every variant gives exactly the same tensors, and each layer is within rounding of the "
-           "host evaluator";
+    return "every variant gives exactly the same tensors, and each layer is within rounding of a "
+           "direct computation";
   }
   return fmt::format(
-      "each layer is within rounding of the host evaluator. Floats are summed in another order by "
+      "each layer is within rounding of a direct computation. Floats are summed in another order "
+      "by "
       "{}, so from those sums on, rounding may differ from that of reference. All other tensors "
       "are exactly the same in every variant",
       in_prose(values.reordered));

@@ -106,6 +106,24 @@ def test_a_set_gives_one_answer_on_the_slice_unit(reader, mixed_needs):
     assert spared.startswith("The chip has its slice unit for the other workloads. resnet50 alone")
 
 
+def test_the_unit_is_worth_what_it_saves_over_the_best_lowering_without_it(reader, report):
+    folder, result = report("compare", "strided", "--set", "dma.descriptor_rank=1", "--timing-only")
+    assert result["best_lowering"] == "fused"
+    fused, sliced = (result["needs"][name]["slice_unit"] for name in ("fused", "slice"))
+    assert sliced["cycles_without"] < fused["cycles_without"]
+    reader.open(folder)
+    loss = sliced["cycles_without"] / fused["cycles_as_described"] - 1
+    assert f"strided takes {100 * loss:.3g}% more time even with another" in reader.opening()
+
+
+def test_a_unit_that_helps_with_nothing_to_rewrite_is_explained(reader, report):
+    settings = ["--lowering", "fused", "--set", "dma.descriptor_rank=1"]
+    folder, result = report("compare", "mobilenet_v2", *settings, "--timing-only")
+    assert result["needs"]["fused"]["slice_unit"]["needed"]
+    reader.open(folder)
+    assert "speeds other loads too: without one, mobilenet_v2 takes" in reader.opening()
+
+
 def test_wrong_values_take_the_place_of_the_advice_and_stay_text(reader, report):
     folder, _ = report("compare", "strided", "--lowering", "fused", *QUICK)
     page = (folder / "report.html").read_text()

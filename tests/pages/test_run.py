@@ -156,3 +156,21 @@ def test_the_timeline_sets_the_cores_side_by_side_and_agrees_with_their_table(re
     reader.choose("Units", "all of core 2")
     assert view(reader) == zoomed
     assert re.search("load: .*conv: ", reader.find(".busy").text)
+
+
+def test_a_layer_on_units_that_are_not_drawn_says_where_it_is(reader, cores):
+    reader.open(cores[0])
+    reader.choose("Show", "avgpool")
+    assert re.search(r"avgpool runs on .*vector.*; choose one under", reader.find(".busy").text)
+    reader.choose("Units", "vector of each core")
+    assert "choose one" not in reader.find(".busy").text
+    assert reader.coloured_share(timeline(reader)) > 0
+
+
+def test_the_headline_names_each_part_that_is_busy_most_of_the_time(reader, report):
+    folder, run = report("run", "resnet18", "--timing-only", "--set", "system.cores=2")
+    traffic = run["dram_read_bytes"] + run["dram_write_bytes"]
+    share = traffic / run["peak_dram_bytes_per_cycle"] / run["cycles"]
+    reader.open(folder)
+    assert "the array of multipliers" in reader.find("h1").text
+    assert f"(DRAM), which takes {100 * share:.3g}%" in reader.find("h1").text

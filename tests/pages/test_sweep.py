@@ -81,6 +81,7 @@ def test_under_rates_the_page_agrees_with_the_program_and_marks_the_designs(read
         designs = list(csv.DictReader(table))
     reader.open(folder)
     assert f"keeps up with every workload is {named(result['best'])}." in reader.find("h1").text
+    assert "resnet18 at 200 frames a second" in reader.find(".question").text
     assert result["closeness"] in reader.find("main").text
     reader.button("Designs against the goal", "Show all").click()
     assert sorted(map(float, reader.column("Designs against the goal", "Duty"))) == pytest.approx(

@@ -58,14 +58,27 @@ function recommendation(study) {
     ? `For speed, build the logic in. Rewriting takes ${size}` : `Rewrite them. That takes ${size}`;
 }
 
+// The least that a workload loses without a slice unit. It is undefined if nothing.
+function lossWithoutUnit(comparison, best) {
+  const { needed, cycles_as_described: described } = comparison.needs[best].slice_unit;
+  if (!needed) return undefined;
+  const fastest = comparison.summary.fastest_without_slice_unit;
+  if (!fastest) return `${workloadOf(comparison)} cannot run`;
+  const way = hasRewrites(comparison) && fastest.lowering !== best ? " even with another lowering" : "";
+  return `${workloadOf(comparison)} takes ${moreOrLess(fastest.cycles / described, "less", "time")}${way}`;
+}
+
 // One chip serves all the workloads, so it needs the unit if any of them does.
 function sliceUnitSentence({ comparisons, best }) {
-  const need = ({ needs }) => needs[best].slice_unit;
-  const losses = comparisons.filter((each) => need(each).needed).map((each) => {
-    const { cycles_without: without, cycles_as_described: described } = need(each);
-    return `${workloadOf(each)} ${without ? `takes ${moreOrLess(without / described, "less", "time")}` : "cannot run"}`;
-  });
-  if (losses.length > 0) return `With ${best}, the chip needs a ${SLICE_UNIT}: without one, ${listed(losses)}.`;
+  const losses = comparisons.map((each) => lossWithoutUnit(each, best)).filter(Boolean);
+  if (!comparisons.some(hasRewrites)) {
+    return losses.length > 0 ? `The chip has a ${SLICE_UNIT}, which speeds other loads too: without one, ${listed(losses)}.` : "";
+  }
+  if (losses.length > 0) {
+    const helpsOthers = comparisons.some((each) => !hasRewrites(each) && lossWithoutUnit(each, best));
+    return `With ${best}, the chip needs a ${SLICE_UNIT}: without one, ${listed(losses)}.` +
+      (helpsOthers ? " On this chip, the unit also speeds the loads of layers that are not rewritten." : "");
+  }
   const hasSpare = comparisons.some(({ variants }) => variants[best].hardware.slice.enabled);
   return `With ${best}, the chip needs no ${SLICE_UNIT}${hasSpare ? ", but the figures here include a spare one" : ""}.`;
 }
@@ -112,9 +125,13 @@ function advice(parent, subject, study) {
     textsOf(each).map((text) => (comparisons.length > 1 ? `${workloadOf(each)}: ${text}` : text)));
   warnings(parent, ofAll(({ variants }) => Object.values(variants).flatMap((run) => run.warnings ?? [])));
   for (const mismatch of ofAll(({ summary }) => summary.text.mismatches)) add(parent, "p", mismatch, "failure");
-  if (isWrong || !best || !comparisons.some(hasRewrites)) return;
-  add(parent, "p", `The best lowering (way to rewrite) that ran is ${loweringPhrase(best)}.` +
-    `${worstSentence(study)} ${valuesSentence(study)}`);
-  add(parent, "p", sliceUnitSentence(study), "slice-unit");
-  costCards(parent, study);
+  if (isWrong || !best) return;
+  const isRewritten = comparisons.some(hasRewrites);
+  if (isRewritten) {
+    add(parent, "p", `The best lowering (way to rewrite) that ran is ${loweringPhrase(best)}.` +
+      `${worstSentence(study)} ${valuesSentence(study)}`);
+  }
+  const unit = sliceUnitSentence(study);
+  if (unit) add(parent, "p", unit, "slice-unit");
+  if (isRewritten) costCards(parent, study);
 }

@@ -1,7 +1,7 @@
 // The page of a comparison.
 
 const REFERENCES = ["reference", "reference-skip"];
-const CHECKS = { exact: "reference, exactly", rounding: "the evaluator, within rounding" };
+const CHECKS = { exact: "reference, exactly", rounding: "a direct computation, within rounding" };
 
 function limitsNote(limits) {
   const settings = limitSettings(limits);
@@ -128,7 +128,8 @@ function ratioTable(node, names, ratios, noise) {
 function setPage(parent, set) {
   const { comparisons, best_lowering: best, area_mm2: areas } = set;
   const names = comparisons.map(workloadOf);
-  advice(parent, `a comparison of ${counted(names.length, "network")}`, { comparisons, best, areas });
+  const chip = chipWords(comparisons[0].variants.reference);
+  advice(parent, `a comparison of ${counted(names.length, "network")} on ${chip}`, { comparisons, best, areas });
   const node = section(parent, "Workloads", "The time of each network (workload) under each lowering, against the " +
     "faster of the two references (the baselines). The mean is of those with a layer to rewrite." + limitsNote(set.limits));
   variantTerms(node, distinct(comparisons.flatMap(({ variants }) => Object.keys(variants))));

@@ -1,13 +1,12 @@
 // What a reader needs to repeat a result, and to know how far to trust it.
 
 const ASSUMPTIONS = [
-  "Cycles are approximate. They are for one inference on one NPU, with static shapes.",
-  "SRAM ports are shared as averages; conflicts between addresses in one bank are left out.",
-  "Instruction fetch and contention for the accumulators are left out.",
-  "The NPU has the memory to itself. Address translation and the host's time are left out.",
-  "Energy is event counts times the energy.* keys, and leakage. Clocks and most control are left out, " +
-    "so it is below NVIDIA's own figures for NVDLA.",
-  "Area is the sum of each block's price in the area.* and gates.* keys, fitted to NVDLA as a whole. " +
+  "Cycles are approximate. They are for one run of the network, with inputs of a fixed size.",
+  "Ports of the on-chip memory are shared as averages; conflicts between addresses in one bank are left out.",
+  "Instruction fetch, contention for the accumulators, address translation and the host's time are left out.",
+  "Energy is event counts times the energy.* keys, with the multipliers' clock, leakage and the DRAM. " +
+    "The control logic's energy and the effect of the data's values are left out.",
+  "Area is the sum of each block's price in the area.* and gates.* keys, fitted to NVIDIA's open design, NVDLA. " +
     "Both estimates are scaled to process.nm.",
 ];
 

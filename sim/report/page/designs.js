@@ -115,7 +115,7 @@ function goalWords({ min_fps, max_watts, max_area_mm2, max_average_watts, rates 
 
 // Of a design or a point.
 const assumesSentence = ({ assumes = [] }) =>
-  (assumes.length === 0 ? "" : ` That design assumes ${assumes.join(" and ")}, which timing takes on trust.`);
+  (assumes.length === 0 ? "" : ` That design assumes ${assumes.join(" and ")}; check that your networks allow that.`);
 
 function objectiveSentence({ forEnergy }, workloads) {
   if (forEnergy.length === 0) return "";

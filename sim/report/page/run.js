@@ -16,15 +16,15 @@ const BOTTLENECKS = {
 
 const milliseconds = (run) => run.cycles / run.hardware.clock.mhz / 1000;
 
-function chipWords({ precision, objective, hardware: { conv, sram, clock, system } }) {
-  return `${precision} · ${system.cores > 1 ? `${system.cores} cores, each with ` : ""}` +
+function chipWords({ objective, hardware: { conv, sram, clock, system } }) {
+  return `${system.cores > 1 ? `${system.cores} cores, each with ` : ""}` +
     `${conv.rows}×${conv.cols} multipliers${conv.input === "lines" ? ", line buffers" : ""} and ` +
     `${exactBytes(sram.bytes)} of on-chip memory (SRAM)` +
     (system.cache_bytes > 0 ? ` · ${exactBytes(system.cache_bytes)} of cache` : "") +
     ` · ${grouped(clock.mhz)} MHz${objective === "energy" ? " · compiled for energy" : ""}`;
 }
 
-const runSubject = (run) => `${run.workload} in ${chipWords(run)}`;
+const runSubject = (run) => `${run.workload} with ${run.precision} numbers · ${chipWords(run)}`;
 const causesTitle = ({ cores }) => `Cycles by cause${cores.length > 1 ? ", on core 0" : ""}`;
 
 function coreTable(parent, run) {
@@ -57,16 +57,23 @@ function runDetails(parent, run, references) {
 }
 
 // The memory and the decoder can be the bottleneck by being busy, even while nothing waits for them.
-function bottleneckSentence(run) {
-  const [words, ...causes] = BOTTLENECKS[run.bottleneck];
+function shareOfTime(run, part) {
   const { decoder_bytes_per_cycle, dequantizer_lanes } = run.hardware.weights;
   const busy = {
     memory: dramBytes(run) / run.peak_dram_bytes_per_cycle,
     decoder: (run.decoded_bytes / decoder_bytes_per_cycle + run.dequantized_weights / (dequantizer_lanes || 1)) /
       run.cores.length,
-  }[run.bottleneck] || 0;
-  const cycles = Math.max(busy, sum(causes.map((cause) => run.cycle_causes[cause])));
-  return ` To go faster, start with ${words}, which takes ${percent(Math.min(cycles / run.cycles, 1))} of that time.`;
+  }[part] || 0;
+  const waits = sum(BOTTLENECKS[part].slice(1).map((cause) => run.cycle_causes[cause]));
+  return Math.min(Math.max(busy, waits) / run.cycles, 1);
+}
+
+// Parts work at the same time, so more than one may take most of it.
+function bottleneckSentence(run) {
+  const others = Object.keys(BOTTLENECKS).filter((part) => part !== run.bottleneck && shareOfTime(run, part) > 0.5);
+  const phrase = (part) => `${BOTTLENECKS[part][0]}, which takes ${percent(shareOfTime(run, part))}`;
+  return ` To go faster, start with ${phrase(run.bottleneck)} of that time` +
+    `${others.map((part) => `, and ${phrase(part)} alongside it`).join("")}.`;
 }
 
 function runRemarks(run) {

@@ -119,7 +119,8 @@ function sweepSection(parent, filters, title, note, makeDraw) {
 
 function sweepQuestion({ points, goal }) {
   const designs = distinct(points.map(designKey)).length;
-  const workloads = listed(workloadsOf(points));
+  const workloads = listed(workloadsOf(points).map((name) =>
+    (goal?.rates ? `${name} at ${goal.rates[name]} frames a second` : name)));
   if (designs === 1) {
     return `How ${goal ? "well does this chip design meet the goal for" : "fast does this chip design run"} ${workloads}?`;
   }
@@ -128,7 +129,10 @@ function sweepQuestion({ points, goal }) {
 
 function sweepTerms(parent, { axes, points }) {
   const lowerings = distinct(points.map(({ lowering }) => lowering)).map(loweringPhrase);
-  const keys = axes.map((key) => key + (KEY_GROUPS[key.split(".")[0]] ? ` (${KEY_GROUPS[key.split(".")[0]]})` : ""));
+  const keys = groupedBy(axes, (key) => key.split(".")[0]).map((own) => {
+    const meaning = KEY_GROUPS[own[0].split(".")[0]];
+    return own.join(" and ") + (meaning ? ` (${meaning})` : "");
+  });
   definitions(parent, [
     ...(keys.length > 0 ? [["design", `one choice of ${listed(keys)}`]] : []),
     ["lowering", `a way to rewrite layers that ${rewriteCause({})}. Here: ${lowerings.join("; ")}`],

@@ -150,6 +150,13 @@ function turnsSentence(layer, [start, end]) {
     ? ` ${layer.name} works alongside other layers, so only ${grouped(layer.cycles)} of these cycles count as its own.` : "";
 }
 
+// With several cores, the chart has only some of the units.
+function elsewhereSentence({ layers, activity, cores_activity }, layer) {
+  const unitsIn = (tracks) => Object.keys(tracks).filter((unit) => tracks[unit].some((span) => span[2] === layer));
+  if (layer === undefined || unitsIn(activity).length > 0) return "";
+  return ` ${layers[layer].name} runs on ${listed(distinct(cores_activity.flatMap(unitsIn)))}; choose one under Units.`;
+}
+
 function timelineChart(node, run) {
   const units = Object.keys(run.activity);
   const controls = add(node, "div", "", "controls");
@@ -170,7 +177,8 @@ function timelineChart(node, run) {
     selection.layer = nameView(ends);
     view.update();
     const shares = units.map((unit) => `${unit}: ${percent(occupancy(run, unit, range, 1)[0].share)}`);
-    busy.textContent = `Busy in this view: ${shares.join("; ")}.${turnsSentence(run.layers[selection.layer], ends)}`;
+    busy.textContent = `Busy in this view: ${shares.join("; ")}.` +
+      (elsewhereSentence(run, selection.layer) || turnsSentence(run.layers[selection.layer], ends));
   };
   const show = (start, end) => {
     const ends = fittedView(run, start, end);
@@ -211,7 +219,7 @@ function timeline(parent, run) {
     const tracks = (field) => Object.fromEntries(
       choices[chosen.value ?? names[0]].map(({ core, unit, label }) => [label, core[field][unit]]));
     timelineChart(part, {
-      ...run, layer_views: layerViews(run),
+      ...run, layer_views: layerViews(run), cores_activity: coresOf(run).map(({ activity }) => activity),
       activity: tracks("activity"), activity_idle_cycles: tracks("activity_idle_cycles"),
     });
   });
