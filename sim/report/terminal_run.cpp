@@ -254,8 +254,8 @@ std::string totals(const runner::Result& result, Length length) {
 std::string headline(const runner::Result& result) {
   const isa::Hardware& hardware = result.hardware;
   return paragraph(fmt::format(
-      "{} in {} on {}a {}×{} array with {}{} of SRAM{}{}", fitted(result.workload, kWorkloadWidth),
-      result.precision,
+      "{}{} on {}a {}×{} array with {}{} of SRAM{}{}", fitted(result.workload, kWorkloadWidth),
+      result.precision.empty() ? "" : " in " + result.precision,
       hardware.system_cores > 1 ? fmt::format("{} cores, each ", hardware.system_cores) : "",
       hardware.conv_rows, hardware.conv_cols, hardware.streams_lines() ? "line buffers and " : "",
       capacity_text(hardware.sram_bytes),

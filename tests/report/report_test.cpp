@@ -291,6 +291,12 @@ TEST(Terminal, GivesTheTimeAtTheClock) {
   EXPECT_THAT(details(result), StartsWith("net takes 2,000 cycles: 0.004 ms at 500 MHz"));
 }
 
+TEST(Terminal, NamesNoPrecisionForAProgramThatStatesNone) {
+  runner::Result result = result_of("slice", 1000);
+  result.precision.clear();
+  EXPECT_THAT(details(result), HasSubstr("net on a 32×32 array"));
+}
+
 TEST(Terminal, OddNamesStayTextAndFitThePage) {
   const studies::Comparison comparison = example(std::string(300, 'n') + "\x1b[2J\n");
   const std::string text = details(comparison) + details(comparison.reference().result);

@@ -24,7 +24,7 @@ function chipWords({ objective, hardware: { conv, sram, clock, system } }) {
     ` · ${grouped(clock.mhz)} MHz${objective === "energy" ? " · compiled for energy" : ""}`;
 }
 
-const runSubject = (run) => `${run.workload} with ${run.precision} numbers · ${chipWords(run)}`;
+const runSubject = (run) => `${run.workload}${run.precision && ` with ${run.precision} numbers`} · ${chipWords(run)}`;
 const causesTitle = ({ cores }) => `Cycles by cause${cores.length > 1 ? ", on core 0" : ""}`;
 
 function coreTable(parent, run) {
