@@ -44,12 +44,17 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
   for (const LayerEstimate& layer : tried.layers) twins[layer.source] = &layer;
 
   double shared_error = 0;
+  // An error beyond a layer's own margin may come from where its buffers happen to lie.
+  double foreseen_error = 0;
   double unsure_cycles = 0;
   for (const LayerEstimate& layer : own.layers) {
     const LayerEstimate* twin = twins[layer.source];
     if (twin != nullptr &&
         own.decision.schedule.groups[layer.group] == tried.decision.schedule.groups[twin->group]) {
-      shared_error += as_real(trial.result.layers[twin->position].counters.cycles) - twin->cycles;
+      const double excess =
+          as_real(trial.result.layers[twin->position].counters.cycles) - twin->cycles;
+      shared_error += excess;
+      foreseen_error += std::clamp(excess, -twin->error_cycles(), twin->error_cycles());
     } else {
       unsure_cycles += layer.error_cycles();
     }
@@ -57,7 +62,7 @@ Figures best_case(const Candidate& candidate, const Trial& trial) {
   const auto measured = as_real(trial.result.total.cycles);
   const double waits =
       measured - as_real(trial.result.total.compute_cycles / trial.result.hardware.system_cores);
-  const double error = std::min(shared_error, measured - tried.cycles);
+  const double error = std::min({shared_error, foreseen_error, measured - tried.cycles});
   const double cycles = own.cycles + error - unsure_cycles - std::sqrt(kWaitVariance * waits);
   const double standing_pj =
       (cycles - measured) * isa::Prices(trial.result.hardware).standing_pj_per_cycle();

@@ -22,7 +22,7 @@ struct Choice {
 };
 
 /// The candidates are one small schedule, with these figures in place of its own. The engine never
-/// waits in any, so each estimate counts as sure.
+/// waits in any, so no cycles are down to chance.
 Choice choose_among(const std::vector<Entry>& entries, Objective objective = Objective::cycles) {
   const isa::Hardware hardware{.energy_dram_pj_per_bit = 8,
                                .energy_gate_pj = 0,
@@ -62,6 +62,12 @@ TEST(Trials, OnlyACandidateThatMightWinIsSimulated) {
       {{10'000, 10'000, 100}, {9'980, 9'980, 100}, {10'100, 10'100, 50}, {9'900, 9'900, 200}});
   EXPECT_THAT(choice.simulated_cycles, ElementsAre(10'000, 9'900));
   EXPECT_EQ(choice.winner, 3);
+}
+
+TEST(Trials, AnErrorBeyondTheEstimatesMarginIsNotHeldAgainstOthers) {
+  // The margin is 40% of what is not the engine's own time, so nearly 4,000 cycles.
+  EXPECT_EQ(choose_among({{10'000, 13'000, 100}, {10'000, 10'000, 100}}).winner, 0);
+  EXPECT_EQ(choose_among({{10'000, 15'000, 100}, {10'000, 10'000, 100}}).winner, 1);
 }
 
 TEST(Trials, ATieGoesToTheLeastEnergy) {
