@@ -20,6 +20,12 @@ std::string percent_apart(const studies::Change<Number>& figure) {
   return percent < 0.005 ? "under 0.01%" : fmt::format("{:.2f}%", percent);
 }
 
+/// "1.25% fewer".
+template <typename Number>
+std::string more_or_fewer(const studies::Change<Number>& count) {
+  return percent_apart(count) + (count.difference() < 0 ? " fewer" : " more");
+}
+
 /// "+1.25%", "-40.00%", "12.5x", "=" or "no diff.".
 template <typename Number>
 std::string change_cell(const studies::Change<Number>& figure) {

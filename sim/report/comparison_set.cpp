@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "base/text.hpp"
+#include "report/change_text.hpp"
 #include "report/json.hpp"
 #include "report/layout.hpp"
 #include "report/limit_text.hpp"
@@ -44,10 +45,6 @@ std::string workloads_where(ComparisonSet comparisons, Length length, Predicate 
 
 bool is_beyond_noise(double ratio) { return std::abs(ratio - 1) >= studies::kNoiseShare; }
 
-std::string more_or_fewer(double ratio) {
-  return fmt::format("{:.2f}% {}", 100 * std::abs(ratio - 1), ratio > 1 ? "more" : "fewer");
-}
-
 std::string_view same_values(ComparisonSet comparisons, const studies::SetVerdict& verdict) {
   if (!verdict.has_values) return "";
   const bool reorders = std::ranges::any_of(comparisons, [&](const studies::Comparison& each) {
@@ -70,20 +67,20 @@ std::string set_headline(ComparisonSet comparisons, const studies::SetVerdict& v
   }
   const studies::Ratios& best = verdict.standings.at(verdict.best).cycles;
   const double worst = best.by_workload[best.worst];
-  return fmt::format("{}, the {} {}{} the originals on the best engine with {}.{}",
-                     with_lowering(verdict.best, hardware),
-                     verdict.rewritten.size() == comparisons.size()
-                         ? counted(std::ssize(comparisons), "workload")
-                         : "rewritten workloads",
-                     same_values(comparisons, verdict),
-                     is_beyond_noise(best.mean)
-                         ? fmt::format("take on average {} cycles than", more_or_fewer(best.mean))
-                         : "show on average no difference in cycles from",
-                     native_abilities(hardware),
-                     worst > 1 && is_beyond_noise(worst)
-                         ? fmt::format(" The worst is {}, with {}.",
-                                       workload_of(comparisons[best.worst]), more_or_fewer(worst))
-                         : "");
+  return fmt::format(
+      "{}, the {} {}{} the originals on the best engine with {}.{}",
+      with_lowering(verdict.best, hardware),
+      verdict.rewritten.size() == comparisons.size() ? counted(std::ssize(comparisons), "workload")
+                                                     : "rewritten workloads",
+      same_values(comparisons, verdict),
+      is_beyond_noise(best.mean)
+          ? fmt::format("take on average {} cycles than", more_or_fewer<double>({best.mean, 1}))
+          : "show on average no difference in cycles from",
+      native_abilities(hardware),
+      worst > 1 && is_beyond_noise(worst)
+          ? fmt::format(" The worst is {}, with {}.", workload_of(comparisons[best.worst]),
+                        more_or_fewer<double>({worst, 1}))
+          : "");
 }
 
 std::string silicon_remark(ComparisonSet comparisons, const studies::SetVerdict& verdict,

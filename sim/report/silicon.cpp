@@ -102,10 +102,9 @@ std::string needs_sentence(const studies::Comparison& comparison, const studies:
   std::string text = fmt::format("In silicon, {} needs {}.", name, needs_of(needs));
   const std::optional<TimedLowering> fastest = fastest_without_slice_unit(comparison);
   if (!is_needed(needs.slice_unit) || !fastest) return text;
-  const studies::Change<int64_t> change{fastest->cycles, needs.slice_unit->described_cycles};
-  return text + fmt::format(" Without the unit, {} is the fastest, and takes {} {} cycles.",
-                            fastest->name, percent_apart(change),
-                            change.difference() < 0 ? "fewer" : "more");
+  return text +
+         fmt::format(" Without the unit, {} is the fastest, and takes {} cycles.", fastest->name,
+                     more_or_fewer<int64_t>({fastest->cycles, needs.slice_unit->described_cycles}));
 }
 
 std::string stride_hardware(const studies::Variant& variant) {

@@ -41,8 +41,7 @@ std::string verdict_headline(const Comparison& comparison, const Verdict& verdic
   const Standing& standing = verdict.against_faster(verdict.best());
   const Change<int64_t>& cycles = standing.cycles;
   const std::string speed = cycles.is_significant
-                                ? fmt::format("takes {} {} cycles than", percent_apart(cycles),
-                                              cycles.difference() > 0 ? "more" : "fewer")
+                                ? fmt::format("takes {} cycles than", more_or_fewer(cycles))
                                 : "shows no difference in cycles from";
   return fmt::format("{}, {} {}{} the original on the best engine with {} ({}).",
                      with_lowering(verdict.best(), hardware), workload,
@@ -74,8 +73,7 @@ std::string checks_passed(const studies::ValueCheck& values) {
   }
   return fmt::format(
       "each layer is within rounding of a direct computation. Floats are summed in another order "
-      "by "
-      "{}, so from those sums on, rounding may differ from that of reference. All other tensors "
+      "by {}, so from those sums on, rounding may differ from that of reference. All other tensors "
       "are exactly the same in every variant",
       in_prose(values.reordered));
 }
@@ -152,12 +150,12 @@ CostText cost_text(std::string_view best, const Standing& standing, std::string_
                    std::string_view habit) {
   CostText text{fmt::format("{} against {} (no rewrite: {}, {}):", best, standing.baseline,
                             abilities, habit)};
-  for (const auto& [layers, cycles] : {std::pair("Whole network", standing.cycles),
-                                       std::pair("Rewritten layers", standing.rewritten_cycles),
-                                       std::pair("Other layers", standing.other_cycles)}) {
-    if (cycles.baseline == 0 && text.parts.size() == 2) break;  // There are no other layers.
+  const auto add = [&](const char* layers, const Change<int64_t>& cycles) {
     text.parts.push_back({layers, cycles_phrase(cycles, standing.baseline), cycles.is_significant});
-  }
+  };
+  add("Whole network", standing.cycles);
+  add("Rewritten layers", standing.rewritten_cycles);
+  if (standing.other_cycles.baseline != 0) add("Other layers", standing.other_cycles);
   return text;
 }
 

@@ -68,12 +68,11 @@ function lossWithoutUnit(comparison, best) {
   return `${workloadOf(comparison)} takes ${moreOrLess(fastest.cycles / described, "less", "time")}${way}`;
 }
 
+const lossesWithoutUnit = ({ comparisons, best }) => comparisons.map((each) => lossWithoutUnit(each, best)).filter(Boolean);
+
 // One chip serves all the workloads, so it needs the unit if any of them does.
 function sliceUnitSentence({ comparisons, best }) {
-  const losses = comparisons.map((each) => lossWithoutUnit(each, best)).filter(Boolean);
-  if (!comparisons.some(hasRewrites)) {
-    return losses.length > 0 ? `The chip has a ${SLICE_UNIT}, which speeds other loads too: without one, ${listed(losses)}.` : "";
-  }
+  const losses = lossesWithoutUnit({ comparisons, best });
   if (losses.length > 0) {
     const helpsOthers = comparisons.some((each) => !hasRewrites(each) && lossWithoutUnit(each, best));
     return `With ${best}, the chip needs a ${SLICE_UNIT}: without one, ${listed(losses)}.` +
@@ -126,12 +125,14 @@ function advice(parent, subject, study) {
   warnings(parent, ofAll(({ variants }) => Object.values(variants).flatMap((run) => run.warnings ?? [])));
   for (const mismatch of ofAll(({ summary }) => summary.text.mismatches)) add(parent, "p", mismatch, "failure");
   if (isWrong || !best) return;
-  const isRewritten = comparisons.some(hasRewrites);
-  if (isRewritten) {
-    add(parent, "p", `The best lowering (way to rewrite) that ran is ${loweringPhrase(best)}.` +
-      `${worstSentence(study)} ${valuesSentence(study)}`);
+  if (!comparisons.some(hasRewrites)) {
+    const losses = lossesWithoutUnit(study);
+    if (losses.length === 0) return;
+    add(parent, "p", `The chip has a ${SLICE_UNIT}, which speeds other loads too: without one, ${listed(losses)}.`, "slice-unit");
+    return;
   }
-  const unit = sliceUnitSentence(study);
-  if (unit) add(parent, "p", unit, "slice-unit");
-  if (isRewritten) costCards(parent, study);
+  add(parent, "p", `The best lowering (way to rewrite) that ran is ${loweringPhrase(best)}.` +
+    `${worstSentence(study)} ${valuesSentence(study)}`);
+  add(parent, "p", sliceUnitSentence(study), "slice-unit");
+  costCards(parent, study);
 }
